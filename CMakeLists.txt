@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.25)
+project(
+  saccade
+  VERSION 0.1.0
+  DESCRIPTION "Tells how a camera and a scene moved"
+  LANGUAGES CXX)
+
+option(SACCADE_CUDA "Build the CUDA back end if nvcc is found" ON)
+option(SACCADE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(SACCADE_WERROR "Treat warnings as errors" OFF)
+set(SACCADE_CUDA_ARCHITECTURES
+    "75;80;86;89;90;100;120"
+    CACHE STRING "The compute capabilities to compile CUDA kernels for")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(GNUInstallDirs)
+include(cmake/Targets.cmake)
+
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(TBB REQUIRED)
+
+add_subdirectory(src)
+add_subdirectory(cli)
+
+if(SACCADE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(benchmarks)
+endif()

@@ -1,0 +1,1 @@
+target_sources(saccade_core PRIVATE geometry.cpp)

@@ -1,0 +1,1 @@
+saccade_add_test(core SOURCES geometry_test.cpp)
