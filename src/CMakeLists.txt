@@ -12,4 +12,4 @@ add_subdirectory(scene)
 
 add_library(saccade INTERFACE)
 add_library(saccade::saccade ALIAS saccade)
-target_link_libraries(saccade INTERFACE saccade_core)
+target_link_libraries(saccade INTERFACE saccade_core saccade_io)

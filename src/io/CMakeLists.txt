@@ -1,0 +1,27 @@
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(PNG REQUIRED)
+find_package(Threads REQUIRED)
+
+add_library(
+  saccade_io
+  file.cpp
+  frame_queue.cpp
+  layouts/folder.cpp
+  layouts/layout.cpp
+  layouts/listing.cpp
+  layouts/seven_scenes.cpp
+  layouts/tum.cpp
+  matrix_files.cpp
+  ply.cpp
+  png.cpp
+  rigid.cpp
+  sequence.cpp
+  text_table.cpp
+  trajectory.cpp
+  trajectory_file.cpp)
+add_library(saccade::io ALIAS saccade_io)
+saccade_configure_library(saccade_io)
+target_link_libraries(
+  saccade_io
+  PUBLIC saccade_core
+  PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> fmt::fmt PNG::PNG Threads::Threads)

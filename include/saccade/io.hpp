@@ -1,0 +1,36 @@
+// Images, meshes and trajectories in files.
+//
+// Readers throw BadFile or LimitExceeded, naming the file. Writers work under a temporary name
+// and rename, so a failure leaves an earlier file whole; they throw BadFile for a path that cannot
+// be written and DeviceFailure for a full or failing disk.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+
+#include "saccade/geometry.hpp"
+#include "saccade/image.hpp"
+#include "saccade/trajectory.hpp"
+
+namespace saccade {
+
+/// Reads a 16-bit grey PNG, with its values as stored.
+Image<std::uint16_t> read_depth_png(const std::filesystem::path& path);
+
+/// Writes a 16-bit grey PNG. The pixels must be in host memory.
+void write_png(const std::filesystem::path& path, const ImageView<std::uint16_t>& image);
+
+/// Writes an 8-bit colour PNG. The pixels must be in host memory.
+void write_png(const std::filesystem::path& path, const ImageView<Rgb>& image);
+
+/// Writes a binary PLY with positions, normals and triangles.
+void write_ply(const std::filesystem::path& path, const Mesh& mesh);
+
+/// Reads TUM's format: rows of `timestamp tx ty tz qx qy qz qw`. Quaternions are normalised.
+/// A row that marks a lost frame (inf, nan or a zero quaternion) gives a pose that is not finite.
+Trajectory read_trajectory(const std::filesystem::path& path);
+
+/// Writes TUM's format, with digits enough to read the same numbers back.
+void write_trajectory(const std::filesystem::path& path, const Trajectory& trajectory);
+
+}  // namespace saccade

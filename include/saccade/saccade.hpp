@@ -1,0 +1,14 @@
+// All of Saccade.
+#pragma once
+
+#include "saccade/device.hpp"
+#include "saccade/error.hpp"
+#include "saccade/geometry.hpp"
+#include "saccade/image.hpp"
+#include "saccade/io.hpp"
+#include "saccade/sequence.hpp"
+#include "saccade/slam.hpp"
+#include "saccade/surface_map.hpp"
+#include "saccade/tracking.hpp"
+#include "saccade/trajectory.hpp"
+#include "saccade/volume.hpp"

@@ -1,0 +1,66 @@
+#include "io/file.hpp"
+
+#include <cerrno>
+#include <random>
+#include <system_error>
+
+namespace saccade::detail {
+
+File open_for_reading(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored)) {
+    throw file_error(path, "this is a folder, not a file");
+  }
+  File file(std::fopen(path.c_str(), "rb"));
+  if (!file) {
+    throw file_error(path, "cannot be read: {}", std::generic_category().message(errno));
+  }
+  return file;
+}
+
+OutputFile::OutputFile(std::filesystem::path path)
+    : path_(std::move(path)),
+      temporary_path_(path_.parent_path() /
+                      fmt::format(".saccade-{:08x}.tmp", std::random_device{}())) {
+  std::error_code ignored;
+  // The rename would replace a device or a pipe, or fail late on a folder.
+  if (std::filesystem::exists(path_, ignored) &&
+      !std::filesystem::is_regular_file(path_, ignored)) {
+    throw file_error(path_, "cannot be written: something that is not a file has this name");
+  }
+  file_.reset(std::fopen(temporary_path_.c_str(), "wbx"));
+  if (!file_) {
+    fail(errno);
+  }
+}
+
+OutputFile::~OutputFile() {
+  file_.reset();
+  std::error_code ignored;
+  std::filesystem::remove(temporary_path_, ignored);
+}
+
+void OutputFile::write(std::string_view bytes) {
+  if (std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) {
+    fail(errno);
+  }
+}
+
+void OutputFile::commit() {
+  if (std::fclose(file_.release()) != 0 ||
+      std::rename(temporary_path_.c_str(), path_.c_str()) != 0) {
+    fail(errno);
+  }
+}
+
+void OutputFile::fail(int error_number) const {
+  const std::string message = fmt::format("{}: cannot be written: {}", path_.string(),
+                                          std::generic_category().message(error_number));
+  if (error_number == ENOSPC || error_number == EDQUOT || error_number == EFBIG ||
+      error_number == EIO) {
+    throw DeviceFailure(message);
+  }
+  throw BadFile(message);
+}
+
+}  // namespace saccade::detail

@@ -1,0 +1,49 @@
+// Opening and writing files, with errors that name the file and the cause.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <string_view>
+#include <utility>
+
+#include "saccade/error.hpp"
+
+namespace saccade::detail {
+
+/// An exception whose message is "PATH: cause".
+template <class Exception = BadFile, class... Args>
+Exception file_error(const std::filesystem::path& path, fmt::format_string<Args...> cause,
+                     Args&&... args) {
+  return Exception(path.string() + ": " + fmt::format(cause, std::forward<Args>(args)...));
+}
+
+struct FileCloser {
+  void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+};
+using File = std::unique_ptr<std::FILE, FileCloser>;
+
+File open_for_reading(const std::filesystem::path& path);
+
+/// A file that takes its name only when it is complete. Without commit() nothing is left behind.
+class OutputFile {
+ public:
+  explicit OutputFile(std::filesystem::path path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void write(std::string_view bytes);
+  void commit();
+
+ private:
+  [[noreturn]] void fail(int error_number) const;
+
+  std::filesystem::path path_;
+  std::filesystem::path temporary_path_;
+  File file_;
+};
+
+}  // namespace saccade::detail

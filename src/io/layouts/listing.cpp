@@ -1,0 +1,108 @@
+#include "io/layouts/listing.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <optional>
+#include <string>
+#include <system_error>
+#include <utility>
+
+#include "io/file.hpp"
+#include "io/text_table.hpp"
+
+namespace saccade::detail {
+namespace {
+
+constexpr std::string_view kDigits = "0123456789";
+
+bool is_digit(char c) { return kDigits.find(c) != std::string_view::npos; }
+
+/// Where the last number in a name lies, with its decimals if it has any.
+std::string_view last_number(std::string_view name) {
+  const std::size_t end = name.find_last_of(kDigits) + 1;
+  if (end == 0) {
+    return {};
+  }
+  std::size_t start = name.find_last_not_of(kDigits, end - 1) + 1;
+  if (start >= 2 && name[start - 1] == '.' && is_digit(name[start - 2])) {
+    start = name.find_last_not_of(kDigits, start - 2) + 1;
+  }
+  return name.substr(start, end - start);
+}
+
+/// A text that sorts as the name should: each whole number is written as its length and its
+/// digits. The last number's decimals are left as they are, so 1.25 comes before 1.5.
+std::string natural_key(std::string_view name) {
+  const std::string_view number = last_number(name);
+  const std::size_t point = number.find('.');
+  const char* const decimals = point == std::string_view::npos ? nullptr : &number[point + 1];
+  std::string key;
+  while (!name.empty()) {
+    std::string_view digits = name.substr(0, name.find_first_not_of(kDigits));
+    const std::size_t length = std::max<std::size_t>(digits.size(), 1);
+    if (digits.empty() || digits.data() == decimals) {
+      key += name.substr(0, length);
+    } else {
+      digits.remove_prefix(std::min(digits.find_first_not_of('0'), digits.size()));
+      key += fmt::format("{:03}{}", digits.size(), digits);
+    }
+    name.remove_prefix(length);
+  }
+  return key;
+}
+
+bool ends_with_in_any_case(std::string_view name, std::string_view lower_case_suffix) {
+  return name.size() >= lower_case_suffix.size() &&
+         std::equal(lower_case_suffix.rbegin(), lower_case_suffix.rend(), name.rbegin(),
+                    [](char lower, unsigned char any) { return lower == std::tolower(any); });
+}
+
+}  // namespace
+
+bool is_file(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(path, ignored);
+}
+
+bool is_folder(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored);
+}
+
+std::vector<std::filesystem::path> list_folder(const std::filesystem::path& folder,
+                                               std::string_view suffix) {
+  std::vector<std::pair<std::string, std::string>> keys_and_names;
+  try {
+    for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+      const std::string name = entry.path().filename().string();
+      if (!name.starts_with('.') && ends_with_in_any_case(name, suffix)) {
+        keys_and_names.emplace_back(natural_key(name), name);
+      }
+    }
+  } catch (const std::filesystem::filesystem_error& error) {
+    throw file_error(folder, "cannot be read: {}", error.code().message());
+  }
+  std::ranges::sort(keys_and_names);
+  std::vector<std::filesystem::path> paths;
+  paths.reserve(keys_and_names.size());
+  for (const auto& [key, name] : keys_and_names) {
+    paths.push_back(folder / name);
+  }
+  return paths;
+}
+
+std::vector<FrameFile> number_frames(const std::vector<std::filesystem::path>& files) {
+  std::vector<FrameFile> frames;
+  bool rising = true;
+  for (const std::filesystem::path& file : files) {
+    const std::optional<double> number = parse_number(last_number(file.filename().string()));
+    rising = rising && number && (frames.empty() || *number > frames.back().timestamp);
+    frames.push_back({number.value_or(0), file});
+  }
+  for (std::size_t i = 0; !rising && i < frames.size(); ++i) {
+    frames[i].timestamp = static_cast<double>(i);
+  }
+  return frames;
+}
+
+}  // namespace saccade::detail

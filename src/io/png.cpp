@@ -1,0 +1,224 @@
+// On Kinect frames libpng 1.6 decodes 5 to 25% faster than libspng 0.7.
+#include "io/png.hpp"
+
+#include <png.h>
+
+#include <array>
+#include <bit>
+#include <csetjmp>
+#include <new>
+#include <string>
+
+#include "core/limits.hpp"
+#include "io/file.hpp"
+#include "saccade/io.hpp"
+
+namespace saccade {
+namespace detail {
+namespace {
+
+/// zlib's fastest level: sensor noise gains little from the slower ones.
+constexpr int kCompressionLevel = 1;
+
+/// Owns libpng's state, and turns its errors, which arrive by longjmp, into return values.
+class Codec {
+ public:
+  enum class Direction { read, write };
+
+  explicit Codec(Direction direction)
+      : direction_(direction),
+        png_((direction == Direction::read ? png_create_read_struct : png_create_write_struct)(
+            PNG_LIBPNG_VER_STRING, this, on_error, [](png_structp, png_const_charp) {})),
+        info_(png_create_info_struct(png_)) {
+    if (info_ == nullptr) {
+      destroy();
+      throw std::bad_alloc();
+    }
+  }
+  Codec(const Codec&) = delete;
+  Codec& operator=(const Codec&) = delete;
+  ~Codec() { destroy(); }
+
+  /// Whether `calls(png, info)` ran to its end. It must hold no local that has a destructor.
+  template <class Calls>
+  [[nodiscard]] bool attempt(const Calls& calls) {
+    if (setjmp(png_jmpbuf(png_)) != 0) {  // NOLINT(cert-err52-cpp): libpng's only way to fail.
+      return false;
+    }
+    calls(png_, info_);
+    return true;
+  }
+
+  [[nodiscard]] const std::string& error() const { return error_; }
+
+ private:
+  static void on_error(png_structp png, png_const_charp message) {
+    static_cast<Codec*>(png_get_error_ptr(png))->error_ = message;
+    png_longjmp(png, 1);
+  }
+
+  void destroy() {
+    if (direction_ == Direction::read) {
+      png_destroy_read_struct(&png_, &info_, nullptr);
+    } else {
+      png_destroy_write_struct(&png_, &info_);
+    }
+  }
+
+  Direction direction_;
+  std::string error_;
+  png_structp png_;
+  png_infop info_;
+};
+
+/// PNG stores the high byte first.
+void use_host_byte_order(png_structp png) {
+  if constexpr (std::endian::native == std::endian::little) {
+    png_set_swap(png);
+  }
+}
+
+std::string_view colour_type_name(int colour_type) {
+  if (colour_type == PNG_COLOR_TYPE_GRAY) {
+    return "grey";
+  }
+  return colour_type == PNG_COLOR_TYPE_GRAY_ALPHA ? "grey with alpha" : "colour";
+}
+
+template <class Pixel>
+void write_image(const std::filesystem::path& path, const ImageView<Pixel>& image, int bit_depth,
+                 int colour_type) {
+  const std::size_t row_bytes = sizeof(Pixel) * image.width;
+  const std::size_t stride = image.stride_bytes != 0 ? image.stride_bytes : row_bytes;
+  if (image.data == nullptr || image.width < 1 || image.height < 1 || stride < row_bytes ||
+      image.memory != Memory::host) {
+    throw file_error<InvalidArgument>(
+        path, "cannot write {}x{} pixels with a stride of {} bytes: give whole rows in host memory",
+        image.width, image.height, stride);
+  }
+  // Encoding to memory keeps the file's exceptions out of libpng's frames.
+  std::string bytes;
+  Codec codec(Codec::Direction::write);
+  const bool encoded = codec.attempt([&](png_structp png, png_infop info) {
+    const auto append = [](png_structp writer, png_bytep data, std::size_t size) {
+      static_cast<std::string*>(png_get_io_ptr(writer))->append(data, data + size);
+    };
+    png_set_write_fn(png, &bytes, append, [](png_structp) {});
+    png_set_compression_level(png, kCompressionLevel);
+    png_set_IHDR(png, info, image.width, image.height, bit_depth, colour_type, PNG_INTERLACE_NONE,
+                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    png_write_info(png, info);
+    use_host_byte_order(png);
+    for (int y = 0; y < image.height; ++y) {
+      png_write_row(png, reinterpret_cast<png_const_bytep>(image.data) + stride * y);
+    }
+    png_write_end(png, nullptr);
+  });
+  if (!encoded) {
+    throw file_error<InvalidArgument>(path, "cannot be encoded: {}", codec.error());
+  }
+  OutputFile file(path);
+  file.write(bytes);
+  file.commit();
+}
+
+}  // namespace
+
+class DepthPng::Reader {
+ public:
+  explicit Reader(const std::filesystem::path& path) : path_(path), file_(open_for_reading(path)) {
+    std::array<png_byte, 8> signature{};
+    const std::size_t count = std::fread(signature.data(), 1, signature.size(), file_.get());
+    if (count == 0) {
+      throw file_error(path_, "the file is empty");
+    }
+    if (png_sig_cmp(signature.data(), 0, count) != 0) {
+      throw file_error(path_, "this is not a PNG file; depth frames must be 16-bit grey PNG");
+    }
+    int bit_depth = 0;
+    int colour_type = 0;
+    run([&](png_structp png, png_infop info) {
+      png_init_io(png, file_.get());
+      png_set_sig_bytes(png, static_cast<int>(count));
+      // Our own limit, below, has the better message. No ancillary chunk matters to depth.
+      png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+      png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+      png_read_info(png, info);
+      width_ = static_cast<int>(png_get_image_width(png, info));
+      height_ = static_cast<int>(png_get_image_height(png, info));
+      bit_depth = png_get_bit_depth(png, info);
+      colour_type = png_get_color_type(png, info);
+    });
+    if (width_ > kMaxDepthSide || height_ > kMaxDepthSide) {
+      throw file_error<LimitExceeded>(path_, "the image is {}x{}; the limit for depth is {} a side",
+                                      width_, height_, kMaxDepthSide);
+    }
+    if (bit_depth != 16 || colour_type != PNG_COLOR_TYPE_GRAY) {
+      throw file_error(path_,
+                       "the image is {}-bit {}, but depth must be 16-bit grey; save the sensor's "
+                       "own values, not a picture of them",
+                       bit_depth, colour_type_name(colour_type));
+    }
+  }
+
+  [[nodiscard]] int width() const { return width_; }
+  [[nodiscard]] int height() const { return height_; }
+
+  void decode(std::uint16_t* pixels) {
+    run([&](png_structp png, png_infop info) {
+      use_host_byte_order(png);
+      const int passes = png_set_interlace_handling(png);
+      png_read_update_info(png, info);
+      for (int pass = 0; pass < passes; ++pass) {
+        for (std::ptrdiff_t y = 0; y < height_; ++y) {
+          png_read_row(png, reinterpret_cast<png_bytep>(pixels + y * width_), nullptr);
+        }
+      }
+      png_read_end(png, nullptr);
+    });
+  }
+
+ private:
+  template <class Calls>
+  void run(const Calls& calls) {
+    if (codec_.attempt(calls)) {
+      return;
+    }
+    if (std::feof(file_.get()) != 0) {
+      throw file_error(path_, "the file is cut short after {} bytes", std::ftell(file_.get()));
+    }
+    throw file_error(path_, "the PNG is damaged ({})", codec_.error());
+  }
+
+  std::filesystem::path path_;
+  File file_;
+  Codec codec_{Codec::Direction::read};
+  int width_ = 0;
+  int height_ = 0;
+};
+
+DepthPng::DepthPng(const std::filesystem::path& path) : reader_(std::make_unique<Reader>(path)) {}
+DepthPng::~DepthPng() = default;
+int DepthPng::width() const { return reader_->width(); }
+int DepthPng::height() const { return reader_->height(); }
+void DepthPng::decode(std::uint16_t* pixels) { reader_->decode(pixels); }
+
+}  // namespace detail
+
+Image<std::uint16_t> read_depth_png(const std::filesystem::path& path) {
+  detail::DepthPng png(path);
+  Image<std::uint16_t> depth(png.width(), png.height());
+  png.decode(depth.data());
+  return depth;
+}
+
+void write_png(const std::filesystem::path& path, const ImageView<std::uint16_t>& image) {
+  detail::write_image(path, image, 16, PNG_COLOR_TYPE_GRAY);
+}
+
+void write_png(const std::filesystem::path& path, const ImageView<Rgb>& image) {
+  static_assert(sizeof(Rgb) == 3);
+  detail::write_image(path, image, 8, PNG_COLOR_TYPE_RGB);
+}
+
+}  // namespace saccade

@@ -1,0 +1,48 @@
+// The one reader of text files that hold rows of numbers and names.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "saccade/error.hpp"
+
+namespace saccade::detail {
+
+/// The whole of `text` as a number, whatever the locale. "inf" and "nan" are numbers.
+std::optional<double> parse_number(std::string_view text);
+
+/// One line's fields. Spaces, tabs, commas and semicolons separate them, and quotes and brackets
+/// are dropped.
+class TextRow {
+ public:
+  TextRow(const std::filesystem::path& path, std::size_t line_number, std::string_view line);
+
+  [[nodiscard]] std::size_t size() const { return fields_.size(); }
+  [[nodiscard]] std::string_view text(std::size_t field) const { return fields_[field]; }
+  /// From that field to the last, with the separators between: a path may hold spaces.
+  [[nodiscard]] std::string_view text_from(std::size_t field) const;
+  /// Throws BadFile if the field is not a number.
+  [[nodiscard]] double number(std::size_t field) const;
+  /// The first field, which must be a finite number.
+  [[nodiscard]] double timestamp() const;
+
+  /// An error that names the file and the line.
+  [[nodiscard]] BadFile error(std::string_view cause) const;
+
+ private:
+  const std::filesystem::path* path_;
+  std::size_t line_number_;
+  std::vector<std::string_view> fields_;
+};
+
+/// Calls `visit` for each row of data in a UTF-8 file. Blank lines, `#` comments, and titles and
+/// headings above the first row that starts with a number are not data.
+void for_each_row(const std::filesystem::path& path,
+                  const std::function<void(const TextRow&)>& visit);
+
+}  // namespace saccade::detail
