@@ -21,6 +21,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(GNUInstallDirs)
 include(cmake/Targets.cmake)
+include(cmake/Kernels.cmake)
 
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)

@@ -5,6 +5,7 @@ saccade_configure_library(saccade_core)
 target_link_libraries(saccade_core PRIVATE fmt::fmt hwy::hwy TBB::tbb ${CMAKE_DL_LIBS})
 
 add_subdirectory(core)
+add_subdirectory(runtime)
 
 add_subdirectory(io)
 

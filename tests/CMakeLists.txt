@@ -13,6 +13,7 @@ function(saccade_add_test name)
 endfunction()
 
 add_subdirectory(core)
+add_subdirectory(runtime)
 
 add_subdirectory(io)
 

@@ -1,0 +1,79 @@
+# Embeds kernel files in a target: as OpenCL C source and, if there is an nvcc, as CUDA code.
+
+find_path(SACCADE_OPENCL_INCLUDE_DIR CL/cl.h)
+if(NOT SACCADE_OPENCL_INCLUDE_DIR)
+  message(FATAL_ERROR "The OpenCL headers are missing: apt-get install opencl-c-headers")
+endif()
+
+set(SACCADE_WITH_CUDA OFF)
+if(SACCADE_CUDA)
+  find_package(CUDAToolkit 12 QUIET)
+  if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
+    set(SACCADE_WITH_CUDA ON)
+    # An older toolkit does not know the newest GPUs.
+    execute_process(COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --list-gpu-code OUTPUT_VARIABLE known)
+    set(SACCADE_KNOWN_CUDA_ARCHITECTURES "")
+    foreach(architecture IN LISTS SACCADE_CUDA_ARCHITECTURES)
+      if(known MATCHES "sm_${architecture}\n")
+        list(APPEND SACCADE_KNOWN_CUDA_ARCHITECTURES ${architecture})
+      endif()
+    endforeach()
+    if(NOT SACCADE_KNOWN_CUDA_ARCHITECTURES)
+      message(FATAL_ERROR "nvcc knows none of the architectures ${SACCADE_CUDA_ARCHITECTURES}")
+    endif()
+    message(STATUS "CUDA ${CUDAToolkit_VERSION} for: ${SACCADE_KNOWN_CUDA_ARCHITECTURES}")
+  else()
+    message(STATUS "No nvcc of CUDA 12 or later was found: the cuda back end is left out")
+  endif()
+endif()
+
+# saccade_add_kernels(TARGET SYMBOL FILE [CUDA_ONLY] [GENCODE flags...]) defines the
+# saccade::detail::Program called SYMBOL. The OpenCL source lands in kernels/SYMBOL.cl.
+function(saccade_add_kernels target symbol file)
+  cmake_parse_arguments(ARG "CUDA_ONLY" "" "GENCODE" ${ARGN})
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  set(stem ${PROJECT_BINARY_DIR}/kernels/${symbol})
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/kernels)
+
+  set(cuda_binary "")
+  if(SACCADE_WITH_CUDA)
+    set(cuda_binary ${stem}.fatbin)
+    if(NOT ARG_GENCODE)
+      foreach(architecture IN LISTS SACCADE_KNOWN_CUDA_ARCHITECTURES)
+        list(APPEND ARG_GENCODE -gencode=arch=compute_${architecture},code=sm_${architecture})
+      endforeach()
+      # PTX for the newest, which later GPUs compile when they load it.
+      list(GET SACCADE_KNOWN_CUDA_ARCHITECTURES -1 newest)
+      list(APPEND ARG_GENCODE -gencode=arch=compute_${newest},code=compute_${newest})
+    endif()
+    add_custom_command(
+      OUTPUT ${cuda_binary}
+      COMMAND
+        ${CUDAToolkit_NVCC_EXECUTABLE} -x cu -std=c++17 --fatbin --use_fast_math --restrict
+        -Xfatbin=-compress-all ${ARG_GENCODE} -I${PROJECT_SOURCE_DIR}/src -MD -MF ${stem}.fatbin.d
+        --pre-include ${source} -o ${cuda_binary} /dev/null
+      DEPENDS ${source}
+      DEPFILE ${stem}.fatbin.d
+      COMMENT "Compiling CUDA kernels ${file}"
+      VERBATIM)
+  endif()
+
+  set(script ${PROJECT_SOURCE_DIR}/cmake/EmbedKernels.cmake)
+  add_custom_command(
+    OUTPUT ${stem}.cpp
+    COMMAND
+      ${CMAKE_COMMAND} -DSYMBOL=${symbol} -DSOURCE=${source} -DCUDA_ONLY=${ARG_CUDA_ONLY}
+      -DCUDA_BINARY=${cuda_binary} -DINCLUDE_ROOT=${PROJECT_SOURCE_DIR}/src -DSTEM=${stem} -P
+      ${script}
+    DEPENDS ${source} ${cuda_binary} ${script}
+    DEPFILE ${stem}.cpp.d
+    COMMENT "Embedding kernels ${file}"
+    VERBATIM)
+  # A library of its own, because a generated file's rule holds only in this directory.
+  add_library(${symbol} OBJECT ${stem}.cpp)
+  saccade_configure_library(${symbol})
+  target_sources(${target} PRIVATE $<TARGET_OBJECTS:${symbol}>)
+  if(NOT ARG_CUDA_ONLY)
+    set_property(GLOBAL APPEND PROPERTY SACCADE_OPENCL_SOURCES ${stem}.cl)
+  endif()
+endfunction()

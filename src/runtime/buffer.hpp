@@ -1,0 +1,79 @@
+// A typed array on a GPU.
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+#include "runtime/gpu.hpp"
+
+namespace saccade::detail {
+
+/// A GPU and one object's queue on it.
+struct Stream {
+  explicit Stream(std::shared_ptr<Gpu> device)
+      : gpu(std::move(device)), queue(gpu->create_queue()) {}
+
+  std::shared_ptr<Gpu> gpu;
+  std::shared_ptr<Queue> queue;
+};
+
+/// Its contents start undefined. Plans that use it follow it when it grows.
+template <class T>
+class Buffer {
+  static_assert(std::is_trivially_copyable_v<T>);
+
+ public:
+  explicit Buffer(Stream stream, std::size_t size = 1) : stream_(std::move(stream)) {
+    // No API allocates nothing.
+    grow(std::max<std::size_t>(size, 1));
+  }
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer() = default;
+
+  [[nodiscard]] std::size_t size() const { return storage_->bytes / sizeof(T); }
+  [[nodiscard]] const std::shared_ptr<Storage>& storage() const { return storage_; }
+
+  /// Makes room for `wanted` elements, keeping the first `kept`. Returns whether it had to.
+  /// If the device has no room it throws, and nothing has changed.
+  bool grow(std::size_t wanted, std::size_t kept = 0) {
+    if (wanted <= size()) return false;
+    Storage grown{stream_.gpu->allocate(wanted * sizeof(T)), wanted * sizeof(T),
+                  storage_->version + 1};
+    if (kept > 0) stream_.queue->copy(grown, *storage_, kept * sizeof(T));
+    *storage_ = std::move(grown);
+    return true;
+  }
+
+  void fill_bytes(unsigned char byte) { stream_.queue->fill(*storage_, byte); }
+
+  /// Replaces the first elements, growing if need be.
+  void write(std::span<const T> values) {
+    grow(values.size());
+    if (!values.empty()) stream_.queue->write(*storage_, values.data(), values.size_bytes());
+  }
+
+  /// Replaces the first `count` elements with another buffer's, growing if need be.
+  void copy_from(const Buffer& other, std::size_t count) {
+    grow(count);
+    if (count > 0) stream_.queue->copy(*storage_, *other.storage_, count * sizeof(T));
+  }
+
+  /// The first `count` elements, as any type with T's layout.
+  template <class Element = T>
+  [[nodiscard]] std::vector<Element> read(std::size_t count) const {
+    static_assert(sizeof(Element) == sizeof(T));
+    std::vector<Element> values(count);
+    if (count > 0) stream_.queue->read(values.data(), *storage_, count * sizeof(T));
+    return values;
+  }
+
+ private:
+  Stream stream_;
+  std::shared_ptr<Storage> storage_ = std::make_shared<Storage>();
+};
+
+}  // namespace saccade::detail

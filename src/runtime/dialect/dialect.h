@@ -1,0 +1,27 @@
+// The language of the kernels: the C subset that CUDA and OpenCL C 1.2 share. A prelude for each
+// compiler names the differences. docs/kernels.md has the rules.
+#pragma once
+
+#if defined(__OPENCL_VERSION__)
+#include "runtime/dialect/opencl_prelude.h"
+#elif defined(__CUDACC__)
+#include "runtime/dialect/cuda_prelude.h"
+#else
+#include "runtime/dialect/host_prelude.h"
+#endif
+
+BEGIN_SHARED_CODE
+
+enum {
+  kTeamSize = 32,
+  kMaxGroupSize = 256,  // What every OpenCL GPU of interest allows.
+};
+
+DEVICE int global_id(void) { return group_id() * group_size() + item_id(); }
+DEVICE int global_size(void) { return group_count() * group_size(); }
+DEVICE int min_int(int a, int b) { return a < b ? a : b; }
+DEVICE int max_int(int a, int b) { return a > b ? a : b; }
+DEVICE int divide_up(int count, int step) { return (count + step - 1) / step; }
+DEVICE float square(float value) { return value * value; }
+
+END_SHARED_CODE

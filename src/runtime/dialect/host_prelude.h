@@ -1,0 +1,48 @@
+// The kernel dialect in C++'s terms, and its reference. The host reads kernel files to check a
+// launch against the kernel's own signature and to share maths with the CPU back end. It never
+// runs a kernel, so what only a GPU can do is declared here and defined nowhere.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#define BEGIN_SHARED_CODE namespace saccade::detail {
+#define END_SHARED_CODE }
+#define KERNEL inline void
+#define DEVICE inline
+#define CONSTANT inline constexpr
+#define GLOBAL         // Qualifies a pointer into a buffer.
+#define LOCAL          // Qualifies a pointer into the group's memory.
+#define LOCAL_STORAGE  // Declares the group's memory, at a kernel's outermost scope.
+#define UNROLL
+#define ASSERT_SIZE(type, bytes) static_assert(sizeof(type) == (bytes), #type)
+
+namespace saccade::detail {
+
+using uchar = std::uint8_t;
+using ushort = std::uint16_t;
+using uint = std::uint32_t;
+
+inline float rsqrtf(float value) { return 1.0F / std::sqrt(value); }
+inline int count_bits(uint bits) { return __builtin_popcount(bits); }
+
+int item_id();  // Within the group.
+int group_id();
+int group_size();
+int group_count();
+void group_barrier();  // Orders the group's accesses to local memory.
+
+// Each works on global or local memory and returns the value that it found there.
+int atomic_add_int(int* place, int value);
+int atomic_min_int(int* place, int value);
+int atomic_max_int(int* place, int value);
+int atomic_exchange_int(int* place, int value);
+int atomic_compare_exchange_int(int* place, int expected, int value);
+
+// A team is 32 consecutive work-items. The whole group must reach these calls, and `scratch` is
+// local memory with one int for each of its work-items.
+float team_sum(float value, int* scratch);
+int team_scan(int value, int* scratch);     // The sum up to and including this work-item.
+uint team_ballot(bool vote, int* scratch);  // Bit n is lane n's vote.
+
+}  // namespace saccade::detail

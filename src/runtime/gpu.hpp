@@ -1,0 +1,132 @@
+// What a GPU API must provide. Jobs use it through Buffer and Plan, and never ask which it is.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstring>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "saccade/image.hpp"
+
+namespace saccade::detail {
+
+/// A kernel file as the build embeds it: see saccade_add_kernels in cmake/Kernels.cmake.
+struct Program {
+  std::string_view name;
+  std::string_view opencl_source;
+  std::span<const unsigned char> cuda_binary;  ///< Empty in a build without CUDA.
+};
+
+/// Device memory, as a CUdeviceptr or a cl_mem, freed with its last owner.
+using DeviceMemory = std::shared_ptr<void>;
+
+/// The memory behind a Buffer. `version` changes when it is replaced, so that plans can follow.
+struct Storage {
+  DeviceMemory memory;
+  std::size_t bytes = 0;
+  int version = 0;
+};
+
+/// Rows of bytes in the caller's memory. On the device they lie end to end.
+struct Rows {
+  const void* data = nullptr;
+  std::size_t row_bytes = 0;
+  std::size_t count = 1;
+  std::size_t stride_bytes = 0;
+  Memory memory = Memory::host;
+
+  [[nodiscard]] std::size_t bytes() const { return row_bytes * count; }
+  [[nodiscard]] bool contiguous() const { return count == 1 || stride_bytes == row_bytes; }
+
+  /// Lays rows in host memory end to end.
+  void copy_to(void* packed) const {
+    for (std::size_t row = 0; row < count; ++row) {
+      std::memcpy(static_cast<std::byte*>(packed) + row * row_bytes,
+                  static_cast<const std::byte*>(data) + row * stride_bytes, row_bytes);
+    }
+  }
+};
+
+/// A launch's size. `items` is a multiple of 32, and at most 256.
+struct Shape {
+  int groups = 1;
+  int items = 256;
+};
+
+/// A plan as it was recorded: all uploads, then the launches in order, then all downloads.
+struct Steps {
+  struct Upload {
+    std::shared_ptr<Storage> to;
+    const Rows* changing_from = nullptr;  ///< If set, looked at anew on every run.
+    Rows fixed_from;
+
+    [[nodiscard]] const Rows& from() const {
+      return changing_from != nullptr ? *changing_from : fixed_from;
+    }
+  };
+  struct Argument {
+    std::shared_ptr<Storage> buffer;  ///< Null for a plain value.
+    std::vector<std::byte> value;
+  };
+  struct Launch {
+    const Program* program = nullptr;
+    const char* kernel = nullptr;
+    Shape shape;
+    std::vector<Argument> arguments;
+  };
+  struct Download {
+    std::shared_ptr<Storage> from;
+    void* to = nullptr;
+    std::size_t bytes = 0;
+  };
+
+  std::vector<Upload> uploads;
+  std::vector<Launch> launches;
+  std::vector<Download> downloads;
+};
+
+/// Steps bound to one API and to the buffers' present memory.
+class Executable {
+ public:
+  virtual ~Executable() = default;
+  /// Submits the steps and waits for them.
+  virtual void run() = 0;
+};
+
+/// An ordered stream of work. Each call has finished when it returns.
+class Queue {
+ public:
+  virtual ~Queue() = default;
+  virtual void write(const Storage& to, const void* from, std::size_t bytes) = 0;
+  virtual void read(void* to, const Storage& from, std::size_t bytes) = 0;
+  virtual void copy(const Storage& to, const Storage& from, std::size_t bytes) = 0;
+  virtual void fill(const Storage& to, unsigned char byte) = 0;
+  /// `steps` and this queue must outlive the result.
+  virtual std::unique_ptr<Executable> prepare(const Steps& steps) = 0;
+};
+
+/// What a device has been asked to do, for tests of the steady state and of leaks.
+struct GpuCounters {
+  std::atomic<long> allocations = 0;
+  std::atomic<long> live_bytes = 0;
+  std::atomic<long> submissions = 0;
+  std::atomic<long> waits = 0;
+};
+
+/// One GPU. Any thread may call it; what it hands out keeps it alive.
+class Gpu {
+ public:
+  virtual ~Gpu() = default;
+  virtual DeviceMemory allocate(std::size_t bytes) = 0;
+  virtual std::shared_ptr<void> allocate_pinned(std::size_t bytes) = 0;
+  virtual std::shared_ptr<Queue> create_queue() = 0;
+  GpuCounters& counters() { return counters_; }
+
+ private:
+  GpuCounters counters_;
+};
+
+}  // namespace saccade::detail

@@ -1,0 +1,42 @@
+// One OpenCL device: its context, memory and built programs.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "runtime/gpu.hpp"
+#include "runtime/opencl/loader.hpp"
+#include "runtime/opencl/program_cache.hpp"
+
+namespace saccade::detail {
+
+class OpenClGpu : public Gpu, public std::enable_shared_from_this<OpenClGpu> {
+ public:
+  explicit OpenClGpu(cl_device_id device);
+
+  DeviceMemory allocate(std::size_t bytes) override;
+  std::shared_ptr<void> allocate_pinned(std::size_t bytes) override;
+  std::shared_ptr<Queue> create_queue() override;
+
+  Owned<cl_command_queue> create_command_queue();
+  /// Builds the program on first use.
+  Owned<cl_kernel> create_kernel(const Program& program, const char* name);
+
+ private:
+  Owned<cl_mem> create_buffer(cl_mem_flags flags, std::size_t bytes);
+  Owned<cl_program> load_or_build(const Program& program);
+  Owned<cl_program> load(const std::string& binary);
+  Owned<cl_program> build(const Program& program);
+
+  cl_device_id device_;
+  Owned<cl_context> context_;
+  Owned<cl_command_queue> mapping_queue_;
+  ProgramCache cache_{ProgramCache::default_folder()};
+  std::mutex programs_mutex_;
+  std::map<const Program*, Owned<cl_program>> programs_;
+};
+
+std::shared_ptr<Queue> create_opencl_queue(std::shared_ptr<OpenClGpu> gpu);
+
+}  // namespace saccade::detail

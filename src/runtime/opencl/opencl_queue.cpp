@@ -1,0 +1,144 @@
+// Work on OpenCL. It has no graphs, so a plan is a list of kernels with their arguments bound.
+#include <cstring>
+
+#include "runtime/opencl/opencl_gpu.hpp"
+
+namespace saccade::detail {
+namespace {
+
+cl_mem handle(const Storage& storage) { return static_cast<cl_mem>(storage.memory.get()); }
+
+class OpenClQueue : public Queue {
+ public:
+  explicit OpenClQueue(std::shared_ptr<OpenClGpu> gpu)
+      : gpu_(std::move(gpu)), queue_(gpu_->create_command_queue()) {}
+
+  void write(const Storage& to, const void* from, std::size_t bytes) override {
+    start_write(to, from, bytes);
+    wait();
+  }
+  void read(void* to, const Storage& from, std::size_t bytes) override {
+    start_read(to, from, bytes);
+    wait();
+  }
+  void copy(const Storage& to, const Storage& from, std::size_t bytes) override {
+    check(opencl().clEnqueueCopyBuffer(queue_.get(), handle(from), handle(to), 0, 0, bytes, 0,
+                                       nullptr, nullptr),
+          "copy a buffer");
+    wait();
+  }
+  void fill(const Storage& to, unsigned char byte) override {
+    check(opencl().clEnqueueFillBuffer(queue_.get(), handle(to), &byte, 1, 0, to.bytes, 0, nullptr,
+                                       nullptr),
+          "fill a buffer");
+    wait();
+  }
+  std::unique_ptr<Executable> prepare(const Steps& steps) override;
+
+  void start_write(const Storage& to, const void* from, std::size_t bytes) {
+    check(opencl().clEnqueueWriteBuffer(queue_.get(), handle(to), CL_FALSE, 0, bytes, from, 0,
+                                        nullptr, nullptr),
+          "write a buffer");
+  }
+  void start_read(void* to, const Storage& from, std::size_t bytes) {
+    check(opencl().clEnqueueReadBuffer(queue_.get(), handle(from), CL_FALSE, 0, bytes, to, 0,
+                                       nullptr, nullptr),
+          "read a buffer");
+  }
+  void start_kernel(cl_kernel kernel, Shape shape) {
+    const std::size_t items = shape.items;
+    const std::size_t all_items = items * shape.groups;
+    check(opencl().clEnqueueNDRangeKernel(queue_.get(), kernel, 1, nullptr, &all_items, &items, 0,
+                                          nullptr, nullptr),
+          "launch a kernel");
+  }
+  void wait() {
+    ++gpu_->counters().waits;
+    check_opencl(opencl().clFinish(queue_.get()), "finish its work");
+  }
+
+ private:
+  void check(cl_int status, std::string_view action) {
+    ++gpu_->counters().submissions;
+    // Earlier commands may still be reading memory that the caller frees after an exception.
+    if (status != CL_SUCCESS) opencl().clFinish(queue_.get());
+    check_opencl(status, action);
+  }
+
+  std::shared_ptr<OpenClGpu> gpu_;
+  Owned<cl_command_queue> queue_;
+};
+
+class OpenClPlan : public Executable {
+ public:
+  OpenClPlan(OpenClGpu& gpu, OpenClQueue& queue, const Steps& steps)
+      : queue_(queue), steps_(steps) {
+    for (const Steps::Launch& launch : steps.launches) kernels_.push_back(bind(gpu, launch));
+    // A read into pageable memory would be a wait of its own.
+    for (const Steps::Download& download : steps.downloads) {
+      landings_.push_back(gpu.allocate_pinned(download.bytes));
+    }
+    packed_.resize(steps.uploads.size());
+  }
+
+  void run() override {
+    for (std::size_t index = 0; index < steps_.uploads.size(); ++index) pack(index);
+    for (std::size_t index = 0; index < steps_.uploads.size(); ++index) {
+      const Rows& rows = steps_.uploads[index].from();
+      queue_.start_write(*steps_.uploads[index].to,
+                         rows.contiguous() ? rows.data : packed_[index].data(), rows.bytes());
+    }
+    for (std::size_t index = 0; index < kernels_.size(); ++index) {
+      queue_.start_kernel(kernels_[index].get(), steps_.launches[index].shape);
+    }
+    for (std::size_t index = 0; index < landings_.size(); ++index) {
+      const Steps::Download& download = steps_.downloads[index];
+      queue_.start_read(landings_[index].get(), *download.from, download.bytes);
+    }
+    queue_.wait();
+    for (std::size_t index = 0; index < landings_.size(); ++index) {
+      const Steps::Download& download = steps_.downloads[index];
+      std::memcpy(download.to, landings_[index].get(), download.bytes);
+    }
+  }
+
+ private:
+  static Owned<cl_kernel> bind(OpenClGpu& gpu, const Steps::Launch& launch) {
+    Owned<cl_kernel> kernel = gpu.create_kernel(*launch.program, launch.kernel);
+    cl_uint position = 0;
+    for (const Steps::Argument& argument : launch.arguments) {
+      cl_mem memory = argument.buffer ? handle(*argument.buffer) : nullptr;
+      const auto bytes =
+          argument.buffer ? std::as_bytes(std::span(&memory, 1)) : std::span(argument.value);
+      check_opencl(opencl().clSetKernelArg(kernel.get(), position++, bytes.size(), bytes.data()),
+                   "bind a kernel's argument");
+    }
+    return kernel;
+  }
+
+  // Drivers' rectangular writes may read a whole last stride, past the end of a cropped view.
+  void pack(std::size_t index) {
+    const Rows& rows = steps_.uploads[index].from();
+    if (rows.contiguous()) return;
+    packed_[index].resize(rows.bytes());
+    rows.copy_to(packed_[index].data());
+  }
+
+  OpenClQueue& queue_;
+  const Steps& steps_;
+  std::vector<Owned<cl_kernel>> kernels_;
+  std::vector<std::shared_ptr<void>> landings_;
+  std::vector<std::vector<std::byte>> packed_;
+};
+
+std::unique_ptr<Executable> OpenClQueue::prepare(const Steps& steps) {
+  return std::make_unique<OpenClPlan>(*gpu_, *this, steps);
+}
+
+}  // namespace
+
+std::shared_ptr<Queue> create_opencl_queue(std::shared_ptr<OpenClGpu> gpu) {
+  return std::make_shared<OpenClQueue>(std::move(gpu));
+}
+
+}  // namespace saccade::detail

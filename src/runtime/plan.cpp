@@ -1,0 +1,37 @@
+#include "runtime/plan.hpp"
+
+#include <fmt/core.h>
+
+#include "saccade/error.hpp"
+
+namespace saccade::detail {
+
+void Plan::run() {
+  for (const Steps::Upload& upload : steps_.uploads) {
+    if (upload.from().bytes() > upload.to->bytes) {
+      throw InvalidArgument(fmt::format("an upload of {} bytes does not fit its buffer of {}",
+                                        upload.from().bytes(), upload.to->bytes));
+    }
+  }
+  // Versions only rise, so the sum changes whenever any buffer has moved.
+  const long versions = sum_of_buffer_versions();
+  if (!executable_ || versions != prepared_versions_) {
+    executable_ = stream_.queue->prepare(steps_);
+    prepared_versions_ = versions;
+  }
+  executable_->run();
+}
+
+long Plan::sum_of_buffer_versions() const {
+  long sum = 0;
+  for (const Steps::Upload& upload : steps_.uploads) sum += upload.to->version;
+  for (const Steps::Download& download : steps_.downloads) sum += download.from->version;
+  for (const Steps::Launch& launch : steps_.launches) {
+    for (const Steps::Argument& bound : launch.arguments) {
+      if (bound.buffer) sum += bound.buffer->version;
+    }
+  }
+  return sum;
+}
+
+}  // namespace saccade::detail

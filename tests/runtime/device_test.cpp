@@ -1,0 +1,101 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+
+#include "runtime/device_choice.hpp"
+#include "saccade/error.hpp"
+
+namespace saccade::detail {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+std::vector<GpuCandidate> no_driver() { throw DeviceFailure("no driver here"); }
+
+std::vector<GpuCandidate> gpu_without_code() {
+  const auto open = [](const DeviceOptions&) -> std::shared_ptr<Gpu> {
+    throw DeviceFailure("no code for it");
+  };
+  return {{.name = "old GPU", .open = open}};
+}
+
+GpuApi working(Backend backend, bool is_gpu) {
+  const GpuCandidate candidate{
+      .name = "working", .is_gpu = is_gpu, .open = [](const DeviceOptions&) { return nullptr; }};
+  return {backend, [candidate] { return std::vector{candidate}; }};
+}
+
+TEST(DeviceChoice, AutoTakesTheFirstGpuThatWorks) {
+  const GpuApi opencl_gpu = working(Backend::opencl, true);
+  const std::array both{working(Backend::cuda, true), opencl_gpu};
+  const std::array second{GpuApi{Backend::cuda, gpu_without_code}, opencl_gpu};
+  EXPECT_EQ(open_device({}, both)->backend(), Backend::cuda);
+  EXPECT_EQ(open_device({}, second)->backend(), Backend::opencl);
+}
+
+TEST(DeviceChoice, AutoGoesOnToTheCpuAndSaysWhy) {
+  const std::array apis{GpuApi{Backend::cuda, no_driver}, GpuApi{Backend::cuda, gpu_without_code},
+                        working(Backend::opencl, false)};
+  EXPECT_EQ(open_device({}, apis)->backend(), Backend::cpu);
+
+  const std::vector<DeviceInfo> devices = describe_devices(apis);
+  ASSERT_EQ(devices.size(), 4);
+  EXPECT_EQ(devices[0].note, "no driver here");
+  EXPECT_EQ(devices[1].note, "no code for it");
+  EXPECT_FALSE(devices[1].usable);
+  EXPECT_THAT(devices[2].note, HasSubstr("not a GPU"));
+  EXPECT_TRUE(devices[2].usable);
+  EXPECT_EQ(devices[3].note, "");
+}
+
+TEST(DeviceChoice, ANamedBackEndRunsOrFailsByName) {
+  const std::array apis{GpuApi{Backend::cuda, no_driver}, working(Backend::opencl, false)};
+  EXPECT_THAT([&] { open_device({.backend = Backend::cuda}, apis); },
+              ThrowsMessage<DeviceFailure>(AllOf(HasSubstr("cuda"), HasSubstr("no driver here"))));
+  EXPECT_EQ(open_device({.backend = Backend::opencl}, apis)->backend(), Backend::opencl);
+  for (const Backend backend : {Backend::opencl, Backend::cpu, Backend::automatic}) {
+    EXPECT_THAT([&] { open_device({.backend = backend, .index = 1}, apis); },
+                ThrowsMessage<DeviceFailure>(HasSubstr("no device 1")));
+  }
+}
+
+TEST(DeviceChoice, TheCpuTouchesNoDriver) {
+  bool touched = false;
+  const std::array apis{GpuApi{Backend::cuda, [&] {
+                                 touched = true;
+                                 return no_driver();
+                               }}};
+  EXPECT_EQ(open_device({.backend = Backend::cpu}, apis)->backend(), Backend::cpu);
+  EXPECT_FALSE(touched);
+}
+
+TEST(Devices, RefuseOptionsOutOfRange) {
+  EXPECT_THROW(Device({.index = -1}), InvalidArgument);
+  EXPECT_THROW(Device({.threads = -1}), InvalidArgument);
+  EXPECT_THROW(Device({.threads = 100000}), InvalidArgument);
+}
+
+TEST(Devices, AutoIsTheFirstListedGpuOrElseTheCpu) {
+  const std::vector<DeviceInfo> devices = list_devices();
+  const auto first = std::ranges::find_if(devices, [](const DeviceInfo& info) {
+    return info.usable && !info.note.starts_with("not a GPU");
+  });
+  ASSERT_NE(first, devices.end());
+  EXPECT_EQ(Device().name(), first->name);
+}
+
+TEST(ThreadPool, RunsEachTaskOnce) {
+  for (const int threads : {0, 1, 3}) {
+    std::vector<std::atomic<int>> runs(1000);
+    ThreadPool(threads).for_each(1000, [&](int index) { ++runs[index]; });
+    EXPECT_EQ(std::count(runs.begin(), runs.end(), 1), 1000);
+  }
+}
+
+}  // namespace
+}  // namespace saccade::detail

@@ -1,0 +1,88 @@
+// Small kernels that show what the dialect's operations do. A work-item owns one element.
+#pragma once
+
+#include "runtime/dialect/group.h"
+
+BEGIN_SHARED_CODE
+
+typedef struct {
+  int offset;
+  int count;
+} AddOrder;
+ASSERT_SIZE(AddOrder, 8);
+
+KERNEL scale_and_add(const GLOBAL AddOrder* order, const GLOBAL uchar* input, int factor,
+                     GLOBAL int* output) {
+  for (int index = global_id(); index < order->count; index += global_size()) {
+    output[index] = input[index] * factor + order->offset;
+  }
+}
+
+typedef struct {
+  int item, group, items, groups;
+  float team_total;
+  int team_prefix;
+  uint odd_lanes;
+  int odd_count;
+  int group_prefix, group_total;
+  float lane_total;
+  float row_total;
+} Collectives;
+ASSERT_SIZE(Collectives, 48);
+
+enum { kProbedRows = 29 };
+
+KERNEL probe_collectives(const GLOBAL int* input, GLOBAL Collectives* output) {
+  LOCAL_STORAGE int scratch[kMaxGroupSize];
+  LOCAL_STORAGE float sums_scratch[kProbedRows * (kMaxGroupSize + 1)];
+  const int value = input[global_id()];
+  Collectives seen;
+  seen.item = item_id();
+  seen.group = group_id();
+  seen.items = group_size();
+  seen.groups = group_count();
+  seen.team_total = team_sum((float)value, scratch);
+  seen.team_prefix = team_scan(value, scratch);
+  seen.odd_lanes = team_ballot(value % 2 != 0, scratch);
+  seen.odd_count = count_bits(seen.odd_lanes);
+  seen.group_prefix = group_exclusive_scan(value, scratch, &seen.group_total);
+  seen.lane_total = group_sum_by_lane((float)value, sums_scratch);
+  float rows[kProbedRows];
+  for (int row = 0; row < kProbedRows; ++row) rows[row] = (float)(value * (row + 1));
+  seen.row_total = group_sums(rows, kProbedRows, sums_scratch);
+  output[global_id()] = seen;
+}
+
+typedef struct {
+  int sum, least, most, claim, claim_winners, swapped, swapped_out;
+} Atomics;
+ASSERT_SIZE(Atomics, 28);
+
+KERNEL probe_atomics(const GLOBAL int* input, GLOBAL Atomics* shared) {
+  const int value = input[global_id()];
+  atomic_add_int(&shared->sum, value);
+  atomic_min_int(&shared->least, value);
+  atomic_max_int(&shared->most, value);
+  if (atomic_compare_exchange_int(&shared->claim, 0, 1) == 0) {
+    atomic_add_int(&shared->claim_winners, 1);
+  }
+  atomic_add_int(&shared->swapped_out, atomic_exchange_int(&shared->swapped, value));
+}
+
+typedef struct {
+  float absolute, below, larger, smaller, nearest, inverse_root, root;
+} Maths;
+ASSERT_SIZE(Maths, 28);
+
+KERNEL probe_maths(float value, GLOBAL Maths* output) {
+  if (global_id() != 0) return;
+  output->absolute = fabsf(value);
+  output->below = floorf(value);
+  output->larger = fmaxf(value, 1.0f);
+  output->smaller = fminf(value, 1.0f);
+  output->nearest = rintf(value);
+  output->inverse_root = rsqrtf(square(value));
+  output->root = sqrtf(square(value));
+}
+
+END_SHARED_CODE

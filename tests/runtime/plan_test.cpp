@@ -1,0 +1,151 @@
+#include <gmock/gmock.h>
+
+#include <numeric>
+
+#include "runtime/gpu_test.hpp"
+
+namespace saccade::detail {
+
+extern const Program kProgramForAnotherGpu;
+
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+using Plans = GpuTest;
+SACCADE_TEST_ON_GPUS(Plans);
+
+/// Uploads rows of bytes, and gives 3 * byte + offset for each.
+struct Tripler {
+  Tripler(const Stream& stream, std::size_t size)
+      : order_buffer(stream), input(stream, size), output(stream, size), plan(stream) {
+    plan.upload(order_buffer, &order);
+    plan.upload_rows(input, &rows);
+    plan.launch(SACCADE_KERNEL(kProbeProgram, scale_and_add), {2, 64}, order_buffer, input, 3,
+                output);
+    plan.download(&first, output);
+  }
+
+  void run(const Rows& from, int offset) {
+    rows = from;
+    order = {offset, static_cast<int>(from.bytes())};
+    plan.run();
+  }
+
+  AddOrder order{};
+  Rows rows;
+  int first = 0;
+  Buffer<AddOrder> order_buffer;
+  Buffer<uchar> input;
+  Buffer<int> output;
+  Plan plan;
+};
+
+TEST_P(Plans, EachRunSeesNewInput) {
+  Tripler tripler(new_stream(), 2);
+  for (uchar run = 0; run < 4; ++run) {
+    const std::vector<uchar> bytes{run, 7};
+    tripler.run({bytes.data(), 2}, 100 * run);
+    EXPECT_EQ(tripler.first, 103 * run);
+    EXPECT_THAT(tripler.output.read(2), ElementsAre(103 * run, 21 + 100 * run));
+  }
+}
+
+TEST_P(Plans, UploadsRowsOfAnyLengthAndAlignmentFromPinnedAndPageableMemory) {
+  constexpr std::size_t kSize = 400;
+  std::vector<uchar> pageable(kSize);
+  std::iota(pageable.begin(), pageable.end(), uchar{1});
+  const auto pinned_memory = device().allocate_pinned(kSize);
+  auto* pinned = static_cast<uchar*>(pinned_memory.get());
+  std::ranges::copy(pageable, pinned);
+  Tripler tripler(new_stream(), kSize);
+
+  for (const uchar* memory : {pageable.data(), pinned}) {
+    for (const Rows& rows : {Rows{memory, 64, 3, 64}, Rows{memory, 32, 5, 48}, Rows{memory, 1},
+                             Rows{memory + 3, 37, 6, 51}, Rows{memory + 2, 35, 3, 35}}) {
+      tripler.run(rows, 0);
+      std::vector<int> expected;
+      for (std::size_t index = 0; index < rows.bytes(); ++index) {
+        const std::size_t row = index / rows.row_bytes;
+        expected.push_back(3 * static_cast<const uchar*>(
+                                   rows.data)[row * rows.stride_bytes + index % rows.row_bytes]);
+      }
+      EXPECT_EQ(tripler.output.read(rows.bytes()), expected) << rows.row_bytes << " bytes a row";
+    }
+  }
+}
+
+TEST_P(Plans, FollowABufferThatGrows) {
+  Tripler tripler(new_stream(), 1);
+  const std::vector<uchar> bytes(1000, 2);
+  tripler.run({bytes.data(), 1}, 0);
+  tripler.run({bytes.data(), 1}, 1);
+  EXPECT_THROW(tripler.run({bytes.data(), bytes.size()}, 0), InvalidArgument);
+
+  tripler.input.grow(bytes.size());
+  tripler.output.grow(bytes.size(), 1);
+  EXPECT_THAT(tripler.output.read(1), ElementsAre(7));
+  tripler.run({bytes.data(), bytes.size()}, 0);
+  EXPECT_EQ(tripler.output.read(bytes.size()), std::vector(bytes.size(), 6));
+}
+
+TEST_P(Plans, ReplayWithOneWaitAndNoAllocation) {
+  const Stream stream = new_stream();
+  Tripler tripler(stream, 1);
+  const uchar byte = 1;
+  tripler.run({&byte, 1}, 0);
+  const GpuCounters& counters = stream.gpu->counters();
+  const long allocations = counters.allocations;
+  const long submissions = counters.submissions;
+  const long waits = counters.waits;
+  tripler.run({&byte, 1}, 0);
+  EXPECT_EQ(counters.allocations, allocations);
+  EXPECT_EQ(counters.waits, waits + 1);
+  // OpenCL submits the two uploads, the launch and the download one by one.
+  EXPECT_EQ(counters.submissions - submissions, GetParam() == Backend::cuda ? 1 : 4);
+}
+
+TEST_P(Plans, ABufferOutlivesAFailedGrowthAndFreesItsMemory) {
+  const Stream stream = new_stream();
+  {
+    Buffer<int> buffer(stream, 2);
+    buffer.fill_bytes(0xff);
+    EXPECT_THAT([&] { buffer.grow(std::size_t{1} << 48U, 2); },
+                ThrowsMessage<DeviceFailure>(HasSubstr("allocate")));
+    EXPECT_THAT(buffer.read(2), ElementsAre(-1, -1));
+    EXPECT_EQ(stream.gpu->counters().live_bytes, 8);
+  }
+  EXPECT_EQ(stream.gpu->counters().live_bytes, 0);
+}
+
+using CudaPlans = GpuTest;
+SACCADE_TEST_ON(CudaPlans, Backend::cuda);
+
+TEST_P(CudaPlans, ReadDeviceMemoryAndRefuseHostMemoryMarkedAsSuch) {
+  const Stream stream = new_stream();
+  const std::vector<uchar> bytes{1, 2, 3, 4, 5};
+  Buffer<uchar> resident(stream);
+  resident.write(bytes);
+  Tripler tripler(stream, 4);
+  tripler.run({resident.storage()->memory.get(), 2, 2, 3, Memory::cuda}, 0);
+  EXPECT_THAT(tripler.output.read(4), ElementsAre(3, 6, 12, 15));
+  EXPECT_THROW(tripler.run({bytes.data(), 4, 1, 0, Memory::cuda}, 0), InvalidArgument);
+}
+
+TEST_P(CudaPlans, NameTheArchitectureThatABuildLacks) {
+  const Stream stream = new_stream();
+  const Buffer<Maths> output(stream);
+  Plan plan(stream);
+  plan.launch(SACCADE_KERNEL(kProgramForAnotherGpu, probe_maths), {1, 32}, 1.0F, output);
+  try {
+    plan.run();
+    GTEST_SKIP() << "this is the one kind of GPU that the program was built for";
+  } catch (const DeviceFailure& failure) {
+    EXPECT_THAT(failure.what(), HasSubstr("no code for compute capability"));
+  }
+}
+
+}  // namespace
+}  // namespace saccade::detail
