@@ -81,7 +81,8 @@ void cast_at(const Solid& solid, int index, const Camera& camera, const Pose& wo
     for (int x = window.left; x < window.right; ++x) {
       const float depth = intersect<kShape>(half_size, origin, first + step * x);
       const float before = depths[x];
-      solids[x] += (index - solids[x]) * static_cast<int>(depth < before);
+      const int nearer = -static_cast<int>(depth < before);  // A mask keeps the loop vectorised.
+      solids[x] = (index & nearer) | (solids[x] & ~nearer);
       depths[x] = std::min(before, depth);
     }
   }

@@ -10,7 +10,7 @@
 
 namespace saccade::scene {
 
-using namespace detail::vec3;  // NOLINT(google-build-using-namespace): operators
+using namespace detail::vec3;
 
 inline constexpr float kMiss = std::numeric_limits<float>::infinity();
 
