@@ -16,6 +16,7 @@ add_subdirectory(core)
 add_subdirectory(runtime)
 
 add_subdirectory(io)
+add_subdirectory(draw)
 
 add_subdirectory(scene)
 

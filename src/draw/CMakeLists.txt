@@ -1,0 +1,1 @@
+target_sources(saccade_io PRIVATE preview.cpp viewpoint.cpp)

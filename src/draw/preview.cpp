@@ -1,0 +1,211 @@
+#include "draw/preview.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+
+#include "core/vec3.hpp"
+#include "draw/viewpoint.hpp"
+
+namespace saccade::detail {
+namespace {
+
+using namespace vec3;
+
+constexpr int kWidth = 1280;
+constexpr int kHeight = 960;
+/// Samples along each side of a pixel.
+constexpr int kSamples = 2;
+
+constexpr Rgb kBackground{24, 27, 33};
+constexpr Rgb kPathColor{255, 122, 41};
+constexpr Rgb kCameraColor{64, 190, 255};
+
+struct Canvas {
+  Image<Rgb> color;
+  Image<float> nearness;  ///< Inverse depth, which is linear across a triangle; 0 where empty.
+};
+
+Vec3 to_vector(const Rgb& color) { return Vec3(color.r, color.g, color.b); }
+
+Rgb to_color(const Vec3& vector) {
+  const auto level = [](float value) {
+    return static_cast<std::uint8_t>(std::min(255.0F, std::max(0.0F, value + 0.5F)));
+  };
+  return {level(vector.x), level(vector.y), level(vector.z)};
+}
+
+/// The position on the canvas, with the nearness as z; that is 0 if the point cannot be drawn.
+Vec3 project(const Viewpoint& view, const Vec3& point) {
+  const Vec3 seen = view.camera_from_world * point;
+  if (!std::isfinite(length(seen)) || seen.z < 0.1F * view.radius) {
+    return {};
+  }
+  return {view.camera.fx * seen.x / seen.z + view.camera.cx,
+          view.camera.fy * seen.y / seen.z + view.camera.cy, 1 / seen.z};
+}
+
+/// A warm light from above the viewer's left, a cool one from the sky and a weak one from the
+/// viewer, so that any two faces of a box differ and nothing in view is black.
+std::vector<Rgb> light_vertices(const Mesh& mesh, const Viewpoint& view) {
+  const Pose world_from_camera = inverse(view.camera_from_world);
+  const Vec3 key =
+      rotate(world_from_camera, normalized({view.camera.fx < 0 ? 0.7F : -0.7F, -0.5F, -0.6F}));
+  const Vec3 viewer = rotate(world_from_camera, {0, 0, -1});
+  std::vector<Rgb> colors(mesh.vertices.size());
+  std::ranges::transform(mesh.normals, colors.begin(), [&](const Vec3& normal) {
+    return to_color(Vec3{140, 126, 104} * std::max(dot(normal, key), 0.0F) +
+                    Vec3{62, 74, 94} * (0.65F + 0.35F * dot(normal, view.up)) +
+                    Vec3{62, 62, 62} * std::max(dot(normal, viewer), 0.0F));
+  });
+  return colors;
+}
+
+/// Twice the signed area of the triangle on the canvas.
+float doubled_area(const Vec3& a, const Vec3& b, const Vec3& c) {
+  return (b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x);
+}
+
+/// The first and last whole numbers that lie among the values, within 0 to size - 1.
+std::array<int, 2> covered(std::initializer_list<float> values, int size) {
+  return {static_cast<int>(std::ceil(std::clamp<float>(std::min(values), 0, size))),
+          static_cast<int>(std::floor(std::clamp<float>(std::max(values), -1, size - 1)))};
+}
+
+void draw_mesh(const Mesh& mesh, const Viewpoint& view, Canvas& canvas) {
+  const std::vector<Rgb> colors = light_vertices(mesh, view);
+  std::vector<Vec3> points(mesh.vertices.size());
+  std::ranges::transform(mesh.vertices, points.begin(),
+                         [&](const Vec3& vertex) { return project(view, vertex); });
+  for (const auto& [i, j, k] : mesh.triangles) {
+    const Vec3 a = points[i];
+    const Vec3 b = points[j];
+    const Vec3 c = points[k];
+    // With y down, a counter-clockwise triangle has a negative area, unless the view is mirrored.
+    const float area = doubled_area(a, b, c);
+    if (area * view.camera.fx >= 0 || std::min({a.z, b.z, c.z}) == 0) {
+      continue;
+    }
+    const auto [left, right] = covered({a.x, b.x, c.x}, view.camera.width);
+    const auto [top, bottom] = covered({a.y, b.y, c.y}, view.camera.height);
+    for (int y = top; y <= bottom; ++y) {
+      for (int x = left; x <= right; ++x) {
+        // Two triangles work out their shared edge from the same two products, so no sample
+        // falls between them.
+        const Vec3 p(x, y, 0);
+        const Vec3 weights =
+            Vec3{doubled_area(p, b, c), doubled_area(p, c, a), doubled_area(p, a, b)} * (1 / area);
+        const float nearness = dot(weights, {a.z, b.z, c.z});
+        if (std::min({weights.x, weights.y, weights.z}) >= 0 && nearness > canvas.nearness(x, y)) {
+          canvas.nearness(x, y) = nearness;
+          canvas.color(x, y) =
+              to_color(to_vector(colors[i]) * weights.x + to_vector(colors[j]) * weights.y +
+                       to_vector(colors[k]) * weights.z);
+        }
+      }
+    }
+  }
+}
+
+/// Darkens what lies behind its surroundings, as ambient light does, so that a thing stands out
+/// from a wall that is parallel to it. Opposite neighbours cancel on a plane at any slant.
+void shade_hollows(const Viewpoint& view, Canvas& canvas) {
+  constexpr std::array<std::array<int, 2>, 8> kOffsets{
+      {{2, 1}, {-2, 4}, {6, -3}, {4, 8}, {11, 5}, {-7, 13}, {18, -5}, {5, 22}}};
+  constexpr float kDarkest = 0.6F;
+  const float full_depth = 0.02F * view.radius;
+  const Image<float>& nearness = canvas.nearness;
+  for (int y = 0; y < nearness.height(); ++y) {
+    for (int x = 0; x < nearness.width(); ++x) {
+      const float centre = nearness(x, y);
+      if (centre == 0) {
+        continue;
+      }
+      const auto at = [&](int dx, int dy) {
+        return nearness(std::clamp(x + dx, 0, nearness.width() - 1),
+                        std::clamp(y + dy, 0, nearness.height() - 1));
+      };
+      const float scale = 1 / (centre * centre * full_depth);
+      float hidden = 0;
+      for (const auto& [dx, dy] : kOffsets) {
+        hidden += std::min(std::max((at(dx, dy) + at(-dx, -dy) - 2 * centre) * scale, 0.0F), 1.0F);
+      }
+      canvas.color(x, y) =
+          to_color(to_vector(canvas.color(x, y)) * (1 - kDarkest / kOffsets.size() * hidden));
+    }
+  }
+}
+
+/// Joins the points with a round pen, over whatever is there.
+void draw_line(const std::vector<Vec3>& points, const Viewpoint& view, float pen_pixels, Rgb color,
+               Canvas& canvas) {
+  const float radius = pen_pixels * kSamples / 2;
+  for (std::size_t i = 1; i < points.size(); ++i) {
+    const Vec3 from = project(view, points[i - 1]);
+    const Vec3 to = project(view, points[i]);
+    const Vec3 along{to.x - from.x, to.y - from.y, 0};
+    const auto [left, right] = covered(
+        {from.x - radius, from.x + radius, to.x - radius, to.x + radius}, view.camera.width);
+    const auto [top, bottom] = covered(
+        {from.y - radius, from.y + radius, to.y - radius, to.y + radius}, view.camera.height);
+    for (int y = top; y <= bottom; ++y) {
+      for (int x = left; x <= right; ++x) {
+        const Vec3 offset{x - from.x, y - from.y, 0};
+        const float share = dot(offset, along) / std::max(dot(along, along), 1e-6F);
+        if (length(offset - along * std::clamp(share, 0.0F, 1.0F)) <= radius) {
+          canvas.color(x, y) = color;
+        }
+      }
+    }
+  }
+}
+
+/// The path, and a small pyramid for the camera at its end.
+void draw_path(const std::vector<Pose>& trajectory, const Viewpoint& view, Canvas& canvas) {
+  std::vector<Vec3> path(trajectory.size());
+  std::ranges::transform(trajectory, path.begin(), [](const Pose& pose) { return pose * Vec3{}; });
+  draw_line(path, view, 5, kBackground, canvas);
+  draw_line(path, view, 3, kPathColor, canvas);
+
+  constexpr std::array<Vec3, 5> kCorners{
+      {{0, 0, 0}, {-0.6, -0.45, 1}, {0.6, -0.45, 1}, {0.6, 0.45, 1}, {-0.6, 0.45, 1}}};
+  std::vector<Vec3> pyramid;
+  for (const int corner : {0, 1, 2, 0, 3, 4, 0, 1, 4, 3, 2}) {
+    pyramid.push_back(trajectory.back() * (kCorners[corner] * (0.06F * view.radius)));
+  }
+  draw_line(pyramid, view, 4, kBackground, canvas);
+  draw_line(pyramid, view, 2, kCameraColor, canvas);
+}
+
+Image<Rgb> average_samples(const Image<Rgb>& samples) {
+  Image<Rgb> picture(kWidth, kHeight);
+  for (int y = 0; y < kHeight; ++y) {
+    for (int x = 0; x < kWidth; ++x) {
+      Vec3 sum;
+      for (int i = 0; i < kSamples * kSamples; ++i) {
+        sum = sum + to_vector(samples(kSamples * x + i % kSamples, kSamples * y + i / kSamples));
+      }
+      picture(x, y) = to_color(sum * (1.0F / (kSamples * kSamples)));
+    }
+  }
+  return picture;
+}
+
+}  // namespace
+
+Image<Rgb> draw_preview(const Mesh& mesh, const std::vector<Pose>& trajectory,
+                        const Camera& scanner) {
+  const Viewpoint view =
+      choose_viewpoint(mesh, trajectory, scanner, kSamples * kWidth, kSamples * kHeight);
+  Canvas canvas{{view.camera.width, view.camera.height, kBackground},
+                {view.camera.width, view.camera.height}};
+  draw_mesh(mesh, view, canvas);
+  shade_hollows(view, canvas);
+  if (!trajectory.empty()) {
+    draw_path(trajectory, view, canvas);
+  }
+  return average_samples(canvas.color);
+}
+
+}  // namespace saccade::detail
