@@ -1,0 +1,24 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_library(
+  saccade_commands OBJECT
+  console.cpp
+  depth_units.cpp
+  devices.cpp
+  interrupt.cpp
+  main.cpp
+  scan.cpp
+  scan_files.cpp
+  scan_log.cpp
+  slam.cpp)
+saccade_configure_target(saccade_commands)
+target_compile_definitions(saccade_commands PRIVATE SACCADE_VERSION="${PROJECT_VERSION}")
+# Nothing here is hot, and CLI11 and nlohmann-json take twice as long to compile at -O3.
+target_compile_options(saccade_commands PRIVATE $<$<CONFIG:Release>:-O1>)
+target_link_libraries(saccade_commands PUBLIC saccade::saccade CLI11::CLI11 fmt::fmt
+                                              nlohmann_json::nlohmann_json)
+
+add_executable(saccade_cli EXCLUDE_FROM_ALL)
+set_target_properties(saccade_cli PROPERTIES OUTPUT_NAME saccade)
+target_link_libraries(saccade_cli PRIVATE saccade_commands)

@@ -6,9 +6,18 @@
 
 namespace saccade::detail {
 
-File open_for_reading(const std::filesystem::path& path) {
+bool is_file(const std::filesystem::path& path) {
   std::error_code ignored;
-  if (std::filesystem::is_directory(path, ignored)) {
+  return std::filesystem::is_regular_file(path, ignored);
+}
+
+bool is_folder(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored);
+}
+
+File open_for_reading(const std::filesystem::path& path) {
+  if (is_folder(path)) {
     throw file_error(path, "this is a folder, not a file");
   }
   File file(std::fopen(path.c_str(), "rb"));
@@ -24,8 +33,7 @@ OutputFile::OutputFile(std::filesystem::path path)
                       fmt::format(".saccade-{:08x}.tmp", std::random_device{}())) {
   std::error_code ignored;
   // The rename would replace a device or a pipe, or fail late on a folder.
-  if (std::filesystem::exists(path_, ignored) &&
-      !std::filesystem::is_regular_file(path_, ignored)) {
+  if (std::filesystem::exists(path_, ignored) && !is_file(path_)) {
     throw file_error(path_, "cannot be written: something that is not a file has this name");
   }
   file_.reset(std::fopen(temporary_path_.c_str(), "wbx"));

@@ -20,6 +20,10 @@ Exception file_error(const std::filesystem::path& path, fmt::format_string<Args.
   return Exception(path.string() + ": " + fmt::format(cause, std::forward<Args>(args)...));
 }
 
+/// Both are false if the path cannot be examined.
+bool is_file(const std::filesystem::path& path);
+bool is_folder(const std::filesystem::path& path);
+
 struct FileCloser {
   void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
 };

@@ -16,6 +16,9 @@
 
 namespace saccade::detail {
 
+/// At about 5 ms for a VGA frame, these deliver 3,000 a second.
+inline constexpr int kEnoughDecodingThreads = 16;
+
 /// One thread at a time may use it.
 class FrameQueue {
  public:

@@ -23,8 +23,6 @@ struct OpenRecording : Recording {
 namespace {
 
 constexpr int kMaxThreads = 1024;
-/// At about 5 ms for a VGA frame, these deliver 3,000 a second.
-constexpr int kMaxDefaultThreads = 16;
 /// As a share of the image's side. Real sensors stay within 0.04; a 640x480 camera is 0.12 off on
 /// 848x480 or 512x424 frames.
 constexpr float kMaxPrincipalPointOffset = 0.08F;
@@ -100,6 +98,9 @@ void choose_camera(const std::filesystem::path& folder, OpenRecording& recording
 FrameQueue::Buffer allocate_frame(const OpenRecording& recording) {
   const std::size_t pixels =
       static_cast<std::size_t>(recording.camera.width) * recording.camera.height;
+  if (const std::optional<Device>& device = recording.options.device) {
+    return device->allocate_pinned(pixels * sizeof(std::uint16_t));
+  }
   const auto storage = std::make_shared<std::vector<std::uint16_t>>(pixels);
   return {storage, storage->data()};
 }
@@ -127,7 +128,7 @@ SequenceFrame decode_frame(const OpenRecording& recording, std::size_t position,
 
 int decoding_threads(const SequenceOptions& options) {
   const auto cores = static_cast<int>(std::thread::hardware_concurrency());
-  return options.threads != 0 ? options.threads : std::clamp(cores, 1, kMaxDefaultThreads);
+  return options.threads != 0 ? options.threads : std::clamp(cores, 1, kEnoughDecodingThreads);
 }
 
 }  // namespace

@@ -56,15 +56,19 @@ std::optional<double> parse_number(std::string_view text) {
   return error == std::errc{} && stop == end ? std::optional(value) : std::nullopt;
 }
 
-TextRow::TextRow(const std::filesystem::path& path, std::size_t line_number, std::string_view line)
-    : path_(&path), line_number_(line_number) {
+std::vector<std::string_view> split_fields(std::string_view line) {
+  std::vector<std::string_view> fields;
   for (std::size_t start = line.find_first_not_of(kSeparators);
        start != std::string_view::npos && line[start] != '#';) {
     const std::size_t end = line.find_first_of(kSeparators, start);
-    fields_.push_back(line.substr(start, end - start));
+    fields.push_back(line.substr(start, end - start));
     start = line.find_first_not_of(kSeparators, end);
   }
+  return fields;
 }
+
+TextRow::TextRow(const std::filesystem::path& path, std::size_t line_number, std::string_view line)
+    : path_(&path), line_number_(line_number), fields_(split_fields(line)) {}
 
 std::string_view TextRow::text_from(std::size_t field) const {
   return {fields_[field].begin(), fields_.back().end()};

@@ -16,8 +16,11 @@ namespace saccade::detail {
 /// The whole of `text` as a number, whatever the locale. "inf" and "nan" are numbers.
 std::optional<double> parse_number(std::string_view text);
 
-/// One line's fields. Spaces, tabs, commas and semicolons separate them, and quotes and brackets
-/// are dropped.
+/// Spaces, tabs, commas and semicolons separate fields; quotes and brackets are dropped, and a
+/// field that starts with `#` ends the line.
+std::vector<std::string_view> split_fields(std::string_view line);
+
+/// One line's fields.
 class TextRow {
  public:
   TextRow(const std::filesystem::path& path, std::size_t line_number, std::string_view line);

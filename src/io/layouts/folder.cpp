@@ -1,4 +1,5 @@
 // Any folder of 16-bit depth images, in millimetres unless the caller says otherwise.
+#include "io/file.hpp"
 #include "io/layouts/layout.hpp"
 #include "io/layouts/listing.hpp"
 

@@ -3,7 +3,6 @@
 #include <array>
 
 #include "io/file.hpp"
-#include "io/layouts/listing.hpp"
 #include "io/matrix_files.hpp"
 #include "saccade/io.hpp"
 

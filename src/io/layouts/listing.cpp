@@ -4,7 +4,6 @@
 #include <cctype>
 #include <optional>
 #include <string>
-#include <system_error>
 #include <utility>
 
 #include "io/file.hpp"
@@ -58,16 +57,6 @@ bool ends_with_in_any_case(std::string_view name, std::string_view lower_case_su
 }
 
 }  // namespace
-
-bool is_file(const std::filesystem::path& path) {
-  std::error_code ignored;
-  return std::filesystem::is_regular_file(path, ignored);
-}
-
-bool is_folder(const std::filesystem::path& path) {
-  std::error_code ignored;
-  return std::filesystem::is_directory(path, ignored);
-}
 
 std::vector<std::filesystem::path> list_folder(const std::filesystem::path& folder,
                                                std::string_view suffix) {

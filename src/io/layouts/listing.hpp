@@ -9,10 +9,6 @@
 
 namespace saccade::detail {
 
-/// Both are false if the path cannot be examined.
-bool is_file(const std::filesystem::path& path);
-bool is_folder(const std::filesystem::path& path);
-
 /// The entries whose names end in `suffix`, in any case, with numbers in the order of their
 /// values. Hidden ones, such as the "._NAME" files that macOS leaves behind, are left out.
 std::vector<std::filesystem::path> list_folder(const std::filesystem::path& folder,

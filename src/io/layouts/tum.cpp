@@ -6,7 +6,6 @@
 
 #include "io/file.hpp"
 #include "io/layouts/layout.hpp"
-#include "io/layouts/listing.hpp"
 #include "io/text_table.hpp"
 
 namespace saccade::detail {

@@ -1,0 +1,37 @@
+// Messages and progress, on stderr.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace saccade::cli {
+
+/// Spells out control characters, so that a file's name cannot steer the terminal.
+std::string printable(std::string_view text);
+
+/// Each prints one line, in place of the progress bar if one is showing.
+void print_warning(std::string_view message);
+void print_error(std::string_view message);
+
+/// Shows only on a terminal, and leaves nothing behind.
+class ProgressBar {
+ public:
+  explicit ProgressBar(std::size_t total_frames);
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar();
+
+  /// Cheap enough for every frame: it redraws ten times a second at most.
+  void update(std::size_t frames_done);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  std::size_t total_frames_;
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point next_draw_ = start_;
+};
+
+}  // namespace saccade::cli

@@ -1,0 +1,59 @@
+// One run over a recording, from its folder to the files in the output folder.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "failure.hpp"
+#include "saccade/sequence.hpp"
+#include "saccade/slam.hpp"
+#include "saccade/trajectory.hpp"
+
+namespace saccade::cli {
+
+struct ScanRequest {
+  std::filesystem::path recording;
+  std::filesystem::path output;
+  /// Known poses to fuse with, in place of tracking: a trajectory file, or a recording's folder.
+  std::optional<std::filesystem::path> poses;
+  SequenceOptions sequence;
+  std::optional<float> min_depth;
+  std::optional<float> max_depth;
+  SlamOptions slam;  ///< Its depth range gives way to the two above.
+};
+
+struct ScanResult {
+  std::string layout;
+  Camera camera;
+  float depth_scale = 0;
+
+  std::size_t frames = 0;  ///< The sum of the next four.
+  std::size_t tracked = 0;
+  std::size_t under_constrained = 0;
+  std::size_t lost = 0;
+  std::size_t skipped = 0;  ///< For want of a known pose.
+
+  double milliseconds = 0;  ///< The median frame's, as are the stages'.
+  StageTimes stage_times;
+
+  std::size_t map_bytes = 0;
+  bool map_full = false;
+  bool written = false;
+  std::size_t vertices = 0;
+  std::size_t triangles = 0;
+
+  std::optional<TrajectoryError> error_against_truth;
+  std::size_t true_poses_skipped = 0;  ///< Those that are not finite.
+
+  std::vector<std::string> warnings;  ///< They have been printed already.
+  std::optional<Failure> failure;
+};
+
+/// Throws if the run cannot start. Once it has, a bad frame or an interrupt ends it early, as the
+/// result's failure, and what there is gets written. With no frame tracked, nothing is.
+ScanResult scan(const Device& device, const ScanRequest& request);
+
+}  // namespace saccade::cli

@@ -1,0 +1,36 @@
+#include "scan_files.hpp"
+
+#include <system_error>
+
+#include "io/file.hpp"
+#include "saccade/io.hpp"
+
+namespace saccade::cli {
+namespace {
+
+constexpr const char* kTrajectoryName = "trajectory.txt";
+constexpr const char* kMeshName = "mesh.ply";
+constexpr const char* kPreviewName = "preview.png";
+
+}  // namespace
+
+void prepare_scan_folder(const std::filesystem::path& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) {
+    throw detail::file_error(folder, "the output folder cannot be made: {}", error.message());
+  }
+  for (const char* name : {kTrajectoryName, kMeshName, kPreviewName}) {
+    const detail::OutputFile never_committed(folder / name);
+  }
+}
+
+Mesh write_scan(const std::filesystem::path& folder, const Trajectory& trajectory,
+                TsdfVolume& volume) {
+  write_trajectory(folder / kTrajectoryName, trajectory);
+  Mesh mesh = volume.mesh();
+  write_ply(folder / kMeshName, mesh);
+  return mesh;
+}
+
+}  // namespace saccade::cli

@@ -1,0 +1,72 @@
+#include "scan_log.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "console.hpp"
+#include "timing.hpp"
+
+namespace saccade::cli {
+
+void ScanLog::warn(const std::string& message) {
+  print_warning(message);
+  result_->warnings.push_back(message);
+}
+
+void ScanLog::add(const SequenceFrame& frame, const SlamResult& outcome, double milliseconds) {
+  milliseconds_.push_back(milliseconds);
+  stage_times_.push_back(outcome.stage_times);
+  if (outcome.status == TrackingStatus::tracked) {
+    ++result_->tracked;
+    trajectory_.push_back({frame.timestamp, outcome.world_from_camera});
+    count_frame(frame, "");
+  } else {
+    ++(outcome.status == TrackingStatus::lost ? result_->lost : result_->under_constrained);
+    count_frame(frame, fmt::format("{}: {}", to_string(outcome.status), to_string(outcome.reason)));
+  }
+  if (outcome.map_full && !std::exchange(result_->map_full, true)) {
+    warn(fmt::format(
+        "frame {}: the map is full, so new surface is left out; raise --memory-budget or "
+        "--voxel-size",
+        frame.index));
+  }
+}
+
+void ScanLog::add_skipped(const SequenceFrame& frame) {
+  ++result_->skipped;
+  count_frame(frame, "skipped: no finite pose within 0.02 s");
+}
+
+void ScanLog::finish() {
+  end_streak();
+  result_->milliseconds = median(milliseconds_);
+  for (const auto stage : {&StageTimes::preprocess, &StageTimes::track, &StageTimes::integrate,
+                           &StageTimes::raycast}) {
+    std::vector<double> times(stage_times_.size());
+    std::ranges::transform(stage_times_, times.begin(), stage);
+    result_->stage_times.*stage = median(times);
+  }
+}
+
+void ScanLog::count_frame(const SequenceFrame& frame, const std::string& trouble) {
+  ++result_->frames;
+  if (trouble != streak_.trouble) {
+    end_streak();
+    streak_ = {.trouble = trouble, .first = frame.index, .first_path = frame.path};
+  }
+  streak_.last = frame.index;
+}
+
+void ScanLog::end_streak() {
+  const auto& [trouble, first, last, first_path] = streak_;
+  if (trouble.empty()) {
+    return;
+  }
+  const std::string name = first_path.filename().string();
+  warn(first == last ? fmt::format("frame {} ({}): {}", first, name, trouble)
+                     : fmt::format("frames {} to {} (from {}): {}", first, last, name, trouble));
+}
+
+}  // namespace saccade::cli
