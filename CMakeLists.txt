@@ -20,15 +20,13 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 include(cmake/Kernels.cmake)
 
-find_package(fmt REQUIRED)
-find_package(hwy REQUIRED)
-find_package(TBB REQUIRED)
-
 add_subdirectory(src)
 add_subdirectory(cli)
+include(cmake/Install.cmake)
 
 if(SACCADE_TESTS)
   enable_testing()

@@ -1,10 +1,5 @@
 # Embeds kernel files in a target: as OpenCL C source and, if there is an nvcc, as CUDA code.
 
-find_path(SACCADE_OPENCL_INCLUDE_DIR CL/cl.h)
-if(NOT SACCADE_OPENCL_INCLUDE_DIR)
-  message(FATAL_ERROR "The OpenCL headers are missing: apt-get install opencl-c-headers")
-endif()
-
 set(SACCADE_WITH_CUDA OFF)
 if(SACCADE_CUDA)
   find_package(CUDAToolkit 12 QUIET)

@@ -1,4 +1,3 @@
-find_package(GTest REQUIRED)
 include(GoogleTest)
 
 # saccade_add_test(NAME SOURCES files... [LIBRARIES targets...]) builds bin/NAME_test.
@@ -21,3 +20,4 @@ add_subdirectory(draw)
 add_subdirectory(scene)
 
 add_subdirectory(cli)
+add_subdirectory(install)

@@ -1,7 +1,3 @@
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-find_package(PNG REQUIRED)
-find_package(Threads REQUIRED)
-
 add_library(
   saccade_io
   file.cpp

@@ -1,0 +1,10 @@
+# find_package(saccade) gives saccade::core (the jobs), saccade::io (files and pictures) and
+# saccade::saccade (both). The libraries are static by default, so a program links what they use.
+include(CMakeFindDependencyMacro)
+find_dependency(fmt)
+find_dependency(hwy)
+find_dependency(PNG)
+find_dependency(TBB)
+find_dependency(Threads)
+
+include(${CMAKE_CURRENT_LIST_DIR}/saccade-targets.cmake)

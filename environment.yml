@@ -1,0 +1,25 @@
+# What building and testing need where there is no apt. For CUDA, add cuda-nvcc and cuda-cudart-dev.
+#   conda env create -f environment.yml && conda activate saccade && scripts/run
+name: saccade
+channels:
+  - conda-forge
+dependencies:
+  - cxx-compiler
+  - cmake>=3.25
+  - ninja
+  - cli11
+  - eigen=3.4
+  - fmt
+  - libhwy
+  - libpng
+  - nlohmann_json
+  - opencl-headers
+  - tbb-devel
+  - zlib
+  # For scripts/test.
+  - clang
+  - gmock
+  - gtest
+  - pocl-cpu
+  - python>=3.11
+  - rapidcheck

@@ -1,0 +1,68 @@
+# What the scripts share: installing, configuring and building. Each step does nothing, quickly,
+# if it has been done, and writes only to stderr. None changes the working directory.
+# shellcheck shell=bash disable=SC2034
+
+set -euo pipefail
+
+root=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
+preset=${SACCADE_PRESET:-release}
+build=$root/build/$preset
+venv=$root/build/venv
+
+# Debian's and Ubuntu's names. environment.yml has conda-forge's.
+command_packages=(g++ cmake ninja-build libcli11-dev libeigen3-dev libfmt-dev libhwy-dev
+  libpng-dev libtbb-dev nlohmann-json3-dev opencl-c-headers)
+test_packages=(clang libgmock-dev libgtest-dev librapidcheck-dev oclgrind pocl-opencl-icd)
+
+fail() {
+  echo "error: $*" >&2
+  exit 3
+}
+
+# Without apt, or in environment.yml's environment, CMake names whatever is missing.
+install_packages() {
+  command -v apt-get >/dev/null && [[ ${CONDA_DEFAULT_ENV:-} != saccade ]] || return 0
+  local installed package missing=() as_root=()
+  installed=$(dpkg-query --show --showformat '${db:Status-Status}:${Package} ' "$@" 2>/dev/null) || true
+  for package in "$@"; do
+    [[ " $installed" == *" installed:$package "* ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}"
+  # One unreachable source fails the update, though the others may have all that is needed.
+  "${as_root[@]}" apt-get update -qq || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" ||
+    fail "as root, run: apt-get install ${missing[*]}"
+} >&2 </dev/null
+
+# build_target TARGET builds the command alone for "saccade_cli", and the tests too for "all".
+build_target() {
+  local target=$1 tests=OFF
+  [[ $target != all ]] || tests=ON
+  hash cmake ninja ||
+    fail "CMake and Ninja are needed: conda env create -f $root/environment.yml; conda activate saccade"
+  mkdir -p "$build"
+  {
+    flock 9 # Commands that start together must not build together.
+    if [[ ! -f $build/build.ninja ]] ||
+      { [[ $tests == ON ]] && ! grep -qx 'SACCADE_TESTS:BOOL=ON' "$build/CMakeCache.txt"; }; then
+      cmake -S "$root" --preset "$preset" -DSACCADE_TESTS=$tests || fail "CMake could not set up the build"
+    fi
+    if [[ $(ninja -C "$build" -n "$target") != *"no work to do"* ]]; then
+      cmake --build "$build" --target "$target" || fail "the build failed"
+    fi
+  } 9>"$build/.lock"
+} >&2 </dev/null
+
+# install_python_packages FOLDER puts FOLDER/requirements.txt into $venv.
+install_python_packages() {
+  local wanted=$root/$1/requirements.txt installed=$venv/$1-requirements.txt
+  cmp -s "$wanted" "$installed" && return 0
+  install_packages python3-venv
+  [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement "$wanted"
+  cp "$wanted" "$installed"
+} >&2 </dev/null

@@ -1,0 +1,13 @@
+add_test(NAME Install.AProgramOutsideTheCheckoutBuildsAndRuns
+         COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/consume.bash ${CMAKE_COMMAND}
+                 ${PROJECT_BINARY_DIR})
+set_tests_properties(
+  Install.AProgramOutsideTheCheckoutBuildsAndRuns
+  PROPERTIES ENVIRONMENT
+             "CMAKE_GENERATOR=${CMAKE_GENERATOR};CXX=${CMAKE_CXX_COMPILER};CXXFLAGS=${CMAKE_CXX_FLAGS}")
+
+add_test(NAME Install.AMissingLibraryIsNamedWithItsCommand
+         COMMAND ${CMAKE_COMMAND} --fresh -S ${PROJECT_SOURCE_DIR} -B without-highway -G
+                 ${CMAKE_GENERATOR} -DCMAKE_DISABLE_FIND_PACKAGE_hwy=ON)
+set_tests_properties(Install.AMissingLibraryIsNamedWithItsCommand
+                     PROPERTIES PASS_REGULAR_EXPRESSION "apt-get install libhwy-dev\n")
