@@ -10,7 +10,7 @@
 #include "failure.hpp"
 #include "saccade/device.hpp"
 
-namespace CLI {  // NOLINT(readability-identifier-naming)
+namespace CLI {
 class App;
 }
 

@@ -25,7 +25,7 @@ std::vector<std::optional<Pose>> read_known_poses(const std::filesystem::path& p
                                ? open_sequence(path, {.camera = sequence.camera()}).ground_truth()
                                : read_trajectory(path);
   if (known.empty()) {
-    throw detail::file_error(path, "no poses: expected rows of timestamp tx ty tz qx qy qz qw");
+    throw detail::file_error(path, "this recording has no poses");
   }
   const std::vector<double> times = sequence.timestamps();
   std::vector<std::optional<Pose>> poses = poses_at(known, times);
@@ -141,7 +141,7 @@ class Scan {
   }
 
   void save(TsdfVolume& volume) {
-    const Mesh mesh = write_scan(request_.output, log_.trajectory(), volume);
+    const Mesh mesh = write_scan(request_.output, log_.trajectory(), volume, sequence_.camera());
     result_.written = true;
     result_.map_bytes = volume.memory_used();
     result_.vertices = mesh.vertices.size();

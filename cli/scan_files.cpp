@@ -1,7 +1,10 @@
 #include "scan_files.hpp"
 
+#include <algorithm>
 #include <system_error>
+#include <vector>
 
+#include "draw/preview.hpp"
 #include "io/file.hpp"
 #include "saccade/io.hpp"
 
@@ -26,10 +29,13 @@ void prepare_scan_folder(const std::filesystem::path& folder) {
 }
 
 Mesh write_scan(const std::filesystem::path& folder, const Trajectory& trajectory,
-                TsdfVolume& volume) {
+                TsdfVolume& volume, const Camera& camera) {
   write_trajectory(folder / kTrajectoryName, trajectory);
   Mesh mesh = volume.mesh();
   write_ply(folder / kMeshName, mesh);
+  std::vector<Pose> poses(trajectory.size());
+  std::ranges::transform(trajectory, poses.begin(), &StampedPose::world_from_camera);
+  write_png(folder / kPreviewName, detail::draw_preview(mesh, poses, camera).view());
   return mesh;
 }
 

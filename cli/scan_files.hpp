@@ -14,8 +14,9 @@ namespace saccade::cli {
 void prepare_scan_folder(const std::filesystem::path& folder);
 
 /// Writes trajectory.txt, mesh.ply and preview.png, and returns the mesh. The trajectory goes
-/// first, so that it is saved even if the device has failed.
+/// first, so that it is saved even if the device has failed. The camera matters only to the
+/// preview, and only if a focal length is negative.
 Mesh write_scan(const std::filesystem::path& folder, const Trajectory& trajectory,
-                TsdfVolume& volume);
+                TsdfVolume& volume, const Camera& camera = {});
 
 }  // namespace saccade::cli

@@ -26,7 +26,7 @@ void write_png(const std::filesystem::path& path, const ImageView<Rgb>& image);
 /// Writes a binary PLY with positions, normals and triangles.
 void write_ply(const std::filesystem::path& path, const Mesh& mesh);
 
-/// Reads TUM's format: rows of `timestamp tx ty tz qx qy qz qw`. Quaternions are normalised.
+/// Reads TUM's format: one or more rows of `timestamp tx ty tz qx qy qz qw`. Quaternions are normalised.
 /// A row that marks a lost frame (inf, nan or a zero quaternion) gives a pose that is not finite.
 Trajectory read_trajectory(const std::filesystem::path& path);
 

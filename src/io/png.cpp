@@ -42,7 +42,7 @@ class Codec {
   /// Whether `calls(png, info)` ran to its end. It must hold no local that has a destructor.
   template <class Calls>
   [[nodiscard]] bool attempt(const Calls& calls) {
-    if (setjmp(png_jmpbuf(png_)) != 0) {  // NOLINT(cert-err52-cpp): libpng's only way to fail.
+    if (setjmp(png_jmpbuf(png_)) != 0) {
       return false;
     }
     calls(png_, info_);

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 #include "io/file.hpp"
 
@@ -44,7 +46,42 @@ std::string_view take_line(std::string_view& text) {
   return line;
 }
 
+/// A spreadsheet's "#DIV/0!" or "#N/A" is a failed cell, not a comment.
+bool starts_comment(std::string_view text) {
+  constexpr std::array kFailedCells{"#DIV/0!", "#N/A", "#NAME?", "#NUM!", "#REF!", "#VALUE!"};
+  return text.starts_with('#') &&
+         std::ranges::none_of(kFailedCells, [&](auto cell) { return text.starts_with(cell); });
+}
+
+bool is_number(std::string_view field) { return parse_number(field).has_value(); }
+
+bool names_image(std::string_view field) { return ends_with_in_any_case(field, ".png"); }
+
+/// A row with a damaged first field is still data, so that it is reported and not passed over.
+bool looks_like_data(const std::vector<std::string_view>& fields) {
+  return is_number(fields.front()) || names_image(fields.back()) ||
+         2 * std::ranges::count_if(fields, is_number) > std::ssize(fields);
+}
+
+/// Whether a bare comma joins two numbers in a row that has other separators, as in "1,5 2,5".
+bool has_commas_in_numbers(const std::vector<std::string_view>& fields) {
+  bool joining_comma = false;
+  bool other_separator = false;
+  for (std::size_t i = 1; i < fields.size(); ++i) {
+    const std::string_view gap(fields[i - 1].end(), fields[i].begin());
+    joining_comma |= gap == "," && is_number(fields[i - 1]) && is_number(fields[i]);
+    other_separator |= gap.find(',') == std::string_view::npos || gap.starts_with('"');
+  }
+  return joining_comma && other_separator;
+}
+
 }  // namespace
+
+bool ends_with_in_any_case(std::string_view text, std::string_view lower_case_suffix) {
+  return text.size() >= lower_case_suffix.size() &&
+         std::equal(lower_case_suffix.rbegin(), lower_case_suffix.rend(), text.rbegin(),
+                    [](char lower, unsigned char any) { return lower == std::tolower(any); });
+}
 
 std::optional<double> parse_number(std::string_view text) {
   if (text.starts_with('+')) {
@@ -59,7 +96,7 @@ std::optional<double> parse_number(std::string_view text) {
 std::vector<std::string_view> split_fields(std::string_view line) {
   std::vector<std::string_view> fields;
   for (std::size_t start = line.find_first_not_of(kSeparators);
-       start != std::string_view::npos && line[start] != '#';) {
+       start != std::string_view::npos && !starts_comment(line.substr(start));) {
     const std::size_t end = line.find_first_of(kSeparators, start);
     fields.push_back(line.substr(start, end - start));
     start = line.find_first_not_of(kSeparators, end);
@@ -67,11 +104,20 @@ std::vector<std::string_view> split_fields(std::string_view line) {
   return fields;
 }
 
-TextRow::TextRow(const std::filesystem::path& path, std::size_t line_number, std::string_view line)
-    : path_(&path), line_number_(line_number), fields_(split_fields(line)) {}
+TextRow::TextRow(const std::filesystem::path& path, std::size_t line_number,
+                 std::vector<std::string_view> fields)
+    : path_(&path), line_number_(line_number), fields_(std::move(fields)) {
+  if (has_commas_in_numbers(fields_)) {
+    throw error("a number has a comma in it; write a decimal point, and no thousands marks");
+  }
+}
 
-std::string_view TextRow::text_from(std::size_t field) const {
-  return {fields_[field].begin(), fields_.back().end()};
+std::string_view TextRow::path_from(std::size_t field) const {
+  std::size_t last = field;
+  while (last + 1 < fields_.size() && !names_image(fields_[last])) {
+    ++last;
+  }
+  return {fields_[field].begin(), fields_[last].end()};
 }
 
 double TextRow::number(std::size_t field) const {
@@ -94,7 +140,8 @@ BadFile TextRow::error(std::string_view cause) const {
 }
 
 void for_each_row(const std::filesystem::path& path,
-                  const std::function<void(const TextRow&)>& visit) {
+                  const std::function<void(const TextRow&)>& visit,
+                  const std::function<void(std::string_view line)>& visit_heading) {
   const std::string text = read_text(path);
   std::string_view rest = text;
   if (rest.starts_with(kByteOrderMark)) {
@@ -102,13 +149,13 @@ void for_each_row(const std::filesystem::path& path,
   }
   bool in_data = false;
   for (std::size_t line_number = 1; !rest.empty(); ++line_number) {
-    const TextRow row(path, line_number, take_line(rest));
-    if (row.size() == 0) {
-      continue;
-    }
-    in_data = in_data || parse_number(row.text(0)).has_value();
-    if (in_data) {
-      visit(row);
+    const std::string_view line = take_line(rest);
+    std::vector<std::string_view> fields = split_fields(line);
+    if (!fields.empty() && (in_data || looks_like_data(fields))) {
+      in_data = true;
+      visit(TextRow(path, line_number, std::move(fields)));
+    } else if (!in_data && visit_heading) {
+      visit_heading(line);
     }
   }
 }

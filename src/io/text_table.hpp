@@ -13,6 +13,8 @@
 
 namespace saccade::detail {
 
+bool ends_with_in_any_case(std::string_view text, std::string_view lower_case_suffix);
+
 /// The whole of `text` as a number, whatever the locale. "inf" and "nan" are numbers.
 std::optional<double> parse_number(std::string_view text);
 
@@ -23,12 +25,15 @@ std::vector<std::string_view> split_fields(std::string_view line);
 /// One line's fields.
 class TextRow {
  public:
-  TextRow(const std::filesystem::path& path, std::size_t line_number, std::string_view line);
+  /// Throws BadFile for commas within numbers.
+  TextRow(const std::filesystem::path& path, std::size_t line_number,
+          std::vector<std::string_view> fields);
 
   [[nodiscard]] std::size_t size() const { return fields_.size(); }
   [[nodiscard]] std::string_view text(std::size_t field) const { return fields_[field]; }
-  /// From that field to the last, with the separators between: a path may hold spaces.
-  [[nodiscard]] std::string_view text_from(std::size_t field) const;
+  /// From that field up to one that names an image, or else to the last, with the separators
+  /// between: a path may hold spaces.
+  [[nodiscard]] std::string_view path_from(std::size_t field) const;
   /// Throws BadFile if the field is not a number.
   [[nodiscard]] double number(std::size_t field) const;
   /// The first field, which must be a finite number.
@@ -43,9 +48,10 @@ class TextRow {
   std::vector<std::string_view> fields_;
 };
 
-/// Calls `visit` for each row of data in a UTF-8 file. Blank lines, `#` comments, and titles and
-/// headings above the first row that starts with a number are not data.
+/// Calls `visit` for each row of data in a UTF-8 file, and `visit_heading` for each title, heading
+/// and `#` comment above the first.
 void for_each_row(const std::filesystem::path& path,
-                  const std::function<void(const TextRow&)>& visit);
+                  const std::function<void(const TextRow&)>& visit,
+                  const std::function<void(std::string_view line)>& visit_heading = {});
 
 }  // namespace saccade::detail

@@ -22,16 +22,28 @@ std::string format_timestamp(double timestamp) {
 
 Trajectory read_trajectory(const std::filesystem::path& path) {
   Trajectory trajectory;
-  detail::for_each_row(path, [&](const detail::TextRow& row) {
-    if (row.size() != 8) {
-      throw row.error(fmt::format("a pose needs 8 numbers ({}), but there are {} fields", kColumns,
-                                  row.size()));
+  const auto read_row = [&](const detail::TextRow& row) {
+    // A remark may follow, but more numbers mean another format, such as KITTI's or EuRoC's.
+    if (row.size() < 8 || (row.size() > 8 && detail::parse_number(row.text(8)))) {
+      throw row.error(fmt::format("a pose needs 8 numbers ({}), not {}", kColumns, row.size()));
     }
-    const detail::Quaternion quaternion{row.number(4), row.number(5), row.number(6), row.number(7)};
-    trajectory.push_back({row.timestamp(),
-                          {.rotation = detail::to_rotation(quaternion),
-                           .translation = {row.number(1), row.number(2), row.number(3)}}});
-  });
+    StampedPose pose{row.timestamp()};
+    pose.world_from_camera = {.rotation = detail::to_rotation(
+                                  {row.number(4), row.number(5), row.number(6), row.number(7)}),
+                              .translation = {row.number(1), row.number(2), row.number(3)}};
+    trajectory.push_back(pose);
+  };
+  const auto check_heading = [&](std::string_view heading) {
+    const std::size_t x = heading.find("qx");
+    if (x != std::string_view::npos && heading.find("qw") < x) {
+      throw detail::file_error(path, "the heading has qw before qx; the columns must be {}",
+                               kColumns);
+    }
+  };
+  detail::for_each_row(path, read_row, check_heading);
+  if (trajectory.empty()) {
+    throw detail::file_error(path, "no poses: expected rows of {}", kColumns);
+  }
   return trajectory;
 }
 

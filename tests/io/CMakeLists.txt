@@ -1,0 +1,7 @@
+find_package(ZLIB REQUIRED)
+
+saccade_add_test(
+  io
+  SOURCES layouts_test.cpp ply_test.cpp png_test.cpp sequence_test.cpp text_files_test.cpp
+          trajectory_test.cpp
+  LIBRARIES saccade_io ZLIB::ZLIB)

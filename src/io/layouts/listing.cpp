@@ -1,7 +1,6 @@
 #include "io/layouts/listing.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <optional>
 #include <string>
 #include <utility>
@@ -48,12 +47,6 @@ std::string natural_key(std::string_view name) {
     name.remove_prefix(length);
   }
   return key;
-}
-
-bool ends_with_in_any_case(std::string_view name, std::string_view lower_case_suffix) {
-  return name.size() >= lower_case_suffix.size() &&
-         std::equal(lower_case_suffix.rbegin(), lower_case_suffix.rend(), name.rbegin(),
-                    [](char lower, unsigned char any) { return lower == std::tolower(any); });
 }
 
 }  // namespace

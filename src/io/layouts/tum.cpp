@@ -53,7 +53,7 @@ std::vector<FrameFile> read_frame_list(const std::filesystem::path& list) {
     if (row.size() < 2) {
       throw row.error("expected a timestamp and a file name");
     }
-    std::string name(row.text_from(1));
+    std::string name(row.path_from(1));
     std::ranges::replace(name, '\\', '/');
     frames.push_back({row.timestamp(), list.parent_path() / name});
   });
