@@ -1,6 +1,11 @@
 add_library(
   saccade_commands OBJECT
+  bench.cpp
+  bench_input.cpp
+  bench_slam.cpp
+  bench_table.cpp
   console.cpp
+  demo.cpp
   depth_units.cpp
   devices.cpp
   interrupt.cpp
@@ -13,7 +18,7 @@ saccade_configure_target(saccade_commands)
 target_compile_definitions(saccade_commands PRIVATE SACCADE_VERSION="${PROJECT_VERSION}")
 # Nothing here is hot, and CLI11 and nlohmann-json take twice as long to compile at -O3.
 target_compile_options(saccade_commands PRIVATE $<$<CONFIG:Release>:-O1>)
-target_link_libraries(saccade_commands PUBLIC saccade::saccade CLI11::CLI11 fmt::fmt
+target_link_libraries(saccade_commands PUBLIC saccade::saccade saccade_scene CLI11::CLI11 fmt::fmt
                                               nlohmann_json::nlohmann_json)
 
 add_executable(saccade_cli EXCLUDE_FROM_ALL)

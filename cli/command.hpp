@@ -31,6 +31,8 @@ struct Report {
 using Run = std::function<Report(const Device&)>;
 
 /// Each adds its own flags to `command`, and returns what to call once they have been parsed.
+Run define_bench(CLI::App& command);
+Run define_demo(CLI::App& command);
 Run define_devices(CLI::App& command);
 Run define_slam(CLI::App& command);
 

@@ -21,6 +21,8 @@ struct Subcommand {
 
 constexpr std::array kSubcommands{
     Subcommand{"slam", "Turn a depth recording into a trajectory and a mesh", define_slam},
+    Subcommand{"demo", "Run every job on a generated room, and show its errors", define_demo},
+    Subcommand{"bench", "Measure time and accuracy on this machine", define_bench},
     Subcommand{"devices", "List the devices, and say why any is passed over", define_devices},
 };
 

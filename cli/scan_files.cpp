@@ -17,12 +17,16 @@ constexpr const char* kPreviewName = "preview.png";
 
 }  // namespace
 
-void prepare_scan_folder(const std::filesystem::path& folder) {
+void make_output_folder(const std::filesystem::path& folder) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) {
     throw detail::file_error(folder, "the output folder cannot be made: {}", error.message());
   }
+}
+
+void prepare_scan_folder(const std::filesystem::path& folder) {
+  make_output_folder(folder);
   for (const char* name : {kTrajectoryName, kMeshName, kPreviewName}) {
     const detail::OutputFile never_committed(folder / name);
   }

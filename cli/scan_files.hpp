@@ -9,6 +9,9 @@
 
 namespace saccade::cli {
 
+/// Makes the folder and its parents, or throws BadFile.
+void make_output_folder(const std::filesystem::path& folder);
+
 /// Makes the folder and proves that the files can be written, without touching earlier results.
 /// Call it before a long run.
 void prepare_scan_folder(const std::filesystem::path& folder);

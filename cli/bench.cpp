@@ -1,0 +1,177 @@
+// `saccade bench`: this machine's time beside accuracy. benchmarks/compare.py adds the peers.
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <memory>
+
+#include "bench_slam.hpp"
+#include "bench_table.hpp"
+#include "command.hpp"
+#include "io/file.hpp"
+#include "saccade/sequence.hpp"
+#include "scan_files.hpp"
+
+namespace saccade::cli {
+namespace {
+
+constexpr std::size_t kRoomFrames = 300;
+/// Frames are held in memory, and for a GPU twice: these take 12 GB at 640x480.
+constexpr std::size_t kMaxFrames = 10'000;
+
+struct BenchRequest {
+  std::vector<std::string> recordings;
+  std::optional<std::size_t> frames;
+  bool no_room = false;
+  bool stage_times = false;
+  std::optional<std::string> output;
+  std::optional<std::string> saved_inputs;
+};
+
+class Bench {
+ public:
+  Bench(const Device& chosen, BenchRequest request)
+      : request_(std::move(request)), devices_{chosen} {}
+
+  /// Adds the first device that `auto` would take of each other back end.
+  void add_other_backends() {
+    const auto has = [&](Backend backend) {
+      return std::ranges::count(devices_, backend, &Device::backend) > 0;
+    };
+    for (const DeviceInfo& info : list_devices()) {
+      if (has(info.backend)) {
+        continue;
+      }
+      if (info.note.empty()) {
+        devices_.emplace_back(DeviceOptions{info.backend, info.index, devices_.front().threads()});
+      } else {
+        left_out_.push_back({{"backend", to_string(info.backend)}, {"reason", info.note}});
+      }
+    }
+  }
+
+  Report run() {
+    check_request();
+    const Device& chosen = devices_.front();
+    if (!request_.no_room) {
+      measure(generate_room(chosen, request_.frames.value_or(kRoomFrames)));
+    }
+    for (const std::string& recording : request_.recordings) {
+      measure(load_recording(chosen, recording, request_.frames.value_or(kMaxFrames)));
+    }
+
+    Report report{.milliseconds = rows_.front()["milliseconds"].get<double>(),
+                  .json = {{"rows", rows_}, {"inputs", inputs_}, {"not_measured", left_out_}},
+                  .text = to_markdown(rows_)};
+    for (const Json& entry : left_out_) {
+      report.text += fmt::format("\nNot measured: {}: {}\n", entry["backend"].get<std::string>(),
+                                 escape_markdown(entry["reason"].get<std::string>()));
+    }
+    write("bench.md", report.text);
+    write("bench.json", report.json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
+    return report;
+  }
+
+ private:
+  /// Finds a slip in the arguments before the first measurement, not after it.
+  void check_request() const {
+    if (request_.no_room && request_.recordings.empty()) {
+      throw InvalidArgument("--no-room leaves nothing to measure; name a recording too");
+    }
+    for (const std::string& recording : request_.recordings) {
+      const std::size_t frames = open_sequence(recording).size();
+      if (frames <= kUntimedFrames) {
+        throw detail::file_error(recording, "it has {} frames; the first {} are only a warm-up",
+                                 frames, kUntimedFrames);
+      }
+      if (frames > kMaxFrames && !request_.frames) {
+        throw detail::file_error<LimitExceeded>(
+            recording, "it has {} frames, and at most {} are held in memory; give --frames", frames,
+            kMaxFrames);
+      }
+    }
+    if (request_.output) {
+      make_output_folder(*request_.output);
+    }
+    if (request_.saved_inputs) {
+      make_output_folder(*request_.saved_inputs);
+      if (!std::filesystem::is_empty(*request_.saved_inputs)) {
+        throw detail::file_error(*request_.saved_inputs,
+                                 "--save-inputs needs an empty folder, or old frames would stay");
+      }
+    }
+  }
+
+  void measure(const SlamInput& input) {
+    const SlamOptions options;
+    for (const Device& device : devices_) {
+      Json row{{"job", "slam"},
+               {"input", input.name},
+               {"input_index", inputs_.size()},
+               {"backend", to_string(device.backend())},
+               {"device", device.name()},
+               {"threads", device.threads()}};
+      row.update(measure_slam(device, input, request_.stage_times));
+      rows_.push_back(row);
+    }
+    if (request_.saved_inputs) {
+      save_input(devices_.front(), input,
+                 std::filesystem::path(*request_.saved_inputs) / std::to_string(inputs_.size()));
+    }
+    inputs_.push_back({{"name", input.name},
+                       {"width", input.camera.width},
+                       {"height", input.camera.height},
+                       {"depth_scale", input.depth_scale},
+                       {"voxel_size", options.voxel_size},
+                       {"min_depth", options.min_depth},
+                       {"max_depth", options.max_depth}});
+  }
+
+  void write(const char* name, const std::string& text) const {
+    if (request_.output) {
+      detail::OutputFile file(std::filesystem::path(*request_.output) / name);
+      file.write(text);
+      file.commit();
+    }
+  }
+
+  BenchRequest request_;
+  std::vector<Device> devices_;
+  Json rows_ = Json::array();
+  Json inputs_ = Json::array();
+  Json left_out_ = Json::array();
+};
+
+}  // namespace
+
+Run define_bench(CLI::App& command) {
+  const auto request = std::make_shared<BenchRequest>();
+  command.footer("Without --backend it measures each back end that has a device.");
+  command.add_option("SEQUENCE", request->recordings, "Recordings to measure, after the room")
+      ->take_all()
+      ->type_name("");
+  command.add_option("-o,--output", request->output, "Also write bench.md and bench.json there")
+      ->type_name("DIR");
+  command
+      .add_option("--frames", request->frames,
+                  fmt::format("Of each input; by default {} of the room and all of a recording",
+                              kRoomFrames))
+      ->check(CLI::Range(static_cast<int>(kUntimedFrames) + 1, static_cast<int>(kMaxFrames))
+                  .description(""))
+      ->type_name("N");
+  command.add_flag("--no-room", request->no_room, "Leave out the generated room");
+  command.add_flag("--stage-times", request->stage_times, "Time each stage, in a pass of its own");
+  command
+      .add_option("--save-inputs", request->saved_inputs,
+                  "Write the frames and their truth to DIR/0, DIR/1 and so on, for peers")
+      ->type_name("DIR");
+  return [request, &command](const Device& device) {
+    Bench bench(device, *request);
+    if (command.count("--backend") + command.get_parent()->count("--backend") == 0) {
+      bench.add_other_backends();
+    }
+    return bench.run();
+  };
+}
+
+}  // namespace saccade::cli

@@ -1,0 +1,150 @@
+#include "bench_slam.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <numeric>
+
+#include "console.hpp"
+#include "timing.hpp"
+
+namespace saccade::cli {
+namespace {
+
+std::vector<DepthView> pageable_views(const SlamInput& input) {
+  std::vector<DepthView> views(input.frames.size());
+  std::ranges::transform(input.frames, views.begin(), [&](const Image<std::uint16_t>& frame) {
+    return DepthView(frame.view(), input.depth_scale);
+  });
+  return views;
+}
+
+struct PinnedFrames {
+  std::shared_ptr<void> memory;
+  std::vector<DepthView> views;
+};
+
+PinnedFrames pin(const Device& device, const SlamInput& input) {
+  PinnedFrames pinned{device.allocate_pinned(input.frames.size() * input.frames.front().size() *
+                                             sizeof(std::uint16_t))};
+  auto* next = static_cast<std::uint16_t*>(pinned.memory.get());
+  for (const Image<std::uint16_t>& frame : input.frames) {
+    pinned.views.emplace_back(ImageView<std::uint16_t>{next, frame.width(), frame.height()},
+                              input.depth_scale);
+    next = std::ranges::copy(frame, next).out;
+  }
+  return pinned;
+}
+
+SlamPass run_pass(Slam& slam, const std::vector<DepthView>& frames) {
+  SlamPass pass;
+  ProgressBar progress(frames.size());
+  // From one return to the next, so work that a frame leaves running counts towards its successor.
+  const Stopwatch stopwatch;
+  double previous = 0;
+  for (std::size_t frame = 0; frame < frames.size(); ++frame) {
+    const SlamResult result = slam.process({frames[frame]});
+    const double now = stopwatch.milliseconds();
+    if (frame >= kUntimedFrames) {
+      pass.milliseconds.push_back(now - previous);
+      pass.stage_times.push_back(result.stage_times);
+    }
+    previous = now;
+    if (result.status == TrackingStatus::tracked) {
+      pass.trajectory.push_back({static_cast<double>(frame), result.world_from_camera});
+    } else {
+      ++(result.status == TrackingStatus::lost ? pass.lost : pass.under_constrained);
+    }
+    progress.update(frame + 1);
+  }
+  return pass;
+}
+
+/// Builds the kernels and brings the clocks up. It has a Slam of its own, so that the timed one
+/// still pays for its map's growth.
+void warm_up(const Device& device, const Camera& camera, const std::vector<DepthView>& frames) {
+  constexpr double kMilliseconds = 300;
+  Slam slam(device, camera);
+  slam.process({frames[0]});
+  slam.process({frames[1]});
+  const Stopwatch stopwatch;
+  for (std::size_t frame = 2; stopwatch.milliseconds() < kMilliseconds; ++frame) {
+    if (frame % frames.size() == 0) {
+      slam.reset();
+    }
+    slam.process({frames[frame % frames.size()]});
+  }
+}
+
+/// By nearest rank, so it is a time that some frame took.
+double percentile_99(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[(99 * values.size() + 99) / 100 - 1];
+}
+
+Json median_stage_times(const SlamPass& pass) {
+  const auto median_of = [&](double StageTimes::*stage) {
+    std::vector<double> times(pass.stage_times.size());
+    std::ranges::transform(pass.stage_times, times.begin(), stage);
+    return median(times);
+  };
+  return {{"preprocess", median_of(&StageTimes::preprocess)},
+          {"track", median_of(&StageTimes::track)},
+          {"integrate", median_of(&StageTimes::integrate)},
+          {"raycast", median_of(&StageTimes::raycast)}};
+}
+
+Json measure_headline(const Device& device, const SlamInput& input,
+                      const std::vector<DepthView>& frames) {
+  Slam slam(device, input.camera);
+  const SlamPass pass = run_pass(slam, frames);
+  const std::vector<double>& times = pass.milliseconds;
+  Json row{{"milliseconds", median(times)},
+           {"p99_milliseconds", percentile_99(times)},
+           {"mean_milliseconds", std::reduce(times.begin(), times.end()) / times.size()},
+           {"untimed_frames", kUntimedFrames},
+           {"map_bytes", slam.volume().memory_used()}};
+  row.update(score_slam(input, pass, input.surface.empty() ? Mesh{} : slam.mesh()));
+  return row;
+}
+
+}  // namespace
+
+SlamPass run_slam(Slam& slam, const SlamInput& input) {
+  return run_pass(slam, pageable_views(input));
+}
+
+Json score_slam(const SlamInput& input, const SlamPass& pass, const Mesh& mesh) {
+  Json score{{"frames", input.frames.size()},
+             {"tracked", pass.trajectory.size()},
+             {"under_constrained", pass.under_constrained},
+             {"lost", pass.lost}};
+  if (const auto error = absolute_trajectory_error(pass.trajectory, input.truth)) {
+    score["ate_rmse"] = error->rmse;
+  }
+  if (!input.surface.empty() && !mesh.vertices.empty() && !pass.trajectory.empty()) {
+    const StampedPose& first = pass.trajectory.front();
+    const Pose truth = poses_at(input.truth, {first.timestamp}).front().value();
+    score["surface_error"] =
+        scene::mean_surface_error(input.surface, mesh, truth * inverse(first.world_from_camera));
+  }
+  return score;
+}
+
+Json measure_slam(const Device& device, const SlamInput& input, bool with_stage_times) {
+  // The CPU reads all memory alike.
+  const bool is_gpu = device.backend() != Backend::cpu;
+  const PinnedFrames frames = is_gpu ? pin(device, input) : PinnedFrames{{}, pageable_views(input)};
+  warm_up(device, input.camera, frames.views);
+  Json row = measure_headline(device, input, frames.views);
+  if (is_gpu) {
+    Slam slam(device, input.camera);
+    row["pageable_milliseconds"] = median(run_slam(slam, input).milliseconds);
+  }
+  if (with_stage_times) {
+    Slam slam(device, input.camera, {.time_stages = true});
+    row["stage_milliseconds"] = median_stage_times(run_pass(slam, frames.views));
+  }
+  return row;
+}
+
+}  // namespace saccade::cli

@@ -1,0 +1,17 @@
+// The benchmark's rows as a Markdown table.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "command.hpp"
+
+namespace saccade::cli {
+
+/// Text that Markdown shows as it is, on one line.
+std::string escape_markdown(std::string_view text);
+
+/// Padded, so that it reads well in a terminal too. A column that no row has is left out.
+std::string to_markdown(const Json& rows);
+
+}  // namespace saccade::cli

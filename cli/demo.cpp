@@ -1,0 +1,104 @@
+// `saccade demo`: every job on a generated room, with its errors against the truth, and pictures.
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <array>
+#include <cerrno>
+#include <cmath>
+#include <cstdlib>
+#include <memory>
+#include <system_error>
+
+#include "bench_slam.hpp"
+#include "command.hpp"
+#include "console.hpp"
+#include "saccade/io.hpp"
+#include "scan_files.hpp"
+#include "scene/render.hpp"
+#include "timing.hpp"
+
+namespace saccade::cli {
+namespace {
+
+std::string summary_line(std::string_view label, const std::string& value) {
+  return fmt::format("{:<11}{}\n", label, printable(value));
+}
+
+Report show_slam(const Device& device, const std::filesystem::path& folder) {
+  constexpr std::size_t kFrames = 200;
+  prepare_scan_folder(folder);
+  const SlamInput input = generate_room(device, kFrames);
+  Slam slam(device, input.camera);
+  const SlamPass pass = run_slam(slam, input);
+  const Mesh mesh = write_scan(folder, pass.trajectory, slam.volume(), input.camera);
+  write_trajectory(folder / "groundtruth.txt", input.truth);
+  write_png(
+      folder / "room.png",
+      scene::render_color(input.surface, input.camera, input.truth[0].world_from_camera).view());
+
+  Report report{.milliseconds = median(pass.milliseconds), .json = score_slam(input, pass, mesh)};
+  const auto millimetres = [&](const char* key) { return 1000 * report.json.value(key, NAN); };
+  report.text =
+      summary_line("slam", fmt::format("{} of {} frames tracked, at {}x{} with a Kinect's noise",
+                                       pass.trajectory.size(), kFrames, input.camera.width,
+                                       input.camera.height)) +
+      summary_line("  time", fmt::format("{:.2f} ms a frame (median)", report.milliseconds)) +
+      summary_line("  ATE", fmt::format("{:.2f} mm RMS", millimetres("ate_rmse"))) +
+      summary_line("  surface", fmt::format("{:.2f} mm mean error, over {} vertices",
+                                            millimetres("surface_error"), mesh.vertices.size())) +
+      summary_line("  files", "preview.png, mesh.ply, trajectory.txt, groundtruth.txt, room.png");
+  if (pass.trajectory.size() < kFrames) {
+    report.failure = Failure{kExitNoAnswer, "slam did not track every frame of the room"};
+  }
+  return report;
+}
+
+struct Job {
+  const char* name;
+  /// Runs the job, writes its files into the folder, and reports its time and errors.
+  Report (*show)(const Device& device, const std::filesystem::path& folder);
+};
+
+constexpr std::array kJobs{
+    Job{"slam", show_slam},
+};
+
+/// A first try of the command should leave nothing in the folder where it is typed.
+std::filesystem::path make_temporary_folder() {
+  std::string path = std::filesystem::temp_directory_path() / "saccade-demo-XXXXXX";
+  if (mkdtemp(path.data()) == nullptr) {
+    throw DeviceFailure(fmt::format("{} cannot be made: {}; give a folder with -o", path,
+                                    std::generic_category().message(errno)));
+  }
+  return path;
+}
+
+Report run_demo(const Device& device, const std::filesystem::path& folder) {
+  Report demo{.text = summary_line(
+                  "device", fmt::format("{}: {}", to_string(device.backend()), device.name()))};
+  for (const Job& job : kJobs) {
+    const Report part = job.show(device, folder);
+    demo.milliseconds += part.milliseconds;
+    demo.json[job.name] = part.json;
+    demo.json[job.name]["milliseconds"] = part.milliseconds;
+    demo.text += part.text;
+    demo.failure = demo.failure ? demo.failure : part.failure;
+  }
+  demo.json["output"] = folder.string();
+  demo.text += summary_line("wrote to", folder.string());
+  return demo;
+}
+
+}  // namespace
+
+Run define_demo(CLI::App& command) {
+  const auto output = std::make_shared<std::optional<std::string>>();
+  command
+      .add_option("-o,--output", *output, "The folder for its files; by default a temporary one")
+      ->type_name("DIR");
+  return [output](const Device& device) {
+    return run_demo(device, *output ? std::filesystem::path(**output) : make_temporary_folder());
+  };
+}
+
+}  // namespace saccade::cli
