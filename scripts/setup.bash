@@ -38,10 +38,10 @@ install_packages() {
     fail "as root, run: apt-get install ${missing[*]}"
 } >&2 </dev/null
 
-# build_target TARGET builds the command alone for "saccade_cli", and the tests too for "all".
+# build_target TARGET. For the command, "saccade_cli", the tests' libraries need not be there.
 build_target() {
   local target=$1 tests=OFF
-  [[ $target != all ]] || tests=ON
+  [[ $target == saccade_cli ]] || tests=ON
   hash cmake ninja ||
     fail "CMake and Ninja are needed: conda env create -f $root/environment.yml; conda activate saccade"
   mkdir -p "$build"

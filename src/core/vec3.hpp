@@ -2,9 +2,12 @@
 // so that it stays out of the public interface and clear of the kernels' vector functions.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
+#include <cstdint>
 
 #include "saccade/geometry.hpp"
+#include "saccade/image.hpp"
 
 namespace saccade::detail::vec3 {
 
@@ -17,6 +20,19 @@ inline Vec3 normalized(const Vec3& a) { return a * (1 / length(a)); }
 
 inline Vec3 cross(const Vec3& a, const Vec3& b) {
   return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+/// Red, green and blue, from 0 to 255.
+inline Vec3 to_vector(const Rgb& color) {
+  return {static_cast<float>(color.r), static_cast<float>(color.g), static_cast<float>(color.b)};
+}
+
+/// Rounds and clamps each channel; NaN gives 0.
+inline Rgb to_color(const Vec3& vector) {
+  const auto level = [](float value) {
+    return static_cast<std::uint8_t>(std::min(255.0F, std::max(0.0F, value + 0.5F)));
+  };
+  return {level(vector.x), level(vector.y), level(vector.z)};
 }
 
 /// Turns a direction by the pose's rotation alone.

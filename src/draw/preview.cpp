@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstdint>
 
 #include "core/vec3.hpp"
 #include "draw/viewpoint.hpp"
@@ -26,15 +25,6 @@ struct Canvas {
   Image<Rgb> color;
   Image<float> nearness;  ///< Inverse depth, which is linear across a triangle; 0 where empty.
 };
-
-Vec3 to_vector(const Rgb& color) { return Vec3(color.r, color.g, color.b); }
-
-Rgb to_color(const Vec3& vector) {
-  const auto level = [](float value) {
-    return static_cast<std::uint8_t>(std::min(255.0F, std::max(0.0F, value + 0.5F)));
-  };
-  return {level(vector.x), level(vector.y), level(vector.z)};
-}
 
 /// The position on the canvas, with the nearness as z; that is 0 if the point cannot be drawn.
 Vec3 project(const Viewpoint& view, const Vec3& point) {
@@ -93,7 +83,7 @@ void draw_mesh(const Mesh& mesh, const Viewpoint& view, Canvas& canvas) {
       for (int x = left; x <= right; ++x) {
         // Two triangles work out their shared edge from the same two products, so no sample
         // falls between them.
-        const Vec3 p(x, y, 0);
+        const Vec3 p{static_cast<float>(x), static_cast<float>(y), 0};
         const Vec3 weights =
             Vec3{doubled_area(p, b, c), doubled_area(p, c, a), doubled_area(p, a, b)} * (1 / area);
         const float nearness = dot(weights, {a.z, b.z, c.z});

@@ -162,8 +162,7 @@ Vec3 color_at(const Solid& solid, const Vec3& point) {
   const Vec3 local = solid.solid_from_world * point;
   const float facing =
       dot(normal_at(solid, local), normalized(solid.solid_from_world * kLamp - local));
-  return Vec3(solid.color.r, solid.color.g, solid.color.b) *
-         (texture_at(point) * (0.7F + 0.3F * facing));
+  return to_vector(solid.color) * (texture_at(point) * (0.7F + 0.3F * facing));
 }
 
 }  // namespace
@@ -208,13 +207,12 @@ Image<Rgb> render_color(const Scene& scene, const Camera& camera, const Pose& wo
                           : color_at(scene[hits.solid(x, y)],
                                      world_from_camera * (ray_through(fine, x, y) * depth));
   };
-  const auto level = [](float sum) { return static_cast<std::uint8_t>(std::lround(sum / 4)); };
   Image<Rgb> color(camera.width, camera.height);
   for (int y = 0; y < camera.height; ++y) {
     for (int x = 0; x < camera.width; ++x) {
       const Vec3 sum = sample(2 * x, 2 * y) + sample(2 * x + 1, 2 * y) + sample(2 * x, 2 * y + 1) +
                        sample(2 * x + 1, 2 * y + 1);
-      color(x, y) = {level(sum.x), level(sum.y), level(sum.z)};
+      color(x, y) = to_color(sum * 0.25F);
     }
   }
   return color;

@@ -49,9 +49,10 @@ TEST(Preview, OfNothingIsBlankAndOfOnePoseShowsTheCamera) {
 TEST(Preview, FillsThePictureWithAWallThatHasNoCracks) {
   const Image<Rgb> picture = draw_preview(wall_ahead(), {});
   EXPECT_GT(drawn_share(picture), 0.4);
+  const Rgb middle = picture(picture.width() / 2, picture.height() / 2);
   for (int y = picture.height() / 3; y < 2 * picture.height() / 3; ++y) {
     for (int x = 2 * picture.width() / 5; x < 3 * picture.width() / 5; ++x) {
-      ASSERT_NEAR(picture(x, y).g, picture(picture.width() / 2, picture.height() / 2).g, 1);
+      ASSERT_NEAR(picture(x, y).g, middle.g, 1);
     }
   }
 }

@@ -14,8 +14,10 @@ namespace {
 /// renderer's intersections.
 float traced_depth(const Scene& scene, const Pose& world_from_camera, const Vec3& ray) {
   float depth = 0;
-  for (float distance = 1; distance > 1e-5F; depth += distance / length(ray)) {
+  float distance = 1;
+  while (distance > 1e-5F) {
     distance = signed_distance(scene, world_from_camera * (ray * depth));
+    depth += distance / length(ray);
   }
   return depth;
 }
