@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 NAME = f"Open3D {o3d.__version__}"
 
-# Open3D's defaults, but for the band, which is 4.6 cm in its example and would be 8 cm here.
-BLOCK_RESOLUTION = 16
-BLOCK_COUNT = 10_000
+# As in Open3D's example, but for the blocks: 8 voxels a side runs about 10% faster than its 16.
+BLOCK_RESOLUTION = 8
+BLOCK_COUNT = 40_000
 DEPTH_DIFFERENCE = 0.07
+# The example's band is 4.6 cm, with smaller voxels.
 TRUNCATION_VOXELS = 5.0
 
 

@@ -1,0 +1,35 @@
+import os
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+
+def test_the_demo_maps_the_room_within_3_mm_and_leaves_its_files_elsewhere(saccade, tmp_path):
+    here = tmp_path / "here"
+    here.mkdir()
+    environment = {**os.environ, "TMPDIR": str(tmp_path)}
+    outcome = saccade.run("demo", "--json", cwd=here, env=environment)
+
+    assert outcome.status == 0, outcome.stderr
+    slam = outcome.json["slam"]
+    assert slam["tracked"] == slam["frames"]
+    assert 0 < slam["ate_rmse"] < 0.003
+    assert 0 < slam["surface_error"] < 0.003
+    assert outcome.json["milliseconds"] == slam["milliseconds"] > 0
+
+    assert list(here.iterdir()) == []
+    saccade.output = Path(outcome.json["output"])
+    assert saccade.output.parent == tmp_path
+    truth = np.loadtxt(saccade.output / "groundtruth.txt")
+    np.testing.assert_array_equal(saccade.trajectory()[:, 0], truth[:, 0])
+    assert len(saccade.mesh()[2]) > 100_000
+    for picture in ("preview.png", "room.png"):
+        assert cv2.imread(str(saccade.output / picture)).std() > 20
+
+
+def test_an_output_folder_that_cannot_be_made_is_named(saccade, tmp_path):
+    (tmp_path / "file").touch()
+    outcome = saccade.run("demo", "-o", tmp_path / "file" / "out")
+    assert outcome.status == 2
+    assert "file/out: the output folder cannot be made" in outcome.stderr
