@@ -21,5 +21,5 @@ dependencies:
   - gmock
   - gtest
   - pocl-cpu
-  - python>=3.11
+  - python=3.12
   - rapidcheck

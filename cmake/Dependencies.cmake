@@ -36,3 +36,8 @@ if(missing_packages)
       "Elsewhere:\n"
       "  conda env create -f ${PROJECT_SOURCE_DIR}/environment.yml && conda activate saccade\n")
 endif()
+
+# From fmt 12.2, <fmt/core.h> declares fmt::format only with this.
+if(fmt_VERSION VERSION_GREATER_EQUAL 12.2)
+  target_compile_definitions(fmt::fmt INTERFACE FMT_DEPRECATED_HEAVY_CORE)
+endif()
