@@ -41,7 +41,7 @@ Vec3 project(const Viewpoint& view, const Vec3& point) {
 std::vector<Rgb> light_vertices(const Mesh& mesh, const Viewpoint& view) {
   const Pose world_from_camera = inverse(view.camera_from_world);
   const Vec3 key =
-      rotate(world_from_camera, normalized({view.camera.fx < 0 ? 0.7F : -0.7F, -0.5F, -0.6F}));
+      rotate(world_from_camera, normalized({view.camera.fx < 0 ? 0.45F : -0.45F, -0.5F, -0.7F}));
   const Vec3 viewer = rotate(world_from_camera, {0, 0, -1});
   std::vector<Rgb> colors(mesh.vertices.size());
   std::ranges::transform(mesh.normals, colors.begin(), [&](const Vec3& normal) {

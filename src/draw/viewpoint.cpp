@@ -14,7 +14,7 @@ using namespace vec3;
 
 constexpr float kDegree = std::numbers::pi_v<float> / 180;
 /// The share of the vertices that may fall outside the picture on each side.
-constexpr float kOutlierShare = 0.005F;
+constexpr float kOutlierShare = 0.015F;
 
 /// Enough of the finite values, evenly spread, for their statistics.
 std::vector<Vec3> thin_out(const std::vector<Vec3>& values) {
