@@ -17,7 +17,7 @@ enum class TrackingStatus {
   tracked,
   /// The frame fits, but the scene leaves some motion open; there the pose keeps its first guess.
   under_constrained,
-  /// The frame does not fit; the pose is the model's.
+  /// The frame does not fit; the pose is the last known one.
   lost,
 };
 
@@ -60,6 +60,10 @@ struct TrackerOptions {
   float max_depth = 4.0F;
 };
 
+namespace detail {
+class TrackerBackend;
+}
+
 /// Aligns the frames of one camera. One thread at a time may use it.
 class Tracker {
  public:
@@ -77,8 +81,7 @@ class Tracker {
   [[nodiscard]] SurfaceMap surface(const DepthView& depth, const Pose& world_from_camera);
 
  private:
-  class Impl;
-  std::unique_ptr<Impl> impl_;
+  std::unique_ptr<detail::TrackerBackend> backend_;
 };
 
 }  // namespace saccade

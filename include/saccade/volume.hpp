@@ -22,6 +22,10 @@ struct VolumeOptions {
   std::size_t memory_budget = std::size_t{2} << 30U;
 };
 
+namespace detail {
+class Volume;
+}
+
 /// A sparse map with no bounding box: memory follows the surface seen.
 /// One thread at a time may use it.
 class TsdfVolume {
@@ -49,8 +53,7 @@ class TsdfVolume {
 
  private:
   friend class Slam;
-  class Impl;
-  std::unique_ptr<Impl> impl_;
+  std::shared_ptr<detail::Volume> volume_;
 };
 
 }  // namespace saccade

@@ -62,12 +62,16 @@ class Buffer {
     if (count > 0) stream_.queue->copy(*storage_, *other.storage_, count * sizeof(T));
   }
 
-  /// The first `count` elements, as any type with T's layout.
-  template <class Element = T>
-  [[nodiscard]] std::vector<Element> read(std::size_t count) const {
-    static_assert(sizeof(Element) == sizeof(T));
-    std::vector<Element> values(count);
-    if (count > 0) stream_.queue->read(values.data(), *storage_, count * sizeof(T));
+  /// Copies the first elements into any type with T's layout.
+  template <class Element>
+  void read_into(std::span<Element> values) const {
+    static_assert(sizeof(Element) == sizeof(T) && std::is_trivially_copyable_v<Element>);
+    if (!values.empty()) stream_.queue->read(values.data(), *storage_, values.size_bytes());
+  }
+
+  [[nodiscard]] std::vector<T> read(std::size_t count) const {
+    std::vector<T> values(count);
+    read_into(std::span(values));
     return values;
   }
 

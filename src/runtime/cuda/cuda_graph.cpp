@@ -38,7 +38,7 @@ class CudaGraph : public Executable {
   CudaGraph(CudaGpu& gpu, CUstream stream, const Steps& steps)
       : gpu_(gpu), stream_(stream), steps_(steps) {
     if (std::max(steps.uploads.size(), steps.downloads.size()) > kMaxTransfers) {
-      throw LimitExceeded(fmt::format("a plan takes {} copies each way", int{kMaxTransfers}));
+      throw LimitExceeded(fmt::format("a plan takes {} copies each way", kMaxTransfers));
     }
     lay_out_pinned_memory();
     if (!steps.uploads.empty()) add_transfer(uploads(), steps.uploads.size(), kImageUploadGroups);

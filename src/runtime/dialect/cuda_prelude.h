@@ -6,10 +6,12 @@
 #define KERNEL extern "C" __global__ __launch_bounds__(256) void
 #define DEVICE __device__ __forceinline__
 #define CONSTANT constexpr
+#define INT_CONSTANT(name, value) constexpr int name = (value)
 #define GLOBAL
 #define LOCAL
 #define LOCAL_STORAGE __shared__
 #define UNROLL _Pragma("unroll")
+#define ALIGNED_16 __attribute__((aligned(16)))
 #define ASSERT_SIZE(type, bytes) static_assert(sizeof(type) == (bytes), #type)
 
 typedef unsigned char uchar;

@@ -12,10 +12,8 @@
 
 BEGIN_SHARED_CODE
 
-enum {
-  kTeamSize = 32,
-  kMaxGroupSize = 256,  // What every OpenCL GPU of interest allows.
-};
+INT_CONSTANT(kTeamSize, 32);
+INT_CONSTANT(kMaxGroupSize, 256);  // What every OpenCL GPU of interest allows.
 
 DEVICE int global_id(void) { return group_id() * group_size() + item_id(); }
 DEVICE int global_size(void) { return group_count() * group_size(); }

@@ -36,11 +36,9 @@ DEVICE float group_sum_by_lane(float value, LOCAL float* scratch) {
   return sum;
 }
 
-enum {
-  kMaxGroupSums = 31,
-  // The odd row length keeps the lanes on different banks.
-  kGroupSumsScratch = kMaxGroupSums * (kMaxGroupSize + 1),
-};
+INT_CONSTANT(kMaxGroupSums, 31);
+// The odd row length keeps the lanes on different banks.
+INT_CONSTANT(kGroupSumsScratch, kMaxGroupSums*(kMaxGroupSize + 1));
 
 // Many sums for the price of about two: each work-item gives `count` values, and lane n of every
 // team gets the group's sum of value n (0 from lane `count` on).

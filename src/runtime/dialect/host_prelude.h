@@ -11,10 +11,13 @@
 #define KERNEL inline void
 #define DEVICE inline
 #define CONSTANT inline constexpr
+// Unlike a CONSTANT, it can size an array in C too.
+#define INT_CONSTANT(name, value) inline constexpr int name = (value)
 #define GLOBAL         // Qualifies a pointer into a buffer.
 #define LOCAL          // Qualifies a pointer into the group's memory.
 #define LOCAL_STORAGE  // Declares the group's memory, at a kernel's outermost scope.
 #define UNROLL
+#define ALIGNED_16 __attribute__((aligned(16)))  // Makes a struct one wide load.
 #define ASSERT_SIZE(type, bytes) static_assert(sizeof(type) == (bytes), #type)
 
 namespace saccade::detail {

@@ -6,10 +6,12 @@
 #define KERNEL __kernel void
 #define DEVICE static inline
 #define CONSTANT __constant
+#define INT_CONSTANT(name, value) enum { name = (value) }
 #define GLOBAL __global
 #define LOCAL __local
 #define LOCAL_STORAGE __local
 #define UNROLL _Pragma("unroll")
+#define ALIGNED_16 __attribute__((aligned(16)))
 #define ASSERT_SIZE(type, bytes) typedef char type##_has_its_size[sizeof(type) == (bytes) ? 1 : -1]
 
 #define fabsf fabs

@@ -51,11 +51,11 @@ OpenClGpu::OpenClGpu(cl_device_id device) : device_(device) {
   const auto group_limit = device_value<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
   if (group_limit < kMaxGroupSize) {
     throw DeviceFailure(fmt::format("the device allows {} work-items a group, and we need {}",
-                                    group_limit, int{kMaxGroupSize}));
+                                    group_limit, kMaxGroupSize));
   }
   context_ = create_opencl("open the device", opencl().clCreateContext, nullptr, 1, &device_,
                            nullptr, nullptr);
-  mapping_queue_ = create_command_queue();
+  memory_queue_ = create_command_queue();
 }
 
 Owned<cl_mem> OpenClGpu::create_buffer(cl_mem_flags flags, std::size_t bytes) {
@@ -66,6 +66,13 @@ Owned<cl_mem> OpenClGpu::create_buffer(cl_mem_flags flags, std::size_t bytes) {
 
 DeviceMemory OpenClGpu::allocate(std::size_t bytes) {
   Owned<cl_mem> buffer = create_buffer(CL_MEM_READ_WRITE, bytes);
+  // Drivers allocate at first use. Using it now makes a shortage fail here, before anything
+  // changes.
+  const unsigned char zero = 0;
+  check_opencl(opencl().clEnqueueFillBuffer(memory_queue_.get(), buffer.get(), &zero, 1, 0, 1, 0,
+                                            nullptr, nullptr),
+               fmt::format("allocate {} bytes", bytes));
+  check_opencl(opencl().clFinish(memory_queue_.get()), "finish its work");
   counters().live_bytes += static_cast<long>(bytes);
   return {buffer.release(), [gpu = shared_from_this(), bytes](cl_mem memory) {
             OpenClRelease{}(memory);
@@ -77,12 +84,12 @@ DeviceMemory OpenClGpu::allocate(std::size_t bytes) {
 std::shared_ptr<void> OpenClGpu::allocate_pinned(std::size_t bytes) {
   const std::shared_ptr buffer = create_buffer(CL_MEM_ALLOC_HOST_PTR, bytes);
   cl_int status = CL_SUCCESS;
-  void* mapped = opencl().clEnqueueMapBuffer(mapping_queue_.get(), buffer.get(), CL_TRUE,
+  void* mapped = opencl().clEnqueueMapBuffer(memory_queue_.get(), buffer.get(), CL_TRUE,
                                              CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, nullptr,
                                              nullptr, &status);
   check_opencl(status, "map pinned memory");
   return {mapped, [gpu = shared_from_this(), buffer](void* memory) {
-            cl_command_queue queue = gpu->mapping_queue_.get();
+            cl_command_queue queue = gpu->memory_queue_.get();
             opencl().clEnqueueUnmapMemObject(queue, buffer.get(), memory, 0, nullptr, nullptr);
             opencl().clFinish(queue);
           }};

@@ -31,7 +31,7 @@ class OpenClGpu : public Gpu, public std::enable_shared_from_this<OpenClGpu> {
 
   cl_device_id device_;
   Owned<cl_context> context_;
-  Owned<cl_command_queue> mapping_queue_;
+  Owned<cl_command_queue> memory_queue_;
   ProgramCache cache_{ProgramCache::default_folder()};
   std::mutex programs_mutex_;
   std::map<const Program*, Owned<cl_program>> programs_;

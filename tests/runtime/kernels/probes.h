@@ -30,7 +30,7 @@ typedef struct {
 } Collectives;
 ASSERT_SIZE(Collectives, 48);
 
-enum { kProbedRows = 29 };
+INT_CONSTANT(kProbedRows, 29);
 
 KERNEL probe_collectives(const GLOBAL int* input, GLOBAL Collectives* output) {
   LOCAL_STORAGE int scratch[kMaxGroupSize];

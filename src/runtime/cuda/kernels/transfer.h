@@ -7,7 +7,8 @@
 
 BEGIN_SHARED_CODE
 
-enum { kMaxTransfers = 4, kTransferChunkBytes = 16 };
+INT_CONSTANT(kMaxTransfers, 4);
+INT_CONSTANT(kTransferChunkBytes, 16);
 
 // Rows at `from`, `stride` apart, go end to end to `to`.
 struct Transfer {

@@ -1,0 +1,150 @@
+#include "imgproc/cpu_depth.hpp"
+
+#include <cstring>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "imgproc/cpu_depth.cpp"
+#include <hwy/foreach_target.h>
+
+#include "imgproc/geometry-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace saccade::detail::HWY_NAMESPACE {
+namespace {
+
+HWY_INLINE Floats load_metres(const float* pixels, const DepthFormat& /*format*/) {
+  return load(pixels);
+}
+
+HWY_INLINE Floats load_metres(const std::uint16_t* pixels, const DepthFormat& format) {
+  const hn::Rebind<std::uint16_t, hn::ScalableTag<float>> shorts;
+  const Floats units = to_floats(hn::PromoteTo(kInts, hn::LoadU(shorts, pixels)));
+  return where(units < all(kNoReading), units * all(format.metres_per_unit));
+}
+
+template <class Pixel>
+HWY_INLINE Floats load_in_range(const Pixel* pixels, const DepthFormat& format) {
+  const Floats metres = load_metres(pixels, format);
+  return where(all_of(metres >= all(format.nearest), metres <= all(format.farthest)), metres);
+}
+
+template <class Pixel>
+void convert_row(const Pixel* pixels, int width, DepthFormat format, float* metres) {
+  int x = 0;
+  for (; x + kLanes <= width; x += kLanes) store(load_in_range(pixels + x, format), metres + x);
+  if (x >= width) return;
+  // The caller's row has no padding to read.
+  std::array<Pixel, kLanes> tail{};
+  std::memcpy(tail.data(), pixels + x, sizeof(Pixel) * (width - x));
+  store(load_in_range(tail.data(), format), metres + x);
+}
+
+void convert_rows(const DepthView& depth, const DepthFormat& format, int first, int end,
+                  Plane& metres) {
+  for (int y = first; y < end; ++y) {
+    const void* row = static_cast<const std::byte*>(depth.data()) + depth.stride_bytes() * y;
+    if (depth.is_float()) {
+      convert_row(static_cast<const float*>(row), depth.width(), format, metres.row(y));
+    } else {
+      convert_row(static_cast<const std::uint16_t*>(row), depth.width(), format, metres.row(y));
+    }
+  }
+}
+
+struct Slopes {
+  Floats slope;
+  Mask found;
+};
+
+HWY_INLINE Slopes depth_slopes(Floats before, Floats depth, Floats after, float inverse_focal) {
+  const Floats max_step = depth * all(kSteepestSlope * std::abs(inverse_focal));
+  const Mask has_before = all_of(before > all(0.0F), hn::Abs(depth - before) < max_step);
+  const Mask has_after = all_of(after > all(0.0F), hn::Abs(after - depth) < max_step);
+  const Floats rise =
+      hn::IfThenElse(has_after, after, depth) - hn::IfThenElse(has_before, before, depth);
+  return {hn::IfThenElse(all_of(has_before, has_after), rise * all(0.5F), rise),
+          hn::Or(has_before, has_after)};
+}
+
+struct Surfels {
+  Points normal;
+  Floats depth;
+};
+
+HWY_INLINE Surfels surfels_at(const Plane& depths, const Pinhole& camera, int x, int y) {
+  const float* centre = depths.row(y) + x;
+  const Floats depth = load(centre);
+  const Slopes u = depth_slopes(load(centre - 1), depth, load(centre + 1), camera.inverse_fx);
+  const Slopes v = depth_slopes(load(centre - depths.stride()), depth,
+                                load(centre + depths.stride()), camera.inverse_fy);
+  const Points normal{all(camera.fx) * u.slope, all(camera.fy) * v.slope,
+                      (all(camera.cx) - to_floats(counting_from(x))) * u.slope +
+                          all(camera.cy - static_cast<float>(y)) * v.slope - depth};
+  const Mask found = all_of(u.found, v.found);
+  return {normal * where(found, all(1.0F) / hn::Sqrt(dot(normal, normal))), where(found, depth)};
+}
+
+void shape_plane_rows(const Plane& depths, Pinhole camera, int first, int end,
+                      SurfelPlanes& surface) {
+  for (int y = first; y < end; ++y) {
+    for (int x = 0; x < camera.width; x += kLanes) {
+      const Surfels surfels = surfels_at(depths, camera, x, y);
+      store(surfels.normal.x, surface.normal[0].row(y) + x);
+      store(surfels.normal.y, surface.normal[1].row(y) + x);
+      store(surfels.normal.z, surface.normal[2].row(y) + x);
+      store(surfels.depth, surface.depth.row(y) + x);
+    }
+  }
+}
+
+void shape_surface_rows(const Plane& depths, Pinhole camera, int first, int end, Surfel* surface) {
+  std::array<Surfel, kLanes> tail{};
+  for (int y = first; y < end; ++y) {
+    for (int x = 0; x < camera.width; x += kLanes) {
+      const auto [normal, depth] = surfels_at(depths, camera, x, y);
+      Surfel* place = surface + (y * camera.width + x);
+      const bool whole = x + kLanes <= camera.width;
+      hn::StoreInterleaved4(normal.x, normal.y, normal.z, depth, kFloats,
+                            reinterpret_cast<float*>(whole ? place : tail.data()));
+      if (!whole) std::copy_n(tail.begin(), camera.width - x, place);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace saccade::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace saccade::detail {
+
+HWY_EXPORT(convert_rows);
+HWY_EXPORT(shape_plane_rows);
+HWY_EXPORT(shape_surface_rows);
+
+void convert_depth(ThreadPool& pool, const DepthView& depth, const DepthFormat& format,
+                   Plane& metres) {
+  metres.resize(depth.width(), depth.height());
+  for_each_band(pool, depth.height(), [&](int first, int end) {
+    HWY_DYNAMIC_DISPATCH(convert_rows)(depth, format, first, end, metres);
+  });
+}
+
+void shape_planes(ThreadPool& pool, const Plane& depths, const Pinhole& camera,
+                  SurfelPlanes& surface) {
+  for (Plane& plane : surface.normal) plane.resize(camera.width, camera.height);
+  surface.depth.resize(camera.width, camera.height);
+  for_each_band(pool, camera.height, [&](int first, int end) {
+    HWY_DYNAMIC_DISPATCH(shape_plane_rows)(depths, camera, first, end, surface);
+  });
+}
+
+void shape_surface(ThreadPool& pool, const Plane& depths, const Pinhole& camera,
+                   std::span<Surfel> surface) {
+  for_each_band(pool, camera.height, [&](int first, int end) {
+    HWY_DYNAMIC_DISPATCH(shape_surface_rows)(depths, camera, first, end, surface.data());
+  });
+}
+
+}  // namespace saccade::detail
+#endif

@@ -1,0 +1,1 @@
+target_sources(saccade_core PRIVATE cpu_pipeline.cpp gpu_pipeline.cpp shutter.cpp slam.cpp)

@@ -1,0 +1,227 @@
+#include "tracking/cpu_passes.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "tracking/cpu_passes.cpp"
+#include <hwy/foreach_target.h>
+
+#include "imgproc/geometry-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace saccade::detail::HWY_NAMESPACE {
+namespace {
+
+struct Cells {
+  Floats least, most, sum, count;
+};
+
+HWY_INLINE Cells with_readings(const Cells& cells, Floats depth) {
+  const Mask valid = depth > all(0.0F);
+  return {hn::IfThenElse(valid, hn::Min(cells.least, depth), cells.least),
+          hn::Max(cells.most, depth), cells.sum + depth, cells.count + where(valid, all(1.0F))};
+}
+
+void shrink_rows(const Plane& finer, int ratio, float max_spread, int first, int end,
+                 Plane& coarser) {
+  for (int y = first; y < end; ++y) {
+    for (int x = 0; x < coarser.width(); x += kLanes) {
+      const Ints columns =
+          hn::Min(counting_from(x), all_ints(coarser.width() - 1)) * all_ints(ratio);
+      Cells cells{all(1e30F), all(0.0F), all(0.0F), all(0.0F)};
+      for (int dy = 0; dy < ratio; ++dy) {
+        const float* row = finer.row(y * ratio + dy);
+        if (ratio == 2) {
+          Floats even;
+          Floats odd;
+          hn::LoadInterleaved2(kFloats, row + 2 * x, even, odd);
+          cells = with_readings(with_readings(cells, even), odd);
+          continue;
+        }
+        for (int dx = 0; dx < ratio; ++dx) {
+          cells = with_readings(cells, hn::GatherIndex(kFloats, row + dx, columns));
+        }
+      }
+      const Mask sound = all_of(hn::FirstN(kFloats, std::min(coarser.width() - x, kLanes)),
+                                cells.count >= all(static_cast<float>(ratio * ratio) / 2),
+                                cells.most - cells.least < all(max_spread) * cells.least);
+      store(where(sound, cells.sum / cells.count), coarser.row(y) + x);
+    }
+  }
+}
+
+enum class Pass { step, review, audit };
+
+// Plain arrays: std::array would drop the vector types' alignment attributes.
+struct Sums {
+  Floats lanes[kSumCount];
+};
+
+struct Jacobians {
+  Floats row[6];
+};
+
+/// Lanes with no pair hold finite numbers, and are left out by a weight of 0.
+struct Pairs {
+  Points live;
+  Points normal;  ///< The model's, in the live camera's frame.
+  Floats distance;
+  Floats noise;
+  Mask overlaps;
+  Mask near;
+};
+
+HWY_INLINE void count(Mask mask, Floats& sum) { sum += where(mask, all(1.0F)); }
+
+HWY_INLINE Jacobians plane_jacobians(const Points& live, const Points& normal) {
+  const Points lever = cross(live, normal);
+  return {{normal.x, normal.y, normal.z, lever.x, lever.y, lever.z}};
+}
+
+HWY_INLINE void add_multiples(const Jacobians& jacobians, int count, Floats factor, Floats* sums) {
+  HWY_UNROLL(6)
+  for (int index = 0; index < count; ++index) {
+    sums[index] = hn::MulAdd(factor, jacobians.row[index], sums[index]);
+  }
+}
+
+HWY_INLINE void add_outer_products(const Jacobians& jacobians, Floats weight, Floats* triangle) {
+  HWY_UNROLL(6)
+  for (int i = 0; i < 6; ++i) {
+    add_multiples(jacobians, i + 1, weight * jacobians.row[i], triangle + triangle_index(i, 0));
+  }
+}
+
+HWY_INLINE void add_to_audit(const Points& paired, const Points& normal, Mask kept, Sums& sums) {
+  const Floats one = where(kept, all(1.0F));
+  const Points live = paired * one;
+  add_outer_products(plane_jacobians(live, normal), one, sums.lanes + kSumHessian);
+  const Floats moments[] = {
+      live.x,          live.y,          live.z,          live.x * live.x, live.y * live.y,
+      live.z * live.z, live.x * live.y, live.x * live.z, live.y * live.z, one};
+  for (int index = 0; index < 10; ++index) sums.lanes[kSumPoints + index] += moments[index];
+}
+
+HWY_INLINE Floats pair_weights(const Pairs& pairs, const Points& rays, float huber_width) {
+  const Floats sigma = pairs.noise * hn::Sqrt(hn::MulAdd(all(1 - kVarianceAtAnySlant),
+                                                         squared(dot(pairs.normal, rays)),
+                                                         all(kVarianceAtAnySlant)));
+  const Floats width = all(huber_width) + sigma;
+  return width / (hn::Max(hn::Abs(pairs.distance), width) * squared(sigma + all(kModelNoise)));
+}
+
+/// What stays the same along one row of a pass.
+struct RowSetting {
+  Rigid model_from_camera;
+  Pinhole model_camera;
+  const float* model;
+  Level level;
+  Twist skew;           ///< Undoes the rolling shutter in this row.
+  Twist skew_by_share;  ///< Its derivative by the readout share, less the model's own.
+};
+
+HWY_INLINE Pairs find_pairs(const RowSetting& row, const Points& rays, Floats depth) {
+  const Points measured = rays * depth;
+  const Points live = measured + displacement(row.skew, measured);
+  const Points in_model = rotated(row.model_from_camera, live) + all(row.model_from_camera.shift);
+  const Pixels pixels = nearest_pixels(row.model_camera, homogeneous(row.model_camera, in_model));
+  const Ints surfels = hn::ShiftLeft<2>(pixels.y * all_ints(row.model_camera.width) + pixels.x);
+  const Points normal{hn::GatherIndex(kFloats, row.model, surfels),
+                      hn::GatherIndex(kFloats, row.model + 1, surfels),
+                      hn::GatherIndex(kFloats, row.model + 2, surfels)};
+  const Floats model_depth = hn::GatherIndex(kFloats, row.model + 3, surfels);
+  const Points gap =
+      in_model -
+      rays_through(row.model_camera, to_floats(pixels.x), to_floats(pixels.y)) * model_depth;
+  const Floats noise = depth_noise(depth);
+  const Mask overlaps = all_of(pixels.seen, hn::Min(depth, model_depth) > all(0.0F));
+  return {live,
+          rotated_back(row.model_from_camera, normal),
+          dot(normal, gap),
+          noise,
+          overlaps,
+          all_of(overlaps, hn::Abs(gap.z) <= all(row.level.max_gap) + noise)};
+}
+
+template <Pass kPass>
+void sum_row(const RowSetting row, const SurfelPlanes& frame, int y, Sums& HWY_RESTRICT sums) {
+  for (int x = 0; x < row.level.camera.width; x += kLanes) {
+    const Floats depth = load(frame.depth.row(y) + x);
+    if (none(depth > all(0.0F))) continue;
+    const Points rays =
+        rays_through(row.level.camera, to_floats(counting_from(x)), all(static_cast<float>(y)));
+    const Pairs pairs = find_pairs(row, rays, depth);
+    const Points live_normal{load(frame.normal[0].row(y) + x), load(frame.normal[1].row(y) + x),
+                             load(frame.normal[2].row(y) + x)};
+    const Mask kept =
+        all_of(pairs.near, dot(pairs.normal, live_normal) >= all(row.level.least_cosine));
+    if constexpr (kPass == Pass::audit) {
+      add_to_audit(pairs.live, live_normal, kept, sums);
+      continue;
+    }
+    const Jacobians jacobians = plane_jacobians(pairs.live, pairs.normal);
+    const Floats weight = where(kept, pair_weights(pairs, rays, row.level.huber_width));
+    add_multiples(jacobians, 6, weight * pairs.distance, sums.lanes + kSumGradient);
+    if constexpr (kPass == Pass::step) {
+      add_outer_products(jacobians, weight, sums.lanes + kSumHessian);
+    } else {
+      const Floats by_share = dot(pairs.normal, displacement(row.skew_by_share, pairs.live));
+      add_multiples(jacobians, 6, weight * by_share, sums.lanes + kSumCoupling);
+      sums.lanes[kSumShutterHessian] += weight * by_share * by_share;
+      sums.lanes[kSumShutterGradient] += weight * by_share * pairs.distance;
+      count(depth > all(0.0F), sums.lanes[kSumReadings]);
+      count(pairs.overlaps, sums.lanes[kSumOverlaps]);
+      count(pairs.near, sums.lanes[kSumPairs]);
+      sums.lanes[kSumSquares] += where(pairs.near, squared(pairs.distance));
+    }
+  }
+}
+
+void sum_rows(const TrackRequest& request, const Search& search, const SurfelPlanes& frame,
+              const Surfel* model, int first, int end, PassSums& totals) {
+  const Level& level = request.levels[level_of(search)];
+  const Twist motion = twist_of(search.model_from_camera);
+  Sums sums;
+  for (Floats& sum : sums.lanes) sum = all(0.0F);
+  for (int y = first; y < end; ++y) {
+    const float time =
+        row_time(level.camera, ray_through(level.camera, 0, static_cast<float>(y)).y);
+    const RowSetting row{search.model_from_camera,
+                         request.model_camera,
+                         reinterpret_cast<const float*>(model),
+                         level,
+                         scaled_twist(motion, time * request.readout_share),
+                         scaled_twist(twist_difference(motion, request.usual_motion), time)};
+    if (search.stage == kStageAudit) {
+      sum_row<Pass::audit>(row, frame, y, sums);
+    } else if (search.stage == kStageReview) {
+      sum_row<Pass::review>(row, frame, y, sums);
+    } else {
+      sum_row<Pass::step>(row, frame, y, sums);
+    }
+  }
+  for (int index = 0; index < kSumCount; ++index) totals[index] = sum_of(sums.lanes[index]);
+}
+
+}  // namespace
+}  // namespace saccade::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace saccade::detail {
+
+HWY_EXPORT(shrink_rows);
+HWY_EXPORT(sum_rows);
+
+void shrink_band(const Plane& finer, int ratio, float max_spread, int first, int end,
+                 Plane& coarser) {
+  HWY_DYNAMIC_DISPATCH(shrink_rows)(finer, ratio, max_spread, first, end, coarser);
+}
+
+PassSums sum_band(const TrackRequest& request, const Search& search, const SurfelPlanes& live,
+                  const Surfel* model, int first, int end) {
+  PassSums sums{};
+  HWY_DYNAMIC_DISPATCH(sum_rows)(request, search, live, model, first, end, sums);
+  return sums;
+}
+
+}  // namespace saccade::detail
+#endif

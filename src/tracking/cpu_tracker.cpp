@@ -1,0 +1,37 @@
+#include "tracking/cpu_tracker.hpp"
+
+namespace saccade::detail {
+
+void CpuTracker::preprocess(const TrackRequest& request, const Plane& metres) {
+  for (int index = 0; index < kLevels; ++index) {
+    const Level& level = request.levels[index];
+    const Plane& finer = index == 0 ? metres : depths_[index - 1];
+    const int ratio = index == 0 ? request.ratio : 2;
+    depths_[index].resize(level.camera.width, level.camera.height);
+    for_each_band(pool_, level.camera.height, [&](int first, int end) {
+      shrink_band(finer, ratio, level.max_spread, first, end, depths_[index]);
+    });
+    shape_planes(pool_, depths_[index], level.camera, levels_[index]);
+  }
+}
+
+TrackReport CpuTracker::search(const TrackRequest& request, std::span<const Surfel> model) {
+  TrackReport report{.search = first_search(&request)};
+  while (report.search.stage != kStageDone) {
+    const SurfelPlanes& live = levels_[level_of(report.search)];
+    band_sums_.resize(band_count(live.depth.height()));
+    for_each_band(pool_, live.depth.height(), [&](int first, int end) {
+      band_sums_[first / kBandRows] =
+          sum_band(request, report.search, live, model.data(), first, end);
+    });
+    PassSums sums{};
+    for (int index = 0; index < kSumCount; ++index) {
+      for (const PassSums& band : band_sums_) sums[index] += band[index];
+      note_sum(&report, report.search.stage, index, sums[index]);
+    }
+    report.search = advanced(&request, report.search, sums.data());
+  }
+  return report;
+}
+
+}  // namespace saccade::detail

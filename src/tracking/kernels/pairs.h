@@ -1,0 +1,98 @@
+// What one pixel adds to a pass's sums. cpu_passes.cpp does the same for a vector of pixels.
+#pragma once
+
+#include "tracking/kernels/search.h"
+
+BEGIN_SHARED_CODE
+
+DEVICE void add_outer_product(const float* row, float weight, float* triangle) {
+  UNROLL for (int i = 0; i < 6; ++i) {
+    UNROLL for (int j = 0; j < 6; ++j) {
+      if (j <= i) triangle[triangle_index(i, j)] += weight * row[i] * row[j];
+    }
+  }
+}
+
+DEVICE void add_multiple(const float* row, float factor, float* sums) {
+  UNROLL for (int index = 0; index < 6; ++index) sums[index] += factor * row[index];
+}
+
+// The derivative of a point's distance from its plane by the camera's motion. It is taken in the
+// live camera's frame, where it is well conditioned however far the world's origin is.
+DEVICE void plane_jacobian(Point live, Point normal, float* row) {
+  const Point lever = cross_product(live, normal);
+  row[0] = normal.x;
+  row[1] = normal.y;
+  row[2] = normal.z;
+  row[3] = lever.x;
+  row[4] = lever.y;
+  row[5] = lever.z;
+}
+
+DEVICE void add_to_audit(Point live, Point normal, float* sums) {
+  float row[6];
+  plane_jacobian(live, normal, row);
+  add_outer_product(row, 1.0f, sums + kSumHessian);
+  const float moments[10] = {
+      live.x,          live.y,          live.z,          live.x * live.x, live.y * live.y,
+      live.z * live.z, live.x * live.y, live.x * live.z, live.y * live.z, 1.0f};
+  UNROLL for (int index = 0; index < 10; ++index) sums[kSumPoints + index] += moments[index];
+}
+
+// The inverse of the distance's variance, times Huber's weight.
+DEVICE float pair_weight(float distance, float noise, float cosine, float huber_width) {
+  const float sigma =
+      noise * sqrtf(kVarianceAtAnySlant + (1.0f - kVarianceAtAnySlant) * square(cosine));
+  const float width = huber_width + sigma;
+  return width / (fmaxf(fabsf(distance), width) * square(sigma + kModelNoise));
+}
+
+DEVICE void add_pixel(const GLOBAL TrackRequest* request, Search search, Level level, Point ray,
+                      Surfel reading, const GLOBAL Surfel* model, float* sums) {
+  if (reading.depth == 0.0f) return;
+  const bool reviewing = search.stage == kStageReview;
+  if (reviewing) sums[kSumReadings] += 1.0f;
+  const Twist motion = twist_of(search.model_from_camera);
+  const float time = row_time(level.camera, ray.y);
+  const Point measured = scaled(ray, reading.depth);
+  const Point live =
+      plus(measured, scaled(displacement(motion, measured), time * request->readout_share));
+
+  const Pinhole model_camera = request->model_camera;
+  const Point in_model = moved(search.model_from_camera, live);
+  const Pixel pixel = nearest_pixel(model_camera, in_model);
+  const Surfel partner = model[pixel.y * model_camera.width + pixel.x];
+  if (!pixel.seen || partner.depth == 0.0f) return;
+  if (reviewing) sums[kSumOverlaps] += 1.0f;
+  const Point gap = minus(
+      in_model, scaled(ray_through(model_camera, (float)pixel.x, (float)pixel.y), partner.depth));
+  const float noise = depth_noise(reading.depth);
+  if (fabsf(gap.z) > level.max_gap + noise) return;
+  const float distance = dot_product(partner.normal, gap);
+  if (reviewing) {
+    sums[kSumPairs] += 1.0f;
+    sums[kSumSquares] += square(distance);
+  }
+  const Point normal = rotated_back(search.model_from_camera, partner.normal);
+  if (dot_product(normal, reading.normal) < level.least_cosine) return;
+  if (search.stage == kStageAudit) {
+    add_to_audit(live, reading.normal, sums);
+    return;
+  }
+
+  float row[6];
+  plane_jacobian(live, normal, row);
+  const float weight = pair_weight(distance, noise, dot_product(normal, ray), level.huber_width);
+  add_multiple(row, weight * distance, sums + kSumGradient);
+  if (reviewing) {
+    const Twist change = twist_difference(motion, request->usual_motion);
+    const float by_share = time * dot_product(normal, displacement(change, live));
+    add_multiple(row, weight * by_share, sums + kSumCoupling);
+    sums[kSumShutterHessian] += weight * by_share * by_share;
+    sums[kSumShutterGradient] += weight * by_share * distance;
+  } else {
+    add_outer_product(row, weight, sums + kSumHessian);
+  }
+}
+
+END_SHARED_CODE

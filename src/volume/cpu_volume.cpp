@@ -1,0 +1,164 @@
+#include "volume/cpu_volume.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <new>
+
+#include "imgproc/conversions.hpp"
+#include "imgproc/cpu_depth.hpp"
+#include "saccade/error.hpp"
+#include "volume/meshing.hpp"
+
+namespace saccade::detail {
+namespace {
+
+constexpr std::align_val_t kVectorAlignment{64};
+constexpr std::size_t kBlocksInTask = 32;
+
+/// Calls work(first, count) for runs of the indices below `size`, in any order.
+template <class Work>
+void for_each_run(ThreadPool& pool, std::size_t size, const Work& work) {
+  pool.for_each(static_cast<int>((size + kBlocksInTask - 1) / kBlocksInTask), [&](int task) {
+    const std::size_t first = task * kBlocksInTask;
+    work(first, std::min(kBlocksInTask, size - first));
+  });
+}
+
+}  // namespace
+
+void CpuVolume::FreeVoxels::operator()(Voxel* voxels) const {
+  ::operator delete(voxels, kVectorAlignment);
+}
+
+CpuVolume::CpuVolume(const std::shared_ptr<DeviceContext>& context, const VolumeOptions& options)
+    : Volume(context, options) {
+  reserve(kFirstSlot);
+  std::fill_n(voxels_.get(), kBlockVoxels, 0);
+}
+
+bool CpuVolume::integrate(const DepthView& depth, const Camera& camera,
+                          const Pose& world_from_camera) {
+  convert_depth(context().pool(), depth, format_of(depth, options().min_depth, options().max_depth),
+                metres_);
+  open_view(&metres_, camera, camera, world_from_camera, kAtTheBase);
+  return fuse();
+}
+
+void CpuVolume::raycast(SurfaceStorage& into) {
+  open_view(nullptr, into.camera, into.camera, into.world_from_camera, kAtTheBase);
+  render(into.on_cpu);
+}
+
+Mesh CpuVolume::mesh() {
+  return mesh_on_cpu(context().pool(), {blocks_.begin(), blocks_.begin() + block_count()},
+                     voxels_.get(), options().voxel_size);
+}
+
+void CpuVolume::open_view(const Plane* metres, const Camera& camera, const Camera& ray_camera,
+                          const Pose& world_from_base, const Motion& motion) {
+  const ViewRequest request = make_request({}, camera, ray_camera, world_from_base);
+  for (const Block& cell : visible_) grid_[cell_index(cell, view_.request.grid_side)] = kEmptySlot;
+  visible_.clear();
+  const std::size_t side = request.grid_side;
+  grid_.resize(std::max(grid_.size(), side * side * side), kEmptySlot);
+
+  placed_ = place_view(&request, motion.base_from_camera);
+  view_ = {request, placed_.grid_from_camera, motion.readout, grid_.data(), voxels_.get(), metres};
+  for (int slot = kFirstSlot; slot < block_count(); ++slot) {
+    const Block cell = in_grid(placed_.corner, blocks_[slot]);
+    if (is_in_view(&request, placed_.grid_from_camera, cell)) show(cell);
+  }
+}
+
+bool CpuVolume::fuse() {
+  const bool fits = allocate_blocks();
+  for_each_run(context().pool(), visible_.size(), [&](std::size_t first, std::size_t count) {
+    integrate_cells(view_, std::span(visible_).subspan(first, count));
+  });
+  return fits;
+}
+
+void CpuVolume::render(std::span<Surfel> surface) {
+  bound_rays();
+  const Pinhole& camera = view_.request.ray_camera;
+  ray_depths_.resize(camera.width, camera.height);
+  for_each_band(context().pool(), camera.height, [&](int first, int end) {
+    cast_band(view_, bounds_.data(), first, end, ray_depths_);
+  });
+  shape_surface(context().pool(), ray_depths_, camera, surface);
+}
+
+// Pages that no block has used yet stay untouched, so spare capacity costs no memory.
+void CpuVolume::reserve(int slots) {
+  const std::size_t bytes = slots * kBlockBytes;
+  std::unique_ptr<Voxel, FreeVoxels> grown(
+      static_cast<Voxel*>(::operator new(bytes, kVectorAlignment, std::nothrow)));
+  if (!grown) {
+    throw DeviceFailure(fmt::format(
+        "the map could not grow to {} bytes; give it a memory budget that fits", bytes));
+  }
+  blocks_.resize(slots);
+  visible_.reserve(slots);
+  footprints_.reserve(slots);
+  if (voxels_) std::copy_n(voxels_.get(), block_count() * std::size_t{kBlockVoxels}, grown.get());
+  voxels_ = std::move(grown);
+  view_.voxels = voxels_.get();
+  capacity_ = slots;
+}
+
+void CpuVolume::show(const Block& cell) {
+  visible_.push_back(cell);
+  grid_[cell_index(cell, view_.request.grid_side)] = cell.slot;
+}
+
+bool CpuVolume::allocate_blocks() {
+  const int rows = divide_up(view_.request.camera.height, view_.request.allocation_stride);
+  missing_by_band_.resize(band_count(rows));
+  for_each_band(context().pool(), rows, [&](int first, int end) {
+    std::vector<int>& missing = missing_by_band_[first / kBandRows];
+    missing.clear();
+    find_missing_cells(view_, first, end, missing);
+  });
+  missing_.clear();
+  for (const auto& band : missing_by_band_)
+    missing_.insert(missing_.end(), band.begin(), band.end());
+  if (view_.request.may_allocate == 0) return missing_.empty();
+  std::ranges::sort(missing_);
+  missing_.erase(std::unique(missing_.begin(), missing_.end()), missing_.end());
+  wanted_.clear();
+  for (const int index : missing_) wanted_.push_back(cell_at(index, view_.request.grid_side));
+
+  admit_nearest(wanted_, placed_);
+  const int admitted = static_cast<int>(wanted_.size());
+  if (block_count() + admitted > capacity_) reserve(capacity_for(block_count() + admitted));
+  for (const Block& cell : wanted_) {
+    blocks_[cell.slot] = in_world(placed_.corner, cell);
+    show(cell);
+  }
+  add_blocks(admitted);
+  return wanted_.size() == missing_.size();
+}
+
+void CpuVolume::bound_rays() {
+  footprints_.resize(visible_.size());
+  for_each_run(context().pool(), visible_.size(), [&](std::size_t first, std::size_t count) {
+    for (std::size_t index = first; index < first + count; ++index) {
+      footprints_[index] = block_footprint(&view_.request, view_.grid_from_camera, visible_[index]);
+    }
+  });
+  const Pinhole& camera = view_.request.ray_camera;
+  bounds_.assign(tile_count(camera), {kBeyondAnyBlock, 0});
+  const int tiles_across = divide_up(camera.width, kBoundsTile);
+  for (const Footprint footprint : footprints_) {
+    for (int y = footprint.first_y; y <= footprint.last_y; ++y) {
+      for (int x = footprint.first_x; x <= footprint.last_x; ++x) {
+        RayBounds& tile = bounds_[y * tiles_across + x];
+        tile = {std::min(tile.nearest, footprint.nearest),
+                std::max(tile.farthest, footprint.farthest)};
+      }
+    }
+  }
+}
+
+}  // namespace saccade::detail

@@ -1,0 +1,58 @@
+// The volume on the CPU.
+#pragma once
+
+#include <span>
+
+#include "imgproc/plane.hpp"
+#include "volume/cpu_view.hpp"
+#include "volume/volume.hpp"
+
+namespace saccade::detail {
+
+class CpuVolume final : public Volume {
+ public:
+  CpuVolume(const std::shared_ptr<DeviceContext>& context, const VolumeOptions& options);
+
+  bool integrate(const DepthView& depth, const Camera& camera,
+                 const Pose& world_from_camera) override;
+  void raycast(SurfaceStorage& into) override;
+  Mesh mesh() override;
+
+  // For a caller that also tracks: open a view, then fuse, render or both.
+
+  /// `metres` is the frame, or null if nothing is to be fused.
+  void open_view(const Plane* metres, const Camera& camera, const Camera& ray_camera,
+                 const Pose& world_from_base, const Motion& motion);
+  /// Returns false if the map is full.
+  bool fuse();
+  void render(std::span<Surfel> surface);
+
+ private:
+  struct FreeVoxels {
+    void operator()(Voxel* voxels) const;
+  };
+
+  void reserve(int slots);
+  void show(const Block& cell);
+  bool allocate_blocks();
+  void bound_rays();
+
+  int capacity_ = 0;
+  std::unique_ptr<Voxel, FreeVoxels> voxels_;
+  std::vector<Block> blocks_;
+
+  CpuView view_{};
+  View placed_{};
+  std::vector<int> grid_;
+  std::vector<Block> visible_;  // Exactly the cells of the grid that are not empty.
+
+  Plane metres_;
+  std::vector<std::vector<int>> missing_by_band_;
+  std::vector<int> missing_;
+  std::vector<Block> wanted_;
+  std::vector<Footprint> footprints_;
+  std::vector<RayBounds> bounds_;
+  Plane ray_depths_;
+};
+
+}  // namespace saccade::detail

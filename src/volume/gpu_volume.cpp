@@ -1,0 +1,143 @@
+#include "volume/gpu_volume.hpp"
+
+#include "volume/kernels/volume.h"
+#include "volume/meshing.hpp"
+
+namespace saccade::detail {
+
+extern const Program kVolumeProgram;
+
+namespace {
+
+// Kernels loop over their work, so any shape is right; these cover a VGA frame in one round.
+constexpr Shape kOverBlocks{64, 256};
+constexpr Shape kOverSamples{900, 256};
+constexpr Shape kOverVisibleBlocks{2048, kRunsInBlock};
+constexpr Shape kOverFootprints{512, 256};
+constexpr Shape kOverRays{1200, 64};
+constexpr Shape kOverPixels{300, 256};
+
+constexpr BlockCounts kNoBlocks{};
+
+}  // namespace
+
+GpuVolume::GpuVolume(const std::shared_ptr<DeviceContext>& context, const VolumeOptions& options)
+    : Volume(context, options), stream_(context->gpu()) {
+  voxels_.fill_bytes(0);
+
+  depth_.record_upload(integrate_plan_);
+  record_known_pose(integrate_plan_);
+  record_open(integrate_plan_);
+  record_integrate(integrate_plan_);
+  record_close(integrate_plan_);
+
+  record_known_pose(raycast_plan_);
+  record_open(raycast_plan_);
+  record_raycast(raycast_plan_, false, surface_);
+  record_close(raycast_plan_);
+}
+
+bool GpuVolume::integrate(const DepthView& depth, const Camera& camera,
+                          const Pose& world_from_camera) {
+  prepare(depth, camera, {}, world_from_camera);
+  integrate_plan_.run();
+  return commit(integrate_plan_);
+}
+
+void GpuVolume::raycast(SurfaceStorage& into) {
+  prepare({}, into.camera, into.camera, into.world_from_camera);
+  surface_.grow(pixel_count(into.camera));
+  raycast_plan_.run();
+  into.on_gpu->copy_from(surface_, pixel_count(into.camera));
+}
+
+Mesh GpuVolume::mesh() {
+  return mesh_on_gpu(stream_, blocks_.read(block_count()), voxels_, options().voxel_size);
+}
+
+void GpuVolume::record_known_pose(Plan& plan) const { plan.upload(motion_, &kAtTheBase); }
+
+void GpuVolume::record_open(Plan& plan) {
+  plan.upload(request_buffer_, &request_);
+  plan.upload(counts_buffer_, &kNoBlocks);
+  plan.launch(SACCADE_KERNEL(kVolumeProgram, open_view), kOverBlocks, request_buffer_, motion_,
+              blocks_, view_, counts_buffer_, grid_, visible_, bounds_);
+}
+
+void GpuVolume::record_integrate(Plan& plan) {
+  plan.launch(SACCADE_KERNEL(kVolumeProgram, allocate_blocks), kOverSamples, request_buffer_,
+              motion_, view_, depth_.bytes(), blocks_, counts_buffer_, grid_, visible_);
+  plan.launch(SACCADE_KERNEL(kVolumeProgram, integrate_blocks), kOverVisibleBlocks, request_buffer_,
+              motion_, view_, counts_buffer_, visible_, depth_.bytes(), voxels_);
+  plan.download(&counts_, counts_buffer_);
+}
+
+void GpuVolume::record_raycast(Plan& plan, bool guided_by_frame, const Buffer<Surfel>& surface) {
+  plan.launch(SACCADE_KERNEL(kVolumeProgram, bound_rays), kOverFootprints, request_buffer_, view_,
+              counts_buffer_, visible_, bounds_);
+  plan.launch(SACCADE_KERNEL(kVolumeProgram, cast_rays), kOverRays, request_buffer_, motion_, view_,
+              counts_buffer_, grid_, voxels_, bounds_, depth_.bytes(),
+              static_cast<int>(guided_by_frame), ray_depths_);
+  plan.launch(SACCADE_KERNEL(kVolumeProgram, shape_surface), kOverPixels, request_buffer_, motion_,
+              counts_buffer_, ray_depths_, surface);
+}
+
+void GpuVolume::record_close(Plan& plan) {
+  plan.launch(SACCADE_KERNEL(kVolumeProgram, close_view), kOverBlocks, request_buffer_,
+              counts_buffer_, visible_, grid_);
+}
+
+void GpuVolume::prepare(const DepthView& depth, const Camera& camera, const Camera& ray_camera,
+                        const Pose& world_from_base) {
+  const int capacity = std::max<int>(request_.capacity, kFirstSlot);
+  request_ = make_request(depth, camera, ray_camera, world_from_base);
+  request_.capacity = capacity;
+  if (depth.data() != nullptr) depth_.set(depth);
+  const std::size_t side = request_.grid_side;
+  if (grid_.grow(side * side * side) || !grid_is_empty_) grid_.fill_bytes(kEmptySlot);
+  grid_is_empty_ = true;
+  bounds_.grow(tile_count(request_.ray_camera));
+  ray_depths_.grow(pixel_count(ray_camera));
+}
+
+bool GpuVolume::commit(Plan& again) {
+  const int needed = block_count() + counts_.new_blocks;
+  if (needed > request_.capacity) {
+    grid_is_empty_ = false;
+    reserve(capacity_for(needed));
+    if (needed > slot_limit()) {
+      const View view = view_.read(1)[0];
+      std::vector<Block> cells = cells_that_overflowed();
+      admit_nearest(cells, view);
+      std::vector<Block> blocks = blocks_.read(block_count());
+      for (const Block& cell : cells) blocks.push_back(in_world(view.corner, cell));
+      blocks_.write(blocks);
+      request_.block_count = slot_limit();
+      request_.may_allocate = 0;
+    }
+    grid_.fill_bytes(kEmptySlot);
+    grid_is_empty_ = true;
+    again.run();
+  }
+  add_blocks(request_.block_count - block_count() + counts_.new_blocks);
+  return counts_.starved == 0;
+}
+
+void GpuVolume::reserve(int slots) {
+  voxels_.grow(std::size_t{kBlockVoxels} * slots, std::size_t{kBlockVoxels} * block_count());
+  blocks_.grow(slots, block_count());
+  visible_.grow(slots);
+  request_.capacity = slots;
+}
+
+std::vector<Block> GpuVolume::cells_that_overflowed() const {
+  const int side = request_.grid_side;
+  const std::vector<int> slots = grid_.read(static_cast<std::size_t>(side) * side * side);
+  std::vector<Block> cells;
+  for (int index = 0; index < std::ssize(slots); ++index) {
+    if (slots[index] >= block_count()) cells.push_back(cell_at(index, side));
+  }
+  return cells;
+}
+
+}  // namespace saccade::detail

@@ -1,0 +1,68 @@
+// The volume on a GPU.
+#pragma once
+
+#include "imgproc/gpu_depth.hpp"
+#include "runtime/plan.hpp"
+#include "volume/kernels/rays.h"
+#include "volume/volume.hpp"
+
+namespace saccade::detail {
+
+class GpuVolume final : public Volume {
+ public:
+  GpuVolume(const std::shared_ptr<DeviceContext>& context, const VolumeOptions& options);
+
+  bool integrate(const DepthView& depth, const Camera& camera,
+                 const Pose& world_from_camera) override;
+  void raycast(SurfaceStorage& into) override;
+  Mesh mesh() override;
+
+  // For a plan that also tracks. Record open, then either or both of the next two, then close.
+  // They take the camera's pose from motion(), and the frame from depth().
+  void record_open(Plan& plan);
+  void record_integrate(Plan& plan);
+  void record_raycast(Plan& plan, bool guided_by_frame, const Buffer<Surfel>& surface);
+  void record_close(Plan& plan);
+
+  /// Sets up the next run of such a plan.
+  void prepare(const DepthView& depth, const Camera& camera, const Camera& ray_camera,
+               const Pose& world_from_base);
+
+  /// Call after a run that integrated. If the pool overflowed, the run changed nothing; this then
+  /// makes room and runs `again`, which must repeat it. Returns false if the map is full.
+  bool commit(Plan& again);
+
+  [[nodiscard]] const Stream& stream() const { return stream_; }
+  [[nodiscard]] GpuDepth& depth() { return depth_; }
+  [[nodiscard]] const Buffer<Motion>& motion() const { return motion_; }
+
+  /// Makes the plan's camera the base itself, for a plan with no tracker.
+  void record_known_pose(Plan& plan) const;
+
+ private:
+  void reserve(int slots);
+  [[nodiscard]] std::vector<Block> cells_that_overflowed() const;
+
+  Stream stream_;
+  ViewRequest request_{};
+  BlockCounts counts_{};
+  bool grid_is_empty_ = false;
+
+  GpuDepth depth_{stream_};
+  Buffer<Motion> motion_{stream_};
+  Buffer<ViewRequest> request_buffer_{stream_};
+  Buffer<BlockCounts> counts_buffer_{stream_};
+  Buffer<View> view_{stream_};
+  Buffer<Voxel> voxels_{stream_, kBlockVoxels};
+  Buffer<Block> blocks_{stream_};
+  Buffer<Block> visible_{stream_};
+  Buffer<int> grid_{stream_};
+  Buffer<RayBounds> bounds_{stream_};
+  Buffer<float> ray_depths_{stream_};
+  Buffer<Surfel> surface_{stream_};
+
+  Plan integrate_plan_{stream_};
+  Plan raycast_plan_{stream_};
+};
+
+}  // namespace saccade::detail

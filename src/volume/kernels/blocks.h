@@ -1,0 +1,190 @@
+// How the volume is stored and found, for kernels and the CPU back end.
+//
+// Voxels live in a pool of 8^3 blocks, each with 32-bit coordinates. Every frame has to test every
+// block against the view anyway, so that pass also enters the visible ones in a grid around the
+// view: a spatial hash that cannot collide, where a look-up is one load with no probing.
+#pragma once
+
+#include "imgproc/kernels/depth.h"
+
+BEGIN_SHARED_CODE
+
+INT_CONSTANT(kBlockSide, 8);
+INT_CONSTANT(kBlockVoxels, 512);
+// The pool's first block is never written. An empty grid cell names it, so a look-up needs no
+// branch to read "unseen".
+INT_CONSTANT(kEmptySlot, 0);
+INT_CONSTANT(kFirstSlot, 1);
+
+// A reading sets the distances within a band around it: in voxels, this narrowest width plus the
+// sensor's noise, up to the widest. A wider band fattens silhouettes; a narrower one leaves holes.
+CONSTANT float kNarrowestBand = 3.0f;
+CONSTANT float kWidestBand = 8.0f;
+
+DEVICE float band_at(float depth, float voxel_size) {
+  return fminf(kNarrowestBand * voxel_size + depth_noise(depth), kWidestBand * voxel_size);
+}
+
+// The high 16 bits are the signed distance along the camera's axis; the low 16 are the weight,
+// which is 0 for a voxel never seen.
+typedef int Voxel;
+CONSTANT float kUnitsPerVoxel = 4095.0f;  // Of distance, so that the widest band just fits.
+
+// A reading weighs the inverse of its variance: 1 at this noise (3.9 m), and 400 at the least.
+CONSTANT float kNoiseOfUnitWeight = 0.024f;
+// A reading moves a voxel by at least one part in this many, so that the map follows a changing
+// scene.
+CONSTANT float kLongestMemory = 100.0f;
+
+DEVICE int voxel_distance(Voxel voxel) { return voxel >> 16; }
+DEVICE int voxel_weight(Voxel voxel) { return voxel & 0xffff; }
+DEVICE Voxel make_voxel(int distance, int weight) { return distance * 0x10000 + weight; }
+
+// Block (x, y, z) spans 8 voxels from 8 * (x, y, z), and a voxel's centre is at its index + 0.5.
+typedef struct ALIGNED_16 {
+  int x, y, z;
+  int slot;  // Its place in the pool.
+} Block;
+ASSERT_SIZE(Block, 16);
+
+// What the host decides for one use of the volume.
+typedef struct ALIGNED_16 {
+  // Floats would lose a distant camera's position, so it is given from a nearby block's corner.
+  Block anchor;
+  Rigid anchor_from_base;
+  Pinhole camera;      // Defines the view, and took the depth frame.
+  Pinhole ray_camera;  // Sees no more than `camera`.
+  DepthFormat depth;
+  float voxel_size;
+  int grid_side;
+  int allocation_stride;  // Between the pixels that ask for blocks.
+  int block_count;        // The slots in use, the empty one included.
+  int first_blank_slot;   // Voxels from this slot on are undefined, and count as unseen.
+  int capacity;
+  int may_allocate;
+  int unused;
+} ViewRequest;
+ASSERT_SIZE(ViewRequest, 176);
+
+// What the device reports back.
+typedef struct {
+  int new_blocks;  // Runs past the capacity; then nothing has been fused.
+  int visible_blocks;
+  int starved;  // Whether blocks were wanted when none could be allocated.
+} BlockCounts;
+ASSERT_SIZE(BlockCounts, 12);
+
+// Where the camera is in the grid. The grid's corner is its origin, and its unit is the metre.
+typedef struct ALIGNED_16 {
+  Block corner;
+  Rigid grid_from_camera;
+} View;
+ASSERT_SIZE(View, 64);
+
+DEVICE float far_plane(const GLOBAL ViewRequest* request) {
+  return request->depth.farthest + kWidestBand * request->voxel_size;
+}
+
+// The ray through a corner of the image, at z = 1. `corner` is 0 to 3.
+DEVICE Point corner_ray(Pinhole camera, int corner) {
+  return ray_through(camera, corner % 2 == 0 ? -0.5f : (float)camera.width - 0.5f,
+                     corner / 2 == 0 ? -0.5f : (float)camera.height - 0.5f);
+}
+
+// Cells between the view's bounding box and the grid's faces: room to interpolate.
+INT_CONSTANT(kGridMargin, 1);
+
+DEVICE View place_view(const GLOBAL ViewRequest* request, Rigid base_from_camera) {
+  const Rigid anchor_from_camera = composed(request->anchor_from_base, base_from_camera);
+  const float reach = far_plane(request);
+  Point low = anchor_from_camera.shift;
+  UNROLL for (int corner = 0; corner < 4; ++corner) {
+    const Point at = moved(anchor_from_camera, scaled(corner_ray(request->camera, corner), reach));
+    low = point(fminf(low.x, at.x), fminf(low.y, at.y), fminf(low.z, at.z));
+  }
+  const float block_size = request->voxel_size * kBlockSide;
+  const Point first = point(floorf(low.x / block_size) - (float)kGridMargin,
+                            floorf(low.y / block_size) - (float)kGridMargin,
+                            floorf(low.z / block_size) - (float)kGridMargin);
+  View view = {{request->anchor.x + (int)first.x, request->anchor.y + (int)first.y,
+                request->anchor.z + (int)first.z, kEmptySlot},
+               anchor_from_camera};
+  view.grid_from_camera.shift = minus(anchor_from_camera.shift, scaled(first, block_size));
+  return view;
+}
+
+// From here on, a Block's coordinates count from the grid's corner.
+DEVICE Block in_grid(Block corner, Block block) {
+  const Block cell = {block.x - corner.x, block.y - corner.y, block.z - corner.z, block.slot};
+  return cell;
+}
+
+DEVICE Block in_world(Block corner, Block cell) {
+  const Block block = {cell.x + corner.x, cell.y + corner.y, cell.z + corner.z, cell.slot};
+  return block;
+}
+
+DEVICE bool is_inside_grid(Block cell, int side) {
+  return (uint)cell.x < (uint)side && (uint)cell.y < (uint)side && (uint)cell.z < (uint)side;
+}
+
+DEVICE int cell_index(Block cell, int side) { return (cell.z * side + cell.y) * side + cell.x; }
+
+// A place in the block, given in voxels from its low corner, in the camera's frame.
+DEVICE Point block_point(Rigid grid_from_camera, float voxel_size, Block cell, Point offset) {
+  const Point corner = scaled(point((float)cell.x, (float)cell.y, (float)cell.z), kBlockSide);
+  return moved_back(grid_from_camera, scaled(plus(corner, offset), voxel_size));
+}
+
+// A block as a rolling shutter saw it, in the camera's frame: voxel (i, j, k) is at
+// first + i x + j y + k z. Within one block the skew is as good as linear.
+typedef struct {
+  Point first, x, y, z;
+} Lattice;
+
+DEVICE Point skewed(Pinhole camera, Twist readout, Point at) {
+  const float time = row_time(camera, at.y / fmaxf(at.z, 1e-3f));
+  return minus(at, scaled(displacement(readout, at), fminf(fmaxf(time, -1.0f), 1.0f)));
+}
+
+DEVICE Lattice block_lattice(const GLOBAL ViewRequest* request, Rigid grid_from_camera,
+                             Twist readout, Block cell) {
+  const Pinhole camera = request->camera;
+  const float size = request->voxel_size;
+  const Point centre = block_point(grid_from_camera, size, cell, point(4.0f, 4.0f, 4.0f));
+  const Point middle = skewed(camera, readout, centre);
+  const Point x =
+      minus(skewed(camera, readout, plus(centre, scaled(grid_from_camera.x, size))), middle);
+  const Point y =
+      minus(skewed(camera, readout, plus(centre, scaled(grid_from_camera.y, size))), middle);
+  const Point z =
+      minus(skewed(camera, readout, plus(centre, scaled(grid_from_camera.z, size))), middle);
+  const Lattice lattice = {minus(middle, scaled(plus(plus(x, y), z), 3.5f)), x, y, z};
+  return lattice;
+}
+
+// In voxels: from a block's centre to its corner, and one more for interpolation.
+CONSTANT float kBlockRadius = 7.93f;
+
+// Whether a ball is at least partly on the side where focal * lateral + offset * z >= 0.
+DEVICE bool reaches_into(float focal, float lateral, float offset, float z, float radius) {
+  const float inside = focal * lateral + offset * z;
+  return inside >= 0.0f || square(inside) <= square(radius) * (square(focal) + square(offset));
+}
+
+DEVICE bool is_in_view(const GLOBAL ViewRequest* request, Rigid grid_from_camera, Block cell) {
+  if (!is_inside_grid(cell, request->grid_side)) return false;
+  const Pinhole camera = request->camera;
+  const float radius = kBlockRadius * request->voxel_size;
+  const Point centre =
+      block_point(grid_from_camera, request->voxel_size, cell, point(4.0f, 4.0f, 4.0f));
+  const float left = camera.cx + 0.5f;
+  const float top = camera.cy + 0.5f;
+  return centre.z > -radius && centre.z < far_plane(request) + radius &&
+         reaches_into(camera.fx, centre.x, left, centre.z, radius) &&
+         reaches_into(-camera.fx, centre.x, (float)camera.width - left, centre.z, radius) &&
+         reaches_into(camera.fy, centre.y, top, centre.z, radius) &&
+         reaches_into(-camera.fy, centre.y, (float)camera.height - top, centre.z, radius);
+}
+
+END_SHARED_CODE

@@ -1,0 +1,81 @@
+// Marching cubes' kernels. A group of kMaxGroupSize work-items owns one block at a time, and each
+// of them two consecutive voxels.
+#pragma once
+
+#include "runtime/dialect/group.h"
+#include "volume/kernels/cubes.h"
+
+BEGIN_SHARED_CODE
+
+DEVICE void load_tile(const GLOBAL MeshBlock* block, const GLOBAL Voxel* voxels,
+                      LOCAL Voxel* tile) {
+  group_barrier();
+  for (int at = item_id(); at < kTileSize; at += group_size()) {
+    tile[at] = fetch_for_tile(block, voxels, at);
+  }
+  group_barrier();
+}
+
+DEVICE int triangles_of_pair(const LOCAL Voxel* tile, const GLOBAL CubeCase* cases) {
+  return cases[cube_pattern(tile, in_tile(2 * item_id()))].triangles +
+         cases[cube_pattern(tile, in_tile(2 * item_id() + 1))].triangles;
+}
+
+KERNEL count_mesh(const GLOBAL MeshBlock* blocks, int block_count, const GLOBAL Voxel* voxels,
+                  const GLOBAL CubeCase* cases, GLOBAL BlockEdges* edges,
+                  GLOBAL MeshCounts* counts) {
+  LOCAL_STORAGE Voxel tile[kTileSize];
+  LOCAL_STORAGE int scratch[kMaxGroupSize];
+  for (int number = group_id(); number < block_count; number += group_count()) {
+    load_tile(blocks + number, voxels, tile);
+    const uint marks = item_id() < kEdgeWords ? marks_of_word(tile, item_id()) : 0;
+    int vertices = 0;
+    int triangles = 0;
+    const int before = group_exclusive_scan(count_bits(marks), scratch, &vertices);
+    group_exclusive_scan(triangles_of_pair(tile, cases), scratch, &triangles);
+    if (item_id() < kEdgeWords) {
+      edges[number].marks[item_id()] = marks;
+      edges[number].marks_before[item_id()] = (ushort)before;
+    }
+    if (item_id() == 0) {
+      counts[number].vertices = (uint)vertices;
+      counts[number].triangles = (uint)triangles;
+    }
+  }
+}
+
+// The blocks whose part of the mesh one run writes, from the start of its buffers.
+typedef struct {
+  int first, end;
+} MeshPiece;
+ASSERT_SIZE(MeshPiece, 8);
+
+KERNEL emit_mesh(const GLOBAL MeshPiece* piece, const GLOBAL MeshBlock* blocks,
+                 const GLOBAL Voxel* voxels, const GLOBAL CubeCase* cases,
+                 const GLOBAL BlockEdges* edges, const GLOBAL MeshCounts* starts, float voxel_size,
+                 GLOBAL Point* positions, GLOBAL Point* normals, GLOBAL Triangle* triangles) {
+  LOCAL_STORAGE Voxel tile[kTileSize];
+  LOCAL_STORAGE int scratch[kMaxGroupSize];
+  const MeshCounts origin = starts[piece->first];
+  for (int number = piece->first + group_id(); number < piece->end; number += group_count()) {
+    const GLOBAL MeshBlock* block = blocks + number;
+    load_tile(block, voxels, tile);
+    for (int edge = item_id(); edge < 3 * kBlockVoxels; edge += group_size()) {
+      if (!is_marked(edges + number, edge)) continue;
+      const uint at =
+          starts[number].vertices - origin.vertices + marks_before(edges + number, edge);
+      make_vertex(tile, block, edge, voxel_size, positions + at, normals + at);
+    }
+    int total = 0;
+    uint next = starts[number].triangles - origin.triangles +
+                (uint)group_exclusive_scan(triangles_of_pair(tile, cases), scratch, &total);
+    for (int voxel = 2 * item_id(); voxel < 2 * item_id() + 2; ++voxel) {
+      const GLOBAL CubeCase* cube = cases + cube_pattern(tile, in_tile(voxel));
+      for (int first = 0; first < 3 * cube->triangles; first += 3) {
+        triangles[next++] = make_triangle(block, edges, starts, voxel, cube->edges + first);
+      }
+    }
+  }
+}
+
+END_SHARED_CODE

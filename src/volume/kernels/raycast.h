@@ -1,0 +1,168 @@
+// Kernels that render the open view of the volume.
+#pragma once
+
+#include "volume/kernels/fusion.h"
+
+BEGIN_SHARED_CODE
+
+// A team owns one visible block at a time, and its lanes share the block's tiles.
+KERNEL bound_rays(const GLOBAL ViewRequest* request, const GLOBAL View* placed,
+                  const GLOBAL BlockCounts* counts, const GLOBAL Block* visible,
+                  GLOBAL RayBounds* bounds) {
+  const int tiles_across = divide_up(request->ray_camera.width, kBoundsTile);
+  for (int index = global_id() / kTeamSize; index < counts->visible_blocks;
+       index += global_size() / kTeamSize) {
+    const Footprint footprint = block_footprint(request, placed->grid_from_camera, visible[index]);
+    const int lane = item_id() % kTeamSize;
+    for (int y = footprint.first_y + lane / 8; y <= footprint.last_y; y += 4) {
+      for (int x = footprint.first_x + lane % 8; x <= footprint.last_x; x += 8) {
+        atomic_min_int(&bounds[y * tiles_across + x].nearest, footprint.nearest);
+        atomic_max_int(&bounds[y * tiles_across + x].farthest, footprint.farthest);
+      }
+    }
+  }
+}
+
+// The open view's voxels, addressed from the grid's corner.
+typedef struct {
+  const GLOBAL int* grid;
+  const GLOBAL Voxel* voxels;
+  int side;
+} Field;
+
+DEVICE int slot_at(Field field, int x, int y, int z) {
+  return field.grid[((z >> 3) * field.side + (y >> 3)) * field.side + (x >> 3)];
+}
+
+DEVICE Voxel voxel_in(Field field, int slot, int x, int y, int z) {
+  return field.voxels[slot * kBlockVoxels + (z & 7) * 64 + (y & 7) * 8 + (x & 7)];
+}
+
+CONSTANT float kUnseen = 1e9f;
+
+// The trilinear distance in voxels, or kUnseen.
+DEVICE float interpolate(Field field, Point at) {
+  const Point centred = minus(at, point(0.5f, 0.5f, 0.5f));
+  const int x = (int)centred.x;
+  const int y = (int)centred.y;
+  const int z = (int)centred.z;
+  const Point part = minus(centred, point((float)x, (float)y, (float)z));
+  float sum = 0.0f;
+  int least_weight = 0xffff;
+  UNROLL for (int corner = 0; corner < 8; ++corner) {
+    const int dx = corner & 1;
+    const int dy = corner >> 1 & 1;
+    const int dz = corner >> 2;
+    const int slot = slot_at(field, x + dx, y + dy, z + dz);
+    const Voxel voxel = voxel_in(field, slot, x + dx, y + dy, z + dz);
+    least_weight = min_int(least_weight, voxel_weight(voxel));
+    sum += (float)voxel_distance(voxel) * (dx ? part.x : 1.0f - part.x) *
+           (dy ? part.y : 1.0f - part.y) * (dz ? part.z : 1.0f - part.z);
+  }
+  return least_weight > 0 ? sum * (1.0f / kUnitsPerVoxel) : kUnseen;
+}
+
+// How much deeper the ray leaves the block, along one axis.
+DEVICE float depth_to_face(float at, float direction) {
+  const float within = at - floorf(at * 0.125f) * 8.0f;
+  return (direction > 0.0f ? 8.0f - within : within) / fmaxf(fabsf(direction), 1e-6f);
+}
+
+// A ray, in voxels of the grid. Its parameter is the depth, in voxels too.
+typedef struct {
+  Point origin, direction;
+} Ray;
+
+DEVICE Point along(Ray ray, float depth) { return plus(ray.origin, scaled(ray.direction, depth)); }
+
+// Steps from voxel to voxel until the distance turns negative. Returns a rough depth, or 0.
+DEVICE float march(Field field, Ray ray, float depth, float end) {
+  float last_depth = 0.0f;
+  float last_distance = 0.0f;
+  while (depth < end) {
+    const Point at = along(ray, depth);
+    const int x = (int)at.x;
+    const int y = (int)at.y;
+    const int z = (int)at.z;
+    const int slot = slot_at(field, x, y, z);
+    if (slot == kEmptySlot) {
+      last_distance = 0.0f;
+      depth +=
+          fminf(fminf(depth_to_face(at.x, ray.direction.x), depth_to_face(at.y, ray.direction.y)),
+                depth_to_face(at.z, ray.direction.z)) +
+          kPastTheFace;
+      continue;
+    }
+    const Voxel voxel = voxel_in(field, slot, x, y, z);
+    const float distance = (float)voxel_distance(voxel) * (1.0f / kUnitsPerVoxel);
+    if (voxel_weight(voxel) > 0 && distance <= 0.0f && last_distance > 0.0f) {
+      return last_depth + (depth - last_depth) * last_distance / (last_distance - distance);
+    }
+    last_depth = depth;
+    last_distance = distance;
+    depth += voxel_weight(voxel) > 0 ? fmaxf(fabsf(distance) * kStepShare, 1.0f) : kBlindStep;
+  }
+  return 0.0f;
+}
+
+// One secant step on the trilinear field. Returns the surface's depth, or 0.
+DEVICE float refine(Field field, Ray ray, float rough) {
+  // Nearer, a sample or the answer could fall behind the camera.
+  if (rough <= kLargestCorrection) return 0.0f;
+  const float first = interpolate(field, along(ray, rough));
+  if (first == kUnseen) return 0.0f;
+  const float reach = fminf(fmaxf(fabsf(first), kShortestSecant), kLongestSecant);
+  const float step = first > 0.0f ? reach : -reach;
+  const float second = interpolate(field, along(ray, rough + step));
+  const float slope = (first - second) / step;
+  if (second == kUnseen || fabsf(first) >= kLargestCorrection * slope) return 0.0f;
+  return rough + first / slope;
+}
+
+// Gives each pixel's depth. A team owns 8x4 pixels of one tile at a time, a work-item one ray.
+// With `guided`, the frame that was just fused says where each ray can start.
+KERNEL cast_rays(const GLOBAL ViewRequest* request, const GLOBAL Motion* motion,
+                 const GLOBAL View* placed, const GLOBAL BlockCounts* counts,
+                 const GLOBAL int* grid, const GLOBAL Voxel* voxels, const GLOBAL RayBounds* bounds,
+                 const GLOBAL uchar* frame, int guided, GLOBAL float* depths) {
+  if (!motion->accepted || has_overflowed(request, counts)) return;
+  const Pinhole camera = request->ray_camera;
+  const Field field = {grid, voxels, request->grid_side};
+  const float voxels_per_metre = 1.0f / request->voxel_size;
+  const int tiles_across = divide_up(camera.width, kBoundsTile);
+  const int tile_pixels = kBoundsTile * kBoundsTile;
+  for (int index = global_id(); index < tile_count(camera) * tile_pixels; index += global_size()) {
+    const int tile = index / tile_pixels;
+    const int x = tile % tiles_across * kBoundsTile + index % kBoundsTile;
+    const int y = tile / tiles_across * kBoundsTile + index % tile_pixels / kBoundsTile;
+    if (x >= camera.width || y >= camera.height) continue;
+    float start = fmaxf((float)bounds[tile].nearest, request->depth.nearest * voxels_per_metre);
+    const float end =
+        fminf((float)bounds[tile].farthest, request->depth.farthest * voxels_per_metre);
+    if (guided) {
+      const int ratio = (int)rintf(request->camera.fx * camera.inverse_fx);
+      const float reading =
+          read_depth(frame, request->depth, (y * request->camera.width + x) * ratio);
+      start = fmaxf(start, (reading - kBandsAhead * band_at(reading, request->voxel_size)) *
+                               voxels_per_metre);
+    }
+    const Rigid grid_from_camera = placed->grid_from_camera;
+    const Ray ray = {scaled(grid_from_camera.shift, voxels_per_metre),
+                     rotated(grid_from_camera, ray_through(camera, (float)x, (float)y))};
+    const float depth = refine(field, ray, march(field, ray, start, end));
+    depths[y * camera.width + x] = depth * request->voxel_size;
+  }
+}
+
+// Adds normals to the depths. A work-item owns one pixel at a time.
+KERNEL shape_surface(const GLOBAL ViewRequest* request, const GLOBAL Motion* motion,
+                     const GLOBAL BlockCounts* counts, const GLOBAL float* depths,
+                     GLOBAL Surfel* surface) {
+  if (!motion->accepted || has_overflowed(request, counts)) return;
+  const Pinhole camera = request->ray_camera;
+  for (int pixel = global_id(); pixel < camera.width * camera.height; pixel += global_size()) {
+    surface[pixel] = surfel_at(depths, camera, pixel);
+  }
+}
+
+END_SHARED_CODE

@@ -1,0 +1,6 @@
+// The volume's program.
+#pragma once
+
+#include "volume/kernels/fusion.h"
+#include "volume/kernels/meshing.h"
+#include "volume/kernels/raycast.h"
