@@ -19,5 +19,4 @@ add_subdirectory(draw)
 
 add_subdirectory(scene)
 
-add_subdirectory(cli)
 add_subdirectory(install)

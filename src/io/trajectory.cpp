@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <compare>
 #include <iterator>
+#include <tuple>
 
 #include "io/rigid.hpp"
 
@@ -13,14 +13,11 @@ namespace {
 /// In seconds; the default of the TUM benchmark's associate.py.
 constexpr double kMaxTimeDifference = 0.02;
 
-/// Ordered closest first, and ties by time.
 struct Candidate {
   double difference = 0;
   double timestamp = 0;
   std::size_t query = 0;
   std::size_t pose = 0;
-
-  friend auto operator<=>(const Candidate&, const Candidate&) = default;
 };
 
 Trajectory finite_poses(const Trajectory& trajectory) {
@@ -49,7 +46,9 @@ std::vector<std::optional<Pose>> poses_at(const Trajectory& trajectory,
       candidates.push_back({std::abs(poses[i].timestamp - time), time, query, i});
     }
   }
-  std::sort(candidates.begin(), candidates.end());
+  std::ranges::sort(candidates, {}, [](const Candidate& candidate) {
+    return std::tie(candidate.difference, candidate.timestamp, candidate.query, candidate.pose);
+  });
 
   std::vector<std::optional<Pose>> paired(timestamps.size());
   std::vector<bool> taken(poses.size());

@@ -26,8 +26,7 @@ TEST_F(TextFiles, ATrajectoryReadsTheSameInEveryOrdinaryForm) {
   for (const std::string_view text : {
            "1.5 1 -2 3 0 0 1 1\n2 0 0 0 0 0 0 1\n",
            "# timestamp tx ty tz qx qy qz qw\n\n  1.5  1 -2 3 0 0 1 1 # start\n2 0 0 0 0 0 0 1",
-           "\xEF\xBB\xBF"
-           "1.5\t1\t-2\t3\t0\t0\t1\t1\r\n2\t0\t0\t0\t0\t0\t0\t1\r\n\r\n",
+           "\uFEFF1.5\t1\t-2\t3\t0\t0\t1\t1\r\n2\t0\t0\t0\t0\t0\t0\t1\r\n\r\n",
            "1.5 1 -2 3 0 0 1 1\r2 0 0 0 0 0 0 1\r",
            "Run of 3 May\nt,x,y,z,qx,qy,qz,qw\n1.5,1,-2,3,0,0,1,1,good\n,,,\n2,0,0,0,0,0,0,1,\n",
            "\"1.5\";\"1\";\"-2\";\"3\";\"0\";\"0\";\"1\";\"1\"\n2;0;0;0;0;0;0;1\n",

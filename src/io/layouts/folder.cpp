@@ -7,8 +7,10 @@ namespace saccade::detail {
 
 std::optional<Recording> read_depth_folder(const std::filesystem::path& folder) {
   // Beside a depth/ folder, images are something else.
-  const std::vector<std::filesystem::path> files =
+  std::vector<std::filesystem::path> files =
       list_folder(is_folder(folder / "depth") ? folder / "depth" : folder, ".png");
+  // An earlier scan may have written its results here.
+  std::erase(files, folder / "preview.png");
   if (files.empty()) {
     return std::nullopt;
   }
