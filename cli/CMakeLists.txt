@@ -21,6 +21,6 @@ target_compile_options(saccade_commands PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(saccade_commands PUBLIC saccade::saccade saccade_scene CLI11::CLI11 fmt::fmt
                                               nlohmann_json::nlohmann_json)
 
-add_executable(saccade_cli EXCLUDE_FROM_ALL)
+add_executable(saccade_cli)
 set_target_properties(saccade_cli PROPERTIES OUTPUT_NAME saccade)
 target_link_libraries(saccade_cli PRIVATE saccade_commands)
