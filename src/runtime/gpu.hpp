@@ -79,8 +79,12 @@ struct Steps {
   };
   struct Download {
     std::shared_ptr<Storage> from;
-    void* to = nullptr;
-    std::size_t bytes = 0;
+    const std::span<std::byte>* changing_to = nullptr;  ///< If set, looked at anew on every run.
+    std::span<std::byte> fixed_to;
+
+    [[nodiscard]] std::span<std::byte> to() const {
+      return changing_to != nullptr ? *changing_to : fixed_to;
+    }
   };
 
   std::vector<Upload> uploads;

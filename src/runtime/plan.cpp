@@ -13,6 +13,12 @@ void Plan::run() {
                                         upload.from().bytes(), upload.to->bytes));
     }
   }
+  for (const Steps::Download& download : steps_.downloads) {
+    if (download.to().size() > download.from->bytes) {
+      throw InvalidArgument(fmt::format("a download of {} bytes exceeds its buffer of {}",
+                                        download.to().size(), download.from->bytes));
+    }
+  }
   // Versions only rise, so the sum changes whenever any buffer has moved.
   const long versions = sum_of_buffer_versions();
   if (!executable_ || versions != prepared_versions_) {

@@ -56,7 +56,14 @@ class Plan {
   /// Each run ends with the buffer's first element in `to`.
   template <class T>
   void download(T* to, const Buffer<T>& from) {
-    steps_.downloads.push_back({from.storage(), to, sizeof(T)});
+    steps_.downloads.push_back({from.storage(), nullptr, std::as_writable_bytes(std::span(to, 1))});
+  }
+
+  /// Each run fills the host memory that `to` then describes from the buffer's start. Pinned
+  /// memory saves a copy.
+  template <class T>
+  void download_bytes(const std::span<std::byte>* to, const Buffer<T>& from) {
+    steps_.downloads.push_back({from.storage(), to, {}});
   }
 
   /// Nothing may be recorded after the first run.

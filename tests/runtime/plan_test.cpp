@@ -77,6 +77,26 @@ TEST_P(Plans, UploadsRowsOfAnyLengthAndAlignmentFromPinnedAndPageableMemory) {
   }
 }
 
+TEST_P(Plans, DownloadArraysOfAnyLengthToPinnedAndPageableMemory) {
+  const Stream stream = new_stream();
+  Buffer<int> numbers(stream);
+  numbers.write(std::vector{1, 2, 3, 4, 5, 6});
+  std::span<std::byte> to;
+  Plan plan(stream);
+  plan.download_bytes(&to, numbers);
+  std::vector<int> pageable(6);
+  const auto pinned = device().allocate_pinned(6 * sizeof(int));
+
+  for (const std::span<int> memory : {std::span(pageable), {static_cast<int*>(pinned.get()), 6}}) {
+    std::ranges::fill(memory, 0);
+    for (const std::size_t count : {0, 1, 5}) {
+      to = std::as_writable_bytes(memory.first(count));
+      plan.run();
+    }
+    EXPECT_THAT(std::vector(memory.begin(), memory.end()), ElementsAre(1, 2, 3, 4, 5, 0));
+  }
+}
+
 TEST_P(Plans, FollowABufferThatGrows) {
   Tripler tripler(new_stream(), 1);
   const std::vector<uchar> bytes(1000, 2);

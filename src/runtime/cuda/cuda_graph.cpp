@@ -1,20 +1,22 @@
 // A plan on CUDA: a chain of kernels, replayed as a graph.
+#include <algorithm>
 #include <array>
 #include <cstring>
 
 #include "runtime/cuda/cuda_gpu.hpp"
 #include "runtime/cuda/kernels/transfer.h"
+#include "runtime/pinned_staging.hpp"
 
 namespace saccade::detail {
 namespace {
 
 // Enough reads in flight to fill PCIe 5.
-constexpr int kImageUploadGroups = 64;
+constexpr int kArrayTransferGroups = 64;
 
 /// The address at which the GPU sees `pointer`, or null for ordinary, pageable memory.
-const uchar* address_on_gpu(const void* pointer) {
+uchar* address_on_gpu(const void* pointer) {
   CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_DEVICE_POINTER;
-  const uchar* address = nullptr;
+  uchar* address = nullptr;
   void* result = &address;
   check_cuda(cuda().cuPointerGetAttributes(1, &attribute, &result, cuda_address(pointer)),
              "look up the input's memory");
@@ -22,8 +24,9 @@ const uchar* address_on_gpu(const void* pointer) {
 }
 
 /// The address at which the GPU sees all of the rows, or null.
-const uchar* address_on_gpu(const Rows& rows) {
-  const uchar* first = address_on_gpu(rows.data);
+uchar* address_on_gpu(const Rows& rows) {
+  if (rows.bytes() == 0) return nullptr;
+  uchar* first = address_on_gpu(rows.data);
   const std::size_t last = (rows.count - 1) * rows.stride_bytes + rows.row_bytes - 1;
   const bool whole = first != nullptr &&
                      address_on_gpu(static_cast<const uchar*>(rows.data) + last) == first + last;
@@ -40,12 +43,13 @@ class CudaGraph : public Executable {
     if (std::max(steps.uploads.size(), steps.downloads.size()) > kMaxTransfers) {
       throw LimitExceeded(fmt::format("a plan takes {} copies each way", kMaxTransfers));
     }
-    lay_out_pinned_memory();
-    if (!steps.uploads.empty()) add_transfer(uploads(), steps.uploads.size(), kImageUploadGroups);
+    orders_ = gpu.allocate_pinned(sizeof(Transfer) * 2 * kMaxTransfers);
+    const bool uploads_arrays = std::ranges::any_of(steps.uploads, &Steps::Upload::changing_from);
+    const bool downloads_arrays =
+        std::ranges::any_of(steps.downloads, &Steps::Download::changing_to);
+    add_transfer(uploads(), steps.uploads.size(), uploads_arrays);
     for (const Steps::Launch& launch : steps.launches) add_launch(launch);
-    if (!steps.downloads.empty()) {
-      add_transfer(downloads(), steps.downloads.size(), static_cast<int>(steps.downloads.size()));
-    }
+    add_transfer(downloads(), steps.downloads.size(), downloads_arrays);
   }
   CudaGraph(const CudaGraph&) = delete;
   CudaGraph& operator=(const CudaGraph&) = delete;
@@ -57,6 +61,7 @@ class CudaGraph : public Executable {
   void run() override {
     const CudaGpu::Scope scope(gpu_);
     for (std::size_t index = 0; index < steps_.uploads.size(); ++index) order_upload(index);
+    for (std::size_t index = 0; index < steps_.downloads.size(); ++index) order_download(index);
     // A plan that runs only once does not pay for a graph.
     if (has_run_) {
       launch_graph();
@@ -66,7 +71,8 @@ class CudaGraph : public Executable {
     has_run_ = true;
     gpu_.wait(stream_);
     for (std::size_t index = 0; index < steps_.downloads.size(); ++index) {
-      std::memcpy(steps_.downloads[index].to, downloads()[index].to, steps_.downloads[index].bytes);
+      const std::span<std::byte> to = steps_.downloads[index].to();
+      if (is_staged_[index]) std::memcpy(to.data(), downloads()[index].to, to.size());
     }
   }
 
@@ -88,34 +94,13 @@ class CudaGraph : public Executable {
     }
   };
 
-  Transfer* uploads() { return static_cast<Transfer*>(pinned_.get()); }
+  Transfer* uploads() { return static_cast<Transfer*>(orders_.get()); }
   Transfer* downloads() { return uploads() + kMaxTransfers; }
 
-  // One allocation holds the orders, then a landing place for each upload and download.
-  void lay_out_pinned_memory() {
-    std::size_t bytes = 2 * kMaxTransfers * sizeof(Transfer);
-    const auto reserve = [&](std::size_t size) {
-      constexpr std::size_t kAlignment = 256;
-      const std::size_t offset = (bytes + kAlignment - 1) / kAlignment * kAlignment;
-      bytes = offset + size;
-      return offset;
-    };
-    for (const auto& upload : steps_.uploads) staging_offsets_.push_back(reserve(upload.to->bytes));
-    std::vector<std::size_t> download_offsets;
-    for (const auto& download : steps_.downloads) {
-      download_offsets.push_back(reserve(download.bytes));
-    }
-    pinned_ = gpu_.allocate_pinned(bytes);
-    for (std::size_t index = 0; index < steps_.downloads.size(); ++index) {
-      const Steps::Download& download = steps_.downloads[index];
-      downloads()[index] = {static_cast<const uchar*>(download.from->memory.get()),
-                            static_cast<uchar*>(pinned_.get()) + download_offsets[index], 0,
-                            static_cast<uint>(download.bytes), 1};
-    }
-  }
-
-  void add_transfer(const Transfer* orders, std::size_t count, int groups) {
-    Node node{gpu_.function(kTransferProgram, "transfer"), {groups}, {}};
+  void add_transfer(const Transfer* orders, std::size_t count, bool has_arrays) {
+    if (count == 0) return;
+    const Shape shape{has_arrays ? kArrayTransferGroups : static_cast<int>(count)};
+    Node node{gpu_.function(kTransferProgram, "transfer"), shape, {}};
     node.add(orders);
     node.add(static_cast<int>(count));
     nodes_.push_back(std::move(node));
@@ -138,15 +123,26 @@ class CudaGraph : public Executable {
     const Steps::Upload& upload = steps_.uploads[index];
     Rows rows = upload.from();
     if (rows.contiguous()) rows = {rows.data, rows.bytes(), 1, 0, rows.memory};
-    auto* to = static_cast<uchar*>(upload.to->memory.get());
-    if (const uchar* from = upload.changing_from != nullptr ? address_on_gpu(rows) : nullptr) {
-      uploads()[index] = {from, to, rows.stride_bytes, static_cast<uint>(rows.row_bytes),
-                          static_cast<uint>(rows.count)};
-      return;
+    const uchar* from = upload.changing_from != nullptr ? address_on_gpu(rows) : nullptr;
+    if (from == nullptr && rows.bytes() > 0) {
+      uchar* staged = upload_staging_[index].room_for(gpu_, rows.bytes());
+      rows.copy_to(staged);
+      rows = {staged, rows.bytes()};
+      from = staged;
     }
-    uchar* staging = static_cast<uchar*>(pinned_.get()) + staging_offsets_[index];
-    rows.copy_to(staging);
-    uploads()[index] = {staging, to, 0, static_cast<uint>(rows.bytes()), 1};
+    uploads()[index] = {from, static_cast<uchar*>(upload.to->memory.get()), rows.stride_bytes,
+                        static_cast<uint>(rows.row_bytes), static_cast<uint>(rows.count)};
+  }
+
+  void order_download(std::size_t index) {
+    const Steps::Download& download = steps_.downloads[index];
+    const std::size_t bytes = download.to().size();
+    uchar* to =
+        download.changing_to != nullptr ? address_on_gpu({download.to().data(), bytes}) : nullptr;
+    is_staged_[index] = to == nullptr && bytes > 0;
+    if (is_staged_[index]) to = download_staging_[index].room_for(gpu_, bytes);
+    downloads()[index] = {static_cast<const uchar*>(download.from->memory.get()), to, 0,
+                          static_cast<uint>(bytes), 1};
   }
 
   void launch_directly() {
@@ -192,8 +188,10 @@ class CudaGraph : public Executable {
   CudaGpu& gpu_;
   CUstream stream_;
   const Steps& steps_;
-  std::shared_ptr<void> pinned_;
-  std::vector<std::size_t> staging_offsets_;
+  std::shared_ptr<void> orders_;
+  std::array<PinnedStaging, kMaxTransfers> upload_staging_;
+  std::array<PinnedStaging, kMaxTransfers> download_staging_;
+  std::array<bool, kMaxTransfers> is_staged_{};
   std::vector<Node> nodes_;
   CUgraphExec graph_ = nullptr;
   bool has_run_ = false;

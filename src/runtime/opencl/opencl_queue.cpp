@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "runtime/opencl/opencl_gpu.hpp"
+#include "runtime/pinned_staging.hpp"
 
 namespace saccade::detail {
 namespace {
@@ -36,11 +37,13 @@ class OpenClQueue : public Queue {
   std::unique_ptr<Executable> prepare(const Steps& steps) override;
 
   void start_write(const Storage& to, const void* from, std::size_t bytes) {
+    if (bytes == 0) return;
     check(opencl().clEnqueueWriteBuffer(queue_.get(), handle(to), CL_FALSE, 0, bytes, from, 0,
                                         nullptr, nullptr),
           "write a buffer");
   }
   void start_read(void* to, const Storage& from, std::size_t bytes) {
+    if (bytes == 0) return;
     check(opencl().clEnqueueReadBuffer(queue_.get(), handle(from), CL_FALSE, 0, bytes, to, 0,
                                        nullptr, nullptr),
           "read a buffer");
@@ -72,18 +75,21 @@ class OpenClQueue : public Queue {
 class OpenClPlan : public Executable {
  public:
   OpenClPlan(OpenClGpu& gpu, OpenClQueue& queue, const Steps& steps)
-      : queue_(queue), steps_(steps) {
+      : gpu_(gpu),
+        queue_(queue),
+        steps_(steps),
+        packed_(steps.uploads.size()),
+        landings_(steps.downloads.size()) {
     for (const Steps::Launch& launch : steps.launches) kernels_.push_back(bind(gpu, launch));
-    // A read into pageable memory would be a wait of its own.
-    for (const Steps::Download& download : steps.downloads) {
-      landings_.push_back(gpu.allocate_pinned(download.bytes));
-    }
-    packed_.resize(steps.uploads.size());
   }
 
   void run() override {
-    for (std::size_t index = 0; index < steps_.uploads.size(); ++index) pack(index);
-    for (std::size_t index = 0; index < steps_.uploads.size(); ++index) {
+    // Whatever can throw comes before the first command that reads the caller's memory.
+    for (std::size_t index = 0; index < packed_.size(); ++index) pack(index);
+    for (std::size_t index = 0; index < landings_.size(); ++index) {
+      landings_[index].room_for(gpu_, steps_.downloads[index].to().size());
+    }
+    for (std::size_t index = 0; index < packed_.size(); ++index) {
       const Rows& rows = steps_.uploads[index].from();
       queue_.start_write(*steps_.uploads[index].to,
                          rows.contiguous() ? rows.data : packed_[index].data(), rows.bytes());
@@ -93,12 +99,12 @@ class OpenClPlan : public Executable {
     }
     for (std::size_t index = 0; index < landings_.size(); ++index) {
       const Steps::Download& download = steps_.downloads[index];
-      queue_.start_read(landings_[index].get(), *download.from, download.bytes);
+      queue_.start_read(landings_[index].data(), *download.from, download.to().size());
     }
     queue_.wait();
     for (std::size_t index = 0; index < landings_.size(); ++index) {
-      const Steps::Download& download = steps_.downloads[index];
-      std::memcpy(download.to, landings_[index].get(), download.bytes);
+      const std::span<std::byte> to = steps_.downloads[index].to();
+      if (!to.empty()) std::memcpy(to.data(), landings_[index].data(), to.size());
     }
   }
 
@@ -119,16 +125,16 @@ class OpenClPlan : public Executable {
   // Drivers' rectangular writes may read a whole last stride, past the end of a cropped view.
   void pack(std::size_t index) {
     const Rows& rows = steps_.uploads[index].from();
-    if (rows.contiguous()) return;
-    packed_[index].resize(rows.bytes());
-    rows.copy_to(packed_[index].data());
+    if (!rows.contiguous()) rows.copy_to(packed_[index].room_for(gpu_, rows.bytes()));
   }
 
+  OpenClGpu& gpu_;
   OpenClQueue& queue_;
   const Steps& steps_;
   std::vector<Owned<cl_kernel>> kernels_;
-  std::vector<std::shared_ptr<void>> landings_;
-  std::vector<std::vector<std::byte>> packed_;
+  std::vector<PinnedStaging> packed_;
+  // A read into pageable memory would be a wait of its own.
+  std::vector<PinnedStaging> landings_;
 };
 
 std::unique_ptr<Executable> OpenClQueue::prepare(const Steps& steps) {

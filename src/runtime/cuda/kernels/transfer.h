@@ -7,7 +7,7 @@
 
 BEGIN_SHARED_CODE
 
-INT_CONSTANT(kMaxTransfers, 4);
+INT_CONSTANT(kMaxTransfers, 8);
 INT_CONSTANT(kTransferChunkBytes, 16);
 
 // Rows at `from`, `stride` apart, go end to end to `to`.
