@@ -4,3 +4,4 @@ saccade_add_kernels(runtime_test kProbeProgram kernels/probes.h)
 # Machine code for one architecture and no PTX: every other GPU must refuse it by name.
 saccade_add_kernels(runtime_test kProgramForAnotherGpu kernels/probes.h CUDA_ONLY GENCODE
                     -gencode=arch=compute_75,code=sm_75)
+saccade_test_under_oclgrind(runtime "Dialect*/opencl")
