@@ -6,6 +6,7 @@
 #include "saccade/geometry.hpp"
 #include "saccade/image.hpp"
 #include "saccade/io.hpp"
+#include "saccade/matching.hpp"
 #include "saccade/sequence.hpp"
 #include "saccade/slam.hpp"
 #include "saccade/surface_map.hpp"
