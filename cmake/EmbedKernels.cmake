@@ -46,7 +46,8 @@ constinit const Program ${SYMBOL}{\"${name}\", R\"kernels(${opencl_source})kerne
 ")
 
 get_property(inlined GLOBAL PROPERTY inlined)
-list(PREPEND inlined ${STEM}.cpp:)
+# Ninja takes a rule with no input to be stale for ever.
+list(PREPEND inlined ${STEM}.cpp: ${SOURCE})
 list(TRANSFORM inlined REPLACE " " "\\\\ ")
 list(JOIN inlined " " rule)
 file(WRITE ${STEM}.cpp.d "${rule}\n")
