@@ -3,6 +3,7 @@
 
 #include "saccade/device.hpp"
 #include "saccade/error.hpp"
+#include "saccade/features.hpp"
 #include "saccade/geometry.hpp"
 #include "saccade/image.hpp"
 #include "saccade/io.hpp"
