@@ -5,6 +5,7 @@
 #include "saccade/error.hpp"
 #include "saccade/features.hpp"
 #include "saccade/geometry.hpp"
+#include "saccade/homography.hpp"
 #include "saccade/image.hpp"
 #include "saccade/io.hpp"
 #include "saccade/matching.hpp"
