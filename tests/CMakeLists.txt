@@ -13,20 +13,27 @@ endfunction()
 
 # saccade_test_under_oclgrind(NAME [FILTER]) runs the OpenCL tests of NAME_test's Tiny suites on
 # Oclgrind, a simulator that reports races, divergent barriers and accesses out of bounds.
-find_program(SACCADE_OCLGRIND oclgrind)
+# The library opens the OpenCL loader itself, so Oclgrind goes in as a driver, not as a wrapper.
+find_library(SACCADE_OCLGRIND_DRIVER oclgrind-rt-icd PATH_SUFFIXES oclgrind)
 function(saccade_test_under_oclgrind name)
   set(filter "Tiny*/opencl" ${ARGN})
   list(JOIN filter ":" filter)
-  add_test(NAME Oclgrind.${name}
-           COMMAND ${SACCADE_OCLGRIND} --data-races --uniform-writes --check-api --max-wgsize 256
-                   --local-mem-size 32768 $<TARGET_FILE:${name}_test> --gtest_filter=${filter})
-  # It exits with 0 whatever it finds, so its reports are recognised by their words.
+  add_test(NAME Oclgrind.${name} COMMAND ${name}_test --gtest_filter=${filter})
+  set(environment
+      OCL_ICD_VENDORS=${SACCADE_OCLGRIND_DRIVER}
+      OCLGRIND_DATA_RACES=1
+      OCLGRIND_UNIFORM_WRITES=1
+      OCLGRIND_CHECK_API=1
+      OCLGRIND_MAX_WGSIZE=256
+      OCLGRIND_LOCAL_MEM_SIZE=32768
+      SACCADE_REQUIRE_BACKENDS=opencl
+      SACCADE_CACHE_DIR=${PROJECT_BINARY_DIR}/oclgrind)
+  # It leaves the exit status alone, so its reports are recognised by their words.
   set_tests_properties(
     Oclgrind.${name}
-    PROPERTIES ENVIRONMENT
-               "SACCADE_REQUIRE_BACKENDS=opencl;SACCADE_CACHE_DIR=${PROJECT_BINARY_DIR}/oclgrind"
+    PROPERTIES ENVIRONMENT "${environment}"
                FAIL_REGULAR_EXPRESSION "Kernel: ;Oclgrind - ;OCLGRIND FATAL;Running 0 tests"
-               DISABLED $<NOT:$<BOOL:${SACCADE_OCLGRIND}>>)
+               DISABLED $<NOT:$<BOOL:${SACCADE_OCLGRIND_DRIVER}>>)
 endfunction()
 
 add_subdirectory(core)
