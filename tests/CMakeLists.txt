@@ -38,6 +38,9 @@ endfunction()
 
 add_subdirectory(core)
 add_subdirectory(runtime)
+add_subdirectory(volume)
+add_subdirectory(tracking)
+add_subdirectory(slam)
 
 add_subdirectory(io)
 add_subdirectory(draw)

@@ -65,7 +65,9 @@ std::shared_ptr<DeviceContext> open_device(const DeviceOptions& options,
   }
   if (options.index != 0) {
     throw DeviceFailure(
-        fmt::format("the {} back end has no device {}", to_string(options.backend), options.index));
+        options.backend == Backend::cpu
+            ? fmt::format("the cpu back end has no device {}; it has only 0", options.index)
+            : fmt::format("there is no device {} on any back end that works", options.index));
   }
   return std::make_shared<DeviceContext>(Backend::cpu, processor_name(), nullptr, options.threads);
 }

@@ -127,6 +127,7 @@ class Gpu {
   virtual DeviceMemory allocate(std::size_t bytes) = 0;
   virtual std::shared_ptr<void> allocate_pinned(std::size_t bytes) = 0;
   virtual std::shared_ptr<Queue> create_queue() = 0;
+  [[nodiscard]] virtual int compute_units() const = 0;
   GpuCounters& counters() { return counters_; }
 
  private:

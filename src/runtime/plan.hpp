@@ -53,6 +53,15 @@ class Plan {
     steps_.launches.push_back({kernel.program, kernel.name, shape, {argument(arguments)...}});
   }
 
+  /// For a kernel that loops over its work: a small device gets fewer groups than `most`.
+  template <class... Parameters>
+  void launch_looping(Kernel<void(Parameters...)> kernel, Shape most,
+                      const HostArgument<Parameters>&... arguments) {
+    constexpr int kItemsThatFillAUnit = 2048;
+    const int enough = stream_.gpu->compute_units() * (kItemsThatFillAUnit / most.items);
+    launch(kernel, {std::min(most.groups, enough), most.items}, arguments...);
+  }
+
   /// Each run ends with the buffer's first element in `to`.
   template <class T>
   void download(T* to, const Buffer<T>& from) {

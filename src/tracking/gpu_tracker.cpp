@@ -28,18 +28,18 @@ GpuTracker::GpuTracker(const Stream& stream)
 
 void GpuTracker::record_preprocess(Plan& plan, const GpuDepth& depth) {
   plan.upload(request_buffer_, &request_);
-  plan.launch(SACCADE_KERNEL(kTrackingProgram, shrink_frame), kOverTiles, request_buffer_,
-              depth.bytes(), depths_);
-  plan.launch(SACCADE_KERNEL(kTrackingProgram, shape_pyramid), kOverPixels, request_buffer_,
-              depths_, pyramid_);
+  plan.launch_looping(SACCADE_KERNEL(kTrackingProgram, shrink_frame), kOverTiles, request_buffer_,
+                      depth.bytes(), depths_);
+  plan.launch_looping(SACCADE_KERNEL(kTrackingProgram, shape_pyramid), kOverPixels, request_buffer_,
+                      depths_, pyramid_);
 }
 
 void GpuTracker::record_search(Plan& plan, const Buffer<Surfel>& model,
                                const Buffer<Motion>& motion) {
   // The launch after the last pass finishes it.
   for (int pass = 0; pass <= most_passes(); ++pass) {
-    plan.launch(SACCADE_KERNEL(kTrackingProgram, run_pass), kOverPairs, request_buffer_, pyramid_,
-                model, pass, searches_, partials_, report_buffer_, motion);
+    plan.launch_looping(SACCADE_KERNEL(kTrackingProgram, run_pass), kOverPairs, request_buffer_,
+                        pyramid_, model, pass, searches_, partials_, report_buffer_, motion);
   }
   plan.download(&report_, report_buffer_);
 }

@@ -1,5 +1,7 @@
 #include "volume/gpu_volume.hpp"
 
+#include <bit>
+
 #include "volume/kernels/volume.h"
 #include "volume/meshing.hpp"
 
@@ -24,6 +26,7 @@ constexpr BlockCounts kNoBlocks{};
 GpuVolume::GpuVolume(const std::shared_ptr<DeviceContext>& context, const VolumeOptions& options)
     : Volume(context, options), stream_(context->gpu()) {
   voxels_.fill_bytes(0);
+  claims_.fill_bytes(0);
 
   depth_.record_upload(integrate_plan_);
   record_known_pose(integrate_plan_);
@@ -60,31 +63,33 @@ void GpuVolume::record_known_pose(Plan& plan) const { plan.upload(motion_, &kAtT
 void GpuVolume::record_open(Plan& plan) {
   plan.upload(request_buffer_, &request_);
   plan.upload(counts_buffer_, &kNoBlocks);
-  plan.launch(SACCADE_KERNEL(kVolumeProgram, open_view), kOverBlocks, request_buffer_, motion_,
-              blocks_, view_, counts_buffer_, grid_, visible_, bounds_);
+  plan.launch_looping(SACCADE_KERNEL(kVolumeProgram, open_view), kOverBlocks, request_buffer_,
+                      motion_, blocks_, view_, counts_buffer_, grid_, visible_, bounds_);
 }
 
 void GpuVolume::record_integrate(Plan& plan) {
-  plan.launch(SACCADE_KERNEL(kVolumeProgram, allocate_blocks), kOverSamples, request_buffer_,
-              motion_, view_, depth_.bytes(), blocks_, counts_buffer_, grid_, visible_);
-  plan.launch(SACCADE_KERNEL(kVolumeProgram, integrate_blocks), kOverVisibleBlocks, request_buffer_,
-              motion_, view_, counts_buffer_, visible_, depth_.bytes(), voxels_);
+  plan.launch_looping(SACCADE_KERNEL(kVolumeProgram, allocate_blocks), kOverSamples,
+                      request_buffer_, motion_, view_, depth_.bytes(), blocks_, counts_buffer_,
+                      grid_, claims_, visible_);
+  plan.launch_looping(SACCADE_KERNEL(kVolumeProgram, integrate_blocks), kOverVisibleBlocks,
+                      request_buffer_, motion_, view_, counts_buffer_, visible_, depth_.bytes(),
+                      grid_, claims_, voxels_);
   plan.download(&counts_, counts_buffer_);
 }
 
 void GpuVolume::record_raycast(Plan& plan, bool guided_by_frame, const Buffer<Surfel>& surface) {
-  plan.launch(SACCADE_KERNEL(kVolumeProgram, bound_rays), kOverFootprints, request_buffer_, view_,
-              counts_buffer_, visible_, bounds_);
-  plan.launch(SACCADE_KERNEL(kVolumeProgram, cast_rays), kOverRays, request_buffer_, motion_, view_,
-              counts_buffer_, grid_, voxels_, bounds_, depth_.bytes(),
-              static_cast<int>(guided_by_frame), ray_depths_);
-  plan.launch(SACCADE_KERNEL(kVolumeProgram, shape_surface), kOverPixels, request_buffer_, motion_,
-              counts_buffer_, ray_depths_, surface);
+  plan.launch_looping(SACCADE_KERNEL(kVolumeProgram, bound_rays), kOverFootprints, request_buffer_,
+                      view_, counts_buffer_, visible_, bounds_);
+  plan.launch_looping(SACCADE_KERNEL(kVolumeProgram, cast_rays), kOverRays, request_buffer_,
+                      motion_, view_, counts_buffer_, grid_, voxels_, bounds_, depth_.bytes(),
+                      static_cast<int>(guided_by_frame), ray_depths_);
+  plan.launch_looping(SACCADE_KERNEL(kVolumeProgram, shape_surface), kOverPixels, request_buffer_,
+                      motion_, counts_buffer_, ray_depths_, surface);
 }
 
 void GpuVolume::record_close(Plan& plan) {
-  plan.launch(SACCADE_KERNEL(kVolumeProgram, close_view), kOverBlocks, request_buffer_,
-              counts_buffer_, visible_, grid_);
+  plan.launch_looping(SACCADE_KERNEL(kVolumeProgram, close_view), kOverBlocks, request_buffer_,
+                      counts_buffer_, visible_, grid_);
 }
 
 void GpuVolume::prepare(const DepthView& depth, const Camera& camera, const Camera& ray_camera,
@@ -94,8 +99,9 @@ void GpuVolume::prepare(const DepthView& depth, const Camera& camera, const Came
   request_.capacity = capacity;
   if (depth.data() != nullptr) depth_.set(depth);
   const std::size_t side = request_.grid_side;
-  if (grid_.grow(side * side * side) || !grid_is_empty_) grid_.fill_bytes(kEmptySlot);
-  grid_is_empty_ = true;
+  const std::size_t cells = side * side * side;
+  if (claims_.grow(cells / 32 + 1)) claims_.fill_bytes(0);
+  if (grid_.grow(cells)) grid_.fill_bytes(kEmptySlot);
   bounds_.grow(tile_count(request_.ray_camera));
   ray_depths_.grow(pixel_count(ray_camera));
 }
@@ -103,11 +109,11 @@ void GpuVolume::prepare(const DepthView& depth, const Camera& camera, const Came
 bool GpuVolume::commit(Plan& again) {
   const int needed = block_count() + counts_.new_blocks;
   if (needed > request_.capacity) {
-    grid_is_empty_ = false;
+    std::vector<Block> cells = needed > slot_limit() ? claimed_cells() : std::vector<Block>{};
+    claims_.fill_bytes(0);
     reserve(capacity_for(needed));
     if (needed > slot_limit()) {
       const View view = view_.read(1)[0];
-      std::vector<Block> cells = cells_that_overflowed();
       admit_nearest(cells, view);
       std::vector<Block> blocks = blocks_.read(block_count());
       for (const Block& cell : cells) blocks.push_back(in_world(view.corner, cell));
@@ -115,8 +121,6 @@ bool GpuVolume::commit(Plan& again) {
       request_.block_count = slot_limit();
       request_.may_allocate = 0;
     }
-    grid_.fill_bytes(kEmptySlot);
-    grid_is_empty_ = true;
     again.run();
   }
   add_blocks(request_.block_count - block_count() + counts_.new_blocks);
@@ -130,12 +134,14 @@ void GpuVolume::reserve(int slots) {
   request_.capacity = slots;
 }
 
-std::vector<Block> GpuVolume::cells_that_overflowed() const {
-  const int side = request_.grid_side;
-  const std::vector<int> slots = grid_.read(static_cast<std::size_t>(side) * side * side);
+std::vector<Block> GpuVolume::claimed_cells() const {
   std::vector<Block> cells;
-  for (int index = 0; index < std::ssize(slots); ++index) {
-    if (slots[index] >= block_count()) cells.push_back(cell_at(index, side));
+  int first_in_word = 0;
+  for (const int word : claims_.read(claims_.size())) {
+    for (auto bits = static_cast<unsigned>(word); bits != 0; bits &= bits - 1) {
+      cells.push_back(cell_at(first_in_word + std::countr_zero(bits), request_.grid_side));
+    }
+    first_in_word += 32;
   }
   return cells;
 }

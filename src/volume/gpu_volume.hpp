@@ -41,12 +41,11 @@ class GpuVolume final : public Volume {
 
  private:
   void reserve(int slots);
-  [[nodiscard]] std::vector<Block> cells_that_overflowed() const;
+  [[nodiscard]] std::vector<Block> claimed_cells() const;
 
   Stream stream_;
   ViewRequest request_{};
   BlockCounts counts_{};
-  bool grid_is_empty_ = false;
 
   GpuDepth depth_{stream_};
   Buffer<Motion> motion_{stream_};
@@ -56,7 +55,8 @@ class GpuVolume final : public Volume {
   Buffer<Voxel> voxels_{stream_, kBlockVoxels};
   Buffer<Block> blocks_{stream_};
   Buffer<Block> visible_{stream_};
-  Buffer<int> grid_{stream_};
+  Buffer<int> grid_{stream_};    // Empty between runs,
+  Buffer<int> claims_{stream_};  // and so is this.
   Buffer<RayBounds> bounds_{stream_};
   Buffer<float> ray_depths_{stream_};
   Buffer<Surfel> surface_{stream_};

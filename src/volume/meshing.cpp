@@ -109,8 +109,8 @@ Mesh mesh_on_gpu(const Stream& stream, std::vector<Block> blocks, const Buffer<V
   const Buffer<BlockEdges> edges(stream, linked.size());
   Buffer<MeshCounts> counts(stream, linked.size() + 1);
   Plan counting(stream);
-  counting.launch(SACCADE_KERNEL(kVolumeProgram, count_mesh), kOverBlocks, links, block_count,
-                  voxels, cases, edges, counts);
+  counting.launch_looping(SACCADE_KERNEL(kVolumeProgram, count_mesh), kOverBlocks, links,
+                          block_count, voxels, cases, edges, counts);
   counting.run();
   const std::vector<MeshCounts> starts = running_totals(counts.read(linked.size()));
   counts.write(starts);
@@ -122,8 +122,9 @@ Mesh mesh_on_gpu(const Stream& stream, std::vector<Block> blocks, const Buffer<V
   Buffer<Triangle> triangles(stream);
   Plan emitting(stream);
   emitting.upload(piece_buffer, &piece);
-  emitting.launch(SACCADE_KERNEL(kVolumeProgram, emit_mesh), kOverBlocks, piece_buffer, links,
-                  voxels, cases, edges, counts, voxel_size, positions, normals, triangles);
+  emitting.launch_looping(SACCADE_KERNEL(kVolumeProgram, emit_mesh), kOverBlocks, piece_buffer,
+                          links, voxels, cases, edges, counts, voxel_size, positions, normals,
+                          triangles);
   Mesh mesh = sized_mesh(starts.back());
   while (piece.end < block_count) {
     piece = {piece.end, std::min(piece.end + kBlocksInPiece, block_count)};

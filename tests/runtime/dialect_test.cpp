@@ -83,6 +83,7 @@ TEST_P(Dialect, AtomicsLoseNoUpdate) {
   EXPECT_EQ(atomics.least, std::ranges::min(numbers));
   EXPECT_EQ(atomics.most, std::ranges::max(numbers));
   EXPECT_EQ(atomics.claim_winners, 1);
+  EXPECT_EQ(atomics.bits, 0b11111);
   EXPECT_EQ(atomics.swapped + atomics.swapped_out, sum(numbers));
 }
 

@@ -106,6 +106,8 @@ std::shared_ptr<Queue> CudaGpu::create_queue() {
   return std::make_shared<CudaQueue>(shared_from_this(), callers_stream_);
 }
 
+int CudaGpu::compute_units() const { return attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT); }
+
 CUfunction CudaGpu::function(const Program& program, const char* name) {
   const Scope scope(*this);
   const std::lock_guard lock(modules_mutex_);

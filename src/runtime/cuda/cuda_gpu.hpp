@@ -32,6 +32,7 @@ class CudaGpu : public Gpu, public std::enable_shared_from_this<CudaGpu> {
   DeviceMemory allocate(std::size_t bytes) override;
   std::shared_ptr<void> allocate_pinned(std::size_t bytes) override;
   std::shared_ptr<Queue> create_queue() override;
+  [[nodiscard]] int compute_units() const override;
 
   /// Loads the program on first use.
   CUfunction function(const Program& program, const char* name);

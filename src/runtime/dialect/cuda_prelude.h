@@ -27,6 +27,7 @@ DEVICE void group_barrier() { __syncthreads(); }
 DEVICE int atomic_add_int(int* place, int value) { return atomicAdd(place, value); }
 DEVICE int atomic_min_int(int* place, int value) { return atomicMin(place, value); }
 DEVICE int atomic_max_int(int* place, int value) { return atomicMax(place, value); }
+DEVICE int atomic_or_int(int* place, int value) { return atomicOr(place, value); }
 DEVICE int atomic_exchange_int(int* place, int value) { return atomicExch(place, value); }
 DEVICE int atomic_compare_exchange_int(int* place, int expected, int value) {
   return atomicCAS(place, expected, value);

@@ -39,6 +39,7 @@ void group_barrier();  // Orders the group's accesses to local memory.
 int atomic_add_int(int* place, int value);
 int atomic_min_int(int* place, int value);
 int atomic_max_int(int* place, int value);
+int atomic_or_int(int* place, int value);
 int atomic_exchange_int(int* place, int value);
 int atomic_compare_exchange_int(int* place, int expected, int value);
 

@@ -31,6 +31,7 @@ DEVICE void group_barrier(void) { barrier(CLK_LOCAL_MEM_FENCE); }
 #define atomic_add_int atomic_add
 #define atomic_min_int atomic_min
 #define atomic_max_int atomic_max
+#define atomic_or_int atomic_or
 #define atomic_exchange_int atomic_xchg
 #define atomic_compare_exchange_int atomic_cmpxchg
 DEVICE int count_bits(uint bits) { return (int)popcount(bits); }

@@ -97,6 +97,10 @@ std::shared_ptr<void> OpenClGpu::allocate_pinned(std::size_t bytes) {
 
 std::shared_ptr<Queue> OpenClGpu::create_queue() { return create_opencl_queue(shared_from_this()); }
 
+int OpenClGpu::compute_units() const {
+  return static_cast<int>(device_value<cl_uint>(device_, CL_DEVICE_MAX_COMPUTE_UNITS));
+}
+
 Owned<cl_command_queue> OpenClGpu::create_command_queue() {
   return create_opencl("create a queue", opencl().clCreateCommandQueue, context_.get(), device_, 0);
 }

@@ -18,6 +18,7 @@ class OpenClGpu : public Gpu, public std::enable_shared_from_this<OpenClGpu> {
   DeviceMemory allocate(std::size_t bytes) override;
   std::shared_ptr<void> allocate_pinned(std::size_t bytes) override;
   std::shared_ptr<Queue> create_queue() override;
+  [[nodiscard]] int compute_units() const override;
 
   Owned<cl_command_queue> create_command_queue();
   /// Builds the program on first use.

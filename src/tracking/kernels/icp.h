@@ -7,11 +7,11 @@
 
 BEGIN_SHARED_CODE
 
-INT_CONSTANT(kIcpGroups, 128);
+INT_CONSTANT(kIcpGroups, 128);  // At most.
 
 // The groups that have pixels in a level.
 DEVICE int groups_in(Pinhole camera) {
-  return min_int(divide_up(camera.width * camera.height, kMaxGroupSize), kIcpGroups);
+  return min_int(divide_up(camera.width * camera.height, kMaxGroupSize), group_count());
 }
 
 // Finishes the pass that `before` asked for, and gives every work-item the search after it.

@@ -25,13 +25,14 @@ KERNEL open_view(const GLOBAL ViewRequest* request, const GLOBAL Motion* motion,
   }
 }
 
-INT_CONSTANT(kClaimedCell, -1);
-
 // Allocates the missing blocks around the frame's surface. Which slot a block gets is a race, but
-// no result depends on it. A work-item owns one sample along one pixel's ray at a time.
+// no result depends on it. `claims` has a bit for each cell, which gives a new block one owner;
+// the grid learns of it in the next kernel. A work-item owns one sample along one pixel's ray at a
+// time.
 KERNEL allocate_blocks(const GLOBAL ViewRequest* request, const GLOBAL Motion* motion,
                        const GLOBAL View* placed, const GLOBAL uchar* frame, GLOBAL Block* blocks,
-                       GLOBAL BlockCounts* counts, GLOBAL int* grid, GLOBAL Block* visible) {
+                       GLOBAL BlockCounts* counts, const GLOBAL int* grid, GLOBAL int* claims,
+                       GLOBAL Block* visible) {
   if (!motion->accepted) return;
   const View view = *placed;
   const Pinhole camera = request->camera;
@@ -51,13 +52,13 @@ KERNEL allocate_blocks(const GLOBAL ViewRequest* request, const GLOBAL Motion* m
         scaled(moved(view.grid_from_camera, scaled(ray_through(camera, (float)x, (float)y), z)),
                blocks_per_metre);
     Block cell = {(int)at.x, (int)at.y, (int)at.z, kEmptySlot};
-    GLOBAL int* entry = grid + cell_index(cell, request->grid_side);
-    if (*entry != kEmptySlot) continue;
+    const int entry = cell_index(cell, request->grid_side);
+    if (grid[entry] != kEmptySlot) continue;
+    const int bit = (int)(1U << entry % 32);
     if (!request->may_allocate) {
       atomic_max_int(&counts->starved, 1);
-    } else if (atomic_compare_exchange_int(entry, kEmptySlot, kClaimedCell) == kEmptySlot) {
+    } else if ((atomic_or_int(claims + entry / 32, bit) & bit) == 0) {
       cell.slot = request->block_count + atomic_add_int(&counts->new_blocks, 1);
-      atomic_exchange_int(entry, cell.slot);
       if (cell.slot >= request->capacity) continue;
       blocks[cell.slot] = in_world(view.corner, cell);
       visible[atomic_add_int(&counts->visible_blocks, 1)] = cell;
@@ -94,8 +95,8 @@ INT_CONSTANT(kRunsInBlock, kBlockVoxels / 4);
 // voxels along x.
 KERNEL integrate_blocks(const GLOBAL ViewRequest* request, const GLOBAL Motion* motion,
                         const GLOBAL View* placed, const GLOBAL BlockCounts* counts,
-                        const GLOBAL Block* visible, const GLOBAL uchar* frame,
-                        GLOBAL Voxel* voxels) {
+                        const GLOBAL Block* visible, const GLOBAL uchar* frame, GLOBAL int* grid,
+                        GLOBAL int* claims, GLOBAL Voxel* voxels) {
   if (has_overflowed(request, counts)) return;
   const Pinhole camera = request->camera;
   const int x = item_id() % 2 * 4;
@@ -104,6 +105,11 @@ KERNEL integrate_blocks(const GLOBAL ViewRequest* request, const GLOBAL Motion* 
   for (int index = group_id(); index < counts->visible_blocks; index += group_count()) {
     const Block cell = visible[index];
     GLOBAL VoxelRun* stored = (GLOBAL VoxelRun*)voxels + (cell.slot * kRunsInBlock + item_id());
+    if (cell.slot >= request->block_count && item_id() == 0) {
+      const int entry = cell_index(cell, request->grid_side);
+      grid[entry] = cell.slot;
+      atomic_exchange_int(claims + entry / 32, 0);
+    }
     VoxelRun run = {{0, 0, 0, 0}};
     if (cell.slot < request->first_blank_slot) run = *stored;
     const Lattice lattice = block_lattice(request, placed->grid_from_camera, motion->readout, cell);
@@ -123,8 +129,6 @@ KERNEL integrate_blocks(const GLOBAL ViewRequest* request, const GLOBAL Motion* 
 // Leaves the grid empty for the next view. A work-item owns one visible block at a time.
 KERNEL close_view(const GLOBAL ViewRequest* request, const GLOBAL BlockCounts* counts,
                   const GLOBAL Block* visible, GLOBAL int* grid) {
-  // After an overflow the host reads the grid, and empties it.
-  if (has_overflowed(request, counts)) return;
   for (int index = global_id(); index < counts->visible_blocks; index += global_size()) {
     grid[cell_index(visible[index], request->grid_side)] = kEmptySlot;
   }

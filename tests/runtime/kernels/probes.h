@@ -54,15 +54,16 @@ KERNEL probe_collectives(const GLOBAL int* input, GLOBAL Collectives* output) {
 }
 
 typedef struct {
-  int sum, least, most, claim, claim_winners, swapped, swapped_out;
+  int sum, least, most, claim, claim_winners, swapped, swapped_out, bits;
 } Atomics;
-ASSERT_SIZE(Atomics, 28);
+ASSERT_SIZE(Atomics, 32);
 
 KERNEL probe_atomics(const GLOBAL int* input, GLOBAL Atomics* shared) {
   const int value = input[global_id()];
   atomic_add_int(&shared->sum, value);
   atomic_min_int(&shared->least, value);
   atomic_max_int(&shared->most, value);
+  atomic_or_int(&shared->bits, 1 << group_id());
   if (atomic_compare_exchange_int(&shared->claim, 0, 1) == 0) {
     atomic_add_int(&shared->claim_winners, 1);
   }
