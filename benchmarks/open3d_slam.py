@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 NAME = f"Open3D {o3d.__version__}"
 
-# As in Open3D's example, but for the blocks: 8 voxels a side runs about 10% faster than its 16.
+# As in Open3D's example, but with blocks of 8 voxels for its 16: up to 10% faster on recordings.
 BLOCK_RESOLUTION = 8
 BLOCK_COUNT = 40_000
 DEPTH_DIFFERENCE = 0.07
