@@ -10,8 +10,11 @@ dependencies:
   - cli11
   - eigen=3.4
   - fmt
+  - libexif
   - libhwy
+  - libjpeg-turbo
   - libpng
+  - libtiff
   - nlohmann_json
   - opencl-headers
   - tbb-devel

@@ -1,10 +1,15 @@
 # find_package(saccade) gives saccade::core (the jobs), saccade::io (files and pictures) and
 # saccade::saccade (both). The libraries are static by default, so a program links what they use.
 include(CMakeFindDependencyMacro)
+list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_LIST_DIR})
+find_dependency(EXIF)
+list(POP_BACK CMAKE_MODULE_PATH)
 find_dependency(fmt)
 find_dependency(hwy)
+find_dependency(JPEG)
 find_dependency(PNG)
 find_dependency(TBB)
 find_dependency(Threads)
+find_dependency(TIFF)
 
 include(${CMAKE_CURRENT_LIST_DIR}/saccade-targets.cmake)

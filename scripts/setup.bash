@@ -10,8 +10,8 @@ build=$root/build/$preset
 venv=$root/build/venv
 
 # Debian's and Ubuntu's names. environment.yml has conda-forge's.
-command_packages=(g++ cmake ninja-build libcli11-dev libeigen3-dev libfmt-dev libhwy-dev
-  libpng-dev libtbb-dev nlohmann-json3-dev opencl-c-headers)
+command_packages=(g++ cmake ninja-build libcli11-dev libeigen3-dev libexif-dev libfmt-dev
+  libhwy-dev libjpeg-dev libpng-dev libtbb-dev libtiff-dev nlohmann-json3-dev opencl-c-headers)
 test_packages=(clang libgmock-dev libgtest-dev librapidcheck-dev oclgrind pocl-opencl-icd)
 
 fail() {

@@ -14,8 +14,18 @@
 
 namespace saccade {
 
+/// Reads a PNG, JPEG or TIFF, turned as its EXIF says. Alpha is ignored. 16-bit samples keep the
+/// top 8 of the bits in use: the fewest of 8, 10, 12, 14 and 16 that hold the image's largest.
+Image<Rgb> read_color(const std::filesystem::path& path);
+
+/// As read_color(), with red, green and blue weighted exactly as cv::cvtColor does.
+Image<std::uint8_t> read_grey(const std::filesystem::path& path);
+
 /// Reads a 16-bit grey PNG, with its values as stored.
 Image<std::uint16_t> read_depth_png(const std::filesystem::path& path);
+
+/// Writes an 8-bit grey PNG. The pixels must be in host memory.
+void write_png(const std::filesystem::path& path, const ImageView<std::uint8_t>& image);
 
 /// Writes a 16-bit grey PNG. The pixels must be in host memory.
 void write_png(const std::filesystem::path& path, const ImageView<std::uint16_t>& image);
@@ -26,8 +36,9 @@ void write_png(const std::filesystem::path& path, const ImageView<Rgb>& image);
 /// Writes a binary PLY with positions, normals and triangles.
 void write_ply(const std::filesystem::path& path, const Mesh& mesh);
 
-/// Reads TUM's format: one or more rows of `timestamp tx ty tz qx qy qz qw`. Quaternions are normalised.
-/// A row that marks a lost frame (inf, nan or a zero quaternion) gives a pose that is not finite.
+/// Reads TUM's format: one or more rows of `timestamp tx ty tz qx qy qz qw`. Quaternions are
+/// normalised. A row that marks a lost frame (inf, nan or a zero quaternion) gives a pose that is
+/// not finite.
 Trajectory read_trajectory(const std::filesystem::path& path);
 
 /// Writes TUM's format, with digits enough to read the same numbers back.

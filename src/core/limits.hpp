@@ -1,9 +1,15 @@
 // The stated limits on input. Past them a call throws LimitExceeded before it allocates.
 #pragma once
 
+#include <cstdint>
+
 namespace saccade::detail {
 
 /// The longest side of a depth frame, in pixels. Pixel indices then fit a float exactly.
 inline constexpr int kMaxDepthSide = 4096;
+
+/// The longest side of a still, in pixels, and the most pixels that one may have.
+inline constexpr int kMaxImageSide = 32767;
+inline constexpr std::int64_t kMaxImagePixels = std::int64_t{1} << 28;
 
 }  // namespace saccade::detail

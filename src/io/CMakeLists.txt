@@ -2,6 +2,7 @@ add_library(
   saccade_io
   file.cpp
   frame_queue.cpp
+  jpeg.cpp
   layouts/folder.cpp
   layouts/layout.cpp
   layouts/listing.cpp
@@ -12,7 +13,10 @@ add_library(
   png.cpp
   rigid.cpp
   sequence.cpp
+  still.cpp
+  stored_image.cpp
   text_table.cpp
+  tiff.cpp
   trajectory.cpp
   trajectory_file.cpp)
 add_library(saccade::io ALIAS saccade_io)
@@ -20,4 +24,5 @@ saccade_configure_library(saccade_io)
 target_link_libraries(
   saccade_io
   PUBLIC saccade_core
-  PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> fmt::fmt PNG::PNG Threads::Threads)
+  PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> fmt::fmt EXIF::EXIF JPEG::JPEG PNG::PNG TIFF::TIFF
+          Threads::Threads)

@@ -3,14 +3,17 @@
 
 #include <png.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <csetjmp>
 #include <new>
 #include <string>
+#include <vector>
 
 #include "core/limits.hpp"
 #include "io/file.hpp"
+#include "io/stored_image.hpp"
 #include "saccade/io.hpp"
 
 namespace saccade {
@@ -124,9 +127,11 @@ void write_image(const std::filesystem::path& path, const ImageView<Pixel>& imag
 
 }  // namespace
 
-class DepthPng::Reader {
+/// A PNG whose header has been read.
+class PngReader {
  public:
-  explicit Reader(const std::filesystem::path& path) : path_(path), file_(open_for_reading(path)) {
+  explicit PngReader(const std::filesystem::path& path)
+      : path_(path), file_(open_for_reading(path)) {
     std::array<png_byte, 8> signature{};
     const std::size_t count = std::fread(signature.data(), 1, signature.size(), file_.get());
     if (count == 0) {
@@ -135,47 +140,53 @@ class DepthPng::Reader {
     if (png_sig_cmp(signature.data(), 0, count) != 0) {
       throw file_error(path_, "this is not a PNG file; depth frames must be 16-bit grey PNG");
     }
-    int bit_depth = 0;
-    int colour_type = 0;
     run([&](png_structp png, png_infop info) {
       png_init_io(png, file_.get());
       png_set_sig_bytes(png, static_cast<int>(count));
-      // Our own limit, below, has the better message. No ancillary chunk matters to depth.
+      // Our own limits have the better messages. Of the ancillary chunks only EXIF matters.
       png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
       png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+      png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT,
+                                  reinterpret_cast<png_const_bytep>("eXIf"), 1);
       png_read_info(png, info);
       width_ = static_cast<int>(png_get_image_width(png, info));
       height_ = static_cast<int>(png_get_image_height(png, info));
-      bit_depth = png_get_bit_depth(png, info);
-      colour_type = png_get_color_type(png, info);
+      bit_depth_ = png_get_bit_depth(png, info);
+      colour_type_ = png_get_color_type(png, info);
     });
-    if (width_ > kMaxDepthSide || height_ > kMaxDepthSide) {
-      throw file_error<LimitExceeded>(path_, "the image is {}x{}; the limit for depth is {} a side",
-                                      width_, height_, kMaxDepthSide);
-    }
-    if (bit_depth != 16 || colour_type != PNG_COLOR_TYPE_GRAY) {
-      throw file_error(path_,
-                       "the image is {}-bit {}, but depth must be 16-bit grey; save the sensor's "
-                       "own values, not a picture of them",
-                       bit_depth, colour_type_name(colour_type));
-    }
   }
 
   [[nodiscard]] int width() const { return width_; }
   [[nodiscard]] int height() const { return height_; }
+  [[nodiscard]] int bit_depth() const { return bit_depth_; }
+  [[nodiscard]] int colour_type() const { return colour_type_; }
 
-  void decode(std::uint16_t* pixels) {
+  /// Fills rows of grey or RGB, with 8 bits a sample unless the file has 16. Call it once.
+  void decode(void* pixels) {
     run([&](png_structp png, png_infop info) {
       use_host_byte_order(png);
+      png_set_expand(png);
+      png_set_strip_alpha(png);
       const int passes = png_set_interlace_handling(png);
       png_read_update_info(png, info);
+      const std::size_t row_bytes = png_get_rowbytes(png, info);
       for (int pass = 0; pass < passes; ++pass) {
-        for (std::ptrdiff_t y = 0; y < height_; ++y) {
-          png_read_row(png, reinterpret_cast<png_bytep>(pixels + y * width_), nullptr);
+        for (int y = 0; y < height_; ++y) {
+          png_read_row(png, static_cast<png_bytep>(pixels) + y * row_bytes, nullptr);
         }
       }
-      png_read_end(png, nullptr);
+      png_read_end(png, info);
     });
+  }
+
+  /// Call it after decode(), since EXIF may follow the pixels.
+  int orientation() {
+    png_uint_32 size = 0;
+    png_bytep data = nullptr;
+    run([&](png_structp png, png_infop info) { png_get_eXIf_1(png, info, &size, &data); });
+    std::vector<std::uint8_t> exif{'E', 'x', 'i', 'f', 0, 0};
+    std::copy_n(data, size, std::back_inserter(exif));
+    return exif_orientation(exif);
   }
 
  private:
@@ -195,9 +206,33 @@ class DepthPng::Reader {
   Codec codec_{Codec::Direction::read};
   int width_ = 0;
   int height_ = 0;
+  int bit_depth_ = 0;
+  int colour_type_ = 0;
 };
 
-DepthPng::DepthPng(const std::filesystem::path& path) : reader_(std::make_unique<Reader>(path)) {}
+StoredImage decode_png(const std::filesystem::path& path) {
+  PngReader png(path);
+  StoredImage image = allocate_stored_image(path, png.width(), png.height(),
+                                            (png.colour_type() & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1,
+                                            png.bit_depth() == 16 ? 2 : 1);
+  png.decode(image.bytes.get());
+  image.orientation = png.orientation();
+  return image;
+}
+
+DepthPng::DepthPng(const std::filesystem::path& path) : reader_(std::make_unique<PngReader>(path)) {
+  if (width() > kMaxDepthSide || height() > kMaxDepthSide) {
+    throw file_error<LimitExceeded>(path, "the image is {}x{}; the limit for depth is {} a side",
+                                    width(), height(), kMaxDepthSide);
+  }
+  if (reader_->bit_depth() != 16 || reader_->colour_type() != PNG_COLOR_TYPE_GRAY) {
+    throw file_error(path,
+                     "the image is {}-bit {}, but depth must be 16-bit grey; save the sensor's "
+                     "own values, not a picture of them",
+                     reader_->bit_depth(), colour_type_name(reader_->colour_type()));
+  }
+}
+
 DepthPng::~DepthPng() = default;
 int DepthPng::width() const { return reader_->width(); }
 int DepthPng::height() const { return reader_->height(); }
@@ -210,6 +245,10 @@ Image<std::uint16_t> read_depth_png(const std::filesystem::path& path) {
   Image<std::uint16_t> depth(png.width(), png.height());
   png.decode(depth.data());
   return depth;
+}
+
+void write_png(const std::filesystem::path& path, const ImageView<std::uint8_t>& image) {
+  detail::write_image(path, image, 8, PNG_COLOR_TYPE_GRAY);
 }
 
 void write_png(const std::filesystem::path& path, const ImageView<std::uint16_t>& image) {

@@ -7,6 +7,8 @@
 
 namespace saccade::detail {
 
+class PngReader;
+
 /// A 16-bit grey PNG whose header has been read and checked against the limits.
 class DepthPng {
  public:
@@ -22,8 +24,7 @@ class DepthPng {
   void decode(std::uint16_t* pixels);
 
  private:
-  class Reader;
-  std::unique_ptr<Reader> reader_;
+  std::unique_ptr<PngReader> reader_;
 };
 
 }  // namespace saccade::detail

@@ -1,0 +1,133 @@
+#include "io/still.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <string_view>
+
+#include "io/file.hpp"
+#include "saccade/io.hpp"
+
+namespace saccade {
+namespace detail {
+namespace {
+
+/// By the file's first bytes, since names often lie.
+StoredImage decode(const std::filesystem::path& path) {
+  using namespace std::string_view_literals;
+  std::array<char, 4> bytes{};
+  const std::string_view start(
+      bytes.data(), std::fread(bytes.data(), 1, bytes.size(), open_for_reading(path).get()));
+  if (!is_file(path)) {
+    throw file_error(path, "an image cannot be read from a pipe or a device; save it to a file");
+  }
+  if (start == "\x89PNG") {
+    return decode_png(path);
+  }
+  if (start.starts_with("\xFF\xD8")) {
+    return decode_jpeg(path);
+  }
+  if (start == "II*\0"sv || start == "MM\0*"sv || start == "II+\0"sv || start == "MM\0+"sv) {
+    return decode_tiff(path);
+  }
+  throw file_error(path, "{}",
+                   start.empty() ? "the file is empty" : "this is not a PNG, JPEG or TIFF image");
+}
+
+/// Keeps the top 8 of the bits that the sensor had, which are taken to be the fewest of 8, 10, 12,
+/// 14 and 16 that hold every sample.
+void reduce_to_8_bits(StoredImage& image) {
+  const std::size_t count = image.row_bytes() / 2 * image.height;
+  const auto sample = [bytes = image.bytes.get()](std::size_t index) {
+    std::uint16_t value = 0;
+    std::memcpy(&value, bytes + 2 * index, 2);
+    return value;
+  };
+  unsigned used = 0xFF;
+  for (std::size_t i = 0; i < count; ++i) {
+    used |= sample(i);
+  }
+  const unsigned shift = (std::bit_width(used) + 1) / 2 * 2 - 8;
+  for (std::size_t i = 0; i < count; ++i) {
+    image.bytes[i] = sample(i) >> shift;
+  }
+  image.sample_bytes = 1;
+}
+
+StoredImage decode_to_8_bits(const std::filesystem::path& path) {
+  StoredImage image = decode(path);
+  if (image.sample_bytes == 2) {
+    reduce_to_8_bits(image);
+  }
+  return image;
+}
+
+bool swaps_sides(int orientation) { return orientation >= 5; }
+
+/// The image that `stored_pixel(x, y)` makes when it is turned as the EXIF code says.
+template <class StoredPixel>
+auto turn_upright(int width, int height, int orientation, const StoredPixel& stored_pixel) {
+  const bool swapped = swaps_sides(orientation);
+  const bool mirror_x = orientation == 2 || orientation == 3 || orientation >= 7;
+  const bool mirror_y =
+      orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+  Image<decltype(stored_pixel(0, 0))> upright(swapped ? height : width, swapped ? width : height);
+  for (int y = 0; y < height; ++y) {
+    const int to_y = mirror_y ? height - 1 - y : y;
+    for (int x = 0; x < width; ++x) {
+      const int to_x = mirror_x ? width - 1 - x : x;
+      (swapped ? upright(to_y, to_x) : upright(to_x, to_y)) = stored_pixel(x, y);
+    }
+  }
+  return upright;
+}
+
+Rgb color_at(const StoredImage& image, int x, int y) {
+  const std::uint8_t* const pixel = image.row(y) + x * image.channels;
+  return image.channels == 1 ? Rgb{*pixel, *pixel, *pixel} : Rgb{pixel[0], pixel[1], pixel[2]};
+}
+
+}  // namespace
+
+GreyStill read_grey_still(const std::filesystem::path& path) {
+  const StoredImage image = decode_to_8_bits(path);
+  return {turn_upright(image.width, image.height, image.orientation,
+                       [&](int x, int y) { return to_grey(color_at(image, x, y)); }),
+          image.orientation};
+}
+
+Image<std::uint8_t> read_mask(const std::filesystem::path& path, const GreyStill& still) {
+  const StoredImage mask = decode(path);
+  const int width = still.upright.width();
+  const int height = still.upright.height();
+  const bool fits_only_as_stored = mask.orientation == kUpright && swaps_sides(still.orientation) &&
+                                   mask.width == height && mask.height == width && width != height;
+  // Any sample that is not zero allows, however faint: scaling or weighting would lose it.
+  const int pixel_bytes = mask.channels * mask.sample_bytes;
+  const auto allows = [&](int x, int y) -> std::uint8_t {
+    const std::uint8_t* const pixel = mask.row(y) + x * pixel_bytes;
+    return *std::max_element(pixel, pixel + pixel_bytes) != 0 ? 255 : 0;
+  };
+  Image<std::uint8_t> upright = turn_upright(
+      mask.width, mask.height, fits_only_as_stored ? still.orientation : mask.orientation, allows);
+  if (upright.width() != width || upright.height() != height) {
+    throw file_error(path, "the mask is {}x{}, but the image is {}x{}", upright.width(),
+                     upright.height(), width, height);
+  }
+  return upright;
+}
+
+}  // namespace detail
+
+Image<std::uint8_t> read_grey(const std::filesystem::path& path) {
+  return detail::read_grey_still(path).upright;
+}
+
+Image<Rgb> read_color(const std::filesystem::path& path) {
+  const detail::StoredImage image = detail::decode_to_8_bits(path);
+  return detail::turn_upright(image.width, image.height, image.orientation,
+                              [&](int x, int y) { return detail::color_at(image, x, y); });
+}
+
+}  // namespace saccade
