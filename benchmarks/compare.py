@@ -104,6 +104,9 @@ def compare(command: str, bench_arguments: list[str]) -> list[Row]:
         report = json.loads(bench.stdout)
         for index, settings in enumerate(report["inputs"]):
             ours = [row for row in report["rows"] if row["input_index"] == index]
+            if settings["job"] != "slam":
+                rows += [{**row, "program": "Saccade"} for row in ours]
+                continue
             peer = measure_open3d(Path(inputs, str(index)), settings, ours[0])
             for row in ours:
                 row.update(program="Saccade", speed_up=peer["milliseconds"] / row["milliseconds"])

@@ -2,12 +2,14 @@ add_library(
   saccade_commands OBJECT
   bench.cpp
   bench_input.cpp
+  bench_job.cpp
   bench_slam.cpp
   bench_table.cpp
   console.cpp
   demo.cpp
   depth_units.cpp
   devices.cpp
+  image_pair.cpp
   interrupt.cpp
   main.cpp
   scan.cpp

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "bench_job.hpp"
 #include "bench_slam.hpp"
 #include "bench_table.hpp"
 #include "command.hpp"
@@ -19,7 +20,20 @@ constexpr std::size_t kRoomFrames = 300;
 /// Frames are held in memory, and for a GPU twice: these take 12 GB at 640x480.
 constexpr std::size_t kMaxFrames = 10'000;
 
+struct Job {
+  const char* name;
+  void (*add_cases)(const AddCase& add, BenchImages images);
+  bool uses_images = false;
+};
+
+/// All but SLAM, which has inputs and flags of its own.
+const std::vector<Job> kJobs{
+    // Such as {"orb", bench_orb, /*uses_images=*/true},
+};
+
 struct BenchRequest {
+  std::vector<std::string> jobs;
+  std::vector<std::pair<std::string, std::string>> images;
   std::vector<std::string> recordings;
   std::optional<std::size_t> frames;
   bool no_room = false;
@@ -52,12 +66,23 @@ class Bench {
 
   Report run() {
     check_request();
-    const Device& chosen = devices_.front();
-    if (!request_.no_room) {
-      measure(generate_room(chosen, request_.frames.value_or(kRoomFrames)));
+    std::vector<ImagePair> images;
+    for (const auto& [a, b] : request_.images) {
+      images.push_back(load_pair(a, b));
     }
-    for (const std::string& recording : request_.recordings) {
-      measure(load_recording(chosen, recording, request_.frames.value_or(kMaxFrames)));
+    if (wants("slam")) {
+      measure_recordings();
+    }
+    if (!request_.no_room && wants_images()) {
+      images.insert(images.begin(), {generate_pair(640, 480), generate_pair(1920, 1080)});
+    }
+    for (const Job& job : kJobs) {
+      if (wants(job.name)) {
+        job.add_cases([&](const BenchCase& next) { measure(job.name, next); }, images);
+      }
+    }
+    if (rows_.empty()) {
+      throw InvalidArgument("--no-room leaves nothing to measure; name a recording or images too");
     }
 
     Report report{.milliseconds = rows_.front()["milliseconds"].get<double>(),
@@ -73,10 +98,32 @@ class Bench {
   }
 
  private:
+  /// Without --jobs, inputs that are named choose the jobs that read them.
+  [[nodiscard]] bool wants(std::string_view name) const {
+    if (!request_.jobs.empty()) {
+      return std::ranges::count(request_.jobs, name) > 0;
+    }
+    if (request_.recordings.empty() && request_.images.empty()) {
+      return !request_.no_room;
+    }
+    if (name == "slam") {
+      return !request_.recordings.empty();
+    }
+    return !request_.images.empty() && std::ranges::find(kJobs, name, &Job::name)->uses_images;
+  }
+
+  [[nodiscard]] bool wants_images() const {
+    return std::ranges::any_of(kJobs,
+                               [&](const Job& job) { return job.uses_images && wants(job.name); });
+  }
+
   /// Finds a slip in the arguments before the first measurement, not after it.
   void check_request() const {
-    if (request_.no_room && request_.recordings.empty()) {
-      throw InvalidArgument("--no-room leaves nothing to measure; name a recording too");
+    if (!request_.recordings.empty() && !wants("slam")) {
+      throw InvalidArgument("only slam reads recordings, and --jobs leaves it out");
+    }
+    if (!request_.images.empty() && !wants_images()) {
+      throw InvalidArgument("none of the jobs in --jobs reads --images");
     }
     for (const std::string& recording : request_.recordings) {
       const std::size_t frames = open_sequence(recording).size();
@@ -97,34 +144,43 @@ class Bench {
       make_output_folder(*request_.saved_inputs);
       if (!std::filesystem::is_empty(*request_.saved_inputs)) {
         throw detail::file_error(*request_.saved_inputs,
-                                 "--save-inputs needs an empty folder, or old frames would stay");
+                                 "--save-inputs needs an empty folder, or old files would stay");
       }
     }
   }
 
-  void measure(const SlamInput& input) {
-    const SlamOptions options;
+  void measure_recordings() {
+    const Device& chosen = devices_.front();
+    const auto add = [&](const SlamInput& input) {
+      measure("slam", slam_case(chosen, input, request_.stage_times));
+    };
+    if (!request_.no_room) {
+      add(generate_room(chosen, request_.frames.value_or(kRoomFrames)));
+    }
+    for (const std::string& recording : request_.recordings) {
+      add(load_recording(chosen, recording, request_.frames.value_or(kMaxFrames)));
+    }
+  }
+
+  void measure(std::string_view job, const BenchCase& next) {
     for (const Device& device : devices_) {
-      Json row{{"job", "slam"},
-               {"input", input.name},
+      Json row{{"job", job},
+               {"input", next.input},
                {"input_index", inputs_.size()},
                {"backend", to_string(device.backend())},
                {"device", device.name()},
                {"threads", device.threads()}};
-      row.update(measure_slam(device, input, request_.stage_times));
+      row.update(next.measure(device));
       rows_.push_back(row);
     }
-    if (request_.saved_inputs) {
-      save_input(devices_.front(), input,
-                 std::filesystem::path(*request_.saved_inputs) / std::to_string(inputs_.size()));
+    Json input{{"job", job}, {"name", next.input}};
+    if (request_.saved_inputs && next.save) {
+      const auto folder =
+          std::filesystem::path(*request_.saved_inputs) / std::to_string(inputs_.size());
+      make_output_folder(folder);
+      input.update(next.save(folder));
     }
-    inputs_.push_back({{"name", input.name},
-                       {"width", input.camera.width},
-                       {"height", input.camera.height},
-                       {"depth_scale", input.depth_scale},
-                       {"voxel_size", options.voxel_size},
-                       {"min_depth", options.min_depth},
-                       {"max_depth", options.max_depth}});
+    inputs_.push_back(input);
   }
 
   void write(const char* name, const std::string& text) const {
@@ -150,6 +206,21 @@ Run define_bench(CLI::App& command) {
   command.add_option("SEQUENCE", request->recordings, "Recordings to measure, after the room")
       ->take_all()
       ->type_name("");
+  std::vector<std::string> job_names{"slam"};
+  for (const Job& job : kJobs) {
+    job_names.emplace_back(job.name);
+  }
+  command
+      .add_option("--jobs", request->jobs, "By default all, or those that read the inputs named")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->take_all()
+      ->check(CLI::IsMember(job_names))
+      ->type_name("NAME,...");
+  command.add_option("--images", request->images, "Two views of one scene; give it for each pair")
+      ->allow_extra_args(false)
+      ->take_all()
+      ->type_name("A B");
   command.add_option("-o,--output", request->output, "Also write bench.md and bench.json there")
       ->type_name("DIR");
   command
@@ -159,11 +230,11 @@ Run define_bench(CLI::App& command) {
       ->check(CLI::Range(static_cast<int>(kUntimedFrames) + 1, static_cast<int>(kMaxFrames))
                   .description(""))
       ->type_name("N");
-  command.add_flag("--no-room", request->no_room, "Leave out the generated room");
+  command.add_flag("--no-room", request->no_room, "Leave out the generated room and its images");
   command.add_flag("--stage-times", request->stage_times, "Time each stage, in a pass of its own");
   command
       .add_option("--save-inputs", request->saved_inputs,
-                  "Write the frames and their truth to DIR/0, DIR/1 and so on, for peers")
+                  "Write each input and its truth to DIR/0, DIR/1 and so on, for peers")
       ->type_name("DIR");
   return [request, &command](const Device& device) {
     Bench bench(device, *request);

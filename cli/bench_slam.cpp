@@ -75,12 +75,6 @@ void warm_up(const Device& device, const Camera& camera, const std::vector<Depth
   }
 }
 
-/// By nearest rank, so it is a time that some frame took.
-double percentile_99(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[(99 * values.size() + 99) / 100 - 1];
-}
-
 Json median_stage_times(const SlamPass& pass) {
   const auto median_of = [&](double StageTimes::*stage) {
     std::vector<double> times(pass.stage_times.size());
@@ -107,6 +101,23 @@ Json measure_headline(const Device& device, const SlamInput& input,
   return row;
 }
 
+Json measure_slam(const Device& device, const SlamInput& input, bool with_stage_times) {
+  // The CPU reads all memory alike.
+  const bool is_gpu = device.backend() != Backend::cpu;
+  const PinnedFrames frames = is_gpu ? pin(device, input) : PinnedFrames{{}, pageable_views(input)};
+  warm_up(device, input.camera, frames.views);
+  Json row = measure_headline(device, input, frames.views);
+  if (is_gpu) {
+    Slam slam(device, input.camera);
+    row["pageable_milliseconds"] = median(run_slam(slam, input).milliseconds);
+  }
+  if (with_stage_times) {
+    Slam slam(device, input.camera, {.time_stages = true});
+    row["stage_milliseconds"] = median_stage_times(run_pass(slam, frames.views));
+  }
+  return row;
+}
+
 }  // namespace
 
 SlamPass run_slam(Slam& slam, const SlamInput& input) {
@@ -130,21 +141,18 @@ Json score_slam(const SlamInput& input, const SlamPass& pass, const Mesh& mesh) 
   return score;
 }
 
-Json measure_slam(const Device& device, const SlamInput& input, bool with_stage_times) {
-  // The CPU reads all memory alike.
-  const bool is_gpu = device.backend() != Backend::cpu;
-  const PinnedFrames frames = is_gpu ? pin(device, input) : PinnedFrames{{}, pageable_views(input)};
-  warm_up(device, input.camera, frames.views);
-  Json row = measure_headline(device, input, frames.views);
-  if (is_gpu) {
-    Slam slam(device, input.camera);
-    row["pageable_milliseconds"] = median(run_slam(slam, input).milliseconds);
-  }
-  if (with_stage_times) {
-    Slam slam(device, input.camera, {.time_stages = true});
-    row["stage_milliseconds"] = median_stage_times(run_pass(slam, frames.views));
-  }
-  return row;
+BenchCase slam_case(const Device& host, const SlamInput& input, bool with_stage_times) {
+  const auto measure = [&input, with_stage_times](const Device& device) {
+    return measure_slam(device, input, with_stage_times);
+  };
+  const auto save = [&host, &input](const std::filesystem::path& folder) {
+    save_input(host, input, folder);
+    const SlamOptions options;
+    return Json{{"width", input.camera.width},      {"height", input.camera.height},
+                {"depth_scale", input.depth_scale}, {"voxel_size", options.voxel_size},
+                {"min_depth", options.min_depth},   {"max_depth", options.max_depth}};
+  };
+  return {input.name, measure, save};
 }
 
 }  // namespace saccade::cli

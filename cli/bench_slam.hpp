@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "bench_input.hpp"
-#include "command.hpp"
+#include "bench_job.hpp"
 #include "saccade/slam.hpp"
 
 namespace saccade::cli {
@@ -29,7 +29,8 @@ SlamPass run_slam(Slam& slam, const SlamInput& input);
 /// The surface is scored where the first tracked frame's true pose puts it, with no fitting.
 Json score_slam(const SlamInput& input, const SlamPass& pass, const Mesh& mesh);
 
-/// A row of the benchmark: the times with the default options, beside the score.
-Json measure_slam(const Device& device, const SlamInput& input, bool with_stage_times);
+/// The times with the default options, beside the score. The case refers to both `host`, whose
+/// threads save the frames, and `input`.
+BenchCase slam_case(const Device& host, const SlamInput& input, bool with_stage_times);
 
 }  // namespace saccade::cli

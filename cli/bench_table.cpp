@@ -28,6 +28,11 @@ constexpr std::array kColumns{
     Column{"median ms", "/milliseconds", 3},
     Column{"p99 ms", "/p99_milliseconds", 3},
     Column{"pageable ms", "/pageable_milliseconds", 3},
+    Column{"a second", "/per_second"},
+    Column{"features", "/features"},
+    Column{"matches", "/matches"},
+    Column{"inliers", "/inliers"},
+    Column{"error px", "/corner_error", 3},
     Column{"ATE cm", "/ate_rmse", 3, 100},
     Column{"surface mm", "/surface_error", 2, 1000},
     Column{"frames", "/frames"},
@@ -46,6 +51,29 @@ std::string to_cell(const Json& row, const Column& column) {
     return fmt::format("{:.{}f}", value.get<double>() * column.scale, column.decimals);
   }
   return value.is_string() ? escape_markdown(value.get<std::string>()) : "";
+}
+
+std::string to_table(const Json& rows) {
+  std::vector<std::string> lines(rows.size() + 2, "|");
+  for (const Column& column : kColumns) {
+    std::vector<std::string> cells{column.heading, ""};
+    for (const Json& row : rows) {
+      cells.push_back(to_cell(row, column));
+    }
+    if (std::ranges::count(cells, "") > std::ssize(rows)) {
+      continue;
+    }
+    const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
+    cells[1].assign(width, '-');
+    for (std::size_t i = 0; i < lines.size(); ++i) {
+      lines[i] += fmt::format(" {:<{}} |", cells[i], width);
+    }
+  }
+  std::string table;
+  for (const std::string& line : lines) {
+    table += line + '\n';
+  }
+  return table;
 }
 
 }  // namespace
@@ -68,26 +96,14 @@ std::string escape_markdown(std::string_view text) {
 }
 
 std::string to_markdown(const Json& rows) {
-  std::vector<std::string> lines(rows.size() + 2, "|");
-  for (const Column& column : kColumns) {
-    std::vector<std::string> cells{column.heading, ""};
-    for (const Json& row : rows) {
-      cells.push_back(to_cell(row, column));
-    }
-    if (std::ranges::count(cells, "") > std::ssize(rows)) {
-      continue;
-    }
-    const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
-    cells[1].assign(width, '-');
-    for (std::size_t i = 0; i < lines.size(); ++i) {
-      lines[i] += fmt::format(" {:<{}} |", cells[i], width);
-    }
+  std::string tables;
+  for (auto first = rows.begin(); first != rows.end();) {
+    const auto last = std::find_if(first, rows.end(),
+                                   [&](const Json& row) { return row["job"] != (*first)["job"]; });
+    tables += (tables.empty() ? "" : "\n") + to_table(Json(first, last));
+    first = last;
   }
-  std::string table;
-  for (const std::string& line : lines) {
-    table += line + '\n';
-  }
-  return table;
+  return tables;
 }
 
 }  // namespace saccade::cli

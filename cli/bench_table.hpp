@@ -11,7 +11,7 @@ namespace saccade::cli {
 /// Text that Markdown shows as it is, on one line.
 std::string escape_markdown(std::string_view text);
 
-/// Padded, so that it reads well in a terminal too. A column that no row has is left out.
+/// A table for each job, padded to read well in a terminal too. Empty columns are left out.
 std::string to_markdown(const Json& rows);
 
 }  // namespace saccade::cli

@@ -29,4 +29,10 @@ Number median(std::vector<Number> values) {
   return *middle;
 }
 
+/// By nearest rank, so it is a time that some run took. There must be at least one.
+inline double percentile_99(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[(99 * values.size() + 99) / 100 - 1];
+}
+
 }  // namespace saccade::cli
