@@ -11,6 +11,7 @@
 #define HWY_TARGET_INCLUDE "volume/cpu_raycast.cpp"
 #include <hwy/foreach_target.h>
 
+#include "runtime/cpu/packer-inl.hpp"
 #include "volume/blocks-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -45,22 +46,18 @@ HWY_INLINE Mask present_from(const RayList& list, int first) {
   return hn::FirstN(kFloats, std::min(list.count - first, kLanes));
 }
 
-HWY_INLINE void pack(Floats values, Mask kept, RayList::Column& column, int at) {
-  store(hn::Compress(values, kept), &column[at]);
-}
-
 /// Returns the new count.
-HWY_INLINE int append_hits(const Rays& rays, Mask kept, RayList& list, int count) {
-  pack(rays.x, kept, list.x, count);
-  pack(rays.y, kept, list.y, count);
-  pack(rays.depth, kept, list.depth, count);
-  return count + static_cast<int>(hn::CountTrue(kFloats, kept));
+HWY_INLINE int append_hits(const Rays& rays, const Packer& kept, RayList& list, int count) {
+  kept.store_packed(rays.x, &list.x[count]);
+  kept.store_packed(rays.y, &list.y[count]);
+  kept.store_packed(rays.depth, &list.depth[count]);
+  return count + kept.count();
 }
 
-HWY_INLINE int append_rays(const Rays& rays, Mask kept, RayList& list, int count) {
-  pack(rays.end, kept, list.end, count);
-  pack(rays.last_depth, kept, list.last_depth, count);
-  pack(rays.last_distance, kept, list.last_distance, count);
+HWY_INLINE int append_rays(const Rays& rays, const Packer& kept, RayList& list, int count) {
+  kept.store_packed(rays.end, &list.end[count]);
+  kept.store_packed(rays.last_depth, &list.last_depth[count]);
+  kept.store_packed(rays.last_distance, &list.last_distance[count]);
   return append_hits(rays, kept, list, count);
 }
 
@@ -97,7 +94,7 @@ void start_rays(const CpuView& view, const RayBounds* bounds, int left, int firs
       }
       const Rays rays{to_floats(x), all(static_cast<float>(y)), start, stop, all(0.0F), all(0.0F)};
       const Mask kept = all_of(hn::FirstN(kFloats, std::min(right - column, kLanes)), start < stop);
-      list.count = append_rays(rays, kept, list, list.count);
+      list.count = append_rays(rays, Packer(kept), list, list.count);
     }
   }
 }
@@ -129,7 +126,7 @@ HWY_INLINE Ints voxels_in(const CpuView& view, Ints slots, Ints within) {
 }
 
 /// Takes one step on every ray. Those that cross the surface move to `hits`.
-void step_rays(const CpuView& view, const RayList& from, RayList& to, RayList& hits) {
+HWY_NOINLINE void step_rays(const CpuView& view, const RayList& from, RayList& to, RayList& hits) {
   const int side = view.request.grid_side;
   const Points origin = origin_of(view);
   int going = 0;
@@ -153,7 +150,8 @@ void step_rays(const CpuView& view, const RayList& from, RayList& to, RayList& h
                                                   (rays.last_distance - distance);
     Rays crossed = rays;
     crossed.depth = crossing;
-    found = append_hits(crossed, all_of(hit, crossing > all(kLargestCorrection)), hits, found);
+    found =
+        append_hits(crossed, Packer(all_of(hit, crossing > all(kLargestCorrection))), hits, found);
 
     const Floats to_face =
         hn::Min(hn::Min(depth_to_face(at.x, direction.x), depth_to_face(at.y, direction.y)),
@@ -163,7 +161,7 @@ void step_rays(const CpuView& view, const RayList& from, RayList& to, RayList& h
     const Floats next =
         rays.depth + hn::IfThenElse(is_zero(slots), to_face + all(kPastTheFace), in_block);
     going = append_rays({rays.x, rays.y, next, rays.end, rays.depth, distance},
-                        hn::AndNot(hit, next < rays.end), to, going);
+                        Packer(hn::AndNot(hit, next < rays.end)), to, going);
   }
   to.count = going;
   hits.count = found;
@@ -206,7 +204,7 @@ HWY_INLINE Samples interpolate(const CpuView& view, const Points& at) {
   return {mix(low, high, part.z) * all(1 / kUnitsPerVoxel), is_zero(least_weight)};
 }
 
-void refine_hits(const CpuView& view, RayList& hits, Plane& depths) {
+HWY_NOINLINE void refine_hits(const CpuView& view, RayList& hits, Plane& depths) {
   const Points origin = origin_of(view);
   for (int index = 0; index < hits.count; index += kLanes) {
     const Mask present = present_from(hits, index);

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <limits>
+#include <set>
 
 #include "support/backends.hpp"
 #include "support/rgbd.hpp"
@@ -110,6 +111,23 @@ TEST_P(Volume, ASlantedWallsNormalsFaceTheCameraAndOutliveTheVolume) {
   EXPECT_NEAR(normal.x, expected.x, 0.03);
   EXPECT_NEAR(normal.y, expected.y, 0.03);
   EXPECT_NEAR(normal.z, expected.z, 0.03);
+}
+
+TEST_P(Volume, AWallSeenAtASlantIsNotPerforated) {
+  // 65 degrees off the normal, and in a world where the wall cuts the voxels diagonally.
+  const Camera narrow{1500, 1500, 159.5F, 119.5F, 320, 240};
+  const Pose pose = shifted(0, 0, 0.9) * turned(1, 1.13);
+  TsdfVolume volume(device());
+  volume.integrate(depth_view(scene::render_depth(scene::bare_wall(), narrow, pose)), narrow,
+                   turned(0, 0.6) * turned(1, 0.8) * pose);
+  const Mesh mesh = volume.mesh();
+  ASSERT_GT(mesh.vertices.size(), 1000);
+  std::set<std::pair<std::uint32_t, std::uint32_t>> edges;
+  for (const auto& [a, b, c] : mesh.triangles) {
+    edges.insert({std::minmax(a, b), std::minmax(b, c), std::minmax(c, a)});
+  }
+  // Euler's formula: 1 for a sheet, less one for each hole.
+  EXPECT_GT(std::ssize(mesh.vertices) - std::ssize(edges) + std::ssize(mesh.triangles), -3);
 }
 
 TEST_P(Volume, AnObjectThatLeavesFadesAway) {

@@ -26,6 +26,9 @@ using uchar = std::uint8_t;
 using ushort = std::uint16_t;
 using uint = std::uint32_t;
 
+// The C library's are calls. These pass over a NaN as it does, but only in the first argument.
+inline float fminf(float value, float bound) { return value < bound ? value : bound; }
+inline float fmaxf(float value, float bound) { return value > bound ? value : bound; }
 inline float rsqrtf(float value) { return 1.0F / std::sqrt(value); }
 inline int count_bits(uint bits) { return __builtin_popcount(bits); }
 

@@ -26,7 +26,8 @@ DEVICE float band_at(float depth, float voxel_size) {
 }
 
 // The high 16 bits are the signed distance along the camera's axis; the low 16 are the weight,
-// which is 0 for a voxel never seen.
+// which is at least 1. So a voxel is positive in front of the surface and negative behind it, and
+// 0 if it was never seen.
 typedef int Voxel;
 CONSTANT float kUnitsPerVoxel = 4095.0f;  // Of distance, so that the widest band just fits.
 

@@ -64,21 +64,27 @@ DEVICE Voxel fetch_for_tile(const GLOBAL MeshBlock* block, const GLOBAL Voxel* v
   return voxels[slot * kBlockVoxels + z % 8 * 64 + y % 8 * 8 + x % 8];
 }
 
-// Bit n is whether corner n is behind the surface; 0 if any corner is unseen.
+// Bit n is whether corner n is behind the surface. An unseen corner counts as behind, which closes
+// surfaces seen at a slant, whose band is thin. But no vertex is guessed: if the surface would
+// cross an edge with an unseen end, the pattern is 0.
 DEVICE int cube_pattern(const LOCAL Voxel* tile, int at) {
-  int pattern = 0;
+  int in_front = 0;
+  int unseen = 0;
   UNROLL for (int corner = 0; corner < 8; ++corner) {
     const Voxel voxel = tile[at + (corner & 1) * tile_step(0) + (corner >> 1 & 1) * tile_step(1) +
                              (corner >> 2) * tile_step(2)];
-    if (voxel_weight(voxel) == 0) return 0;
-    pattern |= (voxel < 0 ? 1 : 0) << corner;
+    in_front |= (voxel > 0 ? 1 : 0) << corner;
+    unseen |= (voxel == 0 ? 1 : 0) << corner;
   }
-  return pattern;
+  const int beside_the_front = (in_front & 0x55) << 1 | (in_front & 0xaa) >> 1 |
+                               (in_front & 0x33) << 2 | (in_front & 0xcc) >> 2 |
+                               (in_front & 0x0f) << 4 | in_front >> 4;
+  return (beside_the_front & unseen) != 0 ? 0 : 0xff ^ in_front;
 }
 
 // Whether the surface crosses the edge, and one of the four cubes around it will use the crossing.
 DEVICE bool carries_vertex(const LOCAL Voxel* tile, int at, int axis) {
-  if ((tile[at] < 0) == (tile[at + tile_step(axis)] < 0)) return false;
+  if ((tile[at] > 0) == (tile[at + tile_step(axis)] > 0)) return false;
   const int first = tile_step((axis + 1) % 3);
   const int second = tile_step((axis + 2) % 3);
   return cube_pattern(tile, at) != 0 || cube_pattern(tile, at - first) != 0 ||
