@@ -1,1 +1,1 @@
-target_sources(saccade_io PRIVATE preview.cpp viewpoint.cpp)
+target_sources(saccade_io PRIVATE canvas.cpp feature_pictures.cpp preview.cpp viewpoint.cpp)

@@ -1,0 +1,110 @@
+#include "draw/feature_pictures.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "draw/canvas.hpp"
+
+namespace saccade::detail {
+namespace {
+
+constexpr int kLongestShownSide = 4096;
+
+/// Where an image lies in a picture.
+class Panel {
+ public:
+  Panel(const Image<std::uint8_t>& image, int left)
+      : image_(image),
+        left_(left),
+        shrink_((std::max({image.width(), image.height(), 1}) - 1) / kLongestShownSide + 1) {}
+
+  [[nodiscard]] int right() const { return left_ + (image_.width() + shrink_ - 1) / shrink_; }
+  [[nodiscard]] int height() const { return (image_.height() + shrink_ - 1) / shrink_; }
+  [[nodiscard]] Point place(double x, double y) const {
+    return {left_ + (x + 0.5) / shrink_ - 0.5, (y + 0.5) / shrink_ - 0.5};
+  }
+  /// Strokes grow with the panel, so that they survive its fitting to a screen.
+  [[nodiscard]] double stroke() const {
+    return std::max(1.0, std::max(right() - left_, height()) / 1000.0);
+  }
+
+  /// Dimmed, so that colours stand out on white.
+  void paste_into(Image<Rgb>& picture) const {
+    constexpr double kBrightness = 0.7;
+    for (int row = 0; row < height(); ++row) {
+      for (int column = 0; column < right() - left_; ++column) {
+        const auto grey = static_cast<std::uint8_t>(kBrightness * mean_of_block(column, row));
+        picture(left_ + column, row) = {grey, grey, grey};
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] double mean_of_block(int column, int row) const {
+    double sum = 0;
+    for (int y = row * shrink_; y < (row + 1) * shrink_; ++y) {
+      for (int x = column * shrink_; x < (column + 1) * shrink_; ++x) {
+        sum += image_(std::min(x, image_.width() - 1), std::min(y, image_.height() - 1));
+      }
+    }
+    return sum / (shrink_ * shrink_);
+  }
+
+  const Image<std::uint8_t>& image_;
+  int left_;
+  int shrink_;
+};
+
+}  // namespace
+
+Image<Rgb> draw_keypoints(const Image<std::uint8_t>& image, std::span<const Keypoint> keypoints) {
+  // Whole patches would hide the image and each other.
+  constexpr double kRadiusOverSize = 1.0 / 7;
+  const Panel panel(image, 0);
+  Image<Rgb> picture(panel.right(), panel.height());
+  panel.paste_into(picture);
+  for (const Keypoint& keypoint : keypoints) {
+    const Pen pen{hue(0.45 - 0.09 * keypoint.octave), panel.stroke()};
+    const Point centre = panel.place(keypoint.x, keypoint.y);
+    const double radius = kRadiusOverSize * keypoint.size * panel.stroke();
+    const double angle = keypoint.angle * std::numbers::pi / 180;
+    draw_circle(picture, centre, radius, pen);
+    draw_line(picture, centre,
+              {centre.x + radius * std::cos(angle), centre.y + radius * std::sin(angle)}, pen);
+  }
+  return picture;
+}
+
+Image<Rgb> draw_matches(const Image<std::uint8_t>& a, const Image<std::uint8_t>& b,
+                        std::span<const Correspondence<double>> matches,
+                        std::span<const std::uint8_t> mask) {
+  constexpr int kGap = 8;
+  const Panel first(a, 0);
+  const Panel second(b, first.right() + kGap);
+  Image<Rgb> picture(second.right(), std::max(first.height(), second.height()));
+  first.paste_into(picture);
+  second.paste_into(picture);
+
+  const double stroke = std::max(first.stroke(), second.stroke());
+  // The more lines there are, the fainter each is, so that the images still show.
+  const double opacity = std::clamp(100.0 / static_cast<double>(matches.size() + 1), 0.1, 0.8);
+  for (const bool dots : {false, true}) {
+    for (std::size_t i = 0; i < matches.size(); ++i) {
+      const Point from = first.place(matches[i].x1, matches[i].y1);
+      const Point to = second.place(matches[i].x2, matches[i].y2);
+      const bool kept = mask.empty() || mask[i] != 0;
+      const Rgb color = kept ? hue(0.4 * matches[i].x1 / a.width() + matches[i].y1 / a.height())
+                             : Rgb{200, 200, 200};
+      if (!dots) {
+        draw_line(picture, from, to, {color, stroke, kept ? opacity : opacity / 2});
+      } else if (kept) {
+        draw_circle(picture, from, 0, {color, 4 * stroke});
+        draw_circle(picture, to, 0, {color, 4 * stroke});
+      }
+    }
+  }
+  return picture;
+}
+
+}  // namespace saccade::detail
