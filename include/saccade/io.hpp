@@ -14,8 +14,8 @@
 
 namespace saccade {
 
-/// Reads a PNG, JPEG or TIFF, turned as its EXIF says. Alpha is ignored. 16-bit samples keep the
-/// top 8 of the bits in use: the fewest of 8, 10, 12, 14 and 16 that hold the image's largest.
+/// Reads a PNG, JPEG or TIFF, turned as its EXIF says. Alpha is ignored. A 16-bit image is shifted
+/// right by the fewest bits that bring its largest sample under 256.
 Image<Rgb> read_color(const std::filesystem::path& path);
 
 /// As read_color(), with red, green and blue weighted exactly as cv::cvtColor does.

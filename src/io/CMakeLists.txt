@@ -1,5 +1,6 @@
 add_library(
   saccade_io
+  cells.cpp
   file.cpp
   frame_queue.cpp
   jpeg.cpp
@@ -8,6 +9,7 @@ add_library(
   layouts/listing.cpp
   layouts/seven_scenes.cpp
   layouts/tum.cpp
+  match_file.cpp
   matrix_files.cpp
   ply.cpp
   png.cpp

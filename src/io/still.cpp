@@ -35,8 +35,7 @@ StoredImage decode(const std::filesystem::path& path) {
                    start.empty() ? "the file is empty" : "this is not a PNG, JPEG or TIFF image");
 }
 
-/// Keeps the top 8 of the bits that the sensor had, which are taken to be the fewest of 8, 10, 12,
-/// 14 and 16 that hold every sample.
+/// Keeps the top 8 of the bits in use, as Orb does: a 12-bit sensor would otherwise look black.
 void reduce_to_8_bits(StoredImage& image) {
   const std::size_t count = image.row_bytes() / 2 * image.height;
   const auto sample = [bytes = image.bytes.get()](std::size_t index) {
@@ -48,7 +47,7 @@ void reduce_to_8_bits(StoredImage& image) {
   for (std::size_t i = 0; i < count; ++i) {
     used |= sample(i);
   }
-  const unsigned shift = (std::bit_width(used) + 1) / 2 * 2 - 8;
+  const unsigned shift = std::bit_width(used) - 8;
   for (std::size_t i = 0; i < count; ++i) {
     image.bytes[i] = sample(i) >> shift;
   }
@@ -95,6 +94,11 @@ GreyStill read_grey_still(const std::filesystem::path& path) {
   return {turn_upright(image.width, image.height, image.orientation,
                        [&](int x, int y) { return to_grey(color_at(image, x, y)); }),
           image.orientation};
+}
+
+bool size_tells_orientation(const GreyStill& still) {
+  return still.orientation == kUpright ||
+         (swaps_sides(still.orientation) && still.upright.width() != still.upright.height());
 }
 
 Image<std::uint8_t> read_mask(const std::filesystem::path& path, const GreyStill& still) {

@@ -16,6 +16,9 @@ struct GreyStill {
 
 GreyStill read_grey_still(const std::filesystem::path& path);
 
+/// Whether a mask's size can tell if it was made for the still as stored or as shown.
+bool size_tells_orientation(const GreyStill& still);
+
 /// A mask for `still`, at its upright size. One that has the still's size as stored, and not as
 /// shown, is turned with it.
 Image<std::uint8_t> read_mask(const std::filesystem::path& path, const GreyStill& still);

@@ -17,42 +17,6 @@ constexpr std::size_t kMaxTextBytes = std::size_t{256} << 20U;
 constexpr std::string_view kSeparators = " \t,;\"[]";
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
-std::string read_text(const std::filesystem::path& path) {
-  const File file = open_for_reading(path);
-  std::string text;
-  std::array<char, 16384> block{};
-  while (const std::size_t count = std::fread(block.data(), 1, block.size(), file.get())) {
-    const std::string_view part(block.data(), count);
-    if (part.find('\0') != std::string_view::npos) {
-      throw file_error(path, "this is not UTF-8 text; if it is UTF-16, save it as UTF-8");
-    }
-    if (text.size() + count > kMaxTextBytes) {
-      throw file_error<LimitExceeded>(path, "the limit for a text file is {} MB",
-                                      kMaxTextBytes >> 20U);
-    }
-    text += part;
-  }
-  if (std::ferror(file.get()) != 0) {
-    throw file_error<DeviceFailure>(path, "reading failed after {} bytes", text.size());
-  }
-  return text;
-}
-
-/// Removes the first line from `text` and returns it. LF, CR LF and CR all end a line.
-std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-  text.remove_prefix(line.size());
-  text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
-  return line;
-}
-
-/// A spreadsheet's "#DIV/0!" or "#N/A" is a failed cell, not a comment.
-bool starts_comment(std::string_view text) {
-  constexpr std::array kFailedCells{"#DIV/0!", "#N/A", "#NAME?", "#NUM!", "#REF!", "#VALUE!"};
-  return text.starts_with('#') &&
-         std::ranges::none_of(kFailedCells, [&](auto cell) { return text.starts_with(cell); });
-}
-
 bool is_number(std::string_view field) { return parse_number(field).has_value(); }
 
 bool names_image(std::string_view field) { return ends_with_in_any_case(field, ".png"); }
@@ -76,6 +40,43 @@ bool has_commas_in_numbers(const std::vector<std::string_view>& fields) {
 }
 
 }  // namespace
+
+std::string read_text(const std::filesystem::path& path) {
+  const File file = open_for_reading(path);
+  std::string text;
+  std::array<char, 16384> block{};
+  while (const std::size_t count = std::fread(block.data(), 1, block.size(), file.get())) {
+    const std::string_view part(block.data(), count);
+    if (part.find('\0') != std::string_view::npos) {
+      throw file_error(path, "this is not UTF-8 text; if it is UTF-16, save it as UTF-8");
+    }
+    if (text.size() + count > kMaxTextBytes) {
+      throw file_error<LimitExceeded>(path, "the limit for a text file is {} MB",
+                                      kMaxTextBytes >> 20U);
+    }
+    text += part;
+  }
+  if (std::ferror(file.get()) != 0) {
+    throw file_error<DeviceFailure>(path, "reading failed after {} bytes", text.size());
+  }
+  if (text.starts_with(kByteOrderMark)) {
+    text.erase(0, kByteOrderMark.size());
+  }
+  return text;
+}
+
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+  text.remove_prefix(line.size());
+  text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
+  return line;
+}
+
+bool starts_comment(std::string_view text) {
+  constexpr std::array kFailedCells{"#DIV/0!", "#N/A", "#NAME?", "#NUM!", "#REF!", "#VALUE!"};
+  return text.starts_with('#') &&
+         std::ranges::none_of(kFailedCells, [&](auto cell) { return text.starts_with(cell); });
+}
 
 bool ends_with_in_any_case(std::string_view text, std::string_view lower_case_suffix) {
   return text.size() >= lower_case_suffix.size() &&
@@ -144,9 +145,6 @@ void for_each_row(const std::filesystem::path& path,
                   const std::function<void(std::string_view line)>& visit_heading) {
   const std::string text = read_text(path);
   std::string_view rest = text;
-  if (rest.starts_with(kByteOrderMark)) {
-    rest.remove_prefix(kByteOrderMark.size());
-  }
   bool in_data = false;
   for (std::size_t line_number = 1; !rest.empty(); ++line_number) {
     const std::string_view line = take_line(rest);

@@ -1,4 +1,4 @@
-// The one reader of text files that hold rows of numbers and names.
+// Text files that hold rows of numbers and names, in a fixed order. cells.hpp has named columns.
 #pragma once
 
 #include <cstddef>
@@ -12,6 +12,15 @@
 #include "saccade/error.hpp"
 
 namespace saccade::detail {
+
+/// A UTF-8 file, without any byte-order mark.
+std::string read_text(const std::filesystem::path& path);
+
+/// Removes the first line from `text` and returns it. LF, CR LF and CR all end a line.
+std::string_view take_line(std::string_view& text);
+
+/// Whether it starts with `#`. A spreadsheet's "#DIV/0!" or "#N/A" is a failed cell, not a comment.
+bool starts_comment(std::string_view text);
 
 bool ends_with_in_any_case(std::string_view text, std::string_view lower_case_suffix);
 

@@ -167,10 +167,9 @@ TEST_F(Still, PngAlphaIsIgnoredAndPalettesAreLookedUp) {
 
 TEST_F(Still, SixteenBitsAreScaledByThoseInUse) {
   for (const int bits : {8, 10, 12, 14, 16}) {
-    // Under half of the range is used, as in a dark photograph.
-    Image<std::uint8_t> narrow(100, 1);
+    Image<std::uint8_t> narrow(200, 1);
     std::iota(narrow.begin(), narrow.end(), 0);
-    Image<std::uint16_t> wide(100, 1);
+    Image<std::uint16_t> wide(200, 1);
     std::ranges::transform(narrow, wide.begin(),
                            [&](int v) { return v * ((1 << bits) - 1) / 255; });
     write_png(path("wide.png"), wide.view());
