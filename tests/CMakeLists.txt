@@ -38,6 +38,7 @@ endfunction()
 
 add_subdirectory(core)
 add_subdirectory(runtime)
+add_subdirectory(match)
 add_subdirectory(volume)
 add_subdirectory(tracking)
 add_subdirectory(slam)

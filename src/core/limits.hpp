@@ -8,6 +8,12 @@ namespace saccade::detail {
 /// The longest side of a depth frame, in pixels. Pixel indices then fit a float exactly.
 inline constexpr int kMaxDepthSide = 4096;
 
+/// The descriptors in a set. A row's number and its Hamming distance then share a 32-bit key.
+inline constexpr int kMaxDescriptors = 1 << 22;
+/// In bytes, or floats for L2.
+inline constexpr int kMaxDescriptorLength = 1024;
+inline constexpr int kMaxDescriptorSetBytes = 1 << 30;
+
 /// The longest side of a still, in pixels, and the most pixels that one may have.
 inline constexpr int kMaxImageSide = 32767;
 inline constexpr std::int64_t kMaxImagePixels = std::int64_t{1} << 28;

@@ -1,0 +1,360 @@
+// Hamming search by table look-ups. A lane is a row of the other set. A nibble of our own row
+// chooses a table of sixteen distances, and one shuffle looks up that nibble of every lane. Two of
+// our rows share a table, in the halves of each byte. The sums are a close lower bound, and the few
+// rows that it does not rule out are counted exactly.
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include "match/cpu_search.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "match/cpu_hamming.cpp"
+#include <hwy/foreach_target.h>
+
+#include "runtime/cpu/simd-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace saccade::detail::HWY_NAMESPACE {
+namespace {
+
+using Band = HammingSearch::Band;
+
+HWY_INLINE void offer_exactly(const Band& band, int own, int other, Nearest& nearest) {
+  constexpr std::uint64_t kLowBits = 0x5555555555555555;
+  int distance = 0;
+  for (int chunk = 0; chunk < band.chunks; ++chunk) {
+    const auto& a = band.own[own * band.chunks + chunk].words;
+    const auto& b = band.others[other * band.chunks + chunk].words;
+    for (std::size_t word = 0; word < std::size(a); ++word) {
+      const std::uint64_t bits = a[word] ^ b[word];
+      distance +=
+          std::popcount(band.metric == Metric::hamming ? bits : (bits | bits >> 1U) & kLowBits);
+    }
+  }
+  offer_row(&nearest, other, static_cast<float>(distance));
+}
+
+#if HWY_TARGET == HWY_SCALAR
+
+void search_band(const Band& band, Nearest* nearest) {
+  for (int own = 0; own < band.rows; ++own) {
+    for (int other = 0; other < band.other_rows; ++other) {
+      offer_exactly(band, own, other, nearest[own]);
+    }
+  }
+}
+
+#else
+
+constexpr hn::ScalableTag<std::uint8_t> kBytes;
+constexpr hn::ScalableTag<std::uint16_t> kShorts;
+constexpr int kByteLanes = static_cast<int>(hn::MaxLanes(kBytes));
+constexpr int kVectors = 4;  // With their sums and four tables, they fill sixteen registers.
+constexpr int kStepRows = kVectors * kByteLanes;
+static_assert(HammingSearch::kBlockRows % kStepRows == 0 && kStepRows % 64 == 0);
+
+using Bytes = hn::Vec<hn::ScalableTag<std::uint8_t> >;
+using Shorts = hn::Vec<hn::ScalableTag<std::uint16_t> >;
+
+/// For each of two rows, a lower bound of its distances to a step's rows.
+struct Bounds {
+  Bytes of[2][kVectors];
+};
+
+// Four nibbles can differ by 16, one too many for half a byte, so the first's tables stop at 3.
+constexpr int kRunNibbles = 4;
+constexpr int kTableBytes = 16;
+
+struct alignas(64) Tables {
+  std::uint8_t first[256 * kTableBytes];
+  std::uint8_t others[256 * kTableBytes];
+};
+
+constexpr Tables make_tables(Metric metric) {
+  const auto distance = [metric](unsigned bits) {
+    return std::popcount(metric == Metric::hamming ? bits : (bits | bits >> 1U) & 5U);
+  };
+  Tables tables{};
+  for (unsigned index = 0; index < std::size(tables.first); ++index) {
+    const int low = distance((index ^ index >> 4U) % 16);
+    const int high = distance((index ^ index >> 8U) % 16);
+    tables.first[index] = std::min(low, 3) + 16 * std::min(high, 3);
+    tables.others[index] = low + 16 * high;
+  }
+  return tables;
+}
+
+constexpr Tables kBitTables = make_tables(Metric::hamming);
+constexpr Tables kCellTables = make_tables(Metric::hamming2);
+
+HWY_INLINE Shorts as_shorts(Bytes bytes) { return hn::BitCast(kShorts, bytes); }
+HWY_INLINE Bytes as_bytes(Shorts shorts) { return hn::BitCast(kBytes, shorts); }
+
+/// The bounds of one chunk, which are at most 240. `lane` is the step's first row in the block.
+HWY_INLINE Bounds bound_chunk(const Tables& tables, const HammingSearch::TableChoice& choice,
+                              const HammingSearch::NibbleBlock& block, int lane) {
+  // Each sum also catches bits of the other half. They are taken out once, at the end.
+  Bytes low[kVectors];
+  Bytes high[kVectors];
+  for (int vector = 0; vector < kVectors; ++vector) low[vector] = high[vector] = hn::Zero(kBytes);
+#pragma GCC unroll 1
+  for (int first = 0; first < HammingSearch::kChunkNibbles; first += kRunNibbles) {
+    Bytes runs[kVectors];
+    for (int nibble = 0; nibble < kRunNibbles; ++nibble) {
+      const Bytes table = hn::LoadDup128(
+          kBytes, (nibble == 0 ? tables.first : tables.others) + choice.offsets[first + nibble]);
+      const std::uint8_t* plane = block.planes[first + nibble] + lane;
+      for (int vector = 0; vector < kVectors; ++vector) {
+        const Bytes found =
+            hn::TableLookupBytes(table, hn::Load(kBytes, plane + vector * kByteLanes));
+        // It never saturates, but GCC would regroup plain sums and run out of registers.
+        runs[vector] = nibble == 0 ? found : hn::SaturatedAdd(runs[vector], found);
+      }
+    }
+    for (int vector = 0; vector < kVectors; ++vector) {
+      low[vector] += runs[vector];
+      high[vector] += as_bytes(hn::ShiftRight<4>(as_shorts(runs[vector])));
+    }
+  }
+  Bounds bounds;
+  for (int vector = 0; vector < kVectors; ++vector) {
+    const Shorts strays = hn::ShiftRight<4>(as_shorts(low[vector])) & hn::Set(kShorts, 0x00f0);
+    bounds.of[1][vector] = high[vector] - as_bytes(strays);
+    bounds.of[0][vector] = low[vector] - hn::ShiftLeft<4>(bounds.of[1][vector]);
+  }
+  return bounds;
+}
+
+/// The sum of the chunks' bounds, shifted right so that it fits a byte again.
+HWY_NOINLINE Bounds bound_chunks(const Tables& tables, const HammingSearch::TableChoice* choices,
+                                 const HammingSearch::NibbleBlock* blocks, int lane, int chunks,
+                                 int shift) {
+  Shorts even[2 * kVectors];
+  Shorts odd[2 * kVectors];
+  for (int index = 0; index < 2 * kVectors; ++index) even[index] = odd[index] = hn::Zero(kShorts);
+  Bounds bounds;
+  for (int chunk = 0; chunk < chunks; ++chunk) {
+    bounds = bound_chunk(tables, choices[chunk], blocks[chunk], lane);
+    for (int index = 0; index < 2 * kVectors; ++index) {
+      const Shorts both = as_shorts(bounds.of[index / kVectors][index % kVectors]);
+      even[index] += both & hn::Set(kShorts, 0x00ff);
+      odd[index] += hn::ShiftRight<8>(both);
+    }
+  }
+  for (int index = 0; index < 2 * kVectors; ++index) {
+    bounds.of[index / kVectors][index % kVectors] =
+        as_bytes(hn::ShiftRightSame(even[index], shift) |
+                 hn::ShiftLeft<8>(hn::ShiftRightSame(odd[index], shift)));
+  }
+  return bounds;
+}
+
+// A longer span finds fewer rows that a later one beats; a band's spans still fit the L2 cache.
+constexpr int kSpanRows = 2048;
+
+/// One of our rows against a span of the other set.
+struct alignas(64) Span {
+  std::uint8_t bounds[kSpanRows];
+  std::uint8_t least[kByteLanes];  ///< Of each lane.
+};
+
+HWY_INLINE Bytes least_of(const Bytes (&vectors)[kVectors]) {
+  return hn::Min(hn::Min(vectors[0], vectors[1]), hn::Min(vectors[2], vectors[3]));
+}
+
+HWY_INLINE void keep(const Bounds& bounds, int step, Span* pair) {
+  for (int half = 0; half < 2; ++half) {
+    for (int vector = 0; vector < kVectors; ++vector) {
+      hn::Store(bounds.of[half][vector], kBytes, pair[half].bounds + step + vector * kByteLanes);
+    }
+    const Bytes least = hn::Min(least_of(bounds.of[half]), hn::Load(kBytes, pair[half].least));
+    hn::Store(least, kBytes, pair[half].least);
+  }
+}
+
+/// Bounds shrink by this many bits, so that those of all chunks together fit a byte.
+int bound_shift(const Band& band) { return static_cast<int>(std::bit_width(band.chunks - 1U)); }
+
+HWY_NOINLINE void bound_spans(const Band& band, int first, int end, Span* spans) {
+  const Tables& tables = band.metric == Metric::hamming ? kBitTables : kCellTables;
+  const int chunks = band.chunks;
+  const int pairs = divide_up(band.rows, 2);
+  for (int own = 0; own < 2 * pairs; ++own) std::ranges::fill(spans[own].least, 255);
+  for (int row = first; row < end; row += kStepRows) {
+    const auto* blocks = band.blocks + row / HammingSearch::kBlockRows * chunks;
+    const int lane = row % HammingSearch::kBlockRows;
+    for (int pair = 0; pair < pairs; ++pair) {
+      const auto* choices = band.choices + pair * chunks;
+      if (chunks == 1) {
+        keep(bound_chunk(tables, *choices, *blocks, lane), row - first, spans + 2 * pair);
+      } else {
+        keep(bound_chunks(tables, choices, blocks, lane, chunks, bound_shift(band)), row - first,
+             spans + 2 * pair);
+      }
+    }
+  }
+}
+
+HWY_INLINE std::uint64_t lanes_below(Bytes bounds, int limit) {
+  std::uint8_t bytes[sizeof(std::uint64_t)] = {};
+  const Bytes margin = hn::SaturatedSub(hn::Set(kBytes, static_cast<std::uint8_t>(limit)), bounds);
+  hn::StoreMaskBits(kBytes, margin != hn::Zero(kBytes), bytes);
+  return std::bit_cast<std::uint64_t>(bytes);
+}
+
+/// Calls visit(row) for each of a span's first `rows` whose bound is below `limit`.
+template <class Visit>
+HWY_INLINE void for_each_below(const Span& span, int rows, int limit, const Visit& visit) {
+  for (int step = 0; step < rows; step += kStepRows) {
+    Bytes bounds[kVectors];
+    for (int vector = 0; vector < kVectors; ++vector) {
+      bounds[vector] = hn::Load(kBytes, span.bounds + step + vector * kByteLanes);
+    }
+    if (lanes_below(least_of(bounds), limit) == 0) continue;
+    std::uint64_t found[kStepRows / 64] = {};
+    for (int vector = 0; vector < kVectors; ++vector) {
+      const int lane = vector * kByteLanes;
+      found[lane / 64] |= lanes_below(bounds[vector], limit) << lane % 64;
+    }
+    for (std::size_t word = 0; word < std::size(found); ++word) {
+      for (std::uint64_t bits = found[word]; bits != 0; bits &= bits - 1) {
+        const int row = step + 64 * static_cast<int>(word) + std::countr_zero(bits);
+        if (row < rows) visit(row);
+      }
+    }
+  }
+}
+
+/// Just above the second least bound, where the two nearest rows nearly always are.
+HWY_INLINE int likely_limit(const Span& span) {
+  std::uint8_t least = 255;
+  std::uint8_t gap = 255;  // To the next bound, less one: the least itself wraps round to 255.
+  for (const std::uint8_t bound : span.least) least = std::min(least, bound);
+  for (const std::uint8_t bound : span.least) {
+    gap = std::min<std::uint8_t>(gap, bound - least - 1);
+  }
+  return least + gap + 2;
+}
+
+void offer_span(const Band& band, int own, const Span& span, int first, int end, Nearest& nearest) {
+  // A row at `distance` or nearer has a bound below this.
+  const auto limit_for = [&](float distance) {
+    return std::min((static_cast<int>(std::min(distance, 1e6F)) >> bound_shift(band)) + 1, 255);
+  };
+  // The runner-up so far is a lower row, and so wins a tie.
+  const int limit = limit_for(nearest.second_distance - 1);
+  if (lanes_below(hn::Load(kBytes, span.least), limit) == 0) return;
+  const int likely = std::min(likely_limit(span), limit);
+  for_each_below(span, end - first, likely,
+                 [&](int row) { offer_exactly(band, own, first + row, nearest); });
+  const int certain = std::min(limit_for(nearest.second_distance), limit);
+  if (certain <= likely) return;
+  for_each_below(span, end - first, certain, [&](int row) {
+    if (span.bounds[row] >= likely) offer_exactly(band, own, first + row, nearest);
+  });
+}
+
+void search_band(const Band& band, Nearest* nearest) {
+  Span spans[kBandRows];
+  for (int first = 0; first < band.other_rows; first += kSpanRows) {
+    const int end = std::min(first + kSpanRows, band.other_rows);
+    bound_spans(band, first, end, spans);
+    for (int own = 0; own < band.rows; ++own) {
+      offer_span(band, own, spans[own], first, end, nearest[own]);
+    }
+  }
+}
+
+#endif
+
+}  // namespace
+}  // namespace saccade::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace saccade::detail {
+
+HWY_EXPORT(search_band);
+
+namespace {
+
+void copy_padded(const DescriptorView& set, int row, HammingSearch::Chunk* to) {
+  to[row_chunks(set) - 1] = {};
+  std::memcpy(to, row_of<std::byte>(set, row), set.length);
+}
+
+const std::uint8_t* bytes_of(const HammingSearch::Chunk& chunk) {
+  return reinterpret_cast<const std::uint8_t*>(chunk.words);
+}
+
+// A chunk's low nibbles come first, and then its high ones.
+void choose_tables(const HammingSearch::Chunk& low, const HammingSearch::Chunk& high,
+                   HammingSearch::TableChoice& choice) {
+  for (int byte = 0; byte < kChunkBytes; ++byte) {
+    const int a = bytes_of(low)[byte];
+    const int b = bytes_of(high)[byte];
+    choice.offsets[byte] = 16 * (a % 16) + 256 * (b % 16);
+    choice.offsets[kChunkBytes + byte] = 16 * (a / 16) + 256 * (b / 16);
+  }
+}
+
+}  // namespace
+
+void HammingSearch::pack_block(const DescriptorView& others, int block) {
+  const int chunks = row_chunks(others);
+  const int first = block * kBlockRows;
+  const int rows = std::min(kBlockRows, others.count - first);
+  for (int row = 0; row < rows; ++row) {
+    Chunk* copy = &others_[(first + row) * chunks];
+    copy_padded(others, first + row, copy);
+    for (int chunk = 0; chunk < chunks; ++chunk) {
+      auto& planes = blocks_[block * chunks + chunk].planes;
+      for (int byte = 0; byte < kChunkBytes; ++byte)
+        planes[byte][row] = bytes_of(copy[chunk])[byte];
+    }
+  }
+  for (int chunk = 0; chunk < chunks; ++chunk) {
+    auto& planes = blocks_[block * chunks + chunk].planes;
+    for (int byte = 0; byte < kChunkBytes; ++byte) {
+      for (int row = 0; row < kBlockRows; ++row) {
+        planes[kChunkBytes + byte][row] = planes[byte][row] / 16;
+        planes[byte][row] %= 16;
+      }
+    }
+  }
+}
+
+void HammingSearch::find(ThreadPool& pool, const DescriptorView& own, std::span<const int> rows,
+                         const DescriptorView& others, std::span<Nearest> nearest) {
+  const int chunks = row_chunks(own);
+  const int blocks = divide_up(others.count, kBlockRows);
+  hold_at_least(others_, others.count * chunks);
+  hold_at_least(blocks_, blocks * chunks);
+  pool.for_each(blocks, [&](int block) { pack_block(others, block); });
+
+  const int pairs = divide_up(static_cast<int>(rows.size()), 2);
+  hold_at_least(own_, 2 * pairs * chunks);
+  hold_at_least(choices_, pairs * chunks);
+  for_each_row_band(pool, rows, [&](int first, std::span<const int> band) {
+    const int count = static_cast<int>(band.size());
+    Chunk* copies = &own_[first * chunks];
+    TableChoice* choices = &choices_[first / 2 * chunks];
+    for (int row = 0; row < count; ++row) copy_padded(own, band[row], copies + row * chunks);
+    for (int pair = 0; 2 * pair < count; ++pair) {
+      for (int chunk = 0; chunk < chunks; ++chunk) {
+        const Chunk* low = copies + 2 * pair * chunks + chunk;
+        choose_tables(*low, low[chunks], choices[pair * chunks + chunk]);
+      }
+    }
+    const Band task{own.metric, chunks,  count,          others.count,
+                    copies,     choices, others_.data(), blocks_.data()};
+    std::array<Nearest, kBandRows> found{};
+    found.fill(no_nearest());
+    HWY_DYNAMIC_DISPATCH(search_band)(task, found.data());
+    for (int row = 0; row < count; ++row) nearest[band[row]] = found[row];
+  });
+}
+
+}  // namespace saccade::detail
+#endif

@@ -1,0 +1,90 @@
+// The two nearest rows on the CPU. Each search reads the given `rows` of `own`, and puts the result
+// for row r in nearest[r].
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "match/layout.hpp"
+#include "runtime/cpu/thread_pool.hpp"
+
+namespace saccade::detail {
+
+/// The rows that one task searches for. They share each block of the other set while it is cached.
+inline constexpr int kBandRows = 32;
+
+/// Calls task(first, band) for each band of the rows.
+template <class Task>
+void for_each_row_band(ThreadPool& pool, std::span<const int> rows, const Task& task) {
+  const int count = static_cast<int>(rows.size());
+  pool.for_each(divide_up(count, kBandRows), [&](int band) {
+    const int first = band * kBandRows;
+    task(first, rows.subspan(first, std::min(kBandRows, count - first)));
+  });
+}
+
+/// Never shrinks, since growing again would clear memory that is about to be written.
+template <class T>
+void hold_at_least(std::vector<T>& workspace, std::size_t size) {
+  if (workspace.size() < size) workspace.resize(size);
+}
+
+class HammingSearch {
+ public:
+  static constexpr int kBlockRows = 256;
+  static constexpr int kChunkNibbles = 2 * kChunkBytes;
+
+  /// One chunk of a block of rows, transposed, with a nibble in each byte.
+  struct alignas(64) NibbleBlock {
+    std::uint8_t planes[kChunkNibbles][kBlockRows];
+  };
+  struct Chunk {
+    std::uint64_t words[kChunkBytes / sizeof(std::uint64_t)];
+  };
+  /// For each nibble of a chunk of two rows, the offset of the table that those nibbles choose.
+  struct TableChoice {
+    std::uint16_t offsets[kChunkNibbles];
+  };
+  /// What a band's task reads.
+  struct Band {
+    Metric metric;
+    int chunks;
+    int rows;
+    int other_rows;
+    const Chunk* own;
+    const TableChoice* choices;
+    const Chunk* others;
+    const NibbleBlock* blocks;
+  };
+
+  void find(ThreadPool& pool, const DescriptorView& own, std::span<const int> rows,
+            const DescriptorView& others, std::span<Nearest> nearest);
+
+ private:
+  void pack_block(const DescriptorView& others, int block);
+
+  std::vector<Chunk> own_;
+  std::vector<TableChoice> choices_;
+  std::vector<Chunk> others_;
+  std::vector<NibbleBlock> blocks_;
+};
+
+class L2Search {
+ public:
+  static constexpr int kBlockRows = 32;
+
+  /// One value of each of a block's rows.
+  struct alignas(64) Column {
+    float values[kBlockRows];
+  };
+
+  void find(ThreadPool& pool, const DescriptorView& own, std::span<const int> rows,
+            const DescriptorView& others, std::span<Nearest> nearest);
+
+ private:
+  std::vector<Column> columns_;
+};
+
+}  // namespace saccade::detail

@@ -1,0 +1,69 @@
+// Turns the slices' results into matches. A group owns a tile of queries, and a work-item a query.
+#pragma once
+
+#include "match/kernels/split.h"
+#include "runtime/dialect/group.h"
+
+BEGIN_SHARED_CODE
+
+INT_CONSTANT(kMergedAtOnce, 8);
+
+// Loads several slices before it uses any, since it would otherwise wait for each in turn.
+DEVICE Nearest merge_slices(SearchSplit split, const GLOBAL Nearest* partials, int row) {
+  Nearest nearest = no_nearest();
+  for (int first = 0; first < split.slices; first += kMergedAtOnce) {
+    Nearest loaded[kMergedAtOnce];
+    UNROLL for (int slot = 0; slot < kMergedAtOnce; ++slot) {
+      loaded[slot] = partials[partial_index(split, min_int(first + slot, split.slices - 1), row)];
+    }
+    UNROLL for (int slot = 0; slot < kMergedAtOnce; ++slot) {
+      if (first + slot < split.slices) offer_both(&nearest, loaded[slot]);
+    }
+  }
+  return nearest;
+}
+
+// Leaves each tile's matches at the start of its own part of `kept`.
+KERNEL filter_matches(const GLOBAL MatchRequest* request, int squared,
+                      const GLOBAL int* query_counts, const GLOBAL int* train_counts,
+                      const GLOBAL Nearest* partials, GLOBAL MatchRecord* kept,
+                      GLOBAL int* tile_counts) {
+  LOCAL_STORAGE int scratch[kMatchTile];
+  const MatchFilter filter = request->filter;
+  const SearchSplit forward = split_forward(request, query_counts, train_counts);
+  const SearchSplit reverse = split_reverse(request, forward);
+  for (int tile = group_id(); tile * kMatchTile < forward.count; tile += group_count()) {
+    const int query = tile * kMatchTile + item_id();
+    const MatchRecord match = to_match(
+        query, query < forward.count ? merge_slices(forward, partials, query) : no_nearest(),
+        squared);
+    bool keep = passes_ratio(match, filter);
+    if (keep && filter.mutual) {
+      keep = is_mutual(match, merge_slices(reverse, partials, match.train), squared, filter);
+    }
+    int total = 0;
+    const int place = group_exclusive_scan(keep ? 1 : 0, scratch, &total);
+    if (keep) kept[tile * kMatchTile + place] = match;
+    if (item_id() == 0) tile_counts[tile] = total;
+  }
+}
+
+// Joins the tiles' matches. The tile after the last has them all before it, and so gives the count.
+KERNEL join_matches(const GLOBAL MatchRequest* request, const GLOBAL int* query_counts,
+                    const GLOBAL MatchRecord* kept, const GLOBAL int* tile_counts,
+                    GLOBAL MatchRecord* matches, GLOBAL int* match_count) {
+  LOCAL_STORAGE int scratch[kMatchTile];
+  const int tiles = divide_up(rows_in(request->queries, query_counts), kMatchTile);
+  for (int tile = group_id(); tile <= tiles; tile += group_count()) {
+    int share = 0;
+    for (int other = item_id(); other < tile; other += kMatchTile) share += tile_counts[other];
+    int before = 0;
+    group_exclusive_scan(share, scratch, &before);
+    if (tile < tiles && item_id() < tile_counts[tile]) {
+      matches[before + item_id()] = kept[tile * kMatchTile + item_id()];
+    }
+    if (tile == tiles && item_id() == 0) *match_count = before;
+  }
+}
+
+END_SHARED_CODE
