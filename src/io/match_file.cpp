@@ -63,6 +63,15 @@ std::optional<Layout> layout_by_name(const Cells& header, char separator) {
   return layout;
 }
 
+/// Whether a row is such as "px, px, px, px, bits".
+bool gives_units(const Cells& row, const Layout& layout) {
+  return std::ranges::all_of(layout.coordinates, [&](std::size_t column) {
+    const std::string_view cell = column < row.size() ? row[column] : "";
+    return cell == "-" || cell.find("px") != std::string_view::npos ||
+           cell.find("pixel") != std::string_view::npos;
+  });
+}
+
 /// 'x' for names such as "src_x" and "u0", 'y' for their partners, and otherwise '?'.
 char axis_of(std::string_view cell) {
   const std::string name = plain_name(cell);
@@ -114,6 +123,9 @@ class MatchReader {
         const Cells cells = next.take_row(separator);
         if (const auto layout = layout_by_name(cells, separator)) {
           body_ = next;
+          if (gives_units(next.take_row(separator), *layout)) {
+            body_ = next;
+          }
           return *layout;
         }
         // A damaged first row is still data, so that it is reported and not taken for a title.
@@ -133,8 +145,11 @@ class MatchReader {
   /// The first four columns, unless a header gives cause to doubt them.
   [[nodiscard]] Layout layout_by_position(const Cells& first_row, std::optional<CellReader> above,
                                           char separator) const {
-    const std::size_t first =
-        std::ranges::find(first_row, false, &std::string_view::empty) - first_row.begin();
+    // Empty columns may come first, but not at the cost of the fourth number.
+    std::size_t first = 0;
+    while (first_row[first].empty() && first + 4 < first_row.size()) {
+      ++first;
+    }
     Layout layout{separator, {first, first + 1, first + 2, first + 3}};
     if (!above) {
       return layout;

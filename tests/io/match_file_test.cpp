@@ -43,6 +43,7 @@ TEST_F(MatchFile, EveryWayOfSavingGivesTheSameNumbers) {
            "x_1 (px),x_2 (px),y_1 (px),y_2 (px)\n1.5,3,2,-4\n5,7,6,1008.25\n",
            "my note,x1,y1,x2,y2\n\"a, \"\"b\"\"\nc\",1.5,2,3,-4\n,5,6,7,1008.25\n",
            "src_x,src_y,dst_x,dst_y,score\n1.5,2,3,-4,9\n5,6,7,1008.25,9\n",
+           "x1,y1,x2,y2\n(px),(px),(px),(px)\n1.5,2,3,-4\n5,6,7,1008.25\n",
            "a b c d\n1.5 2 3 -4\n5 6 7 1008.25\n",
            "x1,y1,x2,y2\n1.5,2,3,-4\nx1,y1,x2,y2\n5,6,7,1008.25\n",
        }) {
@@ -77,6 +78,7 @@ TEST_F(MatchFile, WhatIsDamagedOrAmbiguousIsRefusedByLineAndCause) {
            {"", "no matches"},
            {"1,2,3\n", "line 1: y2 is missing"},
            {"1,2,3,4\n5,,7,8,9\n", "line 2: y1 is missing"},
+           {",2,3,4\n", "line 1: x1 is missing"},
            {"oops,2,3,4\n5,6,7,8\n", "line 1: x1 is 'oops'"},
            {"1,2,3,4\n#N/A,6,7,8\n", "line 2: x1 is '#N/A'"},
            {"1,234;2;3;4\n", "decimals or thousands in '1,234' on line 1"},
