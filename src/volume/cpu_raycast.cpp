@@ -146,20 +146,23 @@ HWY_NOINLINE void step_rays(const CpuView& view, const RayList& from, RayList& t
 
     const Mask hit =
         hn::AndNot(unseen, all_of(distance <= all(0.0F), rays.last_distance > all(0.0F)));
-    const Floats crossing = rays.last_depth + (rays.depth - rays.last_depth) * rays.last_distance /
-                                                  (rays.last_distance - distance);
-    Rays crossed = rays;
-    crossed.depth = crossing;
-    found =
-        append_hits(crossed, Packer(all_of(hit, crossing > all(kLargestCorrection))), hits, found);
+    if (!none(hit)) {
+      Rays crossed = rays;
+      crossed.depth = rays.last_depth + (rays.depth - rays.last_depth) * rays.last_distance /
+                                            (rays.last_distance - distance);
+      found = append_hits(crossed, Packer(all_of(hit, crossed.depth > all(kLargestCorrection))),
+                          hits, found);
+    }
 
-    const Floats to_face =
-        hn::Min(hn::Min(depth_to_face(at.x, direction.x), depth_to_face(at.y, direction.y)),
-                depth_to_face(at.z, direction.z));
-    const Floats in_block = hn::IfThenElse(unseen, all(kBlindStep),
-                                           hn::Max(hn::Abs(distance) * all(kStepShare), all(1.0F)));
-    const Floats next =
-        rays.depth + hn::IfThenElse(is_zero(slots), to_face + all(kPastTheFace), in_block);
+    Floats step = hn::IfThenElse(unseen, all(kBlindStep),
+                                 hn::Max(hn::Abs(distance) * all(kStepShare), all(1.0F)));
+    if (!none(is_zero(slots))) {
+      const Floats to_face =
+          hn::Min(hn::Min(depth_to_face(at.x, direction.x), depth_to_face(at.y, direction.y)),
+                  depth_to_face(at.z, direction.z));
+      step = hn::IfThenElse(is_zero(slots), to_face + all(kPastTheFace), step);
+    }
+    const Floats next = rays.depth + step;
     going = append_rays({rays.x, rays.y, next, rays.end, rays.depth, distance},
                         Packer(hn::AndNot(hit, next < rays.end)), to, going);
   }
