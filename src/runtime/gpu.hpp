@@ -50,6 +50,14 @@ struct Rows {
   }
 };
 
+/// One of many arrays that go into one buffer.
+struct Piece {
+  Rows rows;
+  std::size_t offset = 0;  ///< In the buffer, in bytes. A multiple of 16 is fastest.
+};
+
+inline constexpr int kMaxPieces = 256;
+
 /// A launch's size. `items` is a multiple of 32, and at most 256.
 struct Shape {
   int groups = 1;
@@ -66,6 +74,10 @@ struct Steps {
     [[nodiscard]] const Rows& from() const {
       return changing_from != nullptr ? *changing_from : fixed_from;
     }
+  };
+  struct Gather {
+    std::shared_ptr<Storage> to;
+    const std::vector<Piece>* pieces = nullptr;  ///< Looked at anew on every run.
   };
   struct Argument {
     std::shared_ptr<Storage> buffer;  ///< Null for a plain value.
@@ -88,6 +100,7 @@ struct Steps {
   };
 
   std::vector<Upload> uploads;
+  std::vector<Gather> gathers;
   std::vector<Launch> launches;
   std::vector<Download> downloads;
 };

@@ -5,13 +5,25 @@
 #include "saccade/error.hpp"
 
 namespace saccade::detail {
+namespace {
+
+void check_upload(std::size_t bytes, const Storage& to) {
+  if (bytes > to.bytes) {
+    throw InvalidArgument(
+        fmt::format("an upload of {} bytes does not fit its buffer of {}", bytes, to.bytes));
+  }
+}
+
+}  // namespace
 
 void Plan::run() {
-  for (const Steps::Upload& upload : steps_.uploads) {
-    if (upload.from().bytes() > upload.to->bytes) {
-      throw InvalidArgument(fmt::format("an upload of {} bytes does not fit its buffer of {}",
-                                        upload.from().bytes(), upload.to->bytes));
+  for (const Steps::Upload& upload : steps_.uploads)
+    check_upload(upload.from().bytes(), *upload.to);
+  for (const auto& [to, pieces] : steps_.gathers) {
+    if (pieces->size() > kMaxPieces) {
+      throw LimitExceeded(fmt::format("an upload takes {} pieces", kMaxPieces));
     }
+    for (const Piece& piece : *pieces) check_upload(piece.offset + piece.rows.bytes(), *to);
   }
   for (const Steps::Download& download : steps_.downloads) {
     if (download.to().size() > download.from->bytes) {
@@ -31,6 +43,7 @@ void Plan::run() {
 long Plan::sum_of_buffer_versions() const {
   long sum = 0;
   for (const Steps::Upload& upload : steps_.uploads) sum += upload.to->version;
+  for (const Steps::Gather& gather : steps_.gathers) sum += gather.to->version;
   for (const Steps::Download& download : steps_.downloads) sum += download.from->version;
   for (const Steps::Launch& launch : steps_.launches) {
     for (const Steps::Argument& bound : launch.arguments) {

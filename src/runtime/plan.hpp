@@ -47,6 +47,12 @@ class Plan {
     steps_.uploads.push_back({to.storage(), from, {}});
   }
 
+  /// Each run copies the pieces, at most kMaxPieces, that `from` then lists.
+  template <class T>
+  void upload_pieces(const Buffer<T>& to, const std::vector<Piece>* from) {
+    steps_.gathers.push_back({to.storage(), from});
+  }
+
   template <class... Parameters>
   void launch(Kernel<void(Parameters...)> kernel, Shape shape,
               const HostArgument<Parameters>&... arguments) {

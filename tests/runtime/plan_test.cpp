@@ -53,6 +53,23 @@ TEST_P(Plans, EachRunSeesNewInput) {
   }
 }
 
+TEST_P(Plans, UploadsWhateverPiecesEachRunLists) {
+  const Stream stream = new_stream();
+  const std::vector<uchar> bytes{1, 2, 3, 4, 5};
+  Buffer<uchar> buffer(stream, 8);
+  buffer.fill_bytes(0);
+  std::vector<Piece> pieces{{{bytes.data(), 2, 2, 3}, 4}, {{bytes.data(), 3}, 0}};
+  Plan plan(stream);
+  plan.upload_pieces(buffer, &pieces);
+  plan.run();
+  EXPECT_THAT(buffer.read(8), ElementsAre(1, 2, 3, 0, 1, 2, 4, 5));
+  pieces = {{{bytes.data() + 3, 2}, 2}};
+  plan.run();
+  EXPECT_THAT(buffer.read(8), ElementsAre(1, 2, 4, 5, 1, 2, 4, 5));
+  pieces[0].offset = 7;
+  EXPECT_THROW(plan.run(), InvalidArgument);
+}
+
 TEST_P(Plans, UploadsRowsOfAnyLengthAndAlignmentFromPinnedAndPageableMemory) {
   constexpr std::size_t kSize = 400;
   std::vector<uchar> pageable(kSize);

@@ -36,6 +36,22 @@ uchar* address_on_gpu(const Rows& rows) {
   return whole ? first : nullptr;
 }
 
+/// The GPU reads pinned and device memory where it is. Pageable memory is first copied to where
+/// `stage()` points.
+template <class Stage>
+Transfer upload_order(Rows rows, bool may_be_visible, const Stage& stage, uchar* to) {
+  if (rows.contiguous()) rows = {rows.data, rows.bytes(), 1, 0, rows.memory};
+  const uchar* from = may_be_visible ? address_on_gpu(rows) : nullptr;
+  if (from == nullptr && rows.bytes() > 0) {
+    uchar* staged = stage();
+    rows.copy_to(staged);
+    rows = {staged, rows.bytes()};
+    from = staged;
+  }
+  return {from, to, rows.stride_bytes, static_cast<uint>(rows.row_bytes),
+          static_cast<uint>(rows.count)};
+}
+
 class CudaGraph : public Executable {
  public:
   CudaGraph(CudaGpu& gpu, CUstream stream, const Steps& steps)
@@ -48,6 +64,7 @@ class CudaGraph : public Executable {
     const bool downloads_arrays =
         std::ranges::any_of(steps.downloads, &Steps::Download::changing_to);
     add_transfer(uploads(), steps.uploads.size(), uploads_arrays);
+    for (std::size_t index = 0; index < steps.gathers.size(); ++index) add_gather();
     for (const Steps::Launch& launch : steps.launches) add_launch(launch);
     add_transfer(downloads(), steps.downloads.size(), downloads_arrays);
   }
@@ -61,6 +78,7 @@ class CudaGraph : public Executable {
   void run() override {
     const CudaGpu::Scope scope(gpu_);
     for (std::size_t index = 0; index < steps_.uploads.size(); ++index) order_upload(index);
+    for (std::size_t index = 0; index < steps_.gathers.size(); ++index) order_gather(index);
     for (std::size_t index = 0; index < steps_.downloads.size(); ++index) order_download(index);
     // A plan that runs only once does not pay for a graph.
     if (has_run_) {
@@ -94,6 +112,11 @@ class CudaGraph : public Executable {
     }
   };
 
+  struct Gather {
+    std::shared_ptr<void> shares;  ///< One for each of kMaxPieces groups.
+    PinnedStaging staging;
+  };
+
   Transfer* uploads() { return static_cast<Transfer*>(orders_.get()); }
   Transfer* downloads() { return uploads() + kMaxTransfers; }
 
@@ -103,6 +126,13 @@ class CudaGraph : public Executable {
     Node node{gpu_.function(kTransferProgram, "transfer"), shape, {}};
     node.add(orders);
     node.add(static_cast<int>(count));
+    nodes_.push_back(std::move(node));
+  }
+
+  void add_gather() {
+    gathers_.push_back({gpu_.allocate_pinned(sizeof(TransferShare) * kMaxPieces), {}});
+    Node node{gpu_.function(kTransferProgram, "transfer_shares"), {kMaxPieces}, {}};
+    node.add(gathers_.back().shares.get());
     nodes_.push_back(std::move(node));
   }
 
@@ -118,20 +148,27 @@ class CudaGraph : public Executable {
     nodes_.push_back(std::move(node));
   }
 
-  // The GPU reads pinned and device memory where it is; pageable memory is staged first.
   void order_upload(std::size_t index) {
     const Steps::Upload& upload = steps_.uploads[index];
-    Rows rows = upload.from();
-    if (rows.contiguous()) rows = {rows.data, rows.bytes(), 1, 0, rows.memory};
-    const uchar* from = upload.changing_from != nullptr ? address_on_gpu(rows) : nullptr;
-    if (from == nullptr && rows.bytes() > 0) {
-      uchar* staged = upload_staging_[index].room_for(gpu_, rows.bytes());
-      rows.copy_to(staged);
-      rows = {staged, rows.bytes()};
-      from = staged;
+    const auto stage = [&] { return upload_staging_[index].room_for(gpu_, upload.from().bytes()); };
+    uploads()[index] = upload_order(upload.from(), upload.changing_from != nullptr, stage,
+                                    static_cast<uchar*>(upload.to->memory.get()));
+  }
+
+  void order_gather(std::size_t index) {
+    const Steps::Gather& gather = steps_.gathers[index];
+    auto* share = static_cast<TransferShare*>(gathers_[index].shares.get());
+    const TransferShare* const end = share + kMaxPieces;
+    for (const Piece& piece : *gather.pieces) {
+      const auto stage = [&] {
+        return gathers_[index].staging.room_for(gpu_, gather.to->bytes) + piece.offset;
+      };
+      const Transfer order = upload_order(
+          piece.rows, true, stage, static_cast<uchar*>(gather.to->memory.get()) + piece.offset);
+      const uint parts = kMaxPieces / gather.pieces->size();
+      for (uint part = 0; part < parts; ++part) *share++ = {order, part, parts};
     }
-    uploads()[index] = {from, static_cast<uchar*>(upload.to->memory.get()), rows.stride_bytes,
-                        static_cast<uint>(rows.row_bytes), static_cast<uint>(rows.count)};
+    while (share != end) *share++ = {};
   }
 
   void order_download(std::size_t index) {
@@ -192,6 +229,7 @@ class CudaGraph : public Executable {
   std::array<PinnedStaging, kMaxTransfers> upload_staging_;
   std::array<PinnedStaging, kMaxTransfers> download_staging_;
   std::array<bool, kMaxTransfers> is_staged_{};
+  std::vector<Gather> gathers_;
   std::vector<Node> nodes_;
   CUgraphExec graph_ = nullptr;
   bool has_run_ = false;

@@ -33,6 +33,8 @@ DEVICE int atomic_compare_exchange_int(int* place, int expected, int value) {
   return atomicCAS(place, expected, value);
 }
 DEVICE int count_bits(uint bits) { return __popc(bits); }
+DEVICE uint float_to_bits(float value) { return __float_as_uint(value); }
+DEVICE float bits_to_float(uint bits) { return __uint_as_float(bits); }
 
 DEVICE float team_sum(float value, int* /*scratch*/) {
   UNROLL for (int distance = 16; distance > 0; distance /= 2) {

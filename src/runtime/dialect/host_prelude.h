@@ -3,6 +3,7 @@
 // runs a kernel, so what only a GPU can do is declared here and defined nowhere.
 #pragma once
 
+#include <bit>
 #include <cmath>
 #include <cstdint>
 
@@ -31,6 +32,8 @@ inline float fminf(float value, float bound) { return value < bound ? value : bo
 inline float fmaxf(float value, float bound) { return value > bound ? value : bound; }
 inline float rsqrtf(float value) { return 1.0F / std::sqrt(value); }
 inline int count_bits(uint bits) { return __builtin_popcount(bits); }
+inline uint float_to_bits(float value) { return std::bit_cast<uint>(value); }
+inline float bits_to_float(uint bits) { return std::bit_cast<float>(bits); }
 
 int item_id();  // Within the group.
 int group_id();

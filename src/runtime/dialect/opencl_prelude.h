@@ -16,6 +16,7 @@
 
 #define fabsf fabs
 #define floorf floor
+#define fmaf fma
 #define fmaxf fmax
 #define fminf fmin
 #define rintf rint
@@ -35,6 +36,8 @@ DEVICE void group_barrier(void) { barrier(CLK_LOCAL_MEM_FENCE); }
 #define atomic_exchange_int atomic_xchg
 #define atomic_compare_exchange_int atomic_cmpxchg
 DEVICE int count_bits(uint bits) { return (int)popcount(bits); }
+DEVICE uint float_to_bits(float value) { return as_uint(value); }
+DEVICE float bits_to_float(uint bits) { return as_float(bits); }
 
 // OpenCL 1.2 has no sub-groups, so a team's values meet in local memory. Returns where they are.
 DEVICE const LOCAL int* team_share(int value, LOCAL int* scratch) {

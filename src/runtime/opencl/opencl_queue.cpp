@@ -36,9 +36,9 @@ class OpenClQueue : public Queue {
   }
   std::unique_ptr<Executable> prepare(const Steps& steps) override;
 
-  void start_write(const Storage& to, const void* from, std::size_t bytes) {
+  void start_write(const Storage& to, const void* from, std::size_t bytes, std::size_t offset = 0) {
     if (bytes == 0) return;
-    check(opencl().clEnqueueWriteBuffer(queue_.get(), handle(to), CL_FALSE, 0, bytes, from, 0,
+    check(opencl().clEnqueueWriteBuffer(queue_.get(), handle(to), CL_FALSE, offset, bytes, from, 0,
                                         nullptr, nullptr),
           "write a buffer");
   }
@@ -79,6 +79,7 @@ class OpenClPlan : public Executable {
         queue_(queue),
         steps_(steps),
         packed_(steps.uploads.size()),
+        packed_pieces_(steps.gathers.size()),
         landings_(steps.downloads.size()) {
     for (const Steps::Launch& launch : steps.launches) kernels_.push_back(bind(gpu, launch));
   }
@@ -86,6 +87,7 @@ class OpenClPlan : public Executable {
   void run() override {
     // Whatever can throw comes before the first command that reads the caller's memory.
     for (std::size_t index = 0; index < packed_.size(); ++index) pack(index);
+    for (std::size_t index = 0; index < packed_pieces_.size(); ++index) pack_pieces(index);
     for (std::size_t index = 0; index < landings_.size(); ++index) {
       landings_[index].room_for(gpu_, steps_.downloads[index].to().size());
     }
@@ -93,6 +95,13 @@ class OpenClPlan : public Executable {
       const Rows& rows = steps_.uploads[index].from();
       queue_.start_write(*steps_.uploads[index].to,
                          rows.contiguous() ? rows.data : packed_[index].data(), rows.bytes());
+    }
+    for (std::size_t index = 0; index < packed_pieces_.size(); ++index) {
+      for (const auto& [rows, offset] : *steps_.gathers[index].pieces) {
+        queue_.start_write(*steps_.gathers[index].to,
+                           rows.contiguous() ? rows.data : packed_pieces_[index].data() + offset,
+                           rows.bytes(), offset);
+      }
     }
     for (std::size_t index = 0; index < kernels_.size(); ++index) {
       queue_.start_kernel(kernels_[index].get(), steps_.launches[index].shape);
@@ -128,11 +137,20 @@ class OpenClPlan : public Executable {
     if (!rows.contiguous()) rows.copy_to(packed_[index].room_for(gpu_, rows.bytes()));
   }
 
+  void pack_pieces(std::size_t index) {
+    const Steps::Gather& gather = steps_.gathers[index];
+    for (const auto& [rows, offset] : *gather.pieces) {
+      if (rows.contiguous()) continue;
+      rows.copy_to(packed_pieces_[index].room_for(gpu_, gather.to->bytes) + offset);
+    }
+  }
+
   OpenClGpu& gpu_;
   OpenClQueue& queue_;
   const Steps& steps_;
   std::vector<Owned<cl_kernel>> kernels_;
   std::vector<PinnedStaging> packed_;
+  std::vector<PinnedStaging> packed_pieces_;
   // A read into pageable memory would be a wait of its own.
   std::vector<PinnedStaging> landings_;
 };

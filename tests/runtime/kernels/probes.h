@@ -71,9 +71,9 @@ KERNEL probe_atomics(const GLOBAL int* input, GLOBAL Atomics* shared) {
 }
 
 typedef struct {
-  float absolute, below, larger, smaller, nearest, inverse_root, root;
+  float absolute, below, larger, smaller, nearest, inverse_root, root, fused, next;
 } Maths;
-ASSERT_SIZE(Maths, 28);
+ASSERT_SIZE(Maths, 36);
 
 KERNEL probe_maths(float value, GLOBAL Maths* output) {
   if (global_id() != 0) return;
@@ -84,6 +84,8 @@ KERNEL probe_maths(float value, GLOBAL Maths* output) {
   output->nearest = rintf(value);
   output->inverse_root = rsqrtf(square(value));
   output->root = sqrtf(square(value));
+  output->next = bits_to_float(float_to_bits(value) + 1);
+  output->fused = fmaf(output->next, value, -6.25f);
 }
 
 END_SHARED_CODE

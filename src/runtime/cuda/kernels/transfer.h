@@ -57,4 +57,21 @@ KERNEL transfer(const Transfer* orders, int count) {
   }
 }
 
+// One group's share of a transfer: of every `parts` runs of chunks, that numbered `part`.
+struct TransferShare {
+  Transfer order;
+  uint part, parts;
+};
+ASSERT_SIZE(TransferShare, 40);
+
+// For more orders than every group could fetch: each has a share of its own.
+KERNEL transfer_shares(const TransferShare* shares) {
+  LOCAL_STORAGE TransferShare share;
+  if (item_id() < (int)(sizeof(TransferShare) / sizeof(uint))) {
+    ((uint*)&share)[item_id()] = ((const uint*)(shares + group_id()))[item_id()];
+  }
+  group_barrier();
+  transfer_rows(share.order, share.part * group_size() + item_id(), share.parts * group_size());
+}
+
 END_SHARED_CODE
