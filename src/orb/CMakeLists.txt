@@ -1,0 +1,13 @@
+target_sources(
+  saccade_core
+  PRIVATE cpu_corners.cpp
+          cpu_orb.cpp
+          cpu_patches.cpp
+          cpu_resize.cpp
+          feature_pool.cpp
+          gpu_orb.cpp
+          layout.cpp
+          narrowing.cpp
+          orb.cpp
+          settings.cpp)
+saccade_add_kernels(saccade_core kOrbProgram kernels/orb.h)

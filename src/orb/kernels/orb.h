@@ -1,0 +1,7 @@
+// ORB's program.
+#pragma once
+
+#include "orb/kernels/description.h"
+#include "orb/kernels/fast.h"
+#include "orb/kernels/narrow.h"
+#include "orb/kernels/pyramid.h"

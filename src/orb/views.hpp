@@ -1,0 +1,29 @@
+// Images as callers hand them in.
+#pragma once
+
+#include <span>
+
+#include "runtime/gpu.hpp"
+#include "saccade/image.hpp"
+
+namespace saccade::detail {
+
+using GreyView = ImageView<std::uint8_t>;
+
+template <class Pixel>
+std::size_t stride_of(const ImageView<Pixel>& view) {
+  return view.stride_bytes != 0 ? view.stride_bytes : sizeof(Pixel) * view.width;
+}
+
+/// The mask of image `index`, or null if it has none.
+inline const GreyView* mask_of(std::span<const GreyView> masks, std::size_t index) {
+  return index < masks.size() && masks[index].data != nullptr ? &masks[index] : nullptr;
+}
+
+template <class Pixel>
+Rows rows_of(const ImageView<Pixel>& view) {
+  return {view.data, sizeof(Pixel) * view.width, static_cast<std::size_t>(view.height),
+          stride_of(view), view.memory};
+}
+
+}  // namespace saccade::detail
