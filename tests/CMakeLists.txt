@@ -50,3 +50,12 @@ add_subdirectory(draw)
 add_subdirectory(scene)
 
 add_subdirectory(install)
+
+# PoCL accepts double and more than OpenCL 1.2; clang, told to, does not.
+find_program(SACCADE_CLANG clang)
+get_property(opencl_sources GLOBAL PROPERTY SACCADE_OPENCL_SOURCES)
+add_test(NAME Kernels.AreOpenCl12WithoutDouble
+         COMMAND ${SACCADE_CLANG} -x cl -cl-std=CL1.2 -target spir -fsyntax-only -Werror -Xclang
+                 -cl-ext=-cl_khr_fp64 ${opencl_sources})
+set_tests_properties(Kernels.AreOpenCl12WithoutDouble PROPERTIES DISABLED
+                                                                 $<NOT:$<BOOL:${SACCADE_CLANG}>>)

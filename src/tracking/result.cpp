@@ -22,7 +22,7 @@ Matrix6 unpack(const float* triangle) {
 }
 
 /// Projects a motion onto those that the audited surface pins down.
-Matrix6 gripped_projection(const TrackReport& report) {
+Matrix6 gripped_projection(const TrackRequest& request, const TrackReport& report) {
   std::array<float, kTriangleSize> triangle{};
   displacement_matrix(report.audit, triangle.data());
   // The small addition keeps it definite when there are no points, or all are on a line.
@@ -30,11 +30,11 @@ Matrix6 gripped_projection(const TrackReport& report) {
   displacement += Matrix6::Identity() * (1e-6 * displacement.trace() + 1e-9);
   const Eigen::GeneralizedSelfAdjointEigenSolver<Matrix6> grips(unpack(report.audit), displacement);
   // Noise can lift an open motion a little over the threshold; it stays far under a real grip.
-  constexpr double kMargin = 4;
+  constexpr double kMargin = 2;
   Matrix6 projection = Matrix6::Zero();
   for (int index = 0; index < 6; ++index) {
     const Vector6 motion = grips.eigenvectors().col(index);
-    if (grips.eigenvalues()[index] < kMargin * kLeastGrip) continue;
+    if (grips.eigenvalues()[index] < kMargin * needed_grip(&request, report.audit)) continue;
     projection += motion * motion.transpose() * displacement;
   }
   return projection;
@@ -85,7 +85,7 @@ TrackingResult make_tracking_result(const TrackRequest& request, const TrackRepo
   if (verdict == kSlides) {
     // Along the open motions ICP has followed noise, and noise is all the information it has.
     result.status = TrackingStatus::under_constrained;
-    const Matrix6 projection = gripped_projection(report);
+    const Matrix6 projection = gripped_projection(request, report);
     const Pose guess = to_pose(request.guess);
     model_from_camera = guess * projected(projection, inverse(guess) * model_from_camera);
     information = projection.transpose() * information * projection;

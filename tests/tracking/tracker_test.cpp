@@ -96,6 +96,20 @@ TEST_P(Tracking, OnABareWallOnlyTheMotionThatShowsIsFound) {
   EXPECT_LT(result.information[0], 1e-4 * result.information[14]);
 }
 
+TEST_P(Tracking, NoiseOnADistantWallIsNotTakenForShape) {
+  for (const Camera& camera : {scene::default_camera(320, 240), scene::default_camera()}) {
+    Tracker tracker(device(), camera);
+    for (const Pose& pose : {shifted(0, 0, -1), shifted(0, 0, -2.2), turned(1, 0.5)}) {
+      const auto wall = [&](int seed) {
+        return scene::render_kinect_depth(scene::bare_wall(), camera, pose, seed);
+      };
+      const SurfaceMap model = tracker.surface(depth_view(wall(0)), pose);
+      EXPECT_EQ(tracker.track(depth_view(wall(1)), model).reason, TrackingReason::sliding_geometry)
+          << camera.width << " pixels, from z = " << pose.translation[2];
+    }
+  }
+}
+
 TEST_P(Tracking, FramesThatDoNotFitAreLostWithAReason) {
   Tracker tracker(device(), kSmallCamera);
   const Pose start = scene::hand_held_pose(0);

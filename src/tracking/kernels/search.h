@@ -159,15 +159,25 @@ DEVICE void displacement_matrix(const float* audit, float* matrix) {
   matrix[triangle_index(5, 4)] = -second[5];
 }
 
-// A motion is pinned down if at least this share of the points' squared displacement is along
-// their normals, where ICP can see it.
+// A motion's grip is the share of the points' squared displacement that is along their normals,
+// where ICP can see it. Views of rooms have 0.01 or more for every motion; a plane has 0 for three.
 CONSTANT float kLeastGrip = 0.001f;
 
-DEVICE bool grips_every_motion(const float* audit) {
+// The grip that pins a motion down: the least, plus twice what noise alone gives a plane.
+DEVICE float needed_grip(const GLOBAL TrackRequest* request, const float* audit) {
+  const float depth = sqrtf((audit[kSumProducts + 2] + 1.0f) / (audit[kSumAudited] + 1.0f));
+  // A normal comes from two means, of ratio^2 readings each, that lie two pixels apart.
+  const float ratio = (float)(request->ratio << kCoarsestLevel);
+  const float pixel_width = depth * request->levels[kCoarsestLevel].camera.inverse_fx;
+  return kLeastGrip + square(depth_noise(depth) / (ratio * pixel_width));
+}
+
+DEVICE bool grips_every_motion(const GLOBAL TrackRequest* request, const float* audit) {
+  const float needed = needed_grip(request, audit);
   float matrix[kTriangleSize];
   displacement_matrix(audit, matrix);
   UNROLL for (int index = 0; index < kTriangleSize; ++index) {
-    matrix[index] = audit[index] - kLeastGrip * matrix[index];
+    matrix[index] = audit[index] - needed * matrix[index];
   }
   return factor_cholesky(matrix);
 }
@@ -191,7 +201,7 @@ DEVICE int judge_fit(const GLOBAL TrackRequest* request, const float* review) {
 // The search after a pass has given `sums`.
 DEVICE Search advanced(const GLOBAL TrackRequest* request, Search search, const float* sums) {
   if (search.stage == kStageAudit) {
-    if (!grips_every_motion(sums)) search.verdict = kSlides;
+    if (!grips_every_motion(request, sums)) search.verdict = kSlides;
     search.stage = kStageDone;
   } else if (search.stage == kStageReview) {
     search.verdict = judge_fit(request, sums);
