@@ -2,7 +2,7 @@
 // compiler names the differences. docs/kernels.md has the rules.
 #pragma once
 
-#if defined(__OPENCL_VERSION__)
+#if defined(__OPENCL_VERSION__) || defined(__OPENCL_C_VERSION__)
 #include "runtime/dialect/opencl_prelude.h"
 #elif defined(__CUDACC__)
 #include "runtime/dialect/cuda_prelude.h"
