@@ -9,6 +9,7 @@
 #include "saccade/image.hpp"
 #include "saccade/io.hpp"
 #include "saccade/matching.hpp"
+#include "saccade/registration.hpp"
 #include "saccade/sequence.hpp"
 #include "saccade/slam.hpp"
 #include "saccade/surface_map.hpp"
