@@ -22,7 +22,7 @@ float vector_harris_strength(const uchar* pyramid, const OrbLevel& level, int x,
 /// The pattern, and the disc in the form that vectors take.
 struct CpuPattern {
   static constexpr int kRowAlignment = 16;
-  /// That of a patch of 73. Larger ones are sampled a point at a time.
+  /// That of a patch of 75. Larger ones are sampled a point at a time.
   static constexpr int kMaxReach = 52;
 
   CpuPattern(const OrbSettings& orb_settings, const OrbPattern& orb_pattern);

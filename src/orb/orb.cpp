@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/limits.hpp"
 #include "orb/cpu_orb.hpp"
 #include "orb/feature_pool.hpp"
 #include "orb/gpu_orb.hpp"
@@ -17,7 +18,6 @@ namespace {
 
 // A batch runs in parts whose levels and features take about this much, or of one image.
 constexpr std::size_t kPartBytes = std::size_t{256} << 20;
-constexpr std::size_t kMaxGivenKeypoints = 1 << 22;
 
 template <class Pixel>
 void check_view(const ImageView<Pixel>& view, std::string_view name, Backend backend) {
@@ -71,9 +71,9 @@ class OrbBackend {
 
   Features describe(const GreyView& image, std::span<const Keypoint> keypoints) {
     check(image, {});
-    if (keypoints.size() > kMaxGivenKeypoints) {
+    if (keypoints.size() > kMaxDescriptors) {
       throw LimitExceeded(fmt::format("there are {} keypoints; the limit is {}", keypoints.size(),
-                                      kMaxGivenKeypoints));
+                                      kMaxDescriptors));
     }
     const FeatureBlock block = results_.acquire(keypoints.size(), keypoints.size());
     std::ranges::copy(keypoints, block.keypoints.begin());

@@ -45,11 +45,17 @@ KERNEL rank_corners(OrbSettings settings, const GLOBAL OrbBatch* batch,
     GLOBAL int* tally = tallies + unit % batch->levels * kTallySize;
     const int count = tally[kTallyFound];
     cut_histogram(tally[item_bin()], first_cut_count(settings, level->quota), scratch, &cut);
-    for (int at = unit / batch->levels * kMaxGroupSize + item_id(); at < count;
-         at += parts * kMaxGroupSize) {
-      OrbCorner corner = found[level->corners + at];
-      const int tier = settings.spread ? spread_tier(quarters, level, settings.band, corner) : 0;
-      if (tier == 0 && (int)corner.rank < cut.bin) continue;
+    const int step = parts * kMaxGroupSize;
+    for (int at = unit / batch->levels * kMaxGroupSize + item_id(); at < count; at += step) {
+      // Most corners are cut. Each lane looks for one that is not, so that all score together.
+      OrbCorner corner = {0, 0};
+      int tier = 0;
+      for (; at < count; at += step) {
+        corner = found[level->corners + at];
+        tier = settings.spread ? spread_tier(quarters, level, settings.band, corner) : 0;
+        if (tier > 0 || (int)corner.rank >= cut.bin) break;
+      }
+      if (at >= count) break;
       corner.rank = corner_rank(
           tier, settings.harris
                     ? harris_strength(pyramid, level, corner_x(corner), corner_y(corner))
