@@ -41,8 +41,9 @@ DEVICE void load_window(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* leve
 
 // Halves of the four pixels from byte `first` of `words`. That frees a bit of each for a carry.
 DEVICE uint halves_from(const LOCAL uint* words, int first) {
-  const uint pixels = first == 0 ? words[0] : words[0] >> 8 * first | words[1] << (32 - 8 * first);
-  return pixels >> 1 & 0x7f7f7f7fU;
+  // One wide shift, since Oclgrind cannot run what Clang makes of two narrow ones.
+  const unsigned long pixels = (unsigned long)(first == 0 ? 0 : words[1]) << 32 | words[0];
+  return (uint)(pixels >> (8 * first + 1)) & 0x7f7f7f7fU;
 }
 
 DEVICE uint at_least_127(uint bytes) {
