@@ -15,6 +15,7 @@ add_subdirectory(match)
 add_subdirectory(volume)
 add_subdirectory(tracking)
 add_subdirectory(slam)
+add_subdirectory(homography)
 add_subdirectory(orb)
 
 add_subdirectory(io)

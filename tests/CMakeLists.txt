@@ -43,6 +43,7 @@ add_subdirectory(orb)
 add_subdirectory(volume)
 add_subdirectory(tracking)
 add_subdirectory(slam)
+add_subdirectory(homography)
 
 add_subdirectory(io)
 add_subdirectory(draw)

@@ -14,6 +14,10 @@ inline constexpr int kMaxDescriptors = 1 << 22;
 inline constexpr int kMaxDescriptorLength = 1024;
 inline constexpr int kMaxDescriptorSetBytes = 1 << 30;
 
+/// The matches of one robust fit, whose count then fits a float exactly, and its samples.
+inline constexpr int kMaxFitMatches = 1 << 22;
+inline constexpr int kMaxFitIterations = 100'000'000;
+
 /// The longest side of a still, in pixels, and the most pixels that one may have.
 inline constexpr int kMaxImageSide = 32767;
 inline constexpr std::int64_t kMaxImagePixels = std::int64_t{1} << 28;

@@ -103,6 +103,7 @@ TEST_P(Dialect, MathsNamesMeanWhatTheyDoInC) {
   EXPECT_EQ(maths.nearest, -2.0F);
   EXPECT_FLOAT_EQ(maths.inverse_root, 0.4F);
   EXPECT_FLOAT_EQ(maths.root, 2.5F);
+  EXPECT_NEAR(maths.logarithm, 0.916291F, 1e-5F);
   EXPECT_EQ(maths.next, -2.5F - 0x1p-22F);
   EXPECT_EQ(maths.fused, 2.5F * 0x1p-22F);  // A rounded product would give 2.
 }

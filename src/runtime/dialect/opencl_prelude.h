@@ -19,6 +19,7 @@
 #define fmaf fma
 #define fmaxf fmax
 #define fminf fmin
+#define logf log
 #define rintf rint
 #define rsqrtf rsqrt
 #define sqrtf sqrt

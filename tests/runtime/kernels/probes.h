@@ -72,11 +72,13 @@ KERNEL probe_atomics(const GLOBAL int* input, GLOBAL Atomics* shared) {
 
 typedef struct {
   float absolute, below, larger, smaller, nearest, inverse_root, root, fused, next;
+  float logarithm;
 } Maths;
-ASSERT_SIZE(Maths, 36);
+ASSERT_SIZE(Maths, 40);
 
 KERNEL probe_maths(float value, GLOBAL Maths* output) {
   if (global_id() != 0) return;
+  output->logarithm = logf(-value);
   output->absolute = fabsf(value);
   output->below = floorf(value);
   output->larger = fmaxf(value, 1.0f);

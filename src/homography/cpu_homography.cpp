@@ -1,0 +1,136 @@
+#include "homography/cpu_homography.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include "homography/kernels/verdict.h"
+
+namespace saccade::detail {
+namespace {
+
+// Waves double in size between these, and each wave's best sample is optimised.
+constexpr int kFirstWave = 32;
+constexpr int kLargestWave = 1024;
+
+/// A step near the golden section, so that any run of blocks draws evenly on the whole pool.
+std::size_t shuffling_step(std::size_t count) {
+  std::size_t step = count * 382 / 1000 + 1;
+  while (std::gcd(step, count) != 1) ++step;
+  return step;
+}
+
+}  // namespace
+
+FitReport CpuHomography::fit(const FitRequest& request, std::span<const PointPair> matches,
+                             std::span<const float> distances) {
+  request_ = request;
+  fill_pool(matches, distances);
+  Candidate best = no_candidate();
+  FitReport report{};
+  conclude(&request_, &best, pool_count(), 0, &report);
+  float best_sample = 0;
+  while (report.is_unsure != 0) {
+    const int drawn = report.iterations;
+    const int end =
+        std::min(drawn + std::clamp(drawn, kFirstWave, kLargestWave), request.max_iterations);
+    const Candidate sample = search(drawn, end, kPromisingShare * best_sample);
+    best_sample = std::max(best_sample, sample.merit);
+    if (sample.merit > 0) best = optimise(sample, best);
+    conclude(&request_, &best, pool_count(), end, &report);
+  }
+  if (report.status != kFitFound) return report;
+
+  if (pool_.size() < matches.size()) blocks_.assign(matches, 1);
+  Refinement state{};
+  start_final(&request_, &best, &state);
+  FitSums sums{};
+  for (int pass = 0; pass < kFinalPasses; ++pass) {
+    sums = sum_blocks(state, blocks_);
+    advance_final(&request_, pass, sums.data(), &state);
+  }
+  report_final_fit(&state, sums.data(), &report);
+  return report;
+}
+
+void CpuHomography::fill_pool(std::span<const PointPair> matches,
+                              std::span<const float> distances) {
+  const int count = static_cast<int>(matches.size());
+  const int stride = pool_stride(count);
+  const bool has_distances = request_.has_distances != 0;
+  order_.resize(pool_size(count));
+  for (int index = 0; index < std::ssize(order_); ++index) {
+    const int match = pooled_match(index, stride);
+    order_[index] = {has_distances ? sortable_distance(distances[match]) : 0.0F, match};
+  }
+  if (has_distances) std::ranges::sort(order_);
+  pool_.resize(order_.size());
+  std::ranges::transform(order_, pool_.begin(), [&](auto entry) { return matches[entry.second]; });
+  blocks_.assign(pool_, shuffling_step(pool_.size()));
+}
+
+Candidate CpuHomography::search(int first, int end, float bar) {
+  Candidate best = no_candidate();
+  Candidate sample{};
+  for (int number = first; number < end; ++number) {
+    if (!solve_sample(&request_, pool_.data(), pool_count(), number, &sample)) continue;
+    if (request_.method == kByMedian) {
+      rate_median(sample, bar);
+    } else {
+      sample.merit =
+          score_map(sample.map, blocks_, request_.threshold, request_.method == kByCloseness, bar);
+    }
+    if (sample.merit > bar) {
+      best = sample;
+      bar = sample.merit;
+    }
+  }
+  return best;
+}
+
+void CpuHomography::rate_median(Candidate& sample, float bar) {
+  // Counting is far cheaper than selecting, and settles most samples.
+  const int rank = median_rank(request_.sample_size, pool_count());
+  const auto needed = static_cast<float>(rank);
+  if (bar > 0 && score_map(sample.map, blocks_, 1 / bar, false, needed) < needed) return;
+  errors_.resize(pool_.size());
+  std::ranges::transform(pool_, errors_.begin(), [&](const PointPair& pair) {
+    return fminf(squared_error(sample.map, pair), std::numeric_limits<float>::infinity());
+  });
+  std::ranges::nth_element(errors_, errors_.begin() + rank - 1);
+  rate_by_median(&request_, pool_count(), errors_[rank - 1], &sample);
+}
+
+Candidate CpuHomography::optimise(const Candidate& sample, const Candidate& rival) {
+  Refinement state = start_local(sample);
+  for (int pass = 0; pass < kLocalPasses; ++pass) {
+    advance_local(&request_, pass, sum_blocks(state, blocks_).data(), &state);
+  }
+  if (rival.flaw == kFitIsSound && rival.merit >= state.best.merit) return rival;
+  state.best.flaw = judge(state);
+  return is_better(state.best, rival) ? state.best : rival;
+}
+
+int CpuHomography::judge(const Refinement& state) {
+  const float radius = trial_radius(&request_, &state);
+  Evidence evidence{};
+  inliers_.resize(pool_.size());
+  for (int index = 0; index < pool_count(); ++index) {
+    inliers_[evidence.inliers] = index;
+    evidence.inliers += squared_error(state.best.map, pool_[index]) < square(radius) ? 1 : 0;
+  }
+  evidence.witnesses = std::min(evidence.inliers, kMaxWitnesses);
+  std::array<PointPair, kMaxWitnesses> witnesses{};
+  for (int slot = 0; slot < evidence.witnesses; ++slot) {
+    witnesses[slot] = pool_[inliers_[slot * evidence.inliers / evidence.witnesses]];
+    evidence.repeats += is_repeat(witnesses.data(), slot, radius) ? 1 : 0;
+  }
+  evidence.is_flat =
+      is_flat(&request_, &state.best, witnesses.data(), evidence, pool_count(), radius);
+  for (int number = 0; number < swap_count(pool_count()); ++number) {
+    evidence.misses += try_swap(state.best.map, pool_.data(), pool_count(), number, radius);
+  }
+  return find_flaw(&request_, evidence, pool_count(), radius);
+}
+
+}  // namespace saccade::detail

@@ -1,0 +1,76 @@
+// The two schedules of reweighted least squares. A back end sums the matches under `now` and
+// `gate`, hands the sums to an advance_ function, and repeats.
+#pragma once
+
+#include "homography/kernels/least_squares.h"
+#include "homography/kernels/sample.h"
+
+BEGIN_SHARED_CODE
+
+INT_CONSTANT(kLocalPasses, 8);
+INT_CONSTANT(kFinalPasses, 7);
+
+// A sample with less than this share of the best one's merit is not worth optimising.
+CONSTANT float kPromisingShare = 0.5f;
+
+// At this cutoff, in sigmas, the biweight loses under 1% of least squares' accuracy.
+CONSTANT float kCutoffSigmas = 7.0f;
+CONSTANT float kMaxCutoffRadii = 3.0f;
+
+typedef struct {
+  Candidate now;
+  Gate gate;
+  Candidate best;  // Of the local passes.
+  float best_score;
+  float best_squares;  // Its inliers' squared errors.
+} Refinement;
+
+// Local optimisation (Lebeda et al. 2012) starts wide, since a noisy sample's model is right only
+// near the sample.
+DEVICE float local_cutoff(float radius, int pass) {
+  return radius * fmaxf(4.0f - 0.5f * (float)pass, 1.5f);
+}
+
+DEVICE Refinement start_local(Candidate sample) {
+  const Refinement start = {sample, round_gate(local_cutoff(sample.radius, 0)), sample, -1.0f,
+                            0.0f};
+  return start;
+}
+
+DEVICE void advance_local(const FitRequest* request, int pass, const float* sums,
+                          Refinement* state) {
+  // MSAC: an inlier earns 1 - (error / radius)^2.
+  const float closeness = sums[kInlierCount] - sums[kInlierSquares] / square(state->now.radius);
+  const float score = request->method == kByCount ? sums[kInlierCount] : closeness;
+  if (score >= state->best_score) {
+    state->best = state->now;
+    state->best.inliers = (int)sums[kInlierCount];
+    if (request->method != kByMedian) state->best.merit = score;
+    state->best_score = score;
+    state->best_squares = sums[kInlierSquares];
+  }
+  improve(&state->now, request->sample_size, sums);
+  state->gate.cutoff = local_cutoff(state->now.radius, pass + 1);
+}
+
+DEVICE void start_final(const FitRequest* request, const Candidate* best, Refinement* state) {
+  state->now = *best;
+  state->best = *best;
+  state->gate = final_gate(request, best, kMaxCutoffRadii * best->radius);
+}
+
+// The final fit takes its cutoff from the noise that it finds, so the threshold hardly matters.
+// The last pass only measures.
+DEVICE void advance_final(const FitRequest* request, int pass, const float* sums,
+                          Refinement* state) {
+  if (pass == kFinalPasses - 1) return;
+  improve(&state->now, request->sample_size, sums);
+  const float spare = sums[kWeight] - (float)request->sample_size;
+  if (spare > 1.0f) {
+    const float sigma = sqrtf(sums[kWeightedSquares] / (2.0f * spare));
+    state->gate.cutoff = fmaxf(fminf(kCutoffSigmas * sigma, kMaxCutoffRadii * state->now.radius),
+                               request->min_radius);
+  }
+}
+
+END_SHARED_CODE

@@ -1,0 +1,35 @@
+// The words for the robust fit's enumerations.
+#include "saccade/homography.hpp"
+
+namespace saccade {
+
+std::string_view to_string(MotionModel model) {
+  if (model == MotionModel::similarity) return "similarity";
+  return model == MotionModel::affine ? "affine" : "homography";
+}
+
+std::string_view to_string(FitMethod method) {
+  if (method == FitMethod::lmeds) return "lmeds";
+  return method == FitMethod::ransac ? "ransac" : "auto";
+}
+
+std::string_view to_string(FitStatus status) {
+  if (status == FitStatus::found) return "found";
+  return status == FitStatus::out_of_iterations ? "out of iterations" : "no model";
+}
+
+std::string_view to_string(FitReason reason) {
+  switch (reason) {
+    case FitReason::too_few_matches:
+      return "too few matches";
+    case FitReason::degenerate:
+      return "the points coincide, lie on a line or fold the plane";
+    case FitReason::chance_support:
+      return "no more support than chance gives";
+    case FitReason::none:
+      break;
+  }
+  return "";
+}
+
+}  // namespace saccade
