@@ -7,7 +7,8 @@
 
 namespace saccade {
 
-/// Where a view's pixels are. Only the CUDA back end reads `cuda` memory.
+/// Where a view's pixels are. Only the CUDA back end reads `cuda` memory. Whatever writes it
+/// must have finished, or be queued on DeviceOptions::cuda_stream.
 enum class Memory { host, cuda };
 
 /// Rows of pixels that somebody else owns, such as a cv::Mat or a tensor.

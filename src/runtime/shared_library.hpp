@@ -11,8 +11,10 @@
 // Two steps, so that a name which its header maps to a versioned symbol is expanded first.
 #define SACCADE_QUOTE(name) #name
 /// Declares a member that holds the function `name` of the SharedLibrary `library`.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name that is being declared.
 #define SACCADE_IMPORT(name) \
   decltype(&::name) name = library.function<decltype(&::name)>(SACCADE_QUOTE(name))
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace saccade::detail {
 

@@ -3,6 +3,8 @@
 
 #include <future>
 
+#include "runtime/buffer.hpp"
+#include "runtime/device_context.hpp"
 #include "support/backends.hpp"
 #include "support/rgbd.hpp"
 
@@ -78,6 +80,27 @@ TEST_P(Repeats, OnFourThreadsEachWithItsOwnObjectAndOptions) {
   for (int variant = 0; variant < 4; ++variant) {
     EXPECT_TRUE(side_by_side[variant].get() == scan_with(variant)) << variant;
   }
+}
+
+using CudaInput = BackendTest;
+SACCADE_TEST_ON(CudaInput, Backend::cuda);
+
+TEST_P(CudaInput, FramesInDeviceMemoryOnTheCallersStreamGiveTheSameScan) {
+  // CUDA's fixed handle for the calling thread's own stream.
+  void* per_thread_stream = reinterpret_cast<void*>(0x2);
+  Slam slam(Device({.backend = Backend::cuda, .cuda_stream = per_thread_stream}), kSmallCamera,
+            kCoarse);
+  detail::Buffer<std::uint16_t> resident(
+      detail::Stream(detail::DeviceContext::of(device())->gpu()));
+  std::vector<Pose> poses;
+  for (int number = 0; number < kFrames; ++number) {
+    const Depth frame = room_frame(number);
+    resident.write({frame.data(), frame.size()});
+    const auto* pixels = static_cast<const std::uint16_t*>(resident.storage()->memory.get());
+    const DepthView depth({pixels, 160, 120, 0, Memory::cuda}, scene::kDepthUnitsPerMetre);
+    poses.push_back(slam.process({depth}).world_from_camera);
+  }
+  EXPECT_TRUE((Scan{poses, slam.mesh()}) == scan(device(), kCoarse));
 }
 
 void expect_alike(const Scan& scan, const Scan& reference) {

@@ -172,7 +172,7 @@ std::vector<GpuCandidate> find_opencl_devices() {
     }
   }
   if (candidates.empty()) throw DeviceFailure("no OpenCL driver offers a device");
-  std::ranges::stable_partition(candidates, &GpuCandidate::is_gpu);
+  std::stable_partition(candidates.begin(), candidates.end(), std::mem_fn(&GpuCandidate::is_gpu));
   return candidates;
 }
 
