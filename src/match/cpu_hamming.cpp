@@ -20,7 +20,7 @@ namespace {
 
 using Band = HammingSearch::Band;
 
-HWY_INLINE void offer_exactly(const Band& band, int own, int other, Nearest& nearest) {
+HWY_INLINE float exact_distance(const Band& band, int own, int other) {
   constexpr std::uint64_t kLowBits = 0x5555555555555555;
   int distance = 0;
   for (int chunk = 0; chunk < band.chunks; ++chunk) {
@@ -32,18 +32,21 @@ HWY_INLINE void offer_exactly(const Band& band, int own, int other, Nearest& nea
           std::popcount(band.metric == Metric::hamming ? bits : (bits | bits >> 1U) & kLowBits);
     }
   }
-  offer_row(&nearest, other, static_cast<float>(distance));
+  return static_cast<float>(distance);
+}
+
+void search_band_plainly(const Band& band, Nearest* nearest) {
+  for (int other = 0; other < band.other_rows; ++other) {
+    for (int own = 0; own < band.rows; ++own) {
+      const float distance = exact_distance(band, own, other);
+      if (distance < nearest[own].second_distance) offer_row(&nearest[own], other, distance);
+    }
+  }
 }
 
 #if HWY_TARGET == HWY_SCALAR
 
-void search_band(const Band& band, Nearest* nearest) {
-  for (int own = 0; own < band.rows; ++own) {
-    for (int other = 0; other < band.other_rows; ++other) {
-      offer_exactly(band, own, other, nearest[own]);
-    }
-  }
-}
+void search_band(const Band& band, Nearest* nearest) { search_band_plainly(band, nearest); }
 
 #else
 
@@ -52,7 +55,7 @@ constexpr hn::ScalableTag<std::uint16_t> kShorts;
 constexpr int kByteLanes = static_cast<int>(hn::MaxLanes(kBytes));
 constexpr int kVectors = 4;  // With their sums and four tables, they fill sixteen registers.
 constexpr int kStepRows = kVectors * kByteLanes;
-static_assert(HammingSearch::kBlockRows % kStepRows == 0 && kStepRows % 64 == 0);
+static_assert(HammingSearch::kBlockRows % kStepRows == 0);
 
 using Bytes = hn::Vec<hn::ScalableTag<std::uint8_t> >;
 using Shorts = hn::Vec<hn::ScalableTag<std::uint16_t> >;
@@ -98,7 +101,7 @@ HWY_INLINE Bounds bound_chunk(const Tables& tables, const HammingSearch::TableCh
   Bytes low[kVectors];
   Bytes high[kVectors];
   for (int vector = 0; vector < kVectors; ++vector) low[vector] = high[vector] = hn::Zero(kBytes);
-#pragma GCC unroll 1
+  HWY_UNROLL(4)
   for (int first = 0; first < HammingSearch::kChunkNibbles; first += kRunNibbles) {
     Bytes runs[kVectors];
     for (int nibble = 0; nibble < kRunNibbles; ++nibble) {
@@ -151,25 +154,24 @@ HWY_NOINLINE Bounds bound_chunks(const Tables& tables, const HammingSearch::Tabl
 }
 
 // A longer span finds fewer rows that a later one beats; a band's spans still fit the L2 cache.
-constexpr int kSpanRows = 2048;
+constexpr int kSpanRows = 4096;
+static_assert(kSpanRows / kStepRows <= 64);
 
 /// One of our rows against a span of the other set.
 struct alignas(64) Span {
   std::uint8_t bounds[kSpanRows];
-  std::uint8_t least[kByteLanes];  ///< Of each lane.
+  std::uint8_t least[kSpanRows / kStepRows][kByteLanes];  ///< Of each step's vectors.
 };
-
-HWY_INLINE Bytes least_of(const Bytes (&vectors)[kVectors]) {
-  return hn::Min(hn::Min(vectors[0], vectors[1]), hn::Min(vectors[2], vectors[3]));
-}
 
 HWY_INLINE void keep(const Bounds& bounds, int step, Span* pair) {
   for (int half = 0; half < 2; ++half) {
+    Bytes least = bounds.of[half][0];
     for (int vector = 0; vector < kVectors; ++vector) {
-      hn::Store(bounds.of[half][vector], kBytes, pair[half].bounds + step + vector * kByteLanes);
+      hn::Store(bounds.of[half][vector], kBytes,
+                pair[half].bounds + step * kStepRows + vector * kByteLanes);
+      if (vector > 0) least = hn::Min(least, bounds.of[half][vector]);
     }
-    const Bytes least = hn::Min(least_of(bounds.of[half]), hn::Load(kBytes, pair[half].least));
-    hn::Store(least, kBytes, pair[half].least);
+    hn::Store(least, kBytes, pair[half].least[step]);
   }
 }
 
@@ -180,25 +182,25 @@ HWY_NOINLINE void bound_spans(const Band& band, int first, int end, Span* spans)
   const Tables& tables = band.metric == Metric::hamming ? kBitTables : kCellTables;
   const int chunks = band.chunks;
   const int pairs = divide_up(band.rows, 2);
-  for (int own = 0; own < 2 * pairs; ++own) std::ranges::fill(spans[own].least, 255);
-  for (int row = first; row < end; row += kStepRows) {
+  for (int row = first, step = 0; row < end; row += kStepRows, ++step) {
     const auto* blocks = band.blocks + row / HammingSearch::kBlockRows * chunks;
     const int lane = row % HammingSearch::kBlockRows;
     for (int pair = 0; pair < pairs; ++pair) {
       const auto* choices = band.choices + pair * chunks;
       if (chunks == 1) {
-        keep(bound_chunk(tables, *choices, *blocks, lane), row - first, spans + 2 * pair);
+        keep(bound_chunk(tables, *choices, *blocks, lane), step, spans + 2 * pair);
       } else {
-        keep(bound_chunks(tables, choices, blocks, lane, chunks, bound_shift(band)), row - first,
+        keep(bound_chunks(tables, choices, blocks, lane, chunks, bound_shift(band)), step,
              spans + 2 * pair);
       }
     }
   }
 }
 
-HWY_INLINE std::uint64_t lanes_below(Bytes bounds, int limit) {
+HWY_INLINE std::uint64_t lanes_below(const std::uint8_t* bounds, int limit) {
   std::uint8_t bytes[sizeof(std::uint64_t)] = {};
-  const Bytes margin = hn::SaturatedSub(hn::Set(kBytes, static_cast<std::uint8_t>(limit)), bounds);
+  const Bytes margin =
+      hn::SaturatedSub(hn::Set(kBytes, static_cast<std::uint8_t>(limit)), hn::Load(kBytes, bounds));
   hn::StoreMaskBits(kBytes, margin != hn::Zero(kBytes), bytes);
   return std::bit_cast<std::uint64_t>(bytes);
 }
@@ -206,20 +208,22 @@ HWY_INLINE std::uint64_t lanes_below(Bytes bounds, int limit) {
 /// Calls visit(row) for each of a span's first `rows` whose bound is below `limit`.
 template <class Visit>
 HWY_INLINE void for_each_below(const Span& span, int rows, int limit, const Visit& visit) {
-  for (int step = 0; step < rows; step += kStepRows) {
-    Bytes bounds[kVectors];
-    for (int vector = 0; vector < kVectors; ++vector) {
-      bounds[vector] = hn::Load(kBytes, span.bounds + step + vector * kByteLanes);
-    }
-    if (lanes_below(least_of(bounds), limit) == 0) continue;
-    std::uint64_t found[kStepRows / 64] = {};
-    for (int vector = 0; vector < kVectors; ++vector) {
-      const int lane = vector * kByteLanes;
-      found[lane / 64] |= lanes_below(bounds[vector], limit) << lane % 64;
-    }
-    for (std::size_t word = 0; word < std::size(found); ++word) {
-      for (std::uint64_t bits = found[word]; bits != 0; bits &= bits - 1) {
-        const int row = step + 64 * static_cast<int>(word) + std::countr_zero(bits);
+  // Masks first and branches after, since no branch here can be predicted.
+  std::uint64_t steps = 0;
+  for (int step = 0; step * kStepRows < rows; ++step) {
+    steps |= std::uint64_t{lanes_below(span.least[step], limit) != 0} << step;
+  }
+  for (; steps != 0; steps &= steps - 1) {
+    const int first = std::countr_zero(steps) * kStepRows;
+    const std::uint64_t lanes = lanes_below(span.least[first / kStepRows], limit);
+    for (std::uint64_t left = lanes; left != 0; left &= left - 1) {
+      const int lane = first + std::countr_zero(left);
+      unsigned vectors = 0;
+      for (int vector = 0; vector < kVectors; ++vector) {
+        vectors |= unsigned{span.bounds[lane + vector * kByteLanes] < limit} << vector;
+      }
+      for (; vectors != 0; vectors &= vectors - 1) {
+        const int row = lane + std::countr_zero(vectors) * kByteLanes;
         if (row < rows) visit(row);
       }
     }
@@ -227,13 +231,11 @@ HWY_INLINE void for_each_below(const Span& span, int rows, int limit, const Visi
 }
 
 /// Just above the second least bound, where the two nearest rows nearly always are.
-HWY_INLINE int likely_limit(const Span& span) {
+HWY_INLINE int likely_limit(const std::uint8_t (&bounds)[kByteLanes]) {
   std::uint8_t least = 255;
   std::uint8_t gap = 255;  // To the next bound, less one: the least itself wraps round to 255.
-  for (const std::uint8_t bound : span.least) least = std::min(least, bound);
-  for (const std::uint8_t bound : span.least) {
-    gap = std::min<std::uint8_t>(gap, bound - least - 1);
-  }
+  for (const std::uint8_t bound : bounds) least = std::min(least, bound);
+  for (const std::uint8_t bound : bounds) gap = std::min<std::uint8_t>(gap, bound - least - 1);
   return least + gap + 2;
 }
 
@@ -242,16 +244,25 @@ void offer_span(const Band& band, int own, const Span& span, int first, int end,
   const auto limit_for = [&](float distance) {
     return std::min((static_cast<int>(std::min(distance, 1e6F)) >> bound_shift(band)) + 1, 255);
   };
+  const auto offer = [&](int row) {
+    offer_row(&nearest, first + row, exact_distance(band, own, first + row));
+  };
+  Bytes running = hn::Load(kBytes, span.least[0]);
+  for (int step = 1; step * kStepRows < end - first; ++step) {
+    running = hn::Min(running, hn::Load(kBytes, span.least[step]));
+  }
+  alignas(64) std::uint8_t least[kByteLanes];
+  hn::Store(running, kBytes, least);
+
   // The runner-up so far is a lower row, and so wins a tie.
   const int limit = limit_for(nearest.second_distance - 1);
-  if (lanes_below(hn::Load(kBytes, span.least), limit) == 0) return;
-  const int likely = std::min(likely_limit(span), limit);
-  for_each_below(span, end - first, likely,
-                 [&](int row) { offer_exactly(band, own, first + row, nearest); });
+  if (lanes_below(least, limit) == 0) return;
+  const int likely = std::min(likely_limit(least), limit);
+  for_each_below(span, end - first, likely, offer);
   const int certain = std::min(limit_for(nearest.second_distance), limit);
   if (certain <= likely) return;
   for_each_below(span, end - first, certain, [&](int row) {
-    if (span.bounds[row] >= likely) offer_exactly(band, own, first + row, nearest);
+    if (span.bounds[row] >= likely) offer(row);
   });
 }
 
@@ -276,8 +287,12 @@ HWY_AFTER_NAMESPACE();
 namespace saccade::detail {
 
 HWY_EXPORT(search_band);
+HWY_EXPORT(search_band_plainly);
 
 namespace {
+
+// For fewer rows than this, transposing the other set costs more than it saves.
+constexpr std::size_t kMinRowsForTables = 8;
 
 void copy_padded(const DescriptorView& set, int row, HammingSearch::Chunk* to) {
   to[row_chunks(set) - 1] = {};
@@ -289,6 +304,19 @@ const std::uint8_t* bytes_of(const HammingSearch::Chunk& chunk) {
 }
 
 // A chunk's low nibbles come first, and then its high ones.
+void transpose(const HammingSearch::Chunk* rows, int count, int chunks,
+               HammingSearch::NibbleBlock& block) {
+  for (int byte = 0; byte < kChunkBytes; ++byte) {
+    auto& low = block.planes[byte];
+    auto& high = block.planes[kChunkBytes + byte];
+    for (int row = 0; row < count; ++row) low[row] = bytes_of(rows[row * chunks])[byte];
+    for (int row = 0; row < HammingSearch::kBlockRows; ++row) {
+      high[row] = low[row] / 16;
+      low[row] %= 16;
+    }
+  }
+}
+
 void choose_tables(const HammingSearch::Chunk& low, const HammingSearch::Chunk& high,
                    HammingSearch::TableChoice& choice) {
   for (int byte = 0; byte < kChunkBytes; ++byte) {
@@ -301,37 +329,22 @@ void choose_tables(const HammingSearch::Chunk& low, const HammingSearch::Chunk& 
 
 }  // namespace
 
-void HammingSearch::pack_block(const DescriptorView& others, int block) {
-  const int chunks = row_chunks(others);
-  const int first = block * kBlockRows;
-  const int rows = std::min(kBlockRows, others.count - first);
-  for (int row = 0; row < rows; ++row) {
-    Chunk* copy = &others_[(first + row) * chunks];
-    copy_padded(others, first + row, copy);
-    for (int chunk = 0; chunk < chunks; ++chunk) {
-      auto& planes = blocks_[block * chunks + chunk].planes;
-      for (int byte = 0; byte < kChunkBytes; ++byte)
-        planes[byte][row] = bytes_of(copy[chunk])[byte];
-    }
-  }
-  for (int chunk = 0; chunk < chunks; ++chunk) {
-    auto& planes = blocks_[block * chunks + chunk].planes;
-    for (int byte = 0; byte < kChunkBytes; ++byte) {
-      for (int row = 0; row < kBlockRows; ++row) {
-        planes[kChunkBytes + byte][row] = planes[byte][row] / 16;
-        planes[byte][row] %= 16;
-      }
-    }
-  }
-}
-
 void HammingSearch::find(ThreadPool& pool, const DescriptorView& own, std::span<const int> rows,
                          const DescriptorView& others, std::span<Nearest> nearest) {
+  const bool use_tables = rows.size() >= kMinRowsForTables;
   const int chunks = row_chunks(own);
   const int blocks = divide_up(others.count, kBlockRows);
   hold_at_least(others_, others.count * chunks);
-  hold_at_least(blocks_, blocks * chunks);
-  pool.for_each(blocks, [&](int block) { pack_block(others, block); });
+  if (use_tables) hold_at_least(blocks_, blocks * chunks);
+  pool.for_each(blocks, [&](int block) {
+    const int first = block * kBlockRows;
+    const int count = std::min(kBlockRows, others.count - first);
+    Chunk* copies = &others_[first * chunks];
+    for (int row = 0; row < count; ++row) copy_padded(others, first + row, copies + row * chunks);
+    for (int chunk = 0; use_tables && chunk < chunks; ++chunk) {
+      transpose(copies + chunk, count, chunks, blocks_[block * chunks + chunk]);
+    }
+  });
 
   const int pairs = divide_up(static_cast<int>(rows.size()), 2);
   hold_at_least(own_, 2 * pairs * chunks);
@@ -351,7 +364,11 @@ void HammingSearch::find(ThreadPool& pool, const DescriptorView& own, std::span<
                     copies,     choices, others_.data(), blocks_.data()};
     std::array<Nearest, kBandRows> found{};
     found.fill(no_nearest());
-    HWY_DYNAMIC_DISPATCH(search_band)(task, found.data());
+    if (use_tables) {
+      HWY_DYNAMIC_DISPATCH(search_band)(task, found.data());
+    } else {
+      HWY_DYNAMIC_DISPATCH(search_band_plainly)(task, found.data());
+    }
     for (int row = 0; row < count; ++row) nearest[band[row]] = found[row];
   });
 }

@@ -38,7 +38,8 @@ class HammingSearch {
 
   /// One chunk of a block of rows, transposed, with a nibble in each byte.
   struct alignas(64) NibbleBlock {
-    std::uint8_t planes[kChunkNibbles][kBlockRows];
+    // The spare cache line keeps a step's rows from crowding into half of the cache's sets.
+    std::uint8_t planes[kChunkNibbles][kBlockRows + 64];
   };
   struct Chunk {
     std::uint64_t words[kChunkBytes / sizeof(std::uint64_t)];
@@ -63,8 +64,6 @@ class HammingSearch {
             const DescriptorView& others, std::span<Nearest> nearest);
 
  private:
-  void pack_block(const DescriptorView& others, int block);
-
   std::vector<Chunk> own_;
   std::vector<TableChoice> choices_;
   std::vector<Chunk> others_;
