@@ -3,6 +3,7 @@ add_library(
   bench.cpp
   bench_input.cpp
   bench_job.cpp
+  bench_match.cpp
   bench_slam.cpp
   bench_table.cpp
   console.cpp

@@ -1,5 +1,6 @@
 #include "match/cpu_matcher.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <numeric>
 
@@ -25,10 +26,10 @@ std::span<Match> CpuMatcher::match(const DescriptorView& queries, const Descript
   for (const Match& match : matches) rows_[match.train] = match.train;
   std::erase(rows_, kNoRow);
   search(train, queries, reverse_);
-  const auto rejected = std::ranges::remove_if(matches, [&](const Match& match) {
+  const auto end = std::remove_if(matches.begin(), matches.end(), [&](const Match& match) {
     return !is_mutual(std::bit_cast<MatchRecord>(match), reverse_[match.train], squared, filter);
   });
-  return matches.first(count - rejected.size());
+  return {matches.begin(), end};
 }
 
 void CpuMatcher::search(const DescriptorView& own, const DescriptorView& others,

@@ -267,7 +267,8 @@ TEST_P(Matching, RefusesBadInputByNameAndThenStillWorks) {
 
 TEST(CpuMatching, EveryInstructionSetAgreesWithTheReference) {
   const Device device({.backend = Backend::cpu});
-  const DescriptorSet extremes = with_bits_set({0, 256, 255, 1});
+  const DescriptorSet extremes = with_bits_set({0, 0, 0, 0, 256, 256, 255, 1, 128});
+  const DescriptorSet full = with_bits_set(std::vector(300, 256));
   for (const auto target : hwy::SupportedAndGeneratedTargets()) {
     SCOPED_TRACE(hwy::TargetName(target));
     hwy::SetSupportedTargetsForTest(target);
@@ -277,7 +278,8 @@ TEST(CpuMatching, EveryInstructionSetAgreesWithTheReference) {
         expect_reference(matcher, {.mutual = true}, metric, length, 67, 601);
       }
     }
-    EXPECT_EQ(match(device, extremes, extremes), reference_matches(extremes, extremes));
+    EXPECT_EQ(match(device, extremes, full), reference_matches(extremes, full));
+    expect_reference(matcher, {.mutual = true}, Metric::hamming, 32, 19, 9001);
   }
   hwy::SetSupportedTargetsForTest(0);
 }
