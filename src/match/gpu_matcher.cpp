@@ -9,9 +9,8 @@ extern const Program kMatchProgram;
 
 namespace {
 
-constexpr Shape kOverTasks{kSearchGroups, kMatchTile};
-constexpr Shape kOverTiles{128, kMatchTile};
-constexpr Shape kOverWords{256, 256};
+constexpr int kMostTileGroups = 128;
+constexpr Shape kOverWords{128, 256};
 
 auto search_kernel(Metric metric, int chunks) {
   if (metric == Metric::l2) return SACCADE_KERNEL(kMatchProgram, search_l2);
@@ -30,8 +29,9 @@ bool needs_padding(const DescriptorView& set) { return row_bytes(set) % kChunkBy
 
 }  // namespace
 
-GpuMatcher::GpuMatcher(const Stream& stream)
-    : request_buffer_(stream),
+GpuMatcher::GpuMatcher(const Stream& stream, int groups)
+    : groups_(groups),
+      request_buffer_(stream),
       partials_(stream),
       kept_(stream),
       tile_counts_(stream),
@@ -40,13 +40,14 @@ GpuMatcher::GpuMatcher(const Stream& stream)
 
 void GpuMatcher::record_match(Plan& plan, Metric metric, int chunks, const GpuDescriptors& queries,
                               const GpuDescriptors& train) {
+  const Shape over_tiles{std::min(groups_, kMostTileGroups), kMatchTile};
   plan.upload(request_buffer_, &request_);
-  plan.launch(search_kernel(metric, chunks), kOverTasks, request_buffer_, chunks, queries.words,
-              queries.counts, train.words, train.counts, partials_);
-  plan.launch(SACCADE_KERNEL(kMatchProgram, filter_matches), kOverTiles, request_buffer_,
+  plan.launch(search_kernel(metric, chunks), {groups_, kMatchTile}, request_buffer_, chunks,
+              queries.words, queries.counts, train.words, train.counts, partials_);
+  plan.launch(SACCADE_KERNEL(kMatchProgram, filter_matches), over_tiles, request_buffer_,
               metric == Metric::l2 ? 1 : 0, queries.counts, train.counts, partials_, kept_,
               tile_counts_);
-  plan.launch(SACCADE_KERNEL(kMatchProgram, join_matches), kOverTiles, request_buffer_,
+  plan.launch(SACCADE_KERNEL(kMatchProgram, join_matches), over_tiles, request_buffer_,
               queries.counts, kept_, tile_counts_, matches_, count_);
 }
 

@@ -16,7 +16,8 @@ struct GpuDescriptors {
 
 class GpuMatcher {
  public:
-  explicit GpuMatcher(const Stream& stream);
+  /// Any number of groups gives the same matches; a simulator needs few.
+  explicit GpuMatcher(const Stream& stream, int groups = kSearchGroups);
 
   /// One upload and three launches, which fill matches() and count(). ORB's rows have one chunk.
   void record_match(Plan& plan, Metric metric, int chunks, const GpuDescriptors& queries,
@@ -31,6 +32,7 @@ class GpuMatcher {
   [[nodiscard]] const Buffer<int>& count() const { return count_; }
 
  private:
+  int groups_;
   MatchRequest request_{};
   Buffer<MatchRequest> request_buffer_;
   Buffer<Nearest> partials_;

@@ -7,6 +7,7 @@
 #include <future>
 
 #include "match/gpu_matcher.hpp"
+#include "match/layout.hpp"
 #include "match/reference.hpp"
 #include "runtime/device_context.hpp"
 #include "support/backends.hpp"
@@ -27,7 +28,7 @@ using TinyMatching = BackendTest;
 using GpuMatching = BackendTest;
 using CudaMatching = BackendTest;
 SACCADE_TEST_ON_ALL(Matching);
-SACCADE_TEST_ON_ALL(TinyMatching);
+SACCADE_TEST_ON_GPUS(TinyMatching);
 SACCADE_TEST_ON_GPUS(GpuMatching);
 SACCADE_TEST_ON(CudaMatching, Backend::cuda);
 
@@ -73,12 +74,32 @@ DescriptorSet with_bits_set(const std::vector<int>& counts) {
   return set;
 }
 
+std::vector<Match> read_matches(const detail::GpuMatcher& matcher) {
+  std::vector<Match> found(matcher.count().read(1)[0]);
+  matcher.matches().read_into(std::span(found));
+  return found;
+}
+
 TEST_P(TinyMatching, EachKernelAgreesWithTheReference) {
-  Matcher matcher(device(), {.mutual = true});
-  expect_reference(matcher, {.mutual = true}, Metric::hamming, 32, 3, 131);
-  expect_reference(matcher, {.mutual = true}, Metric::hamming, 35, 3, 5);
-  expect_reference(matcher, {.mutual = true}, Metric::hamming2, 32, 3, 5);
-  expect_reference(matcher, {.mutual = true}, Metric::l2, 3, 3, 5);
+  const detail::Stream stream(detail::DeviceContext::of(device())->gpu());
+  for (const auto& [metric, length, train_count] : {std::tuple{Metric::hamming, 32, 34},
+                                                    {Metric::hamming, 64, 3},
+                                                    {Metric::hamming2, 32, 3},
+                                                    {Metric::l2, 8, 3}}) {
+    const DescriptorSet queries = clustered_set(metric, 3, length, 1);
+    const DescriptorSet train = clustered_set(metric, train_count, length, 2);
+    detail::DescriptorUpload query_upload(stream);
+    detail::DescriptorUpload train_upload(stream);
+    detail::GpuMatcher matcher(stream, 1);
+    detail::Plan plan(stream);
+    matcher.record_match(plan, metric, detail::row_chunks(train.view()),
+                         query_upload.record_upload(plan, queries.view()),
+                         train_upload.record_upload(plan, train.view()));
+    matcher.prepare(query_upload.set(queries.view()), train_upload.set(train.view()),
+                    detail::make_match_filter({.mutual = true}));
+    plan.run();
+    expect_same(read_matches(matcher), reference_matches(queries, train, {.mutual = true}));
+  }
 }
 
 TEST_P(Matching, EveryMetricAgreesWithTheReferenceUnderEveryCombinationOfTests) {
@@ -322,9 +343,8 @@ TEST_P(GpuMatching, ReadsSetsAndCountsThatAreOnlyOnTheDeviceInAnyNumberOfRounds)
       matcher.prepare({0, 0, kCapacity}, {kCapacity, 1, kCapacity}, {797, 1}, round, rounds);
       plan.run();
     }
-    std::vector<Match> found(matcher.count().read(1)[0]);
-    matcher.matches().read_into(std::span(found));
-    EXPECT_EQ(found, reference_matches(part(0, queries), part(kCapacity, train), kStrict));
+    EXPECT_EQ(read_matches(matcher),
+              reference_matches(part(0, queries), part(kCapacity, train), kStrict));
   }
 }
 
