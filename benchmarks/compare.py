@@ -1,9 +1,10 @@
-"""Runs `saccade bench`, then each peer on the same frames and threads, and prints one table.
+"""Runs `saccade bench`, then each peer on the same input and threads, and prints the tables.
 
-Other arguments, such as recordings, --threads, --backend and --frames, go to `saccade bench`.
+Other arguments, such as recordings, --images, --jobs and --threads, go to `saccade bench`.
 """
 
 import argparse
+import itertools
 import json
 import os
 import re
@@ -22,6 +23,7 @@ Row = dict[str, Any]
 
 #: The heading, the row's key and how a value is shown.
 COLUMNS = (
+    ("job", "job", "{}"),
     ("input", "input", "{}"),
     ("program", "program", "{}"),
     ("back end", "backend", "{}"),
@@ -30,6 +32,10 @@ COLUMNS = (
     ("median ms", "milliseconds", "{:.3f}"),
     ("p99 ms", "p99_milliseconds", "{:.3f}"),
     ("speed-up", "speed_up", "{:.1f}x"),
+    ("features", "features", "{}"),
+    ("matches", "matches", "{}"),
+    ("inliers", "inliers", "{}"),
+    ("error px", "corner_error", "{:.3f}"),
     ("ATE m", "ate_rmse", "{:.5f}"),
     ("frames", "frames", "{}"),
     ("tracked", "tracked", "{}"),
@@ -69,9 +75,8 @@ def measure_open3d(folder: Path, settings: Row, ours: Row) -> Row:
     if not times:
         sys.exit(f"Open3D tracked nothing in {ours['input']!r}")
     return {
-        **{key: ours[key] for key in ("job", "input", "input_index", "threads", "frames")},
         "program": open3d_slam.NAME,
-        "backend": "cpu",
+        "frames": ours["frames"],
         "milliseconds": statistics.median_low(times),
         "p99_milliseconds": float(np.percentile(times, 99, method="inverted_cdf")),
         "ate_rmse": trajectory_error(run.poses, folder / "groundtruth.txt"),
@@ -80,14 +85,34 @@ def measure_open3d(folder: Path, settings: Row, ours: Row) -> Row:
     }
 
 
+def measure_peers(folder: Path, settings: Row, ours: Row) -> list[Row]:
+    if not folder.is_dir():  # No peer does this job.
+        return []
+    if settings["job"] == "slam":
+        peers = [measure_open3d(folder, settings, ours)]
+    else:
+        import image_peers  # Not before Saccade has been timed, as above.
+
+        peers = image_peers.measure(folder, settings, ours["threads"])
+    shared = {key: ours[key] for key in ("job", "input", "input_index", "threads")}
+    return [{**shared, "backend": "cpu", **peer} for peer in peers]
+
+
 def to_markdown(rows: list[Row]) -> str:
+    """A table for each job."""
+    jobs = itertools.groupby(rows, lambda row: row.get("job"))
+    return "\n".join(to_table(list(group)) for _, group in jobs)
+
+
+def to_table(rows: list[Row]) -> str:
     def cell(value: object, form: str) -> str:
         text = "" if value is None else form.format(value)
         text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
         return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
 
-    lines = [[heading for heading, _, _ in COLUMNS], ["---"] * len(COLUMNS)]
-    lines += [[cell(row.get(key), form) for _, key, form in COLUMNS] for row in rows]
+    columns = [column for column in COLUMNS if any(column[1] in row for row in rows)]
+    lines = [[heading for heading, _, _ in columns], ["---"] * len(columns)]
+    lines += [[cell(row.get(key), form) for _, key, form in columns] for row in rows]
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
@@ -104,13 +129,13 @@ def compare(command: str, bench_arguments: list[str]) -> list[Row]:
         report = json.loads(bench.stdout)
         for index, settings in enumerate(report["inputs"]):
             ours = [row for row in report["rows"] if row["input_index"] == index]
-            if settings["job"] != "slam":
-                rows += [{**row, "program": "Saccade"} for row in ours]
-                continue
-            peer = measure_open3d(Path(inputs, str(index)), settings, ours[0])
+            peers = measure_peers(Path(inputs, str(index)), settings, ours[0])
             for row in ours:
-                row.update(program="Saccade", speed_up=peer["milliseconds"] / row["milliseconds"])
-            rows += [*ours, peer]
+                row["program"] = "Saccade"
+                if peers:
+                    fastest = min(peer["milliseconds"] for peer in peers)
+                    row["speed_up"] = fastest / row["milliseconds"]
+            rows += ours + peers
     return rows
 
 

@@ -8,15 +8,21 @@ add_library(
   bench_table.cpp
   console.cpp
   demo.cpp
+  demo_stills.cpp
   depth_units.cpp
   devices.cpp
+  features.cpp
+  flags.cpp
+  homography.cpp
   image_pair.cpp
   interrupt.cpp
   main.cpp
+  match.cpp
   scan.cpp
   scan_files.cpp
   scan_log.cpp
-  slam.cpp)
+  slam.cpp
+  still_job.cpp)
 saccade_configure_target(saccade_commands)
 target_compile_definitions(saccade_commands PRIVATE SACCADE_VERSION="${PROJECT_VERSION}")
 # Nothing here is hot, and CLI11 and nlohmann-json take twice as long to compile at -O3.

@@ -34,6 +34,9 @@ using Run = std::function<Report(const Device&)>;
 Run define_bench(CLI::App& command);
 Run define_demo(CLI::App& command);
 Run define_devices(CLI::App& command);
+Run define_features(CLI::App& command);
+Run define_homography(CLI::App& command);
+Run define_match(CLI::App& command);
 Run define_slam(CLI::App& command);
 
 }  // namespace saccade::cli

@@ -32,6 +32,10 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+std::string summary_line(std::string_view label, std::string_view value) {
+  return fmt::format("{:<11}{}\n", label, printable(value));
+}
+
 void print_warning(std::string_view message) {
   replace_line("saccade: warning: " + printable(message) + '\n');
 }

@@ -11,6 +11,9 @@ namespace saccade::cli {
 /// Spells out control characters, so that a file's name cannot steer the terminal.
 std::string printable(std::string_view text);
 
+/// A line of a subcommand's summary, with the value in a column of its own.
+std::string summary_line(std::string_view label, std::string_view value);
+
 /// Each prints one line, in place of the progress bar if one is showing.
 void print_warning(std::string_view message);
 void print_error(std::string_view message);

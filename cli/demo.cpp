@@ -12,6 +12,7 @@
 #include "bench_slam.hpp"
 #include "command.hpp"
 #include "console.hpp"
+#include "demo_stills.hpp"
 #include "saccade/io.hpp"
 #include "scan_files.hpp"
 #include "scene/render.hpp"
@@ -20,11 +21,9 @@
 namespace saccade::cli {
 namespace {
 
-std::string summary_line(std::string_view label, const std::string& value) {
-  return fmt::format("{:<11}{}\n", label, printable(value));
-}
-
-Report show_slam(const Device& device, const std::filesystem::path& folder) {
+Report show_slam(const Demo& demo) {
+  const Device& device = demo.device;
+  const std::filesystem::path& folder = demo.folder;
   constexpr std::size_t kFrames = 200;
   prepare_scan_folder(folder);
   const SlamInput input = generate_room(device, kFrames);
@@ -56,11 +55,14 @@ Report show_slam(const Device& device, const std::filesystem::path& folder) {
 struct Job {
   const char* name;
   /// Runs the job, writes its files into the folder, and reports its time and errors.
-  Report (*show)(const Device& device, const std::filesystem::path& folder);
+  Report (*show)(const Demo& demo);
 };
 
 constexpr std::array kJobs{
     Job{"slam", show_slam},
+    Job{"features", show_features},
+    Job{"match", show_match},
+    Job{"homography", show_homography},
 };
 
 /// A first try of the command should leave nothing in the folder where it is typed.
@@ -76,8 +78,9 @@ std::filesystem::path make_temporary_folder() {
 Report run_demo(const Device& device, const std::filesystem::path& folder) {
   Report demo{.text = summary_line(
                   "device", fmt::format("{}: {}", to_string(device.backend()), device.name()))};
+  const Demo inputs{device, folder, generate_pair(640, 480)};
   for (const Job& job : kJobs) {
-    const Report part = job.show(device, folder);
+    const Report part = job.show(inputs);
     demo.milliseconds += part.milliseconds;
     demo.json[job.name] = part.json;
     demo.json[job.name]["milliseconds"] = part.milliseconds;

@@ -98,7 +98,7 @@ std::string count_if_any(std::size_t count, std::string_view what) {
 std::string to_text(const ScanResult& result, const ScanRequest& request, const Device& device) {
   std::string text;
   const auto add = [&](std::string_view label, const std::string& value) {
-    text += fmt::format("{:<11}{}\n", label, printable(value));
+    text += summary_line(label, value);
   };
   const Camera& camera = result.camera;
   add("recording", fmt::format("{} layout, {}x{}, camera {},{},{},{}, {} units a metre",

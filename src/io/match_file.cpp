@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 
+#include "core/limits.hpp"
 #include "io/cells.hpp"
 #include "io/file.hpp"
 #include "io/text_table.hpp"
@@ -16,7 +17,6 @@
 namespace saccade::detail {
 namespace {
 
-constexpr std::size_t kMaxMatches = 1U << 22U;
 constexpr std::array<std::string_view, 4> kCoordinates{"x1", "y1", "x2", "y2"};
 /// In the order of trying: a comma may also be a decimal mark, and a space may follow any.
 constexpr std::string_view kSeparators = "\t;|, ";
@@ -203,8 +203,8 @@ class MatchReader {
   }
 
   void add_row(const Cells& cells, std::size_t line, char decimal_mark, Reading& reading) const {
-    if (reading.matches.points.size() == kMaxMatches) {
-      throw file_error<LimitExceeded>(path_, "the limit is {} matches", kMaxMatches);
+    if (reading.matches.points.size() == kMaxFitMatches) {
+      throw file_error<LimitExceeded>(path_, "the limit is {} matches", kMaxFitMatches);
     }
     check_columns(cells, line);
     const auto number = [&](std::size_t column, std::string_view name) {

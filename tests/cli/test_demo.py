@@ -3,6 +3,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import pytest
 
 
 def test_the_demo_maps_the_room_within_3_mm_and_leaves_its_files_elsewhere(saccade, tmp_path):
@@ -16,7 +17,10 @@ def test_the_demo_maps_the_room_within_3_mm_and_leaves_its_files_elsewhere(sacca
     assert slam["tracked"] == slam["frames"]
     assert 0 < slam["ate_rmse"] < 0.003
     assert 0 < slam["surface_error"] < 0.003
-    assert outcome.json["milliseconds"] == slam["milliseconds"] > 0
+    assert outcome.json["features"]["count"] > 400
+    assert 0 < outcome.json["homography"]["corner_error"] < 1
+    jobs = [job for job in outcome.json.values() if isinstance(job, dict)]
+    assert outcome.json["milliseconds"] == pytest.approx(sum(job["milliseconds"] for job in jobs))
 
     assert list(here.iterdir()) == []
     saccade.output = Path(outcome.json["output"])
@@ -24,7 +28,7 @@ def test_the_demo_maps_the_room_within_3_mm_and_leaves_its_files_elsewhere(sacca
     truth = np.loadtxt(saccade.output / "groundtruth.txt")
     np.testing.assert_array_equal(saccade.trajectory()[:, 0], truth[:, 0])
     assert len(saccade.mesh()[2]) > 100_000
-    for picture in ("preview.png", "room.png"):
+    for picture in ("preview.png", "room.png", "keypoints.png", "matches.png"):
         assert cv2.imread(str(saccade.output / picture)).std() > 20
 
 

@@ -13,6 +13,11 @@ int main() {
   }
   const saccade::Mesh mesh = volume.mesh();
   saccade::write_ply("wall.ply", mesh);
+  // Reading a still needs every codec to be linked.
+  saccade::write_png("grey.png", saccade::Image<std::uint8_t>(4, 3).view());
+  if (saccade::read_grey("grey.png").width() != 4) {
+    return 1;
+  }
   const auto on_the_wall = [](const saccade::Vec3& p) { return std::abs(p.z - 1) < 0.005F; };
   return !mesh.vertices.empty() && std::ranges::all_of(mesh.vertices, on_the_wall) ? 0 : 1;
 }

@@ -1,0 +1,122 @@
+"""OpenCV's and PoseLib's ORB, matching and homography, on what `saccade bench` has saved."""
+
+import statistics
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import poselib
+from numpy.typing import NDArray
+
+Row = dict[str, Any]
+Matrix = NDArray[np.float64]
+
+OPENCV = f"OpenCV {cv2.__version__}"
+#: Saccade's own stopping rule, so that no side gains by giving up sooner.
+CONFIDENCE = 0.999
+MAX_ITERATIONS = 200_000
+
+
+def time_job(job: Callable[[], Any]) -> tuple[Row, Any]:
+    """The times, taken as `saccade bench` takes them, and the job's result."""
+
+    def run_for(milliseconds: float) -> list[float]:
+        times: list[float] = []
+        end = time.perf_counter() + milliseconds / 1000
+        while (start := time.perf_counter()) < end or len(times) < 3:
+            job()
+            times.append(1000 * (time.perf_counter() - start))
+        return times
+
+    result = job()
+    run_for(100)
+    times = run_for(400)
+    return {
+        "milliseconds": statistics.median_low(times),
+        "p99_milliseconds": float(np.percentile(times, 99, method="inverted_cdf")),
+        "runs": len(times),
+    }, result
+
+
+def corner_error(estimate: Matrix, truth: Matrix, width: int, height: int) -> float:
+    """The mean distance between where two homographies take an image's corners."""
+    corners = np.array([[x, y, 1] for x in (0, width - 1) for y in (0, height - 1)]).T
+    estimated, true = estimate @ corners, truth @ corners
+    return float(np.linalg.norm(estimated[:2] / estimated[2] - true[:2] / true[2], axis=0).mean())
+
+
+def score(estimate: Matrix | None, inliers: int, settings: Row) -> Row:
+    if estimate is None or "homography" not in settings:
+        return {"inliers": inliers}
+    truth = np.reshape(settings["homography"], (3, 3))
+    error = corner_error(estimate, truth, settings["width"], settings["height"])
+    return {"inliers": inliers, "corner_error": error}
+
+
+def read_grey(path: Path) -> Any:
+    return cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
+
+
+def magsac(a: Matrix, b: Matrix, threshold: float) -> tuple[Matrix | None, int]:
+    if len(a) < 4:
+        return None, 0
+    matrix, mask = cv2.findHomography(
+        a, b, cv2.USAC_MAGSAC, threshold, maxIters=MAX_ITERATIONS, confidence=CONFIDENCE
+    )
+    return matrix, 0 if matrix is None else int(mask.sum())
+
+
+def measure_orb(folder: Path, settings: Row) -> list[Row]:
+    image = read_grey(folder / "image.png")
+    orb = cv2.ORB.create(settings["max_features"])
+    times, (keypoints, _) = time_job(lambda: orb.detectAndCompute(image, None))
+    return [{"program": f"{OPENCV} ORB", **times, "features": len(keypoints)}]
+
+
+def measure_match(folder: Path, settings: Row) -> list[Row]:
+    element, norm = {
+        "hamming": (np.uint8, cv2.NORM_HAMMING),
+        "hamming2": (np.uint8, cv2.NORM_HAMMING2),
+        "l2": (np.float32, cv2.NORM_L2),
+    }[settings["metric"]]
+    queries, train = (
+        np.fromfile(folder / name, element).reshape(-1, settings["length"])
+        for name in ("queries.bin", "train.bin")
+    )
+    matcher = cv2.BFMatcher(norm)
+    times, matches = time_job(lambda: matcher.knnMatch(queries, train, k=2))
+    return [{"program": f"{OPENCV} BFMatcher", **times, "matches": len(matches)}]
+
+
+def measure_homography(folder: Path, settings: Row) -> list[Row]:
+    rows = np.loadtxt(folder / "matches.csv", delimiter=",", skiprows=1, ndmin=2)
+    a, b = rows[:, 0:2].copy(), rows[:, 2:4].copy()
+    options = {
+        "max_reproj_error": settings["threshold"],
+        "success_prob": CONFIDENCE,
+        "max_iterations": MAX_ITERATIONS,
+    }
+
+    def pose_lib() -> tuple[Matrix | None, int]:
+        matrix, report = poselib.estimate_homography(a, b, options)
+        return matrix, report["num_inliers"]
+
+    peers = []
+    for program, job in (
+        (f"{OPENCV} MAGSAC++", lambda: magsac(a, b, settings["threshold"])),
+        (f"PoseLib {poselib.__version__}", pose_lib),
+    ):
+        times, (matrix, inliers) = time_job(job)
+        peers.append({"program": program, **times, **score(matrix, inliers, settings)})
+    return peers
+
+
+def measure(folder: Path, settings: Row, threads: int) -> list[Row]:
+    """A row for each peer of the job that `settings` names."""
+    cv2.setNumThreads(threads)
+    cv2.ocl.setUseOpenCL(False)
+    jobs = {"orb": measure_orb, "match": measure_match, "homography": measure_homography}
+    return jobs[settings["job"]](folder, settings)

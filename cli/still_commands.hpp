@@ -1,0 +1,46 @@
+// The subcommands on images and matches as functions, which the demo calls too. An empty path
+// leaves that file out.
+#pragma once
+
+#include <filesystem>
+
+#include "command.hpp"
+#include "saccade/features.hpp"
+#include "saccade/homography.hpp"
+#include "saccade/matching.hpp"
+
+namespace saccade::cli {
+
+struct FeaturesRequest {
+  std::filesystem::path image;
+  std::filesystem::path mask;
+  std::filesystem::path output;
+  std::filesystem::path picture;
+  OrbOptions orb;
+  int repeat = 1;
+};
+
+Report find_features(const Device& device, const FeaturesRequest& request);
+
+struct MatchRequest {
+  std::filesystem::path a;
+  std::filesystem::path b;
+  std::filesystem::path output;
+  std::filesystem::path picture;
+  // The library's defaults are OpenCV's. These suit the fitting that usually follows.
+  OrbOptions orb{.max_features = 2000};
+  MatcherOptions matcher{.ratio = 0.8F};
+  int repeat = 1;
+};
+
+Report match_images(const Device& device, const MatchRequest& request);
+
+struct HomographyRequest {
+  std::filesystem::path matches;
+  HomographyOptions options;
+  int repeat = 1;
+};
+
+Report fit_matches(const Device& device, const HomographyRequest& request);
+
+}  // namespace saccade::cli

@@ -1,0 +1,153 @@
+#include "still_job.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <system_error>
+
+#include "console.hpp"
+#include "io/file.hpp"
+#include "io/text_table.hpp"
+
+namespace saccade::cli {
+namespace {
+
+template <class Enum>
+std::vector<std::pair<std::string, Enum>> by_name(std::initializer_list<Enum> values) {
+  std::vector<std::pair<std::string, Enum>> choices;
+  for (const Enum value : values) {
+    choices.emplace_back(to_string(value), value);
+  }
+  return choices;
+}
+
+std::vector<std::filesystem::path> outputs_of(const StillFiles& files) {
+  std::vector<std::filesystem::path> outputs = files.pictures;
+  outputs.insert(outputs.begin(), files.table);
+  std::erase(outputs, "");
+  return outputs;
+}
+
+/// One spelling for each file, whether or not it exists yet.
+std::filesystem::path resolved(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+}
+
+bool is_named_png(const std::filesystem::path& path) {
+  return detail::ends_with_in_any_case(path.string(), ".png");
+}
+
+}  // namespace
+
+void add_feature_flags(const Flags& flags, int& max_features) {
+  const Flags features = flags.group("Features");
+  features.add_choice("--features", "The kind", "orb", {"orb"}, [](std::size_t) {});
+  features.integer("--max-features", "The most to keep in an image", max_features);
+}
+
+void add_orb_flags(const Flags& flags, OrbOptions& options) {
+  add_feature_flags(flags, options.max_features);
+  const Flags orb = flags.group("Features");
+  orb.number("--scale-factor", "X", "How much smaller each level is", options.scale_factor);
+  orb.integer("--levels", "More match across a larger change of scale", options.levels);
+  orb.integer("--first-level", "The image's own; earlier ones are enlarged", options.first_level);
+  orb.integer("--edge", "The border with no keypoints, in pixels", options.edge);
+  orb.integer("--patch-size", "The described patch's side, in pixels", options.patch_size);
+  orb.integer("--wta-k", "Points in each comparison: 2, 3 or 4", options.wta_k);
+  orb.integer("--fast-threshold", "A corner's contrast, in grey levels", options.fast_threshold);
+  orb.choice("--score", "What ranks corners", options.score,
+             {{"harris", OrbScore::harris}, {"fast", OrbScore::fast}});
+  orb.toggle("--spread", "Spread keypoints evenly over the image", options.spread);
+  orb.toggle("--subpixel", "Refine positions, which then differ from OpenCV's", options.subpixel);
+}
+
+void add_matcher_flags(const Flags& flags, MatcherOptions& options) {
+  const Flags matcher = flags.group("Matching");
+  matcher.number("--ratio", "X", "Lowe's test against the runner-up; 1 is off", options.ratio);
+  matcher.toggle("--mutual", "Keep only pairs that both directions find", options.mutual);
+}
+
+void add_fit_flags(const Flags& flags, MotionModel& model, float& threshold, std::uint32_t& seed) {
+  const Flags fit = flags.group("Fitting");
+  fit.choice("--model", "What to fit", model,
+             by_name({MotionModel::homography, MotionModel::affine, MotionModel::similarity}));
+  fit.number("--threshold", "PX", "An inlier's greatest error", threshold);
+  fit.integer("--seed", "Chooses the samples", seed);
+}
+
+void add_estimator_flags(const Flags& flags, HomographyOptions& options) {
+  add_fit_flags(flags, options.model, options.threshold, options.seed);
+  const Flags fit = flags.group("Fitting");
+  fit.choice("--method", "How to judge a model", options.method,
+             by_name({FitMethod::automatic, FitMethod::ransac, FitMethod::lmeds}));
+  fit.integer("--max-iterations", "The most samples to draw", options.max_iterations);
+}
+
+void add_repeat_flag(const Flags& flags, int& repeat) {
+  flags.integer("--repeat", "Run the job this often, and report the median", repeat, 1, 1'000'000);
+}
+
+void StillFiles::check() const {
+  for (const std::filesystem::path& picture : pictures) {
+    if (!picture.empty() && !is_named_png(picture)) {
+      throw detail::file_error(picture, "pictures are written as PNG; end the name in .png");
+    }
+  }
+  if (is_named_png(table)) {
+    throw detail::file_error(table, "-o writes CSV; for a picture, use --draw");
+  }
+  std::vector<std::filesystem::path> taken(inputs.size());
+  std::ranges::transform(inputs, taken.begin(), resolved);
+  for (const std::filesystem::path& output : outputs_of(*this)) {
+    const detail::OutputFile trial(output);
+    if (std::ranges::count(taken, resolved(output)) > 0) {
+      throw detail::file_error(output,
+                               "this is also an input or another output; choose a new name");
+    }
+    taken.push_back(resolved(output));
+  }
+}
+
+std::string StillFiles::written() const {
+  std::string names;
+  for (const std::filesystem::path& output : outputs_of(*this)) {
+    names += (names.empty() ? "" : " and ") + output.string();
+  }
+  return names.empty() ? "" : summary_line("wrote", names);
+}
+
+std::string time_line(const Device& device, double milliseconds, int repeat) {
+  return summary_line("time", fmt::format("{:.3f} ms{} on {}: {}", milliseconds,
+                                          repeat > 1 ? fmt::format(" (median of {})", repeat) : "",
+                                          to_string(device.backend()), device.name()));
+}
+
+void report_model(const FoundModel& model, Report& report) {
+  const std::array<double, 9>& h = model.homography;
+  for (std::size_t i = 0; i < h.size(); i += 3) {
+    report.json["homography"].push_back({h[i], h[i + 1], h[i + 2]});
+    report.text +=
+        summary_line(i == 0 ? "homography" : "",
+                     fmt::format("{:17.10g} {:17.10g} {:17.10g}", h[i], h[i + 1], h[i + 2]));
+  }
+  report.json["inliers"] = model.inliers;
+  report.json["residual"] = model.residual;
+  report.json["threshold"] = model.threshold;
+  report.text += summary_line(
+      "inliers", fmt::format("{} of {} within {:.3g} px, with {:.3g} px RMS", model.inliers,
+                             model.matches, model.threshold, model.residual));
+}
+
+void report_no_model(FitStatus status, FitReason reason, Report& report) {
+  report.json["homography"] = nullptr;
+  report.json["reason"] = to_string(reason);
+  report.json["inliers"] = 0;
+  report.failure = Failure{
+      kExitNoAnswer,
+      fmt::format("{}: {}{}", to_string(status), to_string(reason),
+                  status == FitStatus::out_of_iterations ? "; raise --max-iterations" : "")};
+}
+
+}  // namespace saccade::cli
