@@ -70,6 +70,24 @@ TEST_P(Plans, UploadsWhateverPiecesEachRunLists) {
   EXPECT_THROW(plan.run(), InvalidArgument);
 }
 
+TEST_P(Plans, UploadsLargePageableArraysWhole) {
+  const Stream stream = new_stream();
+  constexpr std::size_t kRow = 1001;
+  constexpr std::size_t kRows = 700;
+  std::vector<uchar> bytes(2 * kRow * kRows);
+  for (std::size_t at = 0; at < bytes.size(); ++at) bytes[at] = at % 251;
+  const std::vector<Piece> pieces{{{bytes.data(), bytes.size()}, 0},
+                                  {{bytes.data(), kRow, kRows, 2 * kRow}, bytes.size()}};
+  std::vector<uchar> expected = bytes;
+  expected.resize(3 * kRow * kRows);
+  pieces[1].rows.copy_to(&expected[bytes.size()]);
+  const Buffer<uchar> buffer(stream, expected.size());
+  Plan plan(stream);
+  plan.upload_pieces(buffer, &pieces);
+  plan.run();
+  EXPECT_TRUE(buffer.read(expected.size()) == expected);
+}
+
 TEST_P(Plans, UploadsRowsOfAnyLengthAndAlignmentFromPinnedAndPageableMemory) {
   constexpr std::size_t kSize = 400;
   std::vector<uchar> pageable(kSize);

@@ -62,8 +62,8 @@ void check_allocation(CUresult result, std::size_t bytes, std::string_view where
 }  // namespace
 
 // The primary context is the one that the CUDA runtime, and so PyTorch and CuPy, use too.
-CudaGpu::CudaGpu(CUdevice device, CUstream callers_stream)
-    : device_(device), callers_stream_(callers_stream) {
+CudaGpu::CudaGpu(CUdevice device, CUstream callers_stream, int host_threads)
+    : device_(device), callers_stream_(callers_stream), host_threads_(host_threads) {
   check_cuda(cuda().cuDevicePrimaryCtxRetain(&context_, device_), "open the device");
 }
 
@@ -161,7 +161,8 @@ std::vector<GpuCandidate> find_cuda_devices() {
     std::array<char, 256> name{};
     check_cuda(cuda().cuDeviceGetName(name.data(), name.size(), device), "name the device");
     const auto open = [device](const DeviceOptions& options) {
-      auto gpu = std::make_shared<CudaGpu>(device, static_cast<CUstream>(options.cuda_stream));
+      auto gpu = std::make_shared<CudaGpu>(device, static_cast<CUstream>(options.cuda_stream),
+                                           options.threads);
       // Fails now, and not in the first job, on a GPU that the build has no code for.
       gpu->function(kTransferProgram, "transfer");
       return gpu;

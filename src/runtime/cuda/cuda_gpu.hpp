@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 
+#include "runtime/cpu/thread_pool.hpp"
 #include "runtime/cuda/driver.hpp"
 #include "runtime/gpu.hpp"
 
@@ -24,7 +25,7 @@ class CudaGpu : public Gpu, public std::enable_shared_from_this<CudaGpu> {
     }
   };
 
-  CudaGpu(CUdevice device, CUstream callers_stream);
+  CudaGpu(CUdevice device, CUstream callers_stream, int host_threads);
   CudaGpu(const CudaGpu&) = delete;
   CudaGpu& operator=(const CudaGpu&) = delete;
   ~CudaGpu() override;
@@ -37,12 +38,14 @@ class CudaGpu : public Gpu, public std::enable_shared_from_this<CudaGpu> {
   /// Loads the program on first use.
   CUfunction function(const Program& program, const char* name);
   void wait(CUstream stream);
+  [[nodiscard]] ThreadPool& host_threads() { return host_threads_; }
 
  private:
   [[nodiscard]] int attribute(CUdevice_attribute which) const;
 
   CUdevice device_;
   CUstream callers_stream_;
+  ThreadPool host_threads_;
   CUcontext context_ = nullptr;
   std::mutex modules_mutex_;
   std::map<const Program*, CUmodule> modules_;

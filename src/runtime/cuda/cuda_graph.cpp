@@ -5,6 +5,7 @@
 
 #include "runtime/cuda/cuda_gpu.hpp"
 #include "runtime/cuda/kernels/transfer.h"
+#include "runtime/cuda/staging_copies.hpp"
 #include "runtime/pinned_staging.hpp"
 
 namespace saccade::detail {
@@ -36,15 +37,16 @@ uchar* address_on_gpu(const Rows& rows) {
   return whole ? first : nullptr;
 }
 
-/// The GPU reads pinned and device memory where it is. Pageable memory is first copied to where
-/// `stage()` points.
+/// The GPU reads pinned and device memory where it is. Pageable memory joins `copies`,
+/// bound for where `stage()` points.
 template <class Stage>
-Transfer upload_order(Rows rows, bool may_be_visible, const Stage& stage, uchar* to) {
+Transfer upload_order(Rows rows, bool may_be_visible, const Stage& stage, StagingCopies& copies,
+                      uchar* to) {
   if (rows.contiguous()) rows = {rows.data, rows.bytes(), 1, 0, rows.memory};
   const uchar* from = may_be_visible ? address_on_gpu(rows) : nullptr;
   if (from == nullptr && rows.bytes() > 0) {
     uchar* staged = stage();
-    rows.copy_to(staged);
+    copies.add(rows, staged);
     rows = {staged, rows.bytes()};
     from = staged;
   }
@@ -77,9 +79,11 @@ class CudaGraph : public Executable {
 
   void run() override {
     const CudaGpu::Scope scope(gpu_);
+    copies_.clear();
     for (std::size_t index = 0; index < steps_.uploads.size(); ++index) order_upload(index);
     for (std::size_t index = 0; index < steps_.gathers.size(); ++index) order_gather(index);
     for (std::size_t index = 0; index < steps_.downloads.size(); ++index) order_download(index);
+    copies_.run(gpu_.host_threads());
     // A plan that runs only once does not pay for a graph.
     if (has_run_) {
       launch_graph();
@@ -151,7 +155,7 @@ class CudaGraph : public Executable {
   void order_upload(std::size_t index) {
     const Steps::Upload& upload = steps_.uploads[index];
     const auto stage = [&] { return upload_staging_[index].room_for(gpu_, upload.from().bytes()); };
-    uploads()[index] = upload_order(upload.from(), upload.changing_from != nullptr, stage,
+    uploads()[index] = upload_order(upload.from(), upload.changing_from != nullptr, stage, copies_,
                                     static_cast<uchar*>(upload.to->memory.get()));
   }
 
@@ -163,8 +167,9 @@ class CudaGraph : public Executable {
       const auto stage = [&] {
         return gathers_[index].staging.room_for(gpu_, gather.to->bytes) + piece.offset;
       };
-      const Transfer order = upload_order(
-          piece.rows, true, stage, static_cast<uchar*>(gather.to->memory.get()) + piece.offset);
+      const Transfer order =
+          upload_order(piece.rows, true, stage, copies_,
+                       static_cast<uchar*>(gather.to->memory.get()) + piece.offset);
       const uint parts = kMaxPieces / gather.pieces->size();
       for (uint part = 0; part < parts; ++part) *share++ = {order, part, parts};
     }
@@ -230,6 +235,7 @@ class CudaGraph : public Executable {
   std::array<PinnedStaging, kMaxTransfers> download_staging_;
   std::array<bool, kMaxTransfers> is_staged_{};
   std::vector<Gather> gathers_;
+  StagingCopies copies_;
   std::vector<Node> nodes_;
   CUgraphExec graph_ = nullptr;
   bool has_run_ = false;
