@@ -8,9 +8,15 @@ extern const Program kOrbProgram;
 
 static_assert(sizeof(OrbKeypoint) == sizeof(Keypoint));
 
-GpuOrb::GpuOrb(const Stream& stream, const OrbOptions& options, int groups)
+namespace {
+
+constexpr int kGroupsPerUnit = 8;  // Half or twice as many take about as long.
+
+}  // namespace
+
+GpuOrb::GpuOrb(const Stream& stream, const OrbOptions& options, std::optional<int> groups)
     : layout_(options),
-      shape_{groups, kMaxGroupSize},
+      shape_{groups.value_or(kGroupsPerUnit * stream.gpu->compute_units()), kMaxGroupSize},
       pattern_(stream),
       batch_(stream),
       levels_(stream),

@@ -1,6 +1,8 @@
 // ORB's workspace and launches on a GPU.
 #pragma once
 
+#include <optional>
+
 #include "orb/kernels/selection.h"
 #include "orb/layout.hpp"
 #include "runtime/plan.hpp"
@@ -10,10 +12,8 @@ namespace saccade::detail {
 /// It records launches alone, and no copies. One plan serves every size and batch.
 class GpuOrb {
  public:
-  /// Kernels loop over their work, so any number of groups is right; these fill an H100 once.
-  static constexpr int kGroups = 132 * 8;
-
-  GpuOrb(const Stream& stream, const OrbOptions& options, int groups = kGroups);
+  /// Kernels loop over their work, so any number of groups is right; the default fills the GPU.
+  GpuOrb(const Stream& stream, const OrbOptions& options, std::optional<int> groups = {});
 
   /// Builds the levels of the images that lie in `input`. The other two follow it.
   void record_pyramid(Plan& plan, const Buffer<uchar>& input);
