@@ -31,9 +31,10 @@ std::vector<int> share_quotas(const OrbOptions& options) {
                 (1 - static_cast<float>(std::pow(double{factor}, options.levels)));
   std::vector<int> quotas;
   int left = options.max_features;
-  for (int octave = 0; octave + 1 < options.levels; ++octave, share *= factor) {
+  for (int octave = 0; octave + 1 < options.levels; ++octave) {
     quotas.push_back(std::min(left, static_cast<int>(std::lrint(share))));
     left -= quotas.back();
+    share *= factor;
   }
   quotas.push_back(left);
   return quotas;
