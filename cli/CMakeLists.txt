@@ -4,6 +4,7 @@ add_library(
   bench_input.cpp
   bench_job.cpp
   bench_match.cpp
+  bench_orb.cpp
   bench_slam.cpp
   bench_table.cpp
   console.cpp

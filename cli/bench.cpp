@@ -28,6 +28,7 @@ struct Job {
 
 /// All but SLAM, which has inputs and flags of its own.
 const std::vector<Job> kJobs{
+    {"orb", bench_orb, /*uses_images=*/true},
     {"match", bench_match},
 };
 
