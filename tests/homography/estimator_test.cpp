@@ -162,6 +162,12 @@ TEST_P(Homography, RansacPrefersMoreMatchesAndAutoCloserOnes) {
   EXPECT_EQ(fit(pairs).inliers(), 54);
 }
 
+TEST_P(Homography, ASecondMotionJustBeyondTheThresholdDoesNotPullTheFit) {
+  auto planted = plant_matches({.count = 600, .inlier_share = 0.9, .noise = 0.5});
+  for (auto& match : std::span(planted.matches).first(200)) match.x2 += 6;
+  EXPECT_LT(corner_error(fit(planted.matches).homography(), planted.truth), 0.3);
+}
+
 TEST_P(Homography, DistancesGuideTheSampling) {
   const auto planted = plant_matches({.count = 1000, .inlier_share = 0.03});
   std::vector<float> distances;
@@ -452,8 +458,8 @@ SACCADE_TEST_ON_ALL(TinyHomography);
 TEST_P(TinyHomography, RunsEveryKernel) {
   const Pairs pairs = following(kTilt, 10, random_pairs(12));
   const std::vector<float> distances(12, 1.0F);
-  EXPECT_EQ(fit(pairs, {.max_iterations = 16}, distances).inliers(), 10);
-  EXPECT_EQ(fit(pairs, {.method = FitMethod::lmeds, .max_iterations = 8}).inliers(), 10);
+  // LMedS takes the search's longest path.
+  EXPECT_EQ(fit(pairs, {.method = FitMethod::lmeds, .max_iterations = 8}, distances).inliers(), 10);
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 BEGIN_SHARED_CODE
 
 INT_CONSTANT(kLocalPasses, 8);
-INT_CONSTANT(kFinalPasses, 7);
+INT_CONSTANT(kFinalPasses, 8);
 
 // A sample with less than this share of the best one's merit is not worth optimising.
 CONSTANT float kPromisingShare = 0.5f;
@@ -56,7 +56,7 @@ DEVICE void advance_local(const FitRequest* request, int pass, const float* sums
 DEVICE void start_final(const FitRequest* request, const Candidate* best, Refinement* state) {
   state->now = *best;
   state->best = *best;
-  state->gate = final_gate(request, best, kMaxCutoffRadii * best->radius);
+  state->gate = final_gate(request, best, best->radius);
 }
 
 // The final fit takes its cutoff from the noise that it finds, so the threshold hardly matters.
@@ -67,7 +67,12 @@ DEVICE void advance_final(const FitRequest* request, int pass, const float* sums
   improve(&state->now, request->sample_size, sums);
   const float spare = sums[kWeight] - (float)request->sample_size;
   if (spare > 1.0f) {
-    const float sigma = sqrtf(sums[kWeightedSquares] / (2.0f * spare));
+    // A second motion just beyond the threshold would inflate the first estimate, and with it
+    // the gate. A lone outlier within the threshold inflates the second.
+    const float at_gate = sums[kWeightedSquares] / spare;
+    const float of_inliers =
+        sums[kInlierSquares] / fmaxf(sums[kInlierCount] - (float)request->sample_size, 1.0f);
+    const float sigma = sqrtf(0.5f * fminf(at_gate, of_inliers));
     state->gate.cutoff = fmaxf(fminf(kCutoffSigmas * sigma, kMaxCutoffRadii * state->now.radius),
                                request->min_radius);
   }
