@@ -1,6 +1,7 @@
 add_library(
   saccade_commands OBJECT
   bench.cpp
+  bench_homography.cpp
   bench_input.cpp
   bench_job.cpp
   bench_match.cpp

@@ -30,6 +30,7 @@ struct Job {
 const std::vector<Job> kJobs{
     {"orb", bench_orb, /*uses_images=*/true},
     {"match", bench_match},
+    {"homography", bench_homography},
 };
 
 struct BenchRequest {
