@@ -3,6 +3,7 @@ import re
 
 import pytest
 import recordings
+import stills
 
 
 @pytest.fixture
@@ -66,6 +67,10 @@ def test_bad_requests_name_their_cause(saccade, recording, tmp_path):
     short = recordings.write_folder(tmp_path / "short", frames=5)
     for arguments, cause in [
         (["--no-room"], "nothing to measure"),
+        (["--jobs", "slam,surf"], "surf"),
+        (["--jobs", "match", recording], "only slam reads recordings"),
+        (["--jobs", "slam", "--images", "a.png", "b.png"], "reads --images"),
+        (["--images", "a.png", "b.png"], "a.png"),
         (["--frames", 5], "--frames"),
         (["--frames", -1], "--frames"),
         ([short], "short: it has 5 frames"),
@@ -75,3 +80,13 @@ def test_bad_requests_name_their_cause(saccade, recording, tmp_path):
         outcome = saccade.run("bench", *arguments)
         assert (outcome.status, outcome.stdout) == (2, ""), arguments
         assert cause in outcome.stderr
+
+
+def test_named_images_choose_the_jobs_that_read_them(saccade, tmp_path):
+    a, b = stills.save_views(tmp_path)
+    report = saccade.run("bench", "--images", a, b, "--no-room", "--backend", "cpu", "--json").json
+
+    assert "slam" not in {row["job"] for row in report["rows"]}
+    orb = next(row for row in report["rows"] if row["job"] == "orb")
+    assert orb["input"].startswith(f"{a.name} 400x300")
+    assert 0 < orb["milliseconds"] <= orb["p99_milliseconds"]
