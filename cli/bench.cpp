@@ -31,6 +31,7 @@ const std::vector<Job> kJobs{
     {"orb", bench_orb, /*uses_images=*/true},
     {"match", bench_match},
     {"homography", bench_homography},
+    {"register", bench_registration, /*uses_images=*/true},
 };
 
 struct BenchRequest {

@@ -40,5 +40,6 @@ Json time_job(const std::function<void()>& job);
 void bench_orb(const AddCase& add, BenchImages images);
 void bench_match(const AddCase& add, BenchImages images);
 void bench_homography(const AddCase& add, BenchImages images);
+void bench_registration(const AddCase& add, BenchImages images);
 
 }  // namespace saccade::cli

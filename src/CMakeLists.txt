@@ -18,6 +18,8 @@ add_subdirectory(slam)
 add_subdirectory(homography)
 add_subdirectory(orb)
 
+add_subdirectory(registration)
+
 add_subdirectory(io)
 add_subdirectory(draw)
 

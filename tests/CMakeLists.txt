@@ -45,6 +45,8 @@ add_subdirectory(tracking)
 add_subdirectory(slam)
 add_subdirectory(homography)
 
+add_subdirectory(registration)
+
 add_subdirectory(io)
 add_subdirectory(draw)
 

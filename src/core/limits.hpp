@@ -22,4 +22,7 @@ inline constexpr int kMaxFitIterations = 100'000'000;
 inline constexpr int kMaxImageSide = 32767;
 inline constexpr std::int64_t kMaxImagePixels = std::int64_t{1} << 28;
 
+/// The keypoints of each image that Registration matches.
+inline constexpr int kMaxRegistrationFeatures = 16384;
+
 }  // namespace saccade::detail

@@ -1,0 +1,287 @@
+// The public Registration: checks its input, and decides what to try and what to believe.
+#include "saccade/registration.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "core/limits.hpp"
+#include "homography/precision.hpp"
+#include "match/layout.hpp"
+#include "registration/stages.hpp"
+#include "registration/tilted_views.hpp"
+#include "runtime/device_context.hpp"
+#include "saccade/error.hpp"
+
+namespace saccade {
+namespace detail {
+namespace {
+
+constexpr int kMinFeatures = 16;
+constexpr MatcherOptions kMatching{.ratio = 0.85F, .mutual = true};
+
+constexpr int kKeypointIterations = 65'536;
+constexpr int kViewIterations = 4096;
+// Most tracked patches are right.
+constexpr int kPatchIterations = 256;
+// Of the threshold. Patches are placed far more exactly than keypoints.
+constexpr float kPatchThresholdShare = 0.5F;
+
+// A refinement that moves a tracked point this many pixels may reach new ones, and is repeated.
+constexpr float kSettledPixels = 2;
+constexpr int kMaxRefinements = 6;
+constexpr std::size_t kMaxViewGuesses = 3;
+
+// The images confirm a model if this many patches agree with it, and this share of those seen.
+constexpr int kMinPatches = 12;
+constexpr int kMaxSeenPerPatch = 6;
+// This many keypoint matches need no confirming, as when a small object is all that is shared.
+constexpr int kConvincingMatches = 30;
+// A patch says as much about the model as this many keypoint matches.
+constexpr int kMatchesPerPatch = 8;
+
+void check_size(int width, int height, std::string_view name) {
+  if (width < 1 || height < 1) {
+    throw InvalidArgument(fmt::format("the {} is empty: it is {}x{}", name, width, height));
+  }
+  if (std::max(width, height) > kMaxImageSide || std::int64_t{width} * height > kMaxImagePixels) {
+    throw LimitExceeded(fmt::format("the {} is {}x{}; the limit is {} pixels a side and {} in all",
+                                    name, width, height, kMaxImageSide, kMaxImagePixels));
+  }
+}
+
+void check_image(const GreyView& image, std::string_view name, Backend backend) {
+  check_size(image.width, image.height, name);
+  if (image.data == nullptr) throw InvalidArgument(fmt::format("the {}'s data is null", name));
+  if (static_cast<std::ptrdiff_t>(stride_of(image)) < image.width) {
+    throw InvalidArgument(fmt::format("the {}'s stride is {} bytes; give 0, or at least {}", name,
+                                      static_cast<std::ptrdiff_t>(image.stride_bytes),
+                                      image.width));
+  }
+  if (image.memory == Memory::cuda && backend != Backend::cuda) {
+    throw InvalidArgument(fmt::format("the {} is in CUDA memory, which the {} back end cannot read",
+                                      name, to_string(backend)));
+  }
+}
+
+HomographyOptions fit_options(const RegistrationOptions& options, int iterations,
+                              float threshold_share = 1) {
+  return {.model = options.model,
+          .threshold = options.threshold * threshold_share,
+          .max_iterations = iterations,
+          .seed = options.seed};
+}
+
+OrbOptions orb_options(const RegistrationOptions& options) {
+  return {.max_features = options.max_features, .fast_threshold = 10, .subpixel = true};
+}
+
+std::unique_ptr<Stages> make_stages(const Device& device, const RegistrationOptions& options) {
+  if (options.max_features < kMinFeatures) {
+    throw InvalidArgument(fmt::format("max_features is {}; it must be at least {}",
+                                      options.max_features, kMinFeatures));
+  }
+  if (options.max_features > kMaxRegistrationFeatures) {
+    throw LimitExceeded(fmt::format("max_features is {}; the limit is {}", options.max_features,
+                                    kMaxRegistrationFeatures));
+  }
+  check_homography_options(fit_options(options, kKeypointIterations));
+  const StageSettings settings{orb_options(options), make_match_filter(kMatching)};
+  DeviceContext& context = *DeviceContext::of(device);
+  return device.backend() == Backend::cpu ? make_cpu_stages(context.pool(), settings)
+                                          : make_gpu_stages(context.gpu(), settings);
+}
+
+bool has_model(const Tracked& tracked) {
+  return tracked.fit.status == kFitFound && tracked.fit.inliers >= kMinPatches;
+}
+
+bool is_confirmed(const Tracked& tracked) {
+  return has_model(tracked) && tracked.fit.inliers * kMaxSeenPerPatch >= tracked.seen;
+}
+
+bool outweighs(const Tracked& tracked, const FitReport& keypoint_fit) {
+  return has_model(tracked) && tracked.fit.inliers * kMatchesPerPatch >= keypoint_fit.inliers;
+}
+
+bool has_moved(const PlaneMap& guess, const Tracked& tracked) {
+  return std::ranges::any_of(tracked.pairs, [&](const PointPair& pair) {
+    const Point apart = minus(landing(guess, pair), landing(tracked.fit.map, pair));
+    return square(apart.x) + square(apart.y) > square(kSettledPixels);
+  });
+}
+
+}  // namespace
+
+class Aligner {
+ public:
+  Aligner(const Device& device, const RegistrationOptions& options)
+      : device_(device),
+        options_(options),
+        stages_(make_stages(device, options)),
+        results_(device) {}
+
+  void set_reference(const GreyView& reference) {
+    check_image(reference, "reference", device_.backend());
+    reference_.reset();
+    stages_->set_first(reference);
+    reference_ = {0, reference.width, reference.height};
+  }
+
+  /// A null `first` means the reference.
+  Alignment align(const GreyView* first, const GreyView& second) {
+    if (first != nullptr) {
+      check_image(*first, "first image", device_.backend());
+    } else if (!reference_) {
+      throw InvalidArgument("there is no reference image; call set_reference first");
+    }
+    check_image(second, first != nullptr ? "second image" : "frame", device_.backend());
+    const PairRequest request = make_request(
+        first != nullptr ? PackedImage{0, first->width, first->height} : reference_.value(),
+        second);
+    if (first != nullptr) reference_.reset();
+    const auto [keypoint_fit, first_tracked] = stages_->align(request, first, second);
+    reference_ = request.order.first;
+
+    Alignment failure;
+    failure.reason_ = static_cast<FitReason>(keypoint_fit.reason);
+    if (keypoint_fit.status == kFitFound) {
+      const Tracked tracked = settle(request, keypoint_fit.map, first_tracked);
+      const bool is_convincing = keypoint_fit.inliers >= kConvincingMatches;
+      if (is_confirmed(tracked) || (is_convincing && outweighs(tracked, keypoint_fit))) {
+        return publish(request.patch_fit, tracked.fit, tracked.pairs);
+      }
+      if (is_convincing) {
+        return publish(request.keypoint_fit, keypoint_fit, stages_->keypoint_pairs());
+      }
+      failure.reason_ = FitReason::chance_support;
+    }
+    if (!options_.tilted_views) return failure;
+    Alignment alignment = try_tilted_views(request).value_or(failure);
+    alignment.used_tilted_views_ = true;
+    return alignment;
+  }
+
+  Image<std::uint8_t> warp(const GreyView& image, const Matrix3& h, int width, int height) {
+    check_image(image, "image", device_.backend());
+    check_size(width, height, "warped image");
+    const double largest = std::abs(std::ranges::max(h, {}, [](double x) { return std::abs(x); }));
+    if (largest == 0 || !std::ranges::all_of(h, [](double x) { return std::isfinite(x); })) {
+      throw InvalidArgument("the homography is all zero or not finite; was a model found?");
+    }
+    // A power of two brings any scale within a float's range, and rounds nothing.
+    const auto entry = [&](int index) {
+      return static_cast<float>(std::scalbn(h[index], -std::ilogb(largest)));
+    };
+    const auto row = [&](int first) {
+      return point(entry(first), entry(first + 1), entry(first + 2));
+    };
+    Image<std::uint8_t> warped(width, height);
+    stages_->warp({{0, image.width, image.height}, width, height, {row(0), row(3), row(6)}}, image,
+                  {warped.data(), warped.size()});
+    return warped;
+  }
+
+ private:
+  [[nodiscard]] PairRequest make_request(const PackedImage& first, const GreyView& second) const {
+    const auto [least, most] =
+        std::minmax({first.width, first.height, second.width, second.height});
+    const Extents extents{static_cast<float>(least), static_cast<float>(most)};
+    return {{first, {end_of(first), second.width, second.height}, options_.max_features, 1},
+            make_fit_request(fit_options(options_, kKeypointIterations), extents, true),
+            make_fit_request(fit_options(options_, kPatchIterations, kPatchThresholdShare), extents,
+                             false)};
+  }
+
+  /// Refines until the model stays put. `tracked` is what came of `guess`.
+  Tracked settle(const PairRequest& request, PlaneMap guess, Tracked tracked) {
+    for (int turn = 1; turn < kMaxRefinements && has_model(tracked) && has_moved(guess, tracked);
+         ++turn) {
+      guess = tracked.fit.map;
+      tracked = stages_->refine(request, guess);
+    }
+    return tracked;
+  }
+
+  std::optional<Alignment> try_tilted_views(const PairRequest& request) {
+    if (!views_) {
+      views_.emplace(device_, orb_options(options_), kMatching,
+                     fit_options(options_, kViewIterations));
+    }
+    std::vector<PlaneMap> guesses = views_->search(*stages_, request.order);
+    guesses.resize(std::min(guesses.size(), kMaxViewGuesses));
+    for (PlaneMap guess : guesses) {
+      // The guess is as rough as its views were small, so the patches start large.
+      PairRequest coarse = request;
+      for (int halvings = std::ilogb(view_shrinkage(request.order)) + 1; halvings > 0; --halvings) {
+        coarse.order.coarseness = std::ldexp(1.0F, halvings);
+        coarse.patch_fit.threshold = request.patch_fit.threshold * coarse.order.coarseness;
+        const Tracked rough = stages_->refine(coarse, guess);
+        if (has_model(rough)) guess = rough.fit.map;
+      }
+      const Tracked tracked = settle(request, guess, stages_->refine(request, guess));
+      if (is_confirmed(tracked)) return publish(request.patch_fit, tracked.fit, tracked.pairs);
+    }
+    return std::nullopt;
+  }
+
+  Alignment publish(const FitRequest& request, const FitReport& fit,
+                    std::span<const PointPair> pairs) {
+    const std::size_t room = std::max(kSites, options_.max_features);
+    const std::shared_ptr<void> block = results_.acquire(room * (sizeof(PointPair) + 1));
+    auto* matches = static_cast<Correspondence<float>*>(block.get());
+    auto* mask = reinterpret_cast<std::uint8_t*>(matches + room);
+    std::ranges::transform(pairs, matches, [](const PointPair& pair) {
+      return Correspondence<float>{pair.x1, pair.y1, pair.x2, pair.y2};
+    });
+    Alignment alignment;
+    alignment.reason_ = FitReason::none;
+    alignment.owner_ = block;
+    alignment.matches_ = {matches, pairs.size()};
+    alignment.mask_ = {mask, pairs.size()};
+    alignment.homography_ = finished_matrix(request, fit, {}, alignment.matches_);
+    const Support support =
+        mark_inliers(alignment.homography_, options_.threshold, alignment.matches_, mask);
+    alignment.inliers_ = support.inliers;
+    alignment.residual_ = support.residual;
+    return alignment;
+  }
+
+  Device device_;
+  RegistrationOptions options_;
+  std::unique_ptr<Stages> stages_;
+  PinnedPool results_;
+  std::optional<PackedImage> reference_;
+  std::optional<TiltedViews> views_;
+};
+
+}  // namespace detail
+
+Registration::Registration(const Device& device, const RegistrationOptions& options)
+    : aligner_(std::make_unique<detail::Aligner>(device, options)) {}
+Registration::Registration(Registration&& other) noexcept = default;
+Registration& Registration::operator=(Registration&& other) noexcept = default;
+Registration::~Registration() = default;
+
+Alignment Registration::align(const ImageView<std::uint8_t>& first,
+                              const ImageView<std::uint8_t>& second) {
+  return aligner_->align(&first, second);
+}
+
+void Registration::set_reference(const ImageView<std::uint8_t>& reference) {
+  aligner_->set_reference(reference);
+}
+
+Alignment Registration::align(const ImageView<std::uint8_t>& frame) {
+  return aligner_->align(nullptr, frame);
+}
+
+Image<std::uint8_t> Registration::warp(const ImageView<std::uint8_t>& image,
+                                       const std::array<double, 9>& homography, int width,
+                                       int height) {
+  return aligner_->warp(image, homography, width, height);
+}
+
+}  // namespace saccade

@@ -1,0 +1,71 @@
+// What a back end does for Registration. It keeps a copy of both images, and their features.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "match/kernels/nearest.h"
+#include "orb/views.hpp"
+#include "registration/kernels/patches.h"
+#include "runtime/cpu/thread_pool.hpp"
+#include "saccade/features.hpp"
+
+namespace saccade::detail {
+
+struct StageSettings {
+  OrbOptions orb;
+  MatchFilter filter;
+};
+
+struct PairRequest {
+  PairOrder order;
+  FitRequest keypoint_fit;
+  FitRequest patch_fit;
+};
+
+/// Valid until the next stage runs.
+struct Tracked {
+  FitReport fit{};
+  std::span<const PointPair> pairs;
+  int seen = 0;  ///< The sites that could have been tracked.
+};
+
+struct FirstTry {
+  FitReport keypoint_fit{};
+  Tracked tracked;
+};
+
+class Stages {
+ public:
+  Stages() = default;
+  Stages(const Stages&) = delete;
+  Stages& operator=(const Stages&) = delete;
+  virtual ~Stages() = default;
+
+  virtual void set_first(const GreyView& first) = 0;
+  /// Matches keypoints, fits a model and refines it once. A null `first` keeps the last one.
+  virtual FirstTry align(const PairRequest& request, const GreyView* first,
+                         const GreyView& second) = 0;
+  /// What the last keypoint fit was given.
+  virtual std::vector<PointPair> keypoint_pairs() = 0;
+  /// Tracks the sites from where `guess` puts them, and fits a model to them.
+  virtual Tracked refine(const PairRequest& request, const PlaneMap& guess) = 0;
+  /// Draws kViews views of the two images.
+  virtual void render(std::span<const ViewOrder> orders, std::span<uchar> views) = 0;
+  virtual void warp(const WarpOrder& order, const GreyView& image, std::span<uchar> warped) = 0;
+};
+
+/// Of each image.
+inline constexpr int kViewsOfEach = 19;
+inline constexpr int kViews = 2 * kViewsOfEach;
+
+/// Where an image may start that follows this one.
+inline int end_of(const PackedImage& image) {
+  return image.first_byte + divide_up(image.width * image.height, 16) * 16;
+}
+
+std::unique_ptr<Stages> make_gpu_stages(std::shared_ptr<Gpu> gpu, const StageSettings& settings);
+std::unique_ptr<Stages> make_cpu_stages(ThreadPool& pool, const StageSettings& settings);
+
+}  // namespace saccade::detail
