@@ -25,4 +25,3 @@ dependencies:
   - gtest
   - pocl-cpu
   - python=3.12
-  - rapidcheck

@@ -28,7 +28,6 @@ if(NOT SACCADE_OPENCL_INCLUDE_DIR)
 endif()
 if(SACCADE_TESTS)
   saccade_find("libgtest-dev;libgmock-dev" GTest)
-  saccade_find(librapidcheck-dev rapidcheck)
 endif()
 
 if(missing_packages)

@@ -12,7 +12,7 @@ venv=$root/build/venv
 # Debian's and Ubuntu's names. environment.yml has conda-forge's.
 command_packages=(g++ cmake ninja-build libcli11-dev libeigen3-dev libexif-dev libfmt-dev
   libhwy-dev libjpeg-dev libpng-dev libtbb-dev libtiff-dev nlohmann-json3-dev opencl-c-headers)
-test_packages=(clang libgmock-dev libgtest-dev librapidcheck-dev ocl-icd-libopencl1
+test_packages=(clang libgmock-dev libgtest-dev ocl-icd-libopencl1
   oclgrind pocl-opencl-icd)
 
 fail() {
