@@ -51,7 +51,8 @@ struct Motion {
 
 /// Bilinear; 0 beyond the outermost pixels' centres.
 inline double sample(const Grey& image, Position at) {
-  const auto [x, y] = at;
+  const double x = at[0];
+  const double y = at[1];
   if (x < 0 || y < 0 || x >= image.width() - 1 || y >= image.height() - 1) return 0;
   const int left = static_cast<int>(x);
   const int top = static_cast<int>(y);

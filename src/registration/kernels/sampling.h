@@ -103,7 +103,8 @@ DEVICE float mean_grey(const GLOBAL uchar* pixels, PackedImage image, Footprint 
   return sum * footprint.weight;
 }
 
-DEVICE uchar nearest_grey(float grey) { return (uchar)(int)(grey + 0.5f); }
+// rintf is a call on some hosts.
+DEVICE uchar nearest_grey(float grey) { return (uchar)(((int)(2.0f * grey) + 1) / 2); }
 
 DEVICE uchar view_pixel(const GLOBAL uchar* pixels, const ViewOrder* order, Footprint footprint,
                         int x, int y) {
