@@ -21,6 +21,7 @@ add_library(
   interrupt.cpp
   main.cpp
   match.cpp
+  register.cpp
   scan.cpp
   scan_files.cpp
   scan_log.cpp

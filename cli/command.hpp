@@ -37,6 +37,7 @@ Run define_devices(CLI::App& command);
 Run define_features(CLI::App& command);
 Run define_homography(CLI::App& command);
 Run define_match(CLI::App& command);
+Run define_register(CLI::App& command);
 Run define_slam(CLI::App& command);
 
 }  // namespace saccade::cli

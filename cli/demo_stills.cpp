@@ -72,4 +72,13 @@ Report show_homography(const Demo& demo) {
   return summarise(report, "homography", result, "");
 }
 
+Report show_register(const Demo& demo) {
+  Report report = register_images(demo.device, {.a = demo.folder / "a.png",
+                                                .b = demo.folder / "b.png",
+                                                .warped = demo.folder / "warped.png",
+                                                .repeat = kRepeat});
+  const std::string result = score_fit(demo.views, report);
+  return summarise(report, "register", result, report.failure ? "" : "warped.png");
+}
+
 }  // namespace saccade::cli

@@ -17,5 +17,6 @@ struct Demo {
 Report show_features(const Demo& demo);
 Report show_match(const Demo& demo);
 Report show_homography(const Demo& demo);
+Report show_register(const Demo& demo);
 
 }  // namespace saccade::cli

@@ -24,6 +24,7 @@ constexpr std::array kSubcommands{
     Subcommand{"features", "Find and describe an image's keypoints", define_features},
     Subcommand{"match", "Pair the keypoints of two images", define_match},
     Subcommand{"homography", "Fit a homography to a file of matches", define_homography},
+    Subcommand{"register", "Find the motion between two images, and align them", define_register},
     Subcommand{"demo", "Run every job on a generated room, and show its errors", define_demo},
     Subcommand{"bench", "Measure time and accuracy on this machine", define_bench},
     Subcommand{"devices", "List the devices, and say why any is passed over", define_devices},

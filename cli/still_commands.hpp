@@ -8,6 +8,7 @@
 #include "saccade/features.hpp"
 #include "saccade/homography.hpp"
 #include "saccade/matching.hpp"
+#include "saccade/registration.hpp"
 
 namespace saccade::cli {
 
@@ -42,5 +43,16 @@ struct HomographyRequest {
 };
 
 Report fit_matches(const Device& device, const HomographyRequest& request);
+
+struct RegisterRequest {
+  std::filesystem::path a;
+  std::filesystem::path b;
+  std::filesystem::path warped;
+  std::filesystem::path picture;
+  RegistrationOptions options;
+  int repeat = 1;
+};
+
+Report register_images(const Device& device, const RegisterRequest& request);
 
 }  // namespace saccade::cli

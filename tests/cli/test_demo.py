@@ -19,6 +19,7 @@ def test_the_demo_maps_the_room_within_3_mm_and_leaves_its_files_elsewhere(sacca
     assert 0 < slam["surface_error"] < 0.003
     assert outcome.json["features"]["count"] > 400
     assert 0 < outcome.json["homography"]["corner_error"] < 1
+    assert 0 < outcome.json["register"]["corner_error"] < 0.2
     jobs = [job for job in outcome.json.values() if isinstance(job, dict)]
     assert outcome.json["milliseconds"] == pytest.approx(sum(job["milliseconds"] for job in jobs))
 
@@ -28,7 +29,7 @@ def test_the_demo_maps_the_room_within_3_mm_and_leaves_its_files_elsewhere(sacca
     truth = np.loadtxt(saccade.output / "groundtruth.txt")
     np.testing.assert_array_equal(saccade.trajectory()[:, 0], truth[:, 0])
     assert len(saccade.mesh()[2]) > 100_000
-    for picture in ("preview.png", "room.png", "keypoints.png", "matches.png"):
+    for picture in ("preview.png", "room.png", "keypoints.png", "matches.png", "warped.png"):
         assert cv2.imread(str(saccade.output / picture)).std() > 20
 
 
