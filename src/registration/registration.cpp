@@ -212,19 +212,28 @@ class Aligner {
     }
     std::vector<PlaneMap> guesses = views_->search(*stages_, request.order);
     guesses.resize(std::min(guesses.size(), kMaxViewGuesses));
-    for (PlaneMap guess : guesses) {
-      // The guess is as rough as its views were small, so the patches start large.
-      PairRequest coarse = request;
-      for (int halvings = std::ilogb(view_shrinkage(request.order)) + 1; halvings > 0; --halvings) {
-        coarse.order.coarseness = std::ldexp(1.0F, halvings);
-        coarse.patch_fit.threshold = request.patch_fit.threshold * coarse.order.coarseness;
-        const Tracked rough = stages_->refine(coarse, guess);
-        if (has_model(rough)) guess = rough.fit.map;
-      }
-      const Tracked tracked = settle(request, guess, stages_->refine(request, guess));
-      if (is_confirmed(tracked)) return publish(request.patch_fit, tracked.fit, tracked.pairs);
+    for (const PlaneMap& guess : guesses) {
+      if (std::optional<Alignment> alignment = confirm(request, guess)) return alignment;
     }
     return std::nullopt;
+  }
+
+  /// The guess is as rough as its views were small, so the patches start large. The smallest that
+  /// confirm it give the result, since a large image may have no detail at its own scale.
+  std::optional<Alignment> confirm(const PairRequest& request, PlaneMap guess) {
+    std::optional<Alignment> confirmed;
+    const int roughest = std::ilogb(view_shrinkage(request.order)) + 1;
+    for (int halvings = roughest; halvings >= 0; --halvings) {
+      PairRequest coarse = request;
+      coarse.order.coarseness = std::ldexp(1.0F, halvings);
+      coarse.patch_fit.threshold *= coarse.order.coarseness;
+      const Tracked tracked = settle(coarse, guess, stages_->refine(coarse, guess));
+      if (has_model(tracked)) guess = tracked.fit.map;
+      if (halvings < roughest && is_confirmed(tracked)) {
+        confirmed = publish(coarse.patch_fit, tracked.fit, tracked.pairs);
+      }
+    }
+    return confirmed;
   }
 
   Alignment publish(const FitRequest& request, const FitReport& fit,

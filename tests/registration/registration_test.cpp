@@ -78,6 +78,15 @@ TEST_P(Registering, FindsASteepTiltOnlyWithTiltedViews) {
   EXPECT_TRUE(registration.align(tilted.view(), first_.view()));
 }
 
+TEST_P(Registering, FindsASteepTiltInLargeImagesWithNoFineDetail) {
+  if (GetParam() == Backend::opencl) GTEST_SKIP() << "too slow where OpenCL is simulated";
+  Registration registration(device(), {.max_features = 500});
+  const Grey large = registration.warp(first_.view(), {1, 0, 0, 0, 1, 0, 0, 0, 16}, 5312, 3984);
+  const Matrix motion = Motion{.turn = 0.7, .squeeze = 0.3}.about_centre(large);
+  const Grey tilted = registration.warp(large.view(), adjugate(motion), 5312, 3984);
+  EXPECT_LT(corner_error(registration.align(large.view(), tilted.view()), motion, large), 3);
+}
+
 TEST_P(Registering, GivesTheSameBitsFromAKeptReference) {
   Registration registration(device(), kQuick);
   const Grey small = cropped(second_, 250, 201);
