@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "saccade/image.hpp"
 
@@ -22,6 +23,9 @@ struct DescriptorView {
   Metric metric = Metric::hamming;
   std::size_t stride_bytes = 0;  ///< From one row's start to the next; 0 means no padding.
   Memory memory = Memory::host;
+  /// Optional, for L2: each row's Keypoint::sign, with no padding, in the same kind of memory as
+  /// `data`. A negative row is never compared with a positive one; 0 is compared with both.
+  const std::int8_t* signs = nullptr;
 };
 
 }  // namespace saccade
