@@ -15,7 +15,20 @@ struct Vec3 {
   friend bool operator==(const Vec3&, const Vec3&) = default;
 };
 
-/// A pinhole camera that looks along +z: the point (x, y, z) is seen at
+/// A lens, with OpenCV's coefficients in OpenCV's order. With r2 = x^2 + y^2 and
+/// s = 1 + k1 r2 + k2 r2^2 + k3 r2^3, it moves the point (x, y) of the plane z = 1 to
+/// (s x + 2 p1 x y + p2 (r2 + 2 x^2), s y + 2 p2 x y + p1 (r2 + 2 y^2)).
+struct Distortion {
+  float k1 = 0;
+  float k2 = 0;
+  float p1 = 0;
+  float p2 = 0;
+  float k3 = 0;
+
+  friend bool operator==(const Distortion&, const Distortion&) = default;
+};
+
+/// A camera that looks along +z: without distortion, the point (x, y, z) is seen at
 /// (fx x / z + cx, fy y / z + cy). Pixel centres are at integers, x right and y down.
 /// A negative focal length mirrors its axis, as ICL-NUIM's fy does.
 struct Camera {
@@ -25,6 +38,8 @@ struct Camera {
   float cy = 0;
   int width = 0;
   int height = 0;
+  /// Depth frames are resampled to the same camera without it, which is also what raycasts show.
+  Distortion distortion{};
 
   friend bool operator==(const Camera&, const Camera&) = default;
 };
@@ -49,6 +64,13 @@ struct Mesh {
   std::vector<std::array<std::uint32_t, 3>> triangles;
 
   friend bool operator==(const Mesh&, const Mesh&) = default;
+};
+
+struct PointCloud {
+  std::vector<Vec3> points;
+  std::vector<Vec3> normals;  ///< One for each point: of unit length, towards free space.
+
+  friend bool operator==(const PointCloud&, const PointCloud&) = default;
 };
 
 }  // namespace saccade

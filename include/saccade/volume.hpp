@@ -45,6 +45,9 @@ class TsdfVolume {
   /// The surface in world coordinates, by marching cubes, with no cracks and no repeated vertex.
   [[nodiscard]] Mesh mesh();
 
+  /// The mesh's vertices and normals: a point wherever the surface passes between two voxels.
+  [[nodiscard]] PointCloud point_cloud();
+
   /// The bytes of voxels in use, which count against the memory budget.
   [[nodiscard]] std::size_t memory_used() const;
 

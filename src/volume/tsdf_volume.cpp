@@ -38,6 +38,11 @@ SurfaceMap TsdfVolume::raycast(const Camera& camera, const Pose& world_from_came
 
 Mesh TsdfVolume::mesh() { return volume_->mesh(); }
 
+PointCloud TsdfVolume::point_cloud() {
+  Mesh surface = volume_->mesh();
+  return {std::move(surface.vertices), std::move(surface.normals)};
+}
+
 std::size_t TsdfVolume::memory_used() const { return volume_->memory_used(); }
 
 void TsdfVolume::reset() { volume_->reset(); }
