@@ -4,6 +4,7 @@
 #include "saccade/device.hpp"
 #include "saccade/error.hpp"
 #include "saccade/features.hpp"
+#include "saccade/flow.hpp"
 #include "saccade/geometry.hpp"
 #include "saccade/homography.hpp"
 #include "saccade/image.hpp"

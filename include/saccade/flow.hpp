@@ -1,0 +1,100 @@
+// Dense optical flow.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <variant>
+
+#include "saccade/device.hpp"
+#include "saccade/image.hpp"
+
+namespace saccade {
+
+namespace detail {
+class FieldStore;
+class FlowBackend;
+}  // namespace detail
+
+/// A pixel's motion from frame A to frame B, in pixels: A(x, y) looks like B(x + u, y + v).
+struct FlowVector {
+  float u = 0;
+  float v = 0;
+
+  friend bool operator==(const FlowVector&, const FlowVector&) = default;
+};
+
+/// Any flow field, such as a CV_32FC2 matrix.
+using FlowView = ImageView<FlowVector>;
+
+/// A grey frame of any of the three pixel types.
+using FrameView = std::variant<ImageView<std::uint8_t>, ImageView<std::uint16_t>, ImageView<float>>;
+
+/// A counted handle to a field, whose vectors are all finite. It stays on the device until the
+/// host first asks for it. Its views stay valid as long as any copy of it, whatever becomes of the
+/// object that made it.
+class FlowField {
+ public:
+  [[nodiscard]] bool empty() const { return store_ == nullptr; }
+  [[nodiscard]] int width() const;
+  [[nodiscard]] int height() const;
+
+  /// The field in host memory, with no padding.
+  [[nodiscard]] FlowView view() const;
+  /// On the CUDA back end, the field where it was computed, as Memory::cuda. Elsewhere, view().
+  [[nodiscard]] FlowView device_view() const;
+  /// In host memory: 255 where the flow back from B returns to the pixel, and 0 where it does not,
+  /// as when the pixel is hidden in B or has left it. Empty without FlowOptions::validity.
+  [[nodiscard]] ImageView<std::uint8_t> validity() const;
+
+  /// Fills the caller's array in host memory, which must have the field's size.
+  void copy_to(FlowVector* data, int width, int height, std::size_t stride_bytes = 0) const;
+
+ private:
+  friend class detail::FieldStore;
+  std::shared_ptr<detail::FieldStore> store_;
+};
+
+/// `fast` works at a quarter of the frames' resolution, `balanced` at half and `fine` at all of it.
+enum class FlowPreset { fast, balanced, fine };
+
+/// "fast", "balanced" or "fine".
+std::string_view to_string(FlowPreset preset);
+
+struct FlowOptions {
+  FlowPreset preset = FlowPreset::balanced;
+  /// Also computes the flow from B to A, for FlowField::validity. It doubles the work.
+  bool validity = false;
+  /// In a stream, tries the last field as well as the usual search. It helps with steady motion
+  /// that is too fast to find afresh.
+  bool warm_start = false;
+};
+
+/// Dense inverse search with variational refinement (Kroeger et al. 2016).
+///
+/// Frames have from 1 to 16,384 pixels a side and at most 2^26 in all. Both of a pair have the
+/// same size and pixel type. 16-bit and float frames may use any range of values.
+class DenseFlow {
+ public:
+  explicit DenseFlow(const Device& device, const FlowOptions& options = {});
+  DenseFlow(DenseFlow&& other) noexcept;
+  DenseFlow& operator=(DenseFlow&& other) noexcept;
+  ~DenseFlow();
+
+  /// The flow from `a` to `b`. It starts a new stream, whose last frame is `b`.
+  /// `initial`, if not empty, is a guess of the frames' size, which is taken where it fits better
+  /// than what the search finds. Its vectors that are not finite or absurdly long are ignored.
+  FlowField compute(const FrameView& a, const FrameView& b, const FlowView& initial = {});
+
+  /// The flow from the stream's last frame to this one, with the last frame's pyramid used again.
+  /// The first frame of a stream gives an empty field. `initial` overrides the warm start.
+  FlowField next(const FrameView& frame, const FlowView& initial = {});
+
+  /// Forgets the stream, so that the next frame may have any size.
+  void reset();
+
+ private:
+  std::unique_ptr<detail::FlowBackend> backend_;
+};
+
+}  // namespace saccade
