@@ -15,13 +15,14 @@ namespace saccade {
 namespace detail {
 class FeaturePool;
 class OrbBackend;
+class SurfBackend;
 }  // namespace detail
 
 /// The fields mean what they mean in cv::KeyPoint, and lie in the same order.
 struct Keypoint {
   float x = 0;  ///< Pixels; centres are at integers.
   float y = 0;
-  float size = 0;      ///< The diameter of the described patch, in pixels.
+  float size = 0;      ///< In pixels: the diameter of ORB's patch, or the side of SURF's filter.
   float angle = 0;     ///< Degrees from 0 to 360, clockwise on the screen.
   float response = 0;  ///< Larger is stronger.
   int octave = 0;      ///< The pyramid level.
@@ -37,7 +38,8 @@ class Features {
   [[nodiscard]] int size() const { return descriptors_.count; }
   [[nodiscard]] bool empty() const { return size() == 0; }
   [[nodiscard]] std::span<const Keypoint> keypoints() const { return keypoints_; }
-  /// A row for each keypoint, with no padding. ORB's are 32 bytes long.
+  /// A row for each keypoint, with no padding. ORB's are 32 bytes long, and SURF's are 64 or
+  /// 128 floats, with their signs.
   [[nodiscard]] DescriptorView descriptors() const { return descriptors_; }
   /// The indices, rising, of given keypoints that could not be described. Their rows are zero.
   [[nodiscard]] std::span<const int> undescribed() const { return undescribed_; }
@@ -107,6 +109,51 @@ class Orb {
 
  private:
   std::unique_ptr<detail::OrbBackend> backend_;
+};
+
+/// All but the last are cv::xfeatures2d::SURF's parameters, with its defaults.
+struct SurfOptions {
+  /// What a blob's response must exceed, from 0. Lower finds fainter ones.
+  float hessian_threshold = 100;
+  /// From 1 to 8. Each finds blobs twice as large as the last.
+  int octaves = 4;
+  /// The sizes searched in each octave, from 1 to 8.
+  int layers = 3;
+  /// Descriptors of 128 values instead of 64.
+  bool extended = false;
+  /// Skips the orientation, for a camera that does not roll. Every angle is then 270.
+  bool upright = false;
+  /// Keeps only the strongest so many, up to 1,048,576. 0 keeps all.
+  int max_features = 0;
+};
+
+/// SURF (Bay et al. 2008), interchangeable with OpenCV's CPU version. It takes images and masks as
+/// Orb does. SURF is patented: see docs/features.md.
+class Surf {
+ public:
+  /// Throws if this build leaves SURF out.
+  explicit Surf(const Device& device, const SurfOptions& options = {});
+  Surf(Surf&& other) noexcept;
+  Surf& operator=(Surf&& other) noexcept;
+  ~Surf();
+
+  /// Finds and describes keypoints, the strongest first.
+  Features detect(const ImageView<std::uint8_t>& image, const ImageView<std::uint8_t>& mask = {});
+  Features detect(const ImageView<std::uint16_t>& image, const ImageView<std::uint8_t>& mask = {});
+
+  /// The same as `detect` on each image. Sizes may differ. `masks` is empty or has a view for each
+  /// image, which may be an empty one.
+  std::vector<Features> detect_batch(std::span<const ImageView<std::uint8_t>> images,
+                                     std::span<const ImageView<std::uint8_t>> masks = {});
+
+  /// Describes the given keypoints by their position and size, keeps their order, and sets their
+  /// angles. One that is outside the image, too large for it, smaller than 7.5 or not finite is
+  /// listed as undescribed.
+  Features describe(const ImageView<std::uint8_t>& image, std::span<const Keypoint> keypoints);
+  Features describe(const ImageView<std::uint16_t>& image, std::span<const Keypoint> keypoints);
+
+ private:
+  std::unique_ptr<detail::SurfBackend> backend_;
 };
 
 }  // namespace saccade
