@@ -9,6 +9,7 @@ dependencies:
   - ninja
   - cli11
   - eigen=3.4
+  - ffmpeg>=5.1
   - fmt
   - libexif
   - libhwy

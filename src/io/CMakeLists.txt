@@ -1,6 +1,7 @@
 add_library(
   saccade_io
   cells.cpp
+  child_process.cpp
   file.cpp
   frame_queue.cpp
   jpeg.cpp
@@ -20,7 +21,8 @@ add_library(
   text_table.cpp
   tiff.cpp
   trajectory.cpp
-  trajectory_file.cpp)
+  trajectory_file.cpp
+  video.cpp)
 add_library(saccade::io ALIAS saccade_io)
 saccade_configure_library(saccade_io)
 target_link_libraries(

@@ -27,10 +27,10 @@ File open_for_reading(const std::filesystem::path& path) {
   return file;
 }
 
-OutputFile::OutputFile(std::filesystem::path path)
+OutputFile::OutputFile(std::filesystem::path path, std::string_view temporary_extension)
     : path_(std::move(path)),
-      temporary_path_(path_.parent_path() /
-                      fmt::format(".saccade-{:08x}.tmp", std::random_device{}())) {
+      temporary_path_(path_.parent_path() / fmt::format(".saccade-{:08x}{}", std::random_device{}(),
+                                                        temporary_extension)) {
   std::error_code ignored;
   // The rename would replace a device or a pipe, or fail late on a folder.
   if (std::filesystem::exists(path_, ignored) && !is_file(path_)) {

@@ -34,10 +34,13 @@ File open_for_reading(const std::filesystem::path& path);
 /// A file that takes its name only when it is complete. Without commit() nothing is left behind.
 class OutputFile {
  public:
-  explicit OutputFile(std::filesystem::path path);
+  explicit OutputFile(std::filesystem::path path, std::string_view temporary_extension = ".tmp");
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
+
+  /// For another program to write the file.
+  [[nodiscard]] const std::filesystem::path& temporary_path() const { return temporary_path_; }
 
   void write(std::string_view bytes);
   void commit();

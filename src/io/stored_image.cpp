@@ -9,13 +9,18 @@
 
 namespace saccade::detail {
 
-StoredImage allocate_stored_image(const std::filesystem::path& path, std::uint32_t width,
-                                  std::uint32_t height, int channels, int sample_bytes) {
+void check_image_limits(const std::filesystem::path& path, std::uint32_t width,
+                        std::uint32_t height) {
   if (std::max(width, height) > kMaxImageSide || std::int64_t{width} * height > kMaxImagePixels) {
     throw file_error<LimitExceeded>(
         path, "the image is {}x{}; the limits are {} a side and {} megapixels", width, height,
         kMaxImageSide, kMaxImagePixels / 1'000'000);
   }
+}
+
+StoredImage allocate_stored_image(const std::filesystem::path& path, std::uint32_t width,
+                                  std::uint32_t height, int channels, int sample_bytes) {
+  check_image_limits(path, width, height);
   StoredImage image{static_cast<int>(width), static_cast<int>(height), channels, sample_bytes};
   image.bytes = std::make_unique_for_overwrite<std::uint8_t[]>(image.row_bytes() * height);
   return image;

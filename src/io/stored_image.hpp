@@ -26,8 +26,12 @@ struct StoredImage {
   [[nodiscard]] std::uint8_t* row(std::size_t y) const { return bytes.get() + y * row_bytes(); }
 };
 
-/// Throws LimitExceeded for a size past the limits. The memory is left untouched, so a header that
-/// promises more than its file holds costs nothing.
+/// Throws LimitExceeded for a size past the limits.
+void check_image_limits(const std::filesystem::path& path, std::uint32_t width,
+                        std::uint32_t height);
+
+/// Checks the limits. The memory is left untouched, so a header that promises more than its file
+/// holds costs nothing.
 StoredImage allocate_stored_image(const std::filesystem::path& path, std::uint32_t width,
                                   std::uint32_t height, int channels, int sample_bytes);
 

@@ -5,3 +5,5 @@ saccade_add_test(
   SOURCES layouts_test.cpp match_file_test.cpp ply_test.cpp png_test.cpp sequence_test.cpp
           still_test.cpp text_files_test.cpp trajectory_test.cpp
   LIBRARIES saccade_io JPEG::JPEG PNG::PNG TIFF::TIFF ZLIB::ZLIB)
+
+saccade_add_test(video SOURCES video_test.cpp LIBRARIES saccade_io)

@@ -1,0 +1,61 @@
+// Video files, read and written by the `ffmpeg` program. Without it both classes throw
+// DeviceFailure. A path is always a file's name, never an option or a URL.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+
+#include "io/child_process.hpp"
+#include "io/file.hpp"
+#include "saccade/image.hpp"
+
+namespace saccade::detail {
+
+/// For frames that have no rate of their own, in frames a second.
+inline constexpr double kDefaultFrameRate = 30;
+
+/// Gives each frame of a file's first video once, turned as it is meant to be shown.
+class VideoReader {
+ public:
+  explicit VideoReader(std::filesystem::path path);
+
+  [[nodiscard]] double frames_per_second() const { return frames_per_second_; }
+  /// By the file's header, which may be a little off; 0 if it does not say.
+  [[nodiscard]] std::size_t expected_frames() const { return expected_frames_; }
+
+  /// False after the last frame. Throws BadFile on reaching a cut or damage.
+  bool read(Image<Rgb>& frame);
+
+ private:
+  void read_header();
+  void check_ending();
+
+  std::filesystem::path path_;
+  double frames_per_second_ = kDefaultFrameRate;
+  std::size_t expected_frames_ = 0;
+  std::size_t frames_read_ = 0;
+  std::unique_ptr<ChildProcess> ffmpeg_;
+};
+
+/// The path's extension, such as .mp4, .mkv or .webm, picks the format. An odd width or height
+/// gains a black line, as players need. Without commit() nothing is left behind.
+class VideoWriter {
+ public:
+  VideoWriter(const std::filesystem::path& path, int width, int height,
+              double frames_per_second = kDefaultFrameRate);
+
+  void write(const Image<Rgb>& frame);
+  void commit();
+
+ private:
+  [[noreturn]] void fail(const ChildProcess::Ending& ending) const;
+
+  std::filesystem::path path_;
+  int width_;
+  int height_;
+  OutputFile file_;
+  std::unique_ptr<ChildProcess> ffmpeg_;
+};
+
+}  // namespace saccade::detail
