@@ -82,6 +82,64 @@ void check_depth(const DepthView& depth, const Camera& camera, Backend backend) 
   }
 }
 
+void check_image_size(int width, int height, std::string_view name) {
+  if (width < 1 || height < 1) {
+    throw InvalidArgument(fmt::format("the {} is empty: it is {}x{}", name, width, height));
+  }
+  if (std::max(width, height) > kMaxImageSide || std::int64_t{width} * height > kMaxImagePixels) {
+    throw LimitExceeded(fmt::format("the {} is {}x{}; the limit is {} pixels a side and {} in all",
+                                    name, width, height, kMaxImageSide, kMaxImagePixels));
+  }
+}
+
+template <class Pixel>
+void check_image(const ImageView<Pixel>& image, std::string_view name, Backend backend) {
+  check_image_size(image.width, image.height, name);
+  if (image.data == nullptr) {
+    throw InvalidArgument(fmt::format("the {} is empty: its data is null", name));
+  }
+  const auto stride = static_cast<std::ptrdiff_t>(image.stride_bytes);
+  const auto row_bytes = static_cast<std::ptrdiff_t>(sizeof(Pixel) * image.width);
+  if (stride != 0 && (stride < row_bytes || image.stride_bytes % sizeof(Pixel) != 0)) {
+    throw InvalidArgument(
+        fmt::format("the {}'s stride is {} bytes; give 0, or whole pixels and at least {} bytes",
+                    name, stride, row_bytes));
+  }
+  if (image.memory == Memory::cuda && backend != Backend::cuda) {
+    throw InvalidArgument(fmt::format("the {} is in CUDA memory, which the {} back end cannot read",
+                                      name, to_string(backend)));
+  }
+}
+
+template void check_image(const ImageView<std::uint8_t>&, std::string_view, Backend);
+template void check_image(const ImageView<std::uint16_t>&, std::string_view, Backend);
+
+void check_masked_images(std::span<const ImageView<std::uint8_t>> images,
+                         std::span<const ImageView<std::uint8_t>> masks, Backend backend) {
+  if (!masks.empty() && masks.size() != images.size()) {
+    throw InvalidArgument(fmt::format("there are {} images and {} masks; give one each, or none",
+                                      images.size(), masks.size()));
+  }
+  for (const ImageView<std::uint8_t>& image : images) check_image(image, "image", backend);
+  for (std::size_t index = 0; index < masks.size(); ++index) {
+    const ImageView<std::uint8_t>& mask = masks[index];
+    const ImageView<std::uint8_t>& image = images[index];
+    if (mask.data == nullptr && mask.width == 0 && mask.height == 0) continue;
+    check_image(mask, "mask", backend);
+    if (mask.width != image.width || mask.height != image.height) {
+      throw InvalidArgument(fmt::format("the mask is {}x{}, but the image is {}x{}", mask.width,
+                                        mask.height, image.width, image.height));
+    }
+  }
+}
+
+void check_keypoint_count(std::size_t count) {
+  if (count > kMaxDescriptors) {
+    throw LimitExceeded(
+        fmt::format("there are {} keypoints; the limit is {}", count, kMaxDescriptors));
+  }
+}
+
 Pose checked_pose(const Pose& pose, std::string_view name) {
   const auto finite = [](double value) { return std::isfinite(value); };
   if (!std::ranges::all_of(pose.rotation, finite) ||

@@ -1,6 +1,7 @@
 // Checks of what callers pass in. Each throws InvalidArgument or LimitExceeded.
 #pragma once
 
+#include <span>
 #include <string_view>
 
 #include "saccade/device.hpp"
@@ -12,6 +13,15 @@ namespace saccade::detail {
 void check_camera(const Camera& camera);
 void check_depth_range(float min_depth, float max_depth);
 void check_depth(const DepthView& depth, const Camera& camera, Backend backend);
+
+void check_image_size(int width, int height, std::string_view name);
+/// For 8-bit and 16-bit pixels.
+template <class Pixel>
+void check_image(const ImageView<Pixel>& image, std::string_view name, Backend backend);
+/// `masks` is empty or has a view for each image, which may be an empty one.
+void check_masked_images(std::span<const ImageView<std::uint8_t>> images,
+                         std::span<const ImageView<std::uint8_t>> masks, Backend backend);
+void check_keypoint_count(std::size_t count);
 
 /// The pose with its rotation made exact. Rounding, as in a text file, is allowed; scale is not.
 Pose checked_pose(const Pose& pose, std::string_view name);

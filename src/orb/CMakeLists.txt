@@ -4,10 +4,8 @@ target_sources(
           cpu_orb.cpp
           cpu_patches.cpp
           cpu_resize.cpp
-          feature_pool.cpp
           gpu_orb.cpp
           layout.cpp
-          narrowing.cpp
           orb.cpp
           settings.cpp)
 saccade_add_kernels(saccade_core kOrbProgram kernels/orb.h)

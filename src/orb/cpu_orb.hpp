@@ -3,9 +3,9 @@
 
 #include <array>
 
+#include "imgproc/views.hpp"
 #include "orb/cpu_steps.hpp"
 #include "orb/layout.hpp"
-#include "orb/views.hpp"
 #include "runtime/cpu/thread_pool.hpp"
 
 namespace saccade::detail {

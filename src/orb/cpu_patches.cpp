@@ -109,7 +109,7 @@ float angle_inside(const uchar* centre, int pitch, const CpuPattern& pattern) {
                         hn::GetLane(hn::SumOfLanes(ints, down + more_down)));
 }
 
-void describe_inside(const uchar* centre, int pitch, const CpuPattern& pattern, OrbTurn turn,
+void describe_inside(const uchar* centre, int pitch, const CpuPattern& pattern, Turn turn,
                      uchar* descriptor) {
   const int reach = pattern.settings.reach;
   HWY_ALIGN Patch patch;
@@ -169,7 +169,7 @@ float patch_angle(const uchar* pyramid, const OrbLevel& level, const CpuPattern&
 
 void describe_patch(const uchar* pyramid, const OrbLevel& level, const CpuPattern& pattern,
                     const OrbSite& site, uchar* descriptor) {
-  const OrbTurn turn = turn_by(site.angle);
+  const Turn turn = turn_by(site.angle);
   const int reach = pattern.settings.reach;
   if (reach <= CpuPattern::kMaxReach && is_inside(&level, site.x, site.y, reach + kBlurRadius)) {
     const uchar* centre = pyramid + level.pixels + site.y * level.pitch + site.x;

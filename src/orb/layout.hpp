@@ -4,19 +4,13 @@
 #include <span>
 #include <vector>
 
+#include "imgproc/views.hpp"
 #include "orb/settings.hpp"
 
 namespace saccade::detail {
 
-/// One image of a batch. On a GPU its rows lie end to end in the input buffer, as do its mask's.
-struct OrbImage {
-  int width = 0;
-  int height = 0;
-  int first_byte = 0;
-  int first_mask_byte = kOrbAbsent;
-
-  friend bool operator==(const OrbImage&, const OrbImage&) = default;
-};
+using OrbImage = BatchImage;
+static_assert(kNoMask == kOrbAbsent);
 
 class OrbLayout {
  public:

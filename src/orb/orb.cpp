@@ -1,42 +1,16 @@
 // The public Orb: checks its input, cuts batches to size, and hands them to the back end.
-#include <fmt/core.h>
-
-#include <optional>
-#include <utility>
-
-#include "core/limits.hpp"
+#include "core/checks.hpp"
+#include "imgproc/feature_pool.hpp"
+#include "imgproc/gpu_images.hpp"
+#include "imgproc/narrowing.hpp"
 #include "orb/cpu_orb.hpp"
-#include "orb/feature_pool.hpp"
 #include "orb/gpu_orb.hpp"
-#include "orb/narrowing.hpp"
 #include "runtime/device_context.hpp"
-#include "saccade/error.hpp"
 
 namespace saccade {
 namespace detail {
-namespace {
-
 // A batch runs in parts whose levels and features take about this much, or of one image.
 constexpr std::size_t kPartBytes = std::size_t{256} << 20;
-
-template <class Pixel>
-void check_view(const ImageView<Pixel>& view, std::string_view name, Backend backend) {
-  if (view.data == nullptr || view.width < 1 || view.height < 1) {
-    throw InvalidArgument(fmt::format("the {} is empty: it is {}x{}{}", name, view.width,
-                                      view.height, view.data == nullptr ? ", with no data" : ""));
-  }
-  if (stride_of(view) < sizeof(Pixel) * view.width || stride_of(view) % sizeof(Pixel) != 0) {
-    throw InvalidArgument(
-        fmt::format("the {}'s stride is {} bytes; it must be whole pixels, and at least {} bytes",
-                    name, view.stride_bytes, sizeof(Pixel) * view.width));
-  }
-  if (view.memory == Memory::cuda && backend != Backend::cuda) {
-    throw InvalidArgument(fmt::format("the {} is in CUDA memory, which the {} back end cannot read",
-                                      name, to_string(backend)));
-  }
-}
-
-}  // namespace
 
 class OrbBackend {
  public:
@@ -48,14 +22,11 @@ class OrbBackend {
 
   void detect(std::span<const GreyView> images, std::span<const GreyView> masks,
               std::span<Features> results) {
-    if (!masks.empty() && masks.size() != images.size()) {
-      throw InvalidArgument(fmt::format("there are {} images and {} masks; give one each, or none",
-                                        images.size(), masks.size()));
-    }
+    check_masked_images(images, masks, device_.backend());
     const std::size_t rows = layout().settings().max_features;
     costs_.clear();
     for (std::size_t index = 0; index < images.size(); ++index) {
-      costs_.push_back(check(images[index], masks.empty() ? GreyView{} : masks[index]) +
+      costs_.push_back(pyramid_bytes(images[index], mask_of(masks, index) != nullptr) +
                        rows * (kOrbBytes + sizeof(Keypoint)));
     }
     for (std::size_t first = 0; first < images.size();) {
@@ -70,11 +41,8 @@ class OrbBackend {
   }
 
   Features describe(const GreyView& image, std::span<const Keypoint> keypoints) {
-    check(image, {});
-    if (keypoints.size() > kMaxDescriptors) {
-      throw LimitExceeded(fmt::format("there are {} keypoints; the limit is {}", keypoints.size(),
-                                      kMaxDescriptors));
-    }
+    check_image(image, "image", device_.backend());
+    check_keypoint_count(keypoints.size());
     const FeatureBlock block = results_.acquire(keypoints.size(), keypoints.size());
     std::ranges::copy(keypoints, block.keypoints.begin());
     load({&image, 1}, {});
@@ -90,12 +58,7 @@ class OrbBackend {
                                 block.numbers.first(undescribed));
   }
 
-  GreyView narrow(const ImageView<std::uint16_t>& image) {
-    check(image, {});
-    if (device_.backend() != Backend::cuda) return narrow_on_host(image, narrow_pixels_);
-    if (!cuda_narrowing_) cuda_narrowing_.emplace(Stream(context().gpu()));
-    return cuda_narrowing_->narrow(image);
-  }
+  GreyView narrow(const ImageView<std::uint16_t>& image) { return narrowing_.narrow(image); }
 
  protected:
   [[nodiscard]] DeviceContext& context() const { return *DeviceContext::of(device_); }
@@ -108,16 +71,7 @@ class OrbBackend {
   virtual void detect_loaded(const FeatureBlock& into) = 0;
   virtual void describe_loaded(std::span<const OrbSite> sites, std::span<uchar> descriptors) = 0;
 
-  /// Returns the bytes that the levels take.
-  template <class Pixel>
-  std::size_t check(const ImageView<Pixel>& image, const GreyView& mask) const {
-    check_view(image, "image", device_.backend());
-    const bool masked = mask.data != nullptr || mask.width != 0 || mask.height != 0;
-    if (masked) check_view(mask, "mask", device_.backend());
-    if (masked && (mask.width != image.width || mask.height != image.height)) {
-      throw InvalidArgument(fmt::format("the mask is {}x{}, but the image is {}x{}", mask.width,
-                                        mask.height, image.width, image.height));
-    }
+  [[nodiscard]] std::size_t pyramid_bytes(const GreyView& image, bool masked) const {
     return layout().pyramid_bytes_for({image.width, image.height, 0, masked ? 0 : kOrbAbsent});
   }
 
@@ -134,8 +88,7 @@ class OrbBackend {
   FeaturePool results_;
   std::vector<std::size_t> costs_;
   std::vector<OrbSite> sites_;
-  std::vector<uchar> narrow_pixels_;
-  std::optional<CudaNarrowing> cuda_narrowing_;
+  Narrowing narrowing_{device_};
 };
 
 namespace {
@@ -145,8 +98,8 @@ class OrbOnGpu final : public OrbBackend {
   OrbOnGpu(const Device& device, const OrbOptions& options)
       : OrbBackend(device, options), orb_(stream_, options) {
     for (Plan* plan : {&detect_plan_, &describe_plan_}) {
-      plan->upload_pieces(input_, &pieces_);
-      orb_.record_pyramid(*plan, input_);
+      input_.record_upload(*plan);
+      orb_.record_pyramid(*plan, input_.bytes());
     }
     orb_.record_detect(detect_plan_);
     detect_plan_.download_bytes(&keypoints_to_, orb_.keypoints());
@@ -161,23 +114,10 @@ class OrbOnGpu final : public OrbBackend {
 
  private:
   [[nodiscard]] const OrbLayout& layout() const override { return orb_.layout(); }
-  [[nodiscard]] std::size_t most_images() const override { return kMaxPieces / 2; }
+  [[nodiscard]] std::size_t most_images() const override { return GpuImages::kMostImages; }
 
   void load(std::span<const GreyView> images, std::span<const GreyView> masks) override {
-    pieces_.clear();
-    images_.clear();
-    int end = 0;
-    const auto add_piece = [&](const GreyView& view) {
-      pieces_.push_back({rows_of(view), static_cast<std::size_t>(end)});
-      return std::exchange(end, end + divide_up(view.width * view.height, 16) * 16);
-    };
-    for (std::size_t index = 0; index < images.size(); ++index) {
-      const GreyView* mask = mask_of(masks, index);
-      images_.push_back({images[index].width, images[index].height, add_piece(images[index]),
-                         mask != nullptr ? add_piece(*mask) : kOrbAbsent});
-    }
-    input_.grow(end);
-    orb_.prepare(images_);
+    orb_.prepare(input_.load(images, masks));
   }
 
   void detect_loaded(const FeatureBlock& into) override {
@@ -198,9 +138,7 @@ class OrbOnGpu final : public OrbBackend {
 
   Stream stream_{context().gpu()};
   GpuOrb orb_;
-  std::vector<OrbImage> images_;
-  std::vector<Piece> pieces_;
-  Buffer<uchar> input_{stream_};
+  GpuImages input_{stream_};
   std::span<std::byte> keypoints_to_;
   std::span<std::byte> descriptors_to_;
   std::span<std::byte> counts_to_;

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <optional>
 
+#include "core/checks.hpp"
 #include "core/limits.hpp"
 #include "homography/precision.hpp"
 #include "match/layout.hpp"
@@ -41,30 +42,6 @@ constexpr int kMaxSeenPerPatch = 6;
 constexpr int kConvincingMatches = 30;
 // A patch says as much about the model as this many keypoint matches.
 constexpr int kMatchesPerPatch = 8;
-
-void check_size(int width, int height, std::string_view name) {
-  if (width < 1 || height < 1) {
-    throw InvalidArgument(fmt::format("the {} is empty: it is {}x{}", name, width, height));
-  }
-  if (std::max(width, height) > kMaxImageSide || std::int64_t{width} * height > kMaxImagePixels) {
-    throw LimitExceeded(fmt::format("the {} is {}x{}; the limit is {} pixels a side and {} in all",
-                                    name, width, height, kMaxImageSide, kMaxImagePixels));
-  }
-}
-
-void check_image(const GreyView& image, std::string_view name, Backend backend) {
-  check_size(image.width, image.height, name);
-  if (image.data == nullptr) throw InvalidArgument(fmt::format("the {}'s data is null", name));
-  if (static_cast<std::ptrdiff_t>(stride_of(image)) < image.width) {
-    throw InvalidArgument(fmt::format("the {}'s stride is {} bytes; give 0, or at least {}", name,
-                                      static_cast<std::ptrdiff_t>(image.stride_bytes),
-                                      image.width));
-  }
-  if (image.memory == Memory::cuda && backend != Backend::cuda) {
-    throw InvalidArgument(fmt::format("the {} is in CUDA memory, which the {} back end cannot read",
-                                      name, to_string(backend)));
-  }
-}
 
 HomographyOptions fit_options(const RegistrationOptions& options, int iterations,
                               float threshold_share = 1) {
@@ -166,7 +143,7 @@ class Aligner {
 
   Image<std::uint8_t> warp(const GreyView& image, const Matrix3& h, int width, int height) {
     check_image(image, "image", device_.backend());
-    check_size(width, height, "warped image");
+    check_image_size(width, height, "warped image");
     const double largest = std::abs(std::ranges::max(h, {}, [](double x) { return std::abs(x); }));
     if (largest == 0 || !std::ranges::all_of(h, [](double x) { return std::isfinite(x); })) {
       throw InvalidArgument("the homography is all zero or not finite; was a model found?");

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "imgproc/views.hpp"
 #include "match/kernels/nearest.h"
-#include "orb/views.hpp"
 #include "registration/kernels/patches.h"
 #include "runtime/cpu/thread_pool.hpp"
 #include "saccade/features.hpp"

@@ -12,12 +12,14 @@ namespace saccade::detail {
 
 class PinnedPool {
  public:
-  explicit PinnedPool(Device device) : device_(std::move(device)) {}
+  /// The default number of spare blocks suits a loop that holds a few results at a time.
+  explicit PinnedPool(Device device, std::size_t most_spares = 4)
+      : device_(std::move(device)), shelf_(std::make_shared<Shelf>(most_spares)) {}
 
   /// Room for at least `bytes`. Any thread may drop it, also after the pool is gone.
   std::shared_ptr<void> acquire(std::size_t bytes) {
-    Block block = shelf_->take();
-    if (!block.memory || block.bytes < bytes) {
+    Block block = shelf_->take(bytes);
+    if (!block.memory) {
       const std::size_t rounded = std::bit_ceil(bytes);
       block = {device_.allocate_pinned(rounded), rounded};
     }
@@ -31,14 +33,13 @@ class PinnedPool {
     std::size_t bytes = 0;
   };
 
-  // Enough for a loop that holds a few results at a time.
-  static constexpr std::size_t kSpares = 4;
-
   struct Shelf {
-    Shelf() { spares.reserve(kSpares); }
+    explicit Shelf(std::size_t most) : most_spares(most) { spares.reserve(most); }
 
-    Block take() {
+    /// Frees the blocks that are too small, so that all soon suit the largest request.
+    Block take(std::size_t bytes) {
       const std::lock_guard lock(mutex);
+      while (!spares.empty() && spares.back().bytes < bytes) spares.pop_back();
       if (spares.empty()) return {};
       Block block = std::move(spares.back());
       spares.pop_back();
@@ -46,15 +47,16 @@ class PinnedPool {
     }
     void put(Block& block) {
       const std::lock_guard lock(mutex);
-      if (spares.size() < kSpares) spares.push_back(std::move(block));
+      if (spares.size() < most_spares) spares.push_back(std::move(block));
     }
 
+    std::size_t most_spares;
     std::mutex mutex;
     std::vector<Block> spares;
   };
 
   Device device_;
-  std::shared_ptr<Shelf> shelf_ = std::make_shared<Shelf>();
+  std::shared_ptr<Shelf> shelf_;
 };
 
 }  // namespace saccade::detail

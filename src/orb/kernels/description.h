@@ -41,8 +41,8 @@ DEVICE void blur_patch(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* level
   }
 }
 
-DEVICE uchar byte_from_patch(const LOCAL ushort* patch, const GLOBAL OrbPattern* pattern,
-                             OrbTurn turn, int wta_k) {
+DEVICE uchar byte_from_patch(const LOCAL ushort* patch, const GLOBAL OrbPattern* pattern, Turn turn,
+                             int wta_k) {
   int byte = 0;
   UNROLL for (int tuple = 0; tuple < 4; ++tuple) {
     int values[kOrbTuplePoints];
@@ -62,7 +62,7 @@ DEVICE uchar byte_from_patch(const LOCAL ushort* patch, const GLOBAL OrbPattern*
 DEVICE uchar descriptor_byte(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* level,
                              const GLOBAL OrbPattern* pattern, OrbSettings settings, OrbSite site,
                              const LOCAL ushort* patch) {
-  const OrbTurn turn = turn_by(site.angle);
+  const Turn turn = turn_by(site.angle);
   if (fits_locally(settings, level, site.x, site.y)) {
     return byte_from_patch(patch, pattern, turn, settings.wta_k);
   }

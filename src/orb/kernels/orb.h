@@ -3,5 +3,4 @@
 
 #include "orb/kernels/description.h"
 #include "orb/kernels/fast.h"
-#include "orb/kernels/narrow.h"
 #include "orb/kernels/pyramid.h"

@@ -1,25 +1,18 @@
 // A keypoint's angle and descriptor, for all back ends. See corner_maths.h on sums of floats.
 #pragma once
 
+#include "imgproc/kernels/angles.h"
 #include "orb/kernels/corner_maths.h"
 
 BEGIN_SHARED_CODE
 
-// OpenCV's polynomial for atan2, in degrees. Descriptors depend on its error of up to 0.01.
 DEVICE float centroid_angle(int moment_x, int moment_y) {
   const int across = max_int(moment_x, -moment_x);
   const int down = max_int(moment_y, -moment_y);
   // A GPU's division of floats is not exact.
   const long ratio = ((long)min_int(across, down) << 24) / max_int(max_int(across, down), 1);
-  const float c = (float)(int)ratio * (1.0f / (1 << 24));
-  const float c2 = c * c;
-  const float slope =
-      fmaf(fmaf(fmaf(-2.53972459f, c2, 8.91400051f), c2, -18.6674461f), c2, 57.2836266f);
-  int base = down > across ? 90 : 0;
-  if (moment_x < 0) base = 180 - base;
-  if (moment_y < 0) base = 360 - base;
-  const bool backwards = ((down > across) != (moment_x < 0)) != (moment_y < 0);
-  return fmaf(backwards ? -slope : slope, c, (float)base);
+  return angle_of_ratio((float)(int)ratio * (1.0f / (1 << 24)), down > across, moment_x < 0,
+                        moment_y < 0);
 }
 
 // What the disc's column `dx` adds to the moments, wherever the disc lies.
@@ -35,35 +28,11 @@ DEVICE void add_column_moments(const GLOBAL uchar* pyramid, const GLOBAL OrbLeve
   }
 }
 
-INT_CONSTANT(kTurnBits, 22);
-
-// A cosine and a sine with kTurnBits bits of fraction.
-typedef struct {
-  int cosine, sine;
-} OrbTurn;
-
-// Taylor's series about the nearest quarter turn, for angles from -360 to 360.
-DEVICE OrbTurn turn_by(float degrees) {
-  const float quarters = rintf(degrees * (1.0f / 90));
-  const float r = fmaf(quarters, -90.0f, degrees) * 0.0174532925f;
-  const float r2 = r * r;
-  const float odd =
-      fmaf(fmaf(fmaf(1.0f / 362880, r2, -1.0f / 5040), r2, 1.0f / 120), r2, -1.0f / 6);
-  const float even = fmaf(fmaf(fmaf(1.0f / 40320, r2, -1.0f / 720), r2, 1.0f / 24), r2, -0.5f);
-  const int sine = (int)rintf(fmaf(odd * r2, r, r) * (1 << kTurnBits));
-  const int cosine = (int)rintf(fmaf(even, r2, 1.0f) * (1 << kTurnBits));
-  const int sign = ((int)quarters & 2) != 0 ? -1 : 1;
-  OrbTurn turn;
-  turn.cosine = sign * (((int)quarters & 1) != 0 ? -sine : cosine);
-  turn.sine = sign * (((int)quarters & 1) != 0 ? cosine : sine);
-  return turn;
-}
-
-DEVICE int turned_x(OrbTurn turn, int x, int y) {
+DEVICE int turned_x(Turn turn, int x, int y) {
   return (x * turn.cosine - y * turn.sine + (1 << (kTurnBits - 1))) >> kTurnBits;
 }
 
-DEVICE int turned_y(OrbTurn turn, int x, int y) {
+DEVICE int turned_y(Turn turn, int x, int y) {
   return (x * turn.sine + y * turn.cosine + (1 << (kTurnBits - 1))) >> kTurnBits;
 }
 
@@ -117,8 +86,8 @@ DEVICE int tuple_bits(int wta_k, int a, int b, int c, int d) {
 
 // One byte of a descriptor, for any patch anywhere: slow, since each sample is blurred alone.
 DEVICE uchar byte_from_level(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* level,
-                             const GLOBAL OrbPattern* pattern, int wta_k, OrbSite site,
-                             OrbTurn turn, int byte) {
+                             const GLOBAL OrbPattern* pattern, int wta_k, OrbSite site, Turn turn,
+                             int byte) {
   int bits = 0;
   uint latest = 0;  // The last four samples.
   for (int point = 0; point < kOrbPoints / kOrbBytes; ++point) {

@@ -1,16 +1,16 @@
-#include "orb/narrowing.hpp"
+#include "imgproc/narrowing.hpp"
 
-#include "orb/kernels/narrow.h"
+#include "core/checks.hpp"
+#include "imgproc/kernels/narrow.h"
+#include "runtime/device_context.hpp"
 
 namespace saccade::detail {
 
-extern const Program kOrbProgram;
+extern const Program kNarrowingProgram;
 
 namespace {
 
 constexpr Shape kOverPixels{1024, kMaxGroupSize};
-
-}  // namespace
 
 GreyView narrow_on_host(const ImageView<std::uint16_t>& image, std::vector<std::uint8_t>& pixels) {
   const auto row = [&](int y) {
@@ -29,6 +29,8 @@ GreyView narrow_on_host(const ImageView<std::uint16_t>& image, std::vector<std::
   return {pixels.data(), image.width, image.height};
 }
 
+}  // namespace
+
 CudaNarrowing::CudaNarrowing(const Stream& stream)
     : pixels_buffer_(stream),
       wide_(stream),
@@ -37,9 +39,9 @@ CudaNarrowing::CudaNarrowing(const Stream& stream)
       plan_(stream) {
   plan_.upload(pixels_buffer_, &pixels_);
   plan_.upload_rows(wide_, &rows_);
-  plan_.launch(SACCADE_KERNEL(kOrbProgram, find_brightest), kOverPixels, pixels_buffer_, wide_,
-               brightest_);
-  plan_.launch(SACCADE_KERNEL(kOrbProgram, narrow_pixels), kOverPixels, pixels_buffer_, wide_,
+  plan_.launch(SACCADE_KERNEL(kNarrowingProgram, find_brightest), kOverPixels, pixels_buffer_,
+               wide_, brightest_);
+  plan_.launch(SACCADE_KERNEL(kNarrowingProgram, narrow_pixels), kOverPixels, pixels_buffer_, wide_,
                brightest_, narrow_);
 }
 
@@ -51,6 +53,13 @@ GreyView CudaNarrowing::narrow(const ImageView<std::uint16_t>& image) {
   plan_.run();
   return {static_cast<const std::uint8_t*>(narrow_.storage()->memory.get()), image.width,
           image.height, 0, Memory::cuda};
+}
+
+GreyView Narrowing::narrow(const ImageView<std::uint16_t>& image) {
+  check_image(image, "image", device_.backend());
+  if (device_.backend() != Backend::cuda) return narrow_on_host(image, pixels_);
+  if (!on_cuda_) on_cuda_.emplace(Stream(DeviceContext::of(device_)->gpu()));
+  return on_cuda_->narrow(image);
 }
 
 }  // namespace saccade::detail

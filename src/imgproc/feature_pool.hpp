@@ -1,8 +1,7 @@
 // The memory behind Features.
 #pragma once
 
-#include <vector>
-
+#include "runtime/pinned_pool.hpp"
 #include "saccade/features.hpp"
 
 namespace saccade::detail {
@@ -13,13 +12,14 @@ struct FeatureBlock {
   DescriptorView shape;  ///< The descriptors' length and metric.
   std::span<Keypoint> keypoints;
   std::span<std::uint8_t> descriptors;
-  std::span<int> numbers;  ///< Each image's count, or the indices of the undescribed.
+  std::span<std::int8_t> signs;  ///< Empty but for Metric::l2.
+  std::span<int> numbers;        ///< Each image's count, or the indices of the undescribed.
 };
 
 class FeaturePool {
  public:
-  FeaturePool(Device device, int descriptor_bytes, Metric metric)
-      : device_(std::move(device)), shape_{.length = descriptor_bytes, .metric = metric} {}
+  /// `length` counts bytes or floats, as in a DescriptorView.
+  FeaturePool(Device device, int length, Metric metric);
 
   /// Reuses a block once nobody holds it or any Features in it.
   FeatureBlock acquire(std::size_t rows, std::size_t numbers);
@@ -28,16 +28,8 @@ class FeaturePool {
                           std::span<const int> undescribed = {});
 
  private:
-  struct Allocation {
-    std::shared_ptr<void> memory;
-    std::size_t bytes;
-  };
-
-  std::shared_ptr<void> find_room(std::size_t bytes);
-
-  Device device_;
+  PinnedPool memory_;
   DescriptorView shape_;
-  std::vector<Allocation> allocations_;
 };
 
 }  // namespace saccade::detail

@@ -10,6 +10,18 @@ namespace saccade::detail {
 
 using GreyView = ImageView<std::uint8_t>;
 
+inline constexpr int kNoMask = -1;
+
+/// One image of a batch. On a GPU its rows lie end to end in the input buffer, as do its mask's.
+struct BatchImage {
+  int width = 0;
+  int height = 0;
+  int first_byte = 0;
+  int first_mask_byte = kNoMask;
+
+  friend bool operator==(const BatchImage&, const BatchImage&) = default;
+};
+
 template <class Pixel>
 std::size_t stride_of(const ImageView<Pixel>& view) {
   return view.stride_bytes != 0 ? view.stride_bytes : sizeof(Pixel) * view.width;

@@ -1,13 +1,13 @@
 // 16-bit images become 8-bit ones by the smallest right shift that makes every pixel fit.
 #pragma once
 
-#include "orb/views.hpp"
+#include <optional>
+
+#include "imgproc/views.hpp"
 #include "runtime/plan.hpp"
+#include "saccade/device.hpp"
 
 namespace saccade::detail {
-
-/// The result lies in `pixels`.
-GreyView narrow_on_host(const ImageView<std::uint16_t>& image, std::vector<std::uint8_t>& pixels);
 
 /// For the CUDA back end, whose images may be where the host cannot read them.
 class CudaNarrowing {
@@ -25,6 +25,19 @@ class CudaNarrowing {
   Buffer<int> brightest_;
   Buffer<std::uint8_t> narrow_;
   Plan plan_;
+};
+
+class Narrowing {
+ public:
+  explicit Narrowing(Device device) : device_(std::move(device)) {}
+
+  /// Checks the image. The result lasts until the next call.
+  GreyView narrow(const ImageView<std::uint16_t>& image);
+
+ private:
+  Device device_;
+  std::vector<std::uint8_t> pixels_;
+  std::optional<CudaNarrowing> on_cuda_;
 };
 
 }  // namespace saccade::detail

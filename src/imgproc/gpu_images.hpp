@@ -1,0 +1,47 @@
+// A batch of grey images and masks on its way to a GPU.
+#pragma once
+
+#include <utility>
+
+#include "imgproc/views.hpp"
+#include "runtime/dialect/dialect.h"
+#include "runtime/plan.hpp"
+
+namespace saccade::detail {
+
+class GpuImages {
+ public:
+  static constexpr int kMostImages = kMaxPieces / 2;
+
+  explicit GpuImages(const Stream& stream) : bytes_(stream) {}
+
+  void record_upload(Plan& plan) { plan.upload_pieces(bytes_, &pieces_); }
+
+  /// Says what the next runs upload, and returns where each image will lie.
+  std::span<const BatchImage> load(std::span<const GreyView> images,
+                                    std::span<const GreyView> masks) {
+    pieces_.clear();
+    images_.clear();
+    int end = 0;
+    const auto add_piece = [&](const GreyView& view) {
+      pieces_.push_back({rows_of(view), static_cast<std::size_t>(end)});
+      return std::exchange(end, end + divide_up(view.width * view.height, 16) * 16);
+    };
+    for (std::size_t index = 0; index < images.size(); ++index) {
+      const GreyView* mask = mask_of(masks, index);
+      images_.push_back({images[index].width, images[index].height, add_piece(images[index]),
+                         mask != nullptr ? add_piece(*mask) : kNoMask});
+    }
+    bytes_.grow(end);
+    return images_;
+  }
+
+  [[nodiscard]] const Buffer<uchar>& bytes() const { return bytes_; }
+
+ private:
+  std::vector<BatchImage> images_;
+  std::vector<Piece> pieces_;
+  Buffer<uchar> bytes_;
+};
+
+}  // namespace saccade::detail
