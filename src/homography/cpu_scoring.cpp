@@ -73,7 +73,7 @@ void sum_matches(const Refinement& shared_state, std::span<const PairBlocks::Blo
       // Every factor is masked, since 0 times NaN is NaN.
       const Floats squares = where(counts, gated);
       const Floats weight =
-          where(counts, squared(all(1.0F) - squares * all(1 / square(gate.cutoff))));
+          where(counts, squared(all(1.0F) - squared(squares * all(1 / square(gate.cutoff)))));
       const Floats u = where(counts, (misses.x - all(now.centre_x)) * scale);
       const Floats v = where(counts, (misses.y - all(now.centre_y)) * scale);
       const Floats x = where(counts, misses.miss_x * scale);

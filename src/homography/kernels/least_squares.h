@@ -102,14 +102,14 @@ DEVICE Gate final_gate(const FitRequest* request, const Candidate* candidate, fl
   return gate;
 }
 
-// Adds a match that lands at (x, y) and misses by (miss_x, miss_y), with Tukey's biweight.
+// Adds a match that lands at (x, y) and misses by (miss_x, miss_y). Its weight, (1 - r^4)^2 at r
+// cutoffs, is flatter than Tukey's biweight, so that it takes almost nothing from true matches.
 DEVICE void add_miss(const Candidate* candidate, Gate gate, float x, float y, float miss_x,
                      float miss_y, float* sums) {
   const float squares = square(miss_x) + square(miss_y);
   const float gated = (gate.xx * miss_x + gate.xy * miss_y) * miss_x + gate.yy * square(miss_y);
-  const float room = 1.0f - gated * (1.0f / square(gate.cutoff));
-  // A wild row can overflow to a length of minus infinity.
-  if (room > 0.0f && room < 2.0f) {
+  const float room = 1.0f - square(gated * (1.0f / square(gate.cutoff)));
+  if (room > 0.0f) {
     const float weight = square(room);
     const float scale = candidate->scale;
     const float u = (x - candidate->centre_x) * scale;

@@ -13,7 +13,7 @@ INT_CONSTANT(kFinalPasses, 8);
 // A sample with less than this share of the best one's merit is not worth optimising.
 CONSTANT float kPromisingShare = 0.5f;
 
-// At this cutoff, in sigmas, the biweight loses under 1% of least squares' accuracy.
+// At this cutoff, in sigmas, the weights lose under 0.5% of least squares' accuracy.
 CONSTANT float kCutoffSigmas = 7.0f;
 CONSTANT float kMaxCutoffRadii = 3.0f;
 
