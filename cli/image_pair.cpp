@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <filesystem>
 
 #include "io/still.hpp"
 #include "saccade/io.hpp"
+#include "scene/planted_matches.hpp"
 #include "scene/render.hpp"
 
 namespace saccade::cli {
@@ -58,18 +58,7 @@ ImagePair load_pair(const std::string& a, const std::string& b) {
 
 double corner_error(const Matrix3& estimate, const Matrix3& truth,
                     const ImageView<std::uint8_t>& image) {
-  double sum = 0;
-  for (const int y : {0, image.height - 1}) {
-    for (const int x : {0, image.width - 1}) {
-      const auto mapped = [&](const Matrix3& h, std::size_t axis) {
-        return (h[3 * axis] * x + h[3 * axis + 1] * y + h[3 * axis + 2]) /
-               (h[6] * x + h[7] * y + h[8]);
-      };
-      sum += std::hypot(mapped(estimate, 0) - mapped(truth, 0),
-                        mapped(estimate, 1) - mapped(truth, 1));
-    }
-  }
-  return sum / 4;
+  return scene::corner_error(estimate, truth, image.width - 1, image.height - 1);
 }
 
 }  // namespace saccade::cli

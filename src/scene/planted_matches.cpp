@@ -55,10 +55,10 @@ std::array<double, 2> transform(const Matrix3& map, double x, double y) {
   return {(map[0] * x + map[1] * y + map[2]) / w, (map[3] * x + map[4] * y + map[5]) / w};
 }
 
-double corner_error(const Matrix3& one, const Matrix3& other) {
+double corner_error(const Matrix3& one, const Matrix3& other, double right, double bottom) {
   double sum = 0;
-  for (const double x : {0.0, kSide}) {
-    for (const double y : {0.0, kSide}) {
+  for (const double x : {0.0, right}) {
+    for (const double y : {0.0, bottom}) {
       const auto [one_x, one_y] = transform(one, x, y);
       const auto [other_x, other_y] = transform(other, x, y);
       sum += std::hypot(one_x - other_x, one_y - other_y);

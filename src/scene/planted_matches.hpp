@@ -31,7 +31,8 @@ PlantedMatches plant_matches(const MatchRecipe& recipe);
 
 std::array<double, 2> transform(const Matrix3& map, double x, double y);
 
-/// The mean distance between where two maps take the square's corners.
-double corner_error(const Matrix3& one, const Matrix3& other);
+/// The mean distance between where two maps take the corners of a rectangle from the origin.
+double corner_error(const Matrix3& one, const Matrix3& other, double right = PlantedMatches::kSide,
+                    double bottom = PlantedMatches::kSide);
 
 }  // namespace saccade::scene
