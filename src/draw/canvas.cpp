@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <vector>
 
 namespace saccade::detail {
 namespace {
@@ -21,10 +22,59 @@ double reach(const Pen& pen) { return pen.width / 2 + 0.5; }
 
 void paint(Rgb& pixel, double distance, const Pen& pen) {
   const double cover = pen.opacity * std::clamp(reach(pen) - distance, 0.0, 1.0);
+  if (cover == 0) {
+    return;
+  }
   const auto mix = [cover](std::uint8_t under, std::uint8_t over) {
     return static_cast<std::uint8_t>(std::lround(under + cover * (over - under)));
   };
   pixel = {mix(pixel.r, pen.color.r), mix(pixel.g, pen.color.g), mix(pixel.b, pen.color.b)};
+}
+
+double squared_distance(Point point, const Segment& segment) {
+  const Point span{segment.to.x - segment.from.x, segment.to.y - segment.from.y};
+  const Point offset{point.x - segment.from.x, point.y - segment.from.y};
+  const double along = offset.x * span.x + offset.y * span.y;
+  const double share = along > 0 ? std::min(along / (span.x * span.x + span.y * span.y), 1.0) : 0;
+  const Point miss{offset.x - share * span.x, offset.y - share * span.y};
+  return miss.x * miss.x + miss.y * miss.y;
+}
+
+/// Calls `visit(pixel, place, distance)` for each pixel within `margin` of the segments' box.
+template <class Visit>
+void for_pixels_near(Image<Rgb>& picture, std::span<const Segment> segments, double margin,
+                     const Visit& visit) {
+  Point low{INFINITY, INFINITY};
+  Point high{-INFINITY, -INFINITY};
+  for (const auto& [from, to] : segments) {
+    if (!std::isfinite(from.x + from.y + to.x + to.y)) {
+      return;
+    }
+    low = {std::min({low.x, from.x, to.x}), std::min({low.y, from.y, to.y})};
+    high = {std::max({high.x, from.x, to.x}), std::max({high.y, from.y, to.y})};
+  }
+  const Range rows(low.y - margin, high.y + margin, picture.height());
+  const Range columns(low.x - margin, high.x + margin, picture.width());
+  for (int y = rows.begin; y < rows.end; ++y) {
+    for (int x = columns.begin; x < columns.end; ++x) {
+      const Point place{static_cast<double>(x), static_cast<double>(y)};
+      double nearest = INFINITY;
+      for (const Segment& segment : segments) {
+        nearest = std::min(nearest, squared_distance(place, segment));
+      }
+      visit(picture(x, y), place, std::sqrt(nearest));
+    }
+  }
+}
+
+/// Whether a ray to the right crosses the outline an odd number of times.
+bool is_inside(Point point, std::span<const Segment> outline) {
+  bool inside = false;
+  for (const auto& [from, to] : outline) {
+    inside ^= (from.y > point.y) != (to.y > point.y) &&
+              point.x < from.x + (to.x - from.x) * (point.y - from.y) / (to.y - from.y);
+  }
+  return inside;
 }
 
 }  // namespace
@@ -32,8 +82,7 @@ void paint(Rgb& pixel, double distance, const Pen& pen) {
 void draw_line(Image<Rgb>& picture, Point from, Point to, const Pen& pen) {
   const double dx = to.x - from.x;
   const double dy = to.y - from.y;
-  const double squared_length = dx * dx + dy * dy;
-  if (!std::isfinite(squared_length)) {
+  if (!std::isfinite(dx * dx + dy * dy)) {
     return;
   }
   const double margin = reach(pen);
@@ -47,9 +96,8 @@ void draw_line(Image<Rgb>& picture, Point from, Point to, const Pen& pen) {
     const auto [left, right] = std::minmax({x_at(y - margin, 0), x_at(y + margin, 1)});
     const Range columns(left - margin, right + margin, picture.width());
     for (int x = columns.begin; x < columns.end; ++x) {
-      const double along = (x - from.x) * dx + (y - from.y) * dy;
-      const double share = along > 0 ? std::min(along / squared_length, 1.0) : 0;
-      paint(picture(x, y), std::hypot(x - from.x - share * dx, y - from.y - share * dy), pen);
+      const Point place{static_cast<double>(x), static_cast<double>(y)};
+      paint(picture(x, y), std::sqrt(squared_distance(place, {from, to})), pen);
     }
   }
 }
@@ -66,6 +114,26 @@ void draw_circle(Image<Rgb>& picture, Point centre, double radius, const Pen& pe
       paint(picture(x, y), std::abs(std::hypot(x - centre.x, y - centre.y) - radius), pen);
     }
   }
+}
+
+void draw_segments(Image<Rgb>& picture, std::span<const Segment> segments, const Pen& pen) {
+  for_pixels_near(
+      picture, segments, reach(pen),
+      [&pen](Rgb& pixel, Point /*place*/, double distance) { paint(pixel, distance, pen); });
+}
+
+void draw_polygon(Image<Rgb>& picture, std::span<const Point> corners, Rgb color, double opacity,
+                  const Pen& rim) {
+  std::vector<Segment> outline(corners.size());
+  for (std::size_t i = 0; i < corners.size(); ++i) {
+    outline[i] = {corners[i], corners[(i + 1) % corners.size()]};
+  }
+  const Pen under{rim.color, 2 * rim.width, rim.width > 0 ? rim.opacity : 0};
+  for_pixels_near(picture, outline, reach(under), [&](Rgb& pixel, Point place, double distance) {
+    const double outside = is_inside(place, outline) ? -distance : distance;
+    paint(pixel, outside, under);
+    paint(pixel, outside, {color, 0, opacity});
+  });
 }
 
 Rgb hue(double turns) {

@@ -1,6 +1,8 @@
 // Anti-aliased strokes on a picture.
 #pragma once
 
+#include <span>
+
 #include "saccade/image.hpp"
 
 namespace saccade::detail {
@@ -11,15 +13,26 @@ struct Point {
   double y = 0;
 };
 
+struct Segment {
+  Point from;
+  Point to;
+};
+
 struct Pen {
   Rgb color;
   double width = 1;
   double opacity = 1;
 };
 
-/// Both leave out what lies beyond the picture, and draw nothing for a point that is not finite.
+/// All leave out what lies beyond the picture, and draw nothing for a point that is not finite.
 void draw_line(Image<Rgb>& picture, Point from, Point to, const Pen& pen);
 void draw_circle(Image<Rgb>& picture, Point centre, double radius, const Pen& pen);
+/// One shape, with no darker joints. It is for small ones: each pixel in its box meets each
+/// segment.
+void draw_segments(Image<Rgb>& picture, std::span<const Segment> segments, const Pen& pen);
+/// Filled, with `rim` outside its edge. The same cost applies.
+void draw_polygon(Image<Rgb>& picture, std::span<const Point> corners, Rgb color, double opacity,
+                  const Pen& rim);
 
 /// A bright colour from the wheel: 0 and 1 are red, 1/3 is green.
 Rgb hue(double turns);

@@ -89,8 +89,8 @@ std::string_view colour_type_name(int colour_type) {
 }
 
 template <class Pixel>
-void write_image(const std::filesystem::path& path, const ImageView<Pixel>& image, int bit_depth,
-                 int colour_type) {
+std::string encode(const std::filesystem::path& path, const ImageView<Pixel>& image, int bit_depth,
+                   int colour_type) {
   const std::size_t row_bytes = sizeof(Pixel) * image.width;
   const std::size_t stride = image.stride_bytes != 0 ? image.stride_bytes : row_bytes;
   if (image.data == nullptr || image.width < 1 || image.height < 1 || stride < row_bytes ||
@@ -120,6 +120,13 @@ void write_image(const std::filesystem::path& path, const ImageView<Pixel>& imag
   if (!encoded) {
     throw file_error<InvalidArgument>(path, "cannot be encoded: {}", codec.error());
   }
+  return bytes;
+}
+
+template <class Pixel>
+void write_image(const std::filesystem::path& path, const ImageView<Pixel>& image, int bit_depth,
+                 int colour_type) {
+  const std::string bytes = encode(path, image, bit_depth, colour_type);
   OutputFile file(path);
   file.write(bytes);
   file.commit();
@@ -218,6 +225,14 @@ StoredImage decode_png(const std::filesystem::path& path) {
   png.decode(image.bytes.get());
   image.orientation = png.orientation();
   return image;
+}
+
+std::string encode_png(const Image<Rgb>& image) {
+  return encode("the picture", image.view(), 8, PNG_COLOR_TYPE_RGB);
+}
+
+void write_deep_png(const std::filesystem::path& path, const Image<DeepRgb>& image) {
+  write_image(path, image.view(), 16, PNG_COLOR_TYPE_RGB);
 }
 
 DepthPng::DepthPng(const std::filesystem::path& path) : reader_(std::make_unique<PngReader>(path)) {

@@ -1,11 +1,22 @@
-// Decoding a depth PNG into memory of the caller's choice.
+// The uses of PNG that the public functions do not cover.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <string>
+
+#include "saccade/image.hpp"
 
 namespace saccade::detail {
+
+/// The bytes of the file that write_png() would write.
+std::string encode_png(const Image<Rgb>& image);
+
+using DeepRgb = std::array<std::uint16_t, 3>;
+
+void write_deep_png(const std::filesystem::path& path, const Image<DeepRgb>& image);
 
 class PngReader;
 
