@@ -1,4 +1,6 @@
 // OpenCV's exact bilinear resize, in 16-bit lanes.
+#include <algorithm>
+
 #include "orb/cpu_steps.hpp"
 #include "orb/kernels/pyramid.h"
 
@@ -105,13 +107,37 @@ bool resize_by_shuffles(const Strip strip) {
 
 #endif
 
+/// Strips run down the image, which no processor foresees. So each of them fetches its share of
+/// the rows that the next call is likely to want.
+class RowFetcher {
+ public:
+  RowFetcher(const uchar* pixels, int pitch, int first, int end, int shares)
+      : next_(pixels + first * pitch), lines_(divide_up((end - first) * pitch, shares * kLine)) {}
+
+  void fetch_share() {
+    for (int line = 0; line < lines_; ++line, next_ += kLine) __builtin_prefetch(next_, 0, 2);
+  }
+
+ private:
+  static constexpr int kLine = 64;
+  const uchar* next_;
+  int lines_;
+};
+
 }  // namespace
 
 void resize_strips(const uchar* from, const OrbLevel& source, const OrbLevel& level,
                    const OrbTap* taps, int first, int end, uchar* to) {
+  const OrbTap* down = taps + level.pitch;
+  const int strips = divide_up(level.width, kStrip);
+  const int next_end = std::min(2 * end - first, level.height);
+  RowFetcher sources(from, source.pitch, down[end - 1].index + 2, down[next_end - 1].index + 2,
+                     strips);
+  RowFetcher results(to, level.pitch, end, next_end, strips);
   for (int x = 0; x < level.width; x += kStrip) {
-    const Strip strip{from,  source.pitch, taps + x, taps + level.pitch,
-                      first, end,          to + x,   level.pitch};
+    sources.fetch_share();
+    results.fetch_share();
+    const Strip strip{from, source.pitch, taps + x, down, first, end, to + x, level.pitch};
     if (!resize_by_shuffles(strip)) resize_plainly(strip);
   }
 }
