@@ -5,8 +5,8 @@
 #include <thread>
 
 #include "orb/reference.hpp"
-#include "runtime/device_context.hpp"
 #include "support/backends.hpp"
+#include "support/lives.hpp"
 
 namespace saccade::test {
 namespace {
@@ -182,14 +182,10 @@ TEST_P(OrbPitfalls, ObjectsOnFourThreadsEqualTheSerialResults) {
   for (int index = 0; index < 4; ++index) EXPECT_TRUE(results[index] == run(index));
 }
 
-TEST_P(OrbPitfalls, CreatingAndDestroyingLeavesNoDeviceMemory) {
-  const auto& gpu = detail::DeviceContext::of(device())->gpu();
-  const auto live_bytes = [&] { return gpu ? gpu->counters().live_bytes.load() : 0; };
-  const long before = live_bytes();
-  for (int round = 0; round < 5; ++round) {
-    EXPECT_TRUE(detect(device(), {.levels = 2}, Grey(80, 80)).keypoints.empty());
-  }
-  EXPECT_EQ(live_bytes(), before);
+TEST_P(OrbPitfalls, ShortLivesLeaveNothingBehind) {
+  const Grey black(80, 80);
+  expect_lives_leave_nothing(
+      device(), [&] { ASSERT_TRUE(detect(device(), {.levels = 2}, black).keypoints.empty()); });
 }
 
 TEST_P(OrbPitfalls, BadOptionsAreNamed) {

@@ -1,11 +1,11 @@
 // What a frame and an object cost in allocations, submissions and memory.
-#include <malloc.h>
 
 #include <cstdlib>
 #include <new>
 
 #include "runtime/device_context.hpp"
 #include "support/backends.hpp"
+#include "support/lives.hpp"
 #include "support/rgbd.hpp"
 
 namespace {
@@ -54,19 +54,10 @@ TEST_P(Resources, ASteadyFrameIsOneWaitAndNoAllocation) {
 TEST_P(Resources, TenThousandShortLivesLeaveNothingBehind) {
   const Camera camera = scene::default_camera(16, 12);
   const Depth black(16, 12);
-  const auto live = [&](int rounds) {
-    for (int round = 0; round < rounds; ++round) {
-      Slam slam(device(), camera, {.voxel_size = 0.1F});
-      ASSERT_EQ(slam.process({depth_view(black)}).status, TrackingStatus::lost);
-    }
-  };
-  // A GPU driver takes milliseconds over each life, and the counter shows even one byte of a leak.
-  const auto& gpu = detail::DeviceContext::of(device())->gpu();
-  live(20);
-  const std::size_t heap_before = mallinfo2().uordblks;
-  live(gpu ? 200 : 10000);
-  EXPECT_LT(mallinfo2().uordblks, heap_before + (64 << 10));
-  EXPECT_EQ(gpu ? gpu->counters().live_bytes.load() : 0, 0);
+  expect_lives_leave_nothing(device(), [&] {
+    Slam slam(device(), camera, {.voxel_size = 0.1F});
+    ASSERT_EQ(slam.process({depth_view(black)}).status, TrackingStatus::lost);
+  });
 }
 
 }  // namespace
