@@ -1,11 +1,11 @@
 add_library(
   saccade_commands OBJECT
   bench.cpp
+  bench_features.cpp
   bench_homography.cpp
   bench_input.cpp
   bench_job.cpp
   bench_match.cpp
-  bench_orb.cpp
   bench_registration.cpp
   bench_slam.cpp
   bench_table.cpp
@@ -13,6 +13,7 @@ add_library(
   demo.cpp
   demo_stills.cpp
   depth_units.cpp
+  detector.cpp
   devices.cpp
   features.cpp
   flags.cpp

@@ -29,6 +29,7 @@ struct Job {
 /// All but SLAM, which has inputs and flags of its own.
 const std::vector<Job> kJobs{
     {"orb", bench_orb, /*uses_images=*/true},
+    {"surf", bench_surf, /*uses_images=*/true},
     {"match", bench_match},
     {"homography", bench_homography},
     {"register", bench_registration, /*uses_images=*/true},

@@ -20,7 +20,7 @@ struct BenchCase {
   std::function<Json(const Device&)> measure;
   /// Writes the input into an empty folder for benchmarks/compare.py, and returns the settings that
   /// a peer needs. A case without it has no peers.
-  ///   orb:        image.png; "max_features"
+  ///   orb, surf:  image.png; "max_features"
   ///   match:      queries.bin and train.bin, as bare rows; "length" and "metric" ("hamming"...)
   ///   homography: matches.csv with a header; "threshold", "width", "height" and the true
   ///               "homography" as nine numbers
@@ -38,6 +38,7 @@ using BenchImages = std::span<const ImagePair>;
 Json time_job(const std::function<void()>& job);
 
 void bench_orb(const AddCase& add, BenchImages images);
+void bench_surf(const AddCase& add, BenchImages images);
 void bench_match(const AddCase& add, BenchImages images);
 void bench_homography(const AddCase& add, BenchImages images);
 void bench_registration(const AddCase& add, BenchImages images);

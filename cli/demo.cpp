@@ -59,9 +59,8 @@ struct Job {
 };
 
 constexpr std::array kJobs{
-    Job{"slam", show_slam},         Job{"features", show_features},
-    Job{"match", show_match},       Job{"homography", show_homography},
-    Job{"register", show_register},
+    Job{"slam", show_slam},   Job{"features", show_features},     Job{"surf", show_surf},
+    Job{"match", show_match}, Job{"homography", show_homography}, Job{"register", show_register},
 };
 
 /// A first try of the command should leave nothing in the folder where it is typed.

@@ -52,6 +52,16 @@ Report show_features(const Demo& demo) {
                    "a.png, keypoints.png");
 }
 
+Report show_surf(const Demo& demo) {
+  const Report report = find_features(demo.device, {.image = demo.folder / "a.png",
+                                                    .picture = demo.folder / "surf.png",
+                                                    .detector = {.uses_surf = true},
+                                                    .repeat = kRepeat});
+  return summarise(report, "surf",
+                   fmt::format("{} SURF features of the same", report.json["count"].get<int>()),
+                   "surf.png");
+}
+
 Report show_match(const Demo& demo) {
   const Report report = match_images(demo.device, {.a = demo.folder / "a.png",
                                                    .b = demo.folder / "b.png",

@@ -15,6 +15,7 @@ struct Demo {
 };
 
 Report show_features(const Demo& demo);
+Report show_surf(const Demo& demo);
 Report show_match(const Demo& demo);
 Report show_homography(const Demo& demo);
 Report show_register(const Demo& demo);

@@ -22,10 +22,10 @@ Report find_features(const Device& device, const FeaturesRequest& request) {
     print_warning("the image is turned by its EXIF; the mask is taken to fit it as shown");
   }
 
-  Orb orb(device, request.orb);
+  Detector detector(device, request.detector);
   Features features;
   const double milliseconds =
-      median_time(request.repeat, [&] { features = orb.detect(image.view(), mask.view()); });
+      median_time(request.repeat, [&] { features = detector.detect(image.view(), mask.view()); });
 
   if (!request.output.empty()) {
     detail::write_features(request.output, features);
@@ -48,7 +48,8 @@ Run define_features(CLI::App& command) {
   flags.path("-o,--output", "CSV", "Write the keypoints and descriptors", request->output);
   flags.path("--draw", "PNG", "Write a picture of the keypoints", request->picture);
   add_repeat_flag(flags, request->repeat);
-  add_orb_flags(flags, request->orb);
+  add_feature_flags(flags, request->detector);
+  add_orb_flags(flags, request->detector);
   return [request](const Device& device) { return find_features(device, *request); };
 }
 

@@ -11,10 +11,18 @@
 
 namespace saccade::cli {
 
+Flags Flags::only_with(std::string condition, std::function<bool()> holds) const {
+  Flags flags = *this;
+  flags.refusal_ = [condition = std::move(condition), holds = std::move(holds)](
+                       const std::string&) { return holds() ? "" : "it needs " + condition; };
+  return flags;
+}
+
 void Flags::add(const std::string& name, const std::string& kind, const std::string& help,
                 const Store& store) const {
   command_.add_option_function(name, store, help)
       ->check([](const std::string& text) { return text.empty() ? "the value is empty" : ""; })
+      ->check(refusal_)
       ->type_name(kind)
       ->required(!name.starts_with('-'))
       ->group(group_);
@@ -37,13 +45,13 @@ void Flags::number(const std::string& name, const std::string& kind, const std::
 }
 
 void Flags::toggle(const std::string& name, const std::string& help, bool& target) const {
-  command_.add_flag(name, target, help)->group(group_);
+  command_.add_flag(name, target, help)->check(refusal_)->group(group_);
 }
 
 // CLI11 would read 010 as 8, and refuse 1e6.
-void Flags::add_integer(const std::string& name, const std::string& help, double preset,
-                        double least, double most, const std::function<void(double)>& store) const {
-  add(name, "N", fmt::format("{} ({})", help, preset), [=](const std::string& text) {
+void Flags::add_integer(const std::string& name, const std::string& help, double least, double most,
+                        const std::function<void(double)>& store) const {
+  add(name, "N", help, [=](const std::string& text) {
     const double value = detail::parse_number(text).value_or(NAN);
     if (value != std::floor(value)) {
       throw CLI::ValidationError(

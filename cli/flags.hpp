@@ -23,6 +23,9 @@ class Flags {
     return Flags(command_, std::move(heading));
   }
 
+  /// Flags that are refused unless `holds`, which may depend on flags that were declared earlier.
+  [[nodiscard]] Flags only_with(std::string condition, std::function<bool()> holds) const;
+
   /// A name without a dash is a required argument.
   void path(const std::string& name, const std::string& kind, const std::string& help,
             std::filesystem::path& target) const;
@@ -35,7 +38,7 @@ class Flags {
   void integer(const std::string& name, const std::string& help, Integer& target,
                double least = std::numeric_limits<Integer>::min(),
                double most = std::numeric_limits<Integer>::max()) const {
-    add_integer(name, help, target, least, most,
+    add_integer(name, help + " (" + std::to_string(target) + ")", least, most,
                 [&target](double value) { target = static_cast<Integer>(value); });
   }
 
@@ -52,6 +55,9 @@ class Flags {
                [&target, choices](std::size_t index) { target = choices[index].second; });
   }
 
+  /// Calls `store` with the number that was given. `help` names the default itself.
+  void add_integer(const std::string& name, const std::string& help, double least, double most,
+                   const std::function<void(double)>& store) const;
   /// Calls `store` with the index of the name that was given.
   void add_choice(const std::string& name, const std::string& help, const std::string& preset,
                   const std::vector<std::string>& names,
@@ -61,11 +67,11 @@ class Flags {
   using Store = std::function<void(const std::string&)>;
   void add(const std::string& name, const std::string& kind, const std::string& help,
            const Store& store) const;
-  void add_integer(const std::string& name, const std::string& help, double preset, double least,
-                   double most, const std::function<void(double)>& store) const;
 
   CLI::App& command_;
   std::string group_;
+  /// Why a flag is refused, or nothing.
+  std::function<std::string(const std::string&)> refusal_ = [](const std::string&) { return ""; };
 };
 
 }  // namespace saccade::cli

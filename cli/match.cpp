@@ -32,12 +32,12 @@ Report match_images(const Device& device, const MatchRequest& request) {
   const Image<std::uint8_t> a = read_grey(request.a);
   const Image<std::uint8_t> b = read_grey(request.b);
 
-  Orb orb(device, request.orb);
+  Detector detector(device, request.detector);
   Matcher matcher(device, request.matcher);
   std::vector<Features> features;
   Matches matches;
   const double milliseconds = median_time(request.repeat, [&] {
-    features = orb.detect_batch(std::array{a.view(), b.view()});
+    features = detector.detect_batch(std::array{a.view(), b.view()});
     matches = matcher.match(features[0].descriptors(), features[1].descriptors());
   });
 
@@ -64,7 +64,8 @@ Run define_match(CLI::App& command) {
   flags.path("-o,--output", "CSV", "Write rows of x1,y1,x2,y2,distance", request->output);
   flags.path("--draw", "PNG", "Write a picture of the matches", request->picture);
   add_repeat_flag(flags, request->repeat);
-  add_orb_flags(flags, request->orb);
+  add_feature_flags(flags, request->detector);
+  add_orb_flags(flags, request->detector);
   add_matcher_flags(flags, request->matcher);
   return [request](const Device& device) { return match_images(device, *request); };
 }

@@ -107,7 +107,9 @@ Run define_register(CLI::App& command) {
   add_repeat_flag(flags, request->repeat);
   flags.toggle("!--no-tilted-views", "Give up sooner, without trying tilted and shrunk views",
                options.tilted_views);
-  add_feature_flags(flags, options.max_features);
+  const Flags features = flags.group("Features");
+  features.add_choice("--features", "The kind", "orb", {"orb"}, [](std::size_t) {});
+  features.integer("--max-features", "The most to keep in an image", options.max_features);
   add_fit_flags(flags, options.model, options.threshold, options.seed);
   return [request](const Device& device) { return register_images(device, *request); };
 }

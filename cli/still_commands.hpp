@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "command.hpp"
-#include "saccade/features.hpp"
+#include "detector.hpp"
 #include "saccade/homography.hpp"
 #include "saccade/matching.hpp"
 #include "saccade/registration.hpp"
@@ -17,7 +17,7 @@ struct FeaturesRequest {
   std::filesystem::path mask;
   std::filesystem::path output;
   std::filesystem::path picture;
-  OrbOptions orb;
+  DetectorOptions detector;
   int repeat = 1;
 };
 
@@ -29,7 +29,7 @@ struct MatchRequest {
   std::filesystem::path output;
   std::filesystem::path picture;
   // The library's defaults are OpenCV's. These suit the fitting that usually follows.
-  OrbOptions orb{.max_features = 2000};
+  DetectorOptions detector{.orb = {.max_features = 2000}};
   MatcherOptions matcher{.ratio = 0.8F};
   int repeat = 1;
 };

@@ -41,28 +41,6 @@ bool is_named_png(const std::filesystem::path& path) {
 
 }  // namespace
 
-void add_feature_flags(const Flags& flags, int& max_features) {
-  const Flags features = flags.group("Features");
-  features.add_choice("--features", "The kind", "orb", {"orb"}, [](std::size_t) {});
-  features.integer("--max-features", "The most to keep in an image", max_features);
-}
-
-void add_orb_flags(const Flags& flags, OrbOptions& options) {
-  add_feature_flags(flags, options.max_features);
-  const Flags orb = flags.group("Features");
-  orb.number("--scale-factor", "X", "How much smaller each level is", options.scale_factor);
-  orb.integer("--levels", "More match across a larger change of scale", options.levels);
-  orb.integer("--first-level", "The image's own; earlier ones are enlarged", options.first_level);
-  orb.integer("--edge", "The border with no keypoints, in pixels", options.edge);
-  orb.integer("--patch-size", "The described patch's side, in pixels", options.patch_size);
-  orb.integer("--wta-k", "Points in each comparison: 2, 3 or 4", options.wta_k);
-  orb.integer("--fast-threshold", "A corner's contrast, in grey levels", options.fast_threshold);
-  orb.choice("--score", "What ranks corners", options.score,
-             {{"harris", OrbScore::harris}, {"fast", OrbScore::fast}});
-  orb.toggle("--spread", "Spread keypoints evenly over the image", options.spread);
-  orb.toggle("--subpixel", "Refine positions, which then differ from OpenCV's", options.subpixel);
-}
-
 void add_matcher_flags(const Flags& flags, MatcherOptions& options) {
   const Flags matcher = flags.group("Matching");
   matcher.number("--ratio", "X", "Lowe's test against the runner-up; 1 is off", options.ratio);

@@ -8,16 +8,12 @@
 
 #include "command.hpp"
 #include "flags.hpp"
-#include "saccade/features.hpp"
 #include "saccade/homography.hpp"
 #include "saccade/matching.hpp"
 #include "timing.hpp"
 
 namespace saccade::cli {
 
-/// --features and --max-features, which add_orb_flags includes.
-void add_feature_flags(const Flags& flags, int& max_features);
-void add_orb_flags(const Flags& flags, OrbOptions& options);
 void add_matcher_flags(const Flags& flags, MatcherOptions& options);
 /// The flags that the estimator and the registration have in common.
 void add_fit_flags(const Flags& flags, MotionModel& model, float& threshold, std::uint32_t& seed);

@@ -17,6 +17,7 @@ add_subdirectory(tracking)
 add_subdirectory(slam)
 add_subdirectory(homography)
 add_subdirectory(orb)
+add_subdirectory(surf)
 
 add_subdirectory(registration)
 

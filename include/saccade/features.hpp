@@ -115,7 +115,7 @@ class Orb {
 struct SurfOptions {
   /// What a blob's response must exceed, from 0. Lower finds fainter ones.
   float hessian_threshold = 100;
-  /// From 1 to 8. Each finds blobs twice as large as the last.
+  /// From 1 to 7. Each finds blobs twice as large as the last.
   int octaves = 4;
   /// The sizes searched in each octave, from 1 to 8.
   int layers = 3;
@@ -147,8 +147,8 @@ class Surf {
                                      std::span<const ImageView<std::uint8_t>> masks = {});
 
   /// Describes the given keypoints by their position and size, keeps their order, and sets their
-  /// angles. One that is outside the image, too large for it, smaller than 7.5 or not finite is
-  /// listed as undescribed.
+  /// angles. One that is outside the image or too large for it, or whose size is not from 2 to
+  /// 4,096, is listed as undescribed.
   Features describe(const ImageView<std::uint8_t>& image, std::span<const Keypoint> keypoints);
   Features describe(const ImageView<std::uint16_t>& image, std::span<const Keypoint> keypoints);
 

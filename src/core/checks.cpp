@@ -28,6 +28,12 @@ std::array<double, 9> distortion(const Pose& pose) {
 
 }  // namespace
 
+void check_range(std::string_view name, int value, int least, int most) {
+  if (value < least || value > most) {
+    throw InvalidArgument(fmt::format("{} is {}; give {} to {}", name, value, least, most));
+  }
+}
+
 void check_camera(const Camera& camera) {
   if (camera.width < 1 || camera.height < 1) {
     throw InvalidArgument(fmt::format("the camera's size is {}x{}; set its width and height",

@@ -10,6 +10,7 @@
 
 namespace saccade::detail {
 
+void check_range(std::string_view name, int value, int least, int most);
 void check_camera(const Camera& camera);
 void check_depth_range(float min_depth, float max_depth);
 void check_depth(const DepthView& depth, const Camera& camera, Backend backend);

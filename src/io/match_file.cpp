@@ -275,10 +275,15 @@ void write_features(const std::filesystem::path& path, const Features& features)
   file.write("x,y,size,angle,response,octave,sign,descriptor\n");
   const DescriptorView descriptors = features.descriptors();
   const auto* bytes = static_cast<const std::uint8_t*>(descriptors.data);
+  const auto* floats = static_cast<const float*>(descriptors.data);
+  std::size_t first = 0;
   for (const auto& [x, y, size, angle, response, octave, sign] : features.keypoints()) {
-    file.write(fmt::format("{},{},{},{},{},{},{},{:02x}\n", x, y, size, angle, response, octave,
-                           sign, fmt::join(bytes, bytes + descriptors.length, "")));
-    bytes += descriptors.length;
+    const std::size_t end = first + descriptors.length;
+    file.write(fmt::format("{},{},{},{},{},{},{},", x, y, size, angle, response, octave, sign));
+    file.write(descriptors.metric == Metric::l2
+                   ? fmt::format("{}\n", fmt::join(floats + first, floats + end, " "))
+                   : fmt::format("{:02x}\n", fmt::join(bytes + first, bytes + end, "")));
+    first = end;
   }
   file.commit();
 }

@@ -20,7 +20,7 @@ PointMatches read_matches(const std::filesystem::path& path);
 /// Writes x1,y1,x2,y2,distance under a header, with a float's digits. Distances are needed.
 void write_matches(const std::filesystem::path& path, const PointMatches& matches);
 
-/// Writes a row for each keypoint, with its descriptor's bytes in hex.
+/// Writes a row for each keypoint, with its descriptor's bytes in hex, or its floats with spaces.
 void write_features(const std::filesystem::path& path, const Features& features);
 
 }  // namespace saccade::detail

@@ -6,6 +6,7 @@
 #include <limits>
 #include <numbers>
 
+#include "core/checks.hpp"
 #include "orb/learned_pairs.hpp"
 #include "saccade/error.hpp"
 
@@ -77,12 +78,6 @@ void fill_disc(int radius, int* half_widths) {
   for (int dy = radius, column = 0; dy >= diagonal; --dy, ++column) {
     while (half_widths[column] == half_widths[column + 1]) ++column;
     half_widths[dy] = column;
-  }
-}
-
-void check_range(std::string_view name, int value, int least, int most) {
-  if (value < least || value > most) {
-    throw InvalidArgument(fmt::format("{} is {}; give {} to {}", name, value, least, most));
   }
 }
 

@@ -18,6 +18,7 @@ def test_the_demo_maps_the_room_within_3_mm_and_leaves_its_files_elsewhere(sacca
     assert 0 < slam["ate_rmse"] < 0.003
     assert 0 < slam["surface_error"] < 0.003
     assert outcome.json["features"]["count"] > 400
+    assert outcome.json["surf"]["count"] > 100
     assert 0 < outcome.json["homography"]["corner_error"] < 1
     assert 0 < outcome.json["register"]["corner_error"] < 0.2
     jobs = [job for job in outcome.json.values() if isinstance(job, dict)]

@@ -56,6 +56,22 @@ def test_the_table_holds_opencvs_features(features, backend, tmp_path, flags, pa
     assert np.mean(wrong_bits) < 0.3
 
 
+def test_surf_keeps_every_keypoint_and_obeys_its_flags(features, backend, tmp_path):
+    image = stills.save(tmp_path / "a.png", stills.texture())
+    rows = features(image, "--features", "surf")
+    assert len(rows) > 500
+    assert {row["sign"] for row in rows} == {"1", "-1"}
+    values = np.array([row["descriptor"].split() for row in rows], float)
+    assert values.shape[1] == 64
+    np.testing.assert_allclose(np.linalg.norm(values, axis=1), 1, atol=1e-5)
+    assert features(image, "--max-features", 30, "--features", "surf") == rows[:30]
+
+    flags = ["--hessian-threshold", 2000, "--extended", "--upright", "--features", "surf"]
+    strong = features(image, *flags)
+    assert [row["x"] for row in strong] == [r["x"] for r in rows if float(r["response"]) > 2000]
+    assert {(row["angle"], len(row["descriptor"].split())) for row in strong} == {("270", 128)}
+
+
 def test_every_form_of_an_image_gives_the_same_features(features, tmp_path):
     image = stills.texture()
     grey = stills.grey(image)
@@ -132,6 +148,9 @@ def test_bad_requests_name_their_cause_and_spare_the_files(saccade, tmp_path):
         ([image, "--features", "sift"], "give orb"),
         ([image, "--max-features", "1.5"], "not a whole number"),
         ([image, "--max-features", "0"], "max_features"),
+        ([image, "--extended"], "--extended: it needs --features surf"),
+        ([image, "--levels", "3", "--features", "surf"], "--levels: it needs --features orb"),
+        ([image, "--hessian-threshold", "-1", "--features", "surf"], "hessian_threshold is -1"),
         ([image, "--repeat", "0"], "--repeat is 0"),
     ]:
         outcome = saccade.run("features", *arguments, cwd=tmp_path)

@@ -1,7 +1,7 @@
 // What the host tells ORB's kernels, and what they hand each other. The CPU back end uses the same.
 #pragma once
 
-#include "runtime/dialect/dialect.h"
+#include "imgproc/kernels/keypoint.h"
 
 BEGIN_SHARED_CODE
 
@@ -77,12 +77,7 @@ typedef struct {
 } OrbPattern;
 ASSERT_SIZE(OrbPattern, 4608);
 
-// The public Keypoint.
-typedef struct {
-  float x, y, size, angle, response;
-  int octave, sign;
-} OrbKeypoint;
-ASSERT_SIZE(OrbKeypoint, 28);
+typedef KernelKeypoint OrbKeypoint;
 
 // A group's share of a level, by its top left pixel.
 typedef struct {

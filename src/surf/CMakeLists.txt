@@ -1,0 +1,3 @@
+target_sources(saccade_core PRIVATE cpu_blobs.cpp cpu_patches.cpp cpu_surf.cpp gpu_surf.cpp
+                                    layout.cpp surf.cpp)
+saccade_add_kernels(saccade_core kSurfProgram kernels/surf.h)
