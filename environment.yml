@@ -11,6 +11,7 @@ dependencies:
   - eigen=3.4
   - ffmpeg>=5.1
   - fmt
+  - libdeflate
   - libexif
   - libhwy
   - libjpeg-turbo

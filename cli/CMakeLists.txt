@@ -7,6 +7,7 @@ add_library(
   bench_job.cpp
   bench_match.cpp
   bench_registration.cpp
+  bench_scan.cpp
   bench_slam.cpp
   bench_table.cpp
   console.cpp

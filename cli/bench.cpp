@@ -28,6 +28,7 @@ struct Job {
 
 /// All but SLAM, which has inputs and flags of its own.
 const std::vector<Job> kJobs{
+    {"scan", bench_scan},
     {"orb", bench_orb, /*uses_images=*/true},
     {"surf", bench_surf, /*uses_images=*/true},
     {"match", bench_match},

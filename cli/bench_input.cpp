@@ -50,8 +50,8 @@ SlamInput load_recording(const Device& device, const std::filesystem::path& fold
                   .depth_scale = sequence.depth_scale()};
   const auto poses = poses_at(sequence.ground_truth(), sequence.timestamps());
   for (const SequenceFrame& frame : sequence) {
-    if (const std::optional<Pose>& pose = poses[frame.index]) {
-      input.truth.push_back({static_cast<double>(frame.index), *pose});
+    if (const std::optional<Pose>& pose = poses[input.frames.size()]) {
+      input.truth.push_back({static_cast<double>(input.frames.size()), *pose});
     }
     auto& copy = input.frames.emplace_back(frame.depth.width(), frame.depth.height());
     std::copy_n(static_cast<const std::uint16_t*>(frame.depth.data()), copy.size(), copy.data());

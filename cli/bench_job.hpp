@@ -37,6 +37,7 @@ using BenchImages = std::span<const ImagePair>;
 /// "p99_milliseconds" and "runs". The job must not return before its result is on the host.
 Json time_job(const std::function<void()>& job);
 
+void bench_scan(const AddCase& add, BenchImages images);
 void bench_orb(const AddCase& add, BenchImages images);
 void bench_surf(const AddCase& add, BenchImages images);
 void bench_match(const AddCase& add, BenchImages images);

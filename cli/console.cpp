@@ -5,6 +5,8 @@
 
 #include <cstdio>
 
+#include "saccade/error.hpp"
+
 namespace saccade::cli {
 namespace {
 
@@ -44,6 +46,12 @@ void print_error(std::string_view message) {
   replace_line("saccade: error: " + printable(message) + '\n');
 }
 
+void print_now(const std::string& text) {
+  if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
+    throw DeviceFailure("cannot write to standard output");
+  }
+}
+
 ProgressBar::ProgressBar(std::size_t total_frames) : total_frames_(total_frames) {}
 
 ProgressBar::~ProgressBar() { replace_line(""); }
@@ -56,6 +64,10 @@ void ProgressBar::update(std::size_t frames_done) {
   next_draw_ = now + kRedrawPeriod;
   const double rate =
       static_cast<double>(frames_done) / std::chrono::duration<double>(now - start_).count();
+  if (total_frames_ == 0) {
+    replace_line(fmt::format("{} frames, {:.0f} a second", frames_done, rate));
+    return;
+  }
   replace_line(fmt::format("[{:<{}}] {}/{} frames, {:.0f} a second, {:.0f} s left",
                            std::string(kBarWidth * frames_done / total_frames_, '#'), kBarWidth,
                            frames_done, total_frames_, rate,

@@ -1,4 +1,4 @@
-// Messages and progress, on stderr.
+// Messages and progress.
 #pragma once
 
 #include <chrono>
@@ -18,9 +18,13 @@ std::string summary_line(std::string_view label, std::string_view value);
 void print_warning(std::string_view message);
 void print_error(std::string_view message);
 
+/// Prints to stdout and flushes, for a program that is waiting for it. Throws DeviceFailure.
+void print_now(const std::string& text);
+
 /// Shows only on a terminal, and leaves nothing behind.
 class ProgressBar {
  public:
+  /// 0 frames means that the total is unknown.
   explicit ProgressBar(std::size_t total_frames);
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;

@@ -3,11 +3,8 @@
 
 #include <CLI/CLI.hpp>
 #include <array>
-#include <cerrno>
 #include <cmath>
-#include <cstdlib>
 #include <memory>
-#include <system_error>
 
 #include "bench_slam.hpp"
 #include "command.hpp"
@@ -31,6 +28,7 @@ Report show_slam(const Demo& demo) {
   const SlamPass pass = run_slam(slam, input);
   const Mesh mesh = write_scan(folder, pass.trajectory, slam.volume(), input.camera);
   write_trajectory(folder / "groundtruth.txt", input.truth);
+  ScanExports{.plot = folder / "trajectory.png"}.write_plot(pass.trajectory, input.truth);
   write_png(
       folder / "room.png",
       scene::render_color(input.surface, input.camera, input.truth[0].world_from_camera).view());
@@ -45,7 +43,9 @@ Report show_slam(const Demo& demo) {
       summary_line("  ATE", fmt::format("{:.2f} mm RMS", millimetres("ate_rmse"))) +
       summary_line("  surface", fmt::format("{:.2f} mm mean error, over {} vertices",
                                             millimetres("surface_error"), mesh.vertices.size())) +
-      summary_line("  files", "preview.png, mesh.ply, trajectory.txt, groundtruth.txt, room.png");
+      summary_line(
+          "  files",
+          "preview.png, trajectory.png, mesh.ply, trajectory.txt, groundtruth.txt, room.png");
   if (pass.trajectory.size() < kFrames) {
     report.failure = Failure{kExitNoAnswer, "slam did not track every frame of the room"};
   }
@@ -62,16 +62,6 @@ constexpr std::array kJobs{
     Job{"slam", show_slam},   Job{"features", show_features},     Job{"surf", show_surf},
     Job{"match", show_match}, Job{"homography", show_homography}, Job{"register", show_register},
 };
-
-/// A first try of the command should leave nothing in the folder where it is typed.
-std::filesystem::path make_temporary_folder() {
-  std::string path = std::filesystem::temp_directory_path() / "saccade-demo-XXXXXX";
-  if (mkdtemp(path.data()) == nullptr) {
-    throw DeviceFailure(fmt::format("{} cannot be made: {}; give a folder with -o", path,
-                                    std::generic_category().message(errno)));
-  }
-  return path;
-}
 
 Report run_demo(const Device& device, const std::filesystem::path& folder) {
   Report demo{.text = summary_line(
@@ -98,7 +88,9 @@ Run define_demo(CLI::App& command) {
       .add_option("-o,--output", *output, "The folder for its files; by default a temporary one")
       ->type_name("DIR");
   return [output](const Device& device) {
-    return run_demo(device, *output ? std::filesystem::path(**output) : make_temporary_folder());
+    // A first try of the command should leave nothing in the folder where it is typed.
+    return run_demo(
+        device, *output ? std::filesystem::path(**output) : make_temporary_folder("saccade-demo"));
   };
 }
 

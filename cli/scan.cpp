@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
+#include <utility>
 
 #include "console.hpp"
 #include "depth_units.hpp"
@@ -10,26 +12,31 @@
 #include "io/file.hpp"
 #include "io/frame_queue.hpp"
 #include "io/rigid.hpp"
-#include "saccade/io.hpp"
-#include "scan_files.hpp"
+#include "io/trajectory_file.hpp"
 #include "scan_log.hpp"
 #include "timing.hpp"
 
 namespace saccade::cli {
 namespace {
 
-/// A pose, or none, for each of the sequence's frames.
-std::vector<std::optional<Pose>> read_known_poses(const std::filesystem::path& path,
-                                                  const Sequence& sequence) {
-  const Trajectory known = detail::is_folder(path)
-                               ? open_sequence(path, {.camera = sequence.camera()}).ground_truth()
-                               : read_trajectory(path);
+/// From a file of poses, or from a recording's folder.
+Trajectory read_known_poses(const std::filesystem::path& path, const Sequence& sequence) {
+  Trajectory known = detail::is_folder(path)
+                         ? open_sequence(path, {.camera = sequence.camera()}).ground_truth()
+                         : sequence.read_poses(path);
   if (known.empty()) {
-    throw detail::file_error(path, "this recording has no poses");
+    throw detail::file_error(path, "there are no poses here for the frames");
   }
+  return known;
+}
+
+/// A pose, or none, for each of the frames that the sequence lists.
+std::vector<std::optional<Pose>> pair_with_frames(const std::filesystem::path& path,
+                                                  const Trajectory& known,
+                                                  const Sequence& sequence) {
   const std::vector<double> times = sequence.timestamps();
   std::vector<std::optional<Pose>> poses = poses_at(known, times);
-  if (std::ranges::none_of(poses, &std::optional<Pose>::has_value)) {
+  if (!times.empty() && std::ranges::none_of(poses, &std::optional<Pose>::has_value)) {
     throw detail::file_error(path,
                              "no finite pose is within 0.02 s of a frame: the poses' timestamps "
                              "run from {} to {}, and the frames' from {} to {}",
@@ -37,6 +44,11 @@ std::vector<std::optional<Pose>> read_known_poses(const std::filesystem::path& p
                              times.back());
   }
   return poses;
+}
+
+/// Whether all recordings in the layout store depth in the same units.
+bool fixes_depth_scale(std::string_view layout) {
+  return layout != "folder" && layout != "open3d" && layout != "pipe";
 }
 
 class Scan {
@@ -48,9 +60,7 @@ class Scan {
     result_.layout = sequence_.layout();
     result_.camera = sequence_.camera();
     result_.depth_scale = sequence_.depth_scale();
-    for (const std::string& warning : sequence_.warnings()) {
-      log_.warn(warning);
-    }
+    pass_on_warnings();
   }
 
   ScanResult track_and_fuse() {
@@ -63,13 +73,15 @@ class Scan {
   }
 
   ScanResult fuse(const std::filesystem::path& poses_path) {
-    const std::vector<std::optional<Pose>> poses = read_known_poses(poses_path, sequence_);
+    const Trajectory known = read_known_poses(poses_path, sequence_);
+    const std::vector<std::optional<Pose>> poses = pair_with_frames(poses_path, known, sequence_);
     TsdfVolume volume(device_, {.voxel_size = request_.slam.voxel_size,
                                 .min_depth = request_.slam.min_depth,
                                 .max_depth = request_.slam.max_depth,
                                 .memory_budget = request_.slam.memory_budget});
     return run(volume, [&](const SequenceFrame& frame) {
-      const std::optional<Pose>& pose = poses[result_.frames];
+      const std::optional<Pose> pose =
+          is_pipe() ? poses_at(known, {frame.timestamp}).front() : poses[result_.frames];
       if (!pose) {
         log_.add_skipped(frame);
         return;
@@ -87,19 +99,46 @@ class Scan {
     SequenceOptions options = request.sequence;
     options.device = device;
     options.threads = std::min(device.threads(), detail::kEnoughDecodingThreads);
+    options.stop_waiting = [] { return pending_interrupt().has_value(); };
     return open_sequence(request.recording, options);
+  }
+
+  [[nodiscard]] bool is_pipe() const { return sequence_.size() == 0; }
+
+  /// The seconds since the last call, or since the start.
+  double lap() { return std::exchange(lap_, Stopwatch()).milliseconds() / 1000; }
+
+  void pass_on_warnings() {
+    for (; warnings_passed_ < sequence_.warnings().size(); ++warnings_passed_) {
+      log_.warn(sequence_.warnings()[warnings_passed_]);
+    }
   }
 
   template <class Step>
   ScanResult run(TsdfVolume& volume, const Step& step) {
     prepare_scan_folder(request_.output);
-    const Trajectory truth = read_truth();
-    defer_interrupts();
+    request_.exports.check(request_.output, {request_.recording, request_.poses.value_or(""),
+                                             request_.truth.value_or("")});
+    const Trajectory given_truth =
+        request_.truth ? read_known_poses(*request_.truth, sequence_) : Trajectory{};
+    // These small files are read beside the frames. A pipe tells its colour only at its end.
+    const std::launch when = is_pipe() ? std::launch::deferred : std::launch::async;
+    std::future<Trajectory> truth =
+        std::async(when, [&] { return request_.truth ? given_truth : sequence_.ground_truth(); });
+    std::future<std::optional<SequenceColor>> color =
+        std::async(when, [&] { return request_.ignore_color ? std::nullopt : sequence_.color(); });
+    if (request_.saves_on_interrupt) {
+      defer_interrupts();
+    }
+    result_.seconds.start = lap();
     keeping_failure([&] { for_each_frame(step); });
+    result_.seconds.frames = lap();
     log_.finish();
+    pass_on_warnings();
+    result_.color = or_warn(color, "the colour cannot be used");
     if (result_.tracked > 0) {
-      keeping_failure([&] { save(volume); });
-      score(truth);
+      keeping_failure([&] { save(volume, or_warn(truth, "there will be no ATE")); });
+      result_.seconds.save = lap();
     } else if (!result_.failure) {
       result_.failure = Failure{kExitNoAnswer, "no frame was tracked, so nothing was written"};
     }
@@ -108,10 +147,10 @@ class Scan {
 
   template <class Step>
   void for_each_frame(const Step& step) {
-    DepthUnitsCheck units(
-        {.min_depth = request_.min_depth,
-         .max_depth = request_.max_depth,
-         .scale_is_known = sequence_.layout() != "folder" && !request_.sequence.depth_scale});
+    DepthUnitsCheck units({.min_depth = request_.min_depth,
+                           .max_depth = request_.max_depth,
+                           .scale_is_known = fixes_depth_scale(sequence_.layout()) &&
+                                             !request_.sequence.depth_scale});
     ProgressBar progress(sequence_.size());
     for (const SequenceFrame& frame : sequence_) {
       result_.failure = pending_interrupt();
@@ -122,8 +161,12 @@ class Scan {
         log_.warn(*doubt);
       }
       step(frame);
+      if (request_.print_poses) {
+        print_now(detail::trajectory_row({frame.timestamp, log_.path().back().world_from_camera}));
+      }
       progress.update(result_.frames);
     }
+    result_.failure = pending_interrupt();
   }
 
   template <class Action>
@@ -140,8 +183,10 @@ class Scan {
     }
   }
 
-  void save(TsdfVolume& volume) {
-    const Mesh mesh = write_scan(request_.output, log_.trajectory(), volume, sequence_.camera());
+  void save(TsdfVolume& volume, const Trajectory& truth) {
+    score(truth);
+    Mesh mesh = write_scan(request_.output, log_.trajectory(), volume, sequence_.camera(),
+                           device_.threads());
     result_.written = true;
     result_.map_bytes = volume.memory_used();
     result_.vertices = mesh.vertices.size();
@@ -149,14 +194,18 @@ class Scan {
     if (mesh.triangles.empty()) {
       log_.warn("the mesh is empty; check --min-depth, --max-depth and --voxel-size");
     }
+    request_.exports.write_trajectory(log_.trajectory(), log_.path());
+    request_.exports.write_point_cloud(std::move(mesh));
+    request_.exports.write_plot(log_.trajectory(), truth);
   }
 
-  /// The truth only scores a run, so a fault in it does not stop one.
-  Trajectory read_truth() {
+  /// The truth only scores a run, and colour is only reported, so a fault in either stops none.
+  template <class Value>
+  Value or_warn(std::future<Value>& value, std::string_view loss) {
     try {
-      return sequence_.ground_truth();
+      return value.get();
     } catch (const Error& error) {
-      log_.warn(fmt::format("there will be no ATE: {}", error.what()));
+      log_.warn(fmt::format("{}: {}", loss, error.what()));
       return {};
     }
   }
@@ -170,11 +219,13 @@ class Scan {
     }
   }
 
+  Stopwatch lap_;
   Device device_;
   ScanRequest request_;
   Sequence sequence_;
   ScanResult result_;
   ScanLog log_{result_};
+  std::size_t warnings_passed_ = 0;
 };
 
 }  // namespace

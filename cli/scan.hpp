@@ -1,4 +1,4 @@
-// One run over a recording, from its folder to the files in the output folder.
+// One run over a recording, from its frames to the files in the output folder.
 #pragma once
 
 #include <cstddef>
@@ -11,6 +11,7 @@
 #include "saccade/sequence.hpp"
 #include "saccade/slam.hpp"
 #include "saccade/trajectory.hpp"
+#include "scan_files.hpp"
 
 namespace saccade::cli {
 
@@ -23,12 +24,26 @@ struct ScanRequest {
   std::optional<float> min_depth;
   std::optional<float> max_depth;
   SlamOptions slam;  ///< Its depth range gives way to the two above.
+  /// Replaces the recording's ground truth, and is given as `poses` is.
+  std::optional<std::filesystem::path> truth;
+  ScanExports exports;
+  bool print_poses = false;  ///< Each frame's, on stdout, as soon as it is known.
+  bool ignore_color = false;
+  bool saves_on_interrupt = true;  ///< If so, signals stay deferred after the run.
+};
+
+/// By the wall clock.
+struct ScanSeconds {
+  double start = 0;   ///< Opening the recording and setting the job up.
+  double frames = 0;  ///< From the first frame's reading to the last one's pose.
+  double save = 0;    ///< Meshing, drawing and writing.
 };
 
 struct ScanResult {
   std::string layout;
   Camera camera;
   float depth_scale = 0;
+  std::optional<SequenceColor> color;
 
   std::size_t frames = 0;  ///< The sum of the next four.
   std::size_t tracked = 0;
@@ -38,6 +53,7 @@ struct ScanResult {
 
   double milliseconds = 0;  ///< The median frame's, as are the stages'.
   StageTimes stage_times;
+  ScanSeconds seconds;
 
   std::size_t map_bytes = 0;
   bool map_full = false;
@@ -50,6 +66,11 @@ struct ScanResult {
 
   std::vector<std::string> warnings;  ///< They have been printed already.
   std::optional<Failure> failure;
+
+  /// With reading and decoding.
+  [[nodiscard]] double frames_per_second() const {
+    return frames > 0 ? frames / seconds.frames : 0;
+  }
 };
 
 /// Throws if the run cannot start. Once it has, a bad frame or an interrupt ends it early, as the

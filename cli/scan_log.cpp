@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "console.hpp"
@@ -21,7 +22,7 @@ void ScanLog::add(const SequenceFrame& frame, const SlamResult& outcome, double 
   if (outcome.status == TrackingStatus::tracked) {
     ++result_->tracked;
     trajectory_.push_back({frame.timestamp, outcome.world_from_camera});
-    count_frame(frame, "");
+    count_frame(frame, "", outcome.world_from_camera);
   } else {
     ++(outcome.status == TrackingStatus::lost ? result_->lost : result_->under_constrained);
     count_frame(frame, fmt::format("{}: {}", to_string(outcome.status), to_string(outcome.reason)));
@@ -50,8 +51,11 @@ void ScanLog::finish() {
   }
 }
 
-void ScanLog::count_frame(const SequenceFrame& frame, const std::string& trouble) {
+void ScanLog::count_frame(const SequenceFrame& frame, const std::string& trouble,
+                          const std::optional<Pose>& pose) {
+  constexpr Pose kUnknown{{NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN}, {NAN, NAN, NAN}};
   ++result_->frames;
+  path_.push_back({static_cast<double>(frame.index), pose.value_or(kUnknown)});
   if (trouble != streak_.trouble) {
     end_streak();
     streak_ = {.trouble = trouble, .first = frame.index, .first_path = frame.path};

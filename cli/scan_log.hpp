@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,8 @@ class ScanLog {
 
   /// The tracked frames' poses.
   [[nodiscard]] const Trajectory& trajectory() const { return trajectory_; }
+  /// Every frame's pose, stamped with its index. It is NaN if the frame was not tracked.
+  [[nodiscard]] const Trajectory& path() const { return path_; }
 
  private:
   struct Streak {
@@ -33,11 +36,13 @@ class ScanLog {
     std::filesystem::path first_path;
   };
 
-  void count_frame(const SequenceFrame& frame, const std::string& trouble);
+  void count_frame(const SequenceFrame& frame, const std::string& trouble,
+                   const std::optional<Pose>& pose = std::nullopt);
   void end_streak();
 
   ScanResult* result_;
   Trajectory trajectory_;
+  Trajectory path_;
   std::vector<double> milliseconds_;
   std::vector<StageTimes> stage_times_;
   Streak streak_;

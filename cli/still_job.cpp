@@ -4,11 +4,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <system_error>
 
 #include "console.hpp"
 #include "io/file.hpp"
 #include "io/text_table.hpp"
+#include "scan_files.hpp"
 
 namespace saccade::cli {
 namespace {
@@ -27,12 +27,6 @@ std::vector<std::filesystem::path> outputs_of(const StillFiles& files) {
   outputs.insert(outputs.begin(), files.table);
   std::erase(outputs, "");
   return outputs;
-}
-
-/// One spelling for each file, whether or not it exists yet.
-std::filesystem::path resolved(const std::filesystem::path& path) {
-  std::error_code ignored;
-  return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
 }
 
 bool is_named_png(const std::filesystem::path& path) {
@@ -76,16 +70,7 @@ void StillFiles::check() const {
   if (is_named_png(table)) {
     throw detail::file_error(table, "-o writes CSV; for a picture, use --draw");
   }
-  std::vector<std::filesystem::path> taken(inputs.size());
-  std::ranges::transform(inputs, taken.begin(), resolved);
-  for (const std::filesystem::path& output : outputs_of(*this)) {
-    const detail::OutputFile trial(output);
-    if (std::ranges::count(taken, resolved(output)) > 0) {
-      throw detail::file_error(output,
-                               "this is also an input or another output; choose a new name");
-    }
-    taken.push_back(resolved(output));
-  }
+  check_outputs(outputs_of(*this), inputs);
 }
 
 std::string StillFiles::written() const {

@@ -2,6 +2,7 @@
 # saccade::saccade (both). The libraries are static by default, so a program links what they use.
 include(CMakeFindDependencyMacro)
 list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_LIST_DIR})
+find_dependency(DEFLATE)
 find_dependency(EXIF)
 list(POP_BACK CMAKE_MODULE_PATH)
 find_dependency(fmt)

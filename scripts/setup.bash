@@ -10,8 +10,9 @@ build=$root/build/$preset
 venv=$root/build/venv
 
 # Debian's and Ubuntu's names. environment.yml has conda-forge's.
-command_packages=(g++ cmake ninja-build ffmpeg libcli11-dev libeigen3-dev libexif-dev libfmt-dev
-  libhwy-dev libjpeg-dev libpng-dev libtbb-dev libtiff-dev nlohmann-json3-dev opencl-c-headers)
+command_packages=(g++ cmake ninja-build ffmpeg libcli11-dev libdeflate-dev libeigen3-dev libexif-dev
+  libfmt-dev libhwy-dev libjpeg-dev libpng-dev libtbb-dev libtiff-dev nlohmann-json3-dev
+  opencl-c-headers)
 test_packages=(clang libgmock-dev libgtest-dev ocl-icd-libopencl1
   oclgrind pocl-opencl-icd)
 

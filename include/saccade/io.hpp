@@ -36,12 +36,20 @@ void write_png(const std::filesystem::path& path, const ImageView<Rgb>& image);
 /// Writes a binary PLY with positions, normals and triangles.
 void write_ply(const std::filesystem::path& path, const Mesh& mesh);
 
+/// Writes a binary PLY with positions and normals.
+void write_ply(const std::filesystem::path& path, const PointCloud& cloud);
+
 /// Reads TUM's format: one or more rows of `timestamp tx ty tz qx qy qz qw`. Quaternions are
 /// normalised. A row that marks a lost frame (inf, nan or a zero quaternion) gives a pose that is
-/// not finite.
+/// not finite. Also reads Redwood's .log and rows of 16 numbers, whose poses are stamped with their
+/// frames' numbers.
 Trajectory read_trajectory(const std::filesystem::path& path);
 
 /// Writes TUM's format, with digits enough to read the same numbers back.
 void write_trajectory(const std::filesystem::path& path, const Trajectory& trajectory);
+
+/// Writes Redwood's .log, which has no clock: each timestamp must be a frame's number. Open3D pairs
+/// entries with frames by position, so give a lost frame a pose of NaN.
+void write_trajectory_log(const std::filesystem::path& path, const Trajectory& trajectory);
 
 }  // namespace saccade

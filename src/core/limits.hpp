@@ -7,6 +7,8 @@ namespace saccade::detail {
 
 /// The longest side of a depth frame, in pixels. Pixel indices then fit a float exactly.
 inline constexpr int kMaxDepthSide = 4096;
+/// The frames in a .raw file: nine hours at 30 a second.
+inline constexpr int kMaxRawFrames = 1'000'000;
 
 /// The descriptors in a set. A row's number and its Hamming distance then share a 32-bit key.
 inline constexpr int kMaxDescriptors = 1 << 22;

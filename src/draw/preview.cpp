@@ -6,6 +6,7 @@
 
 #include "core/vec3.hpp"
 #include "draw/viewpoint.hpp"
+#include "runtime/cpu/thread_pool.hpp"
 
 namespace saccade::detail {
 namespace {
@@ -38,19 +39,25 @@ Vec3 project(const Viewpoint& view, const Vec3& point) {
 
 /// A warm light from above the viewer's left, a cool one from the sky and a weak one from the
 /// viewer, so that any two faces of a box differ and nothing in view is black.
-std::vector<Rgb> light_vertices(const Mesh& mesh, const Viewpoint& view) {
-  const Pose world_from_camera = inverse(view.camera_from_world);
-  const Vec3 key =
-      rotate(world_from_camera, normalized({view.camera.fx < 0 ? 0.45F : -0.45F, -0.5F, -0.7F}));
-  const Vec3 viewer = rotate(world_from_camera, {0, 0, -1});
-  std::vector<Rgb> colors(mesh.vertices.size());
-  std::ranges::transform(mesh.normals, colors.begin(), [&](const Vec3& normal) {
-    return to_color(Vec3{140, 126, 104} * std::max(dot(normal, key), 0.0F) +
-                    Vec3{62, 74, 94} * (0.65F + 0.35F * dot(normal, view.up)) +
-                    Vec3{62, 62, 62} * std::max(dot(normal, viewer), 0.0F));
-  });
-  return colors;
-}
+class Lights {
+ public:
+  explicit Lights(const Viewpoint& view)
+      : key_(rotate(inverse(view.camera_from_world),
+                    normalized({view.camera.fx < 0 ? 0.45F : -0.45F, -0.5F, -0.7F}))),
+        sky_(view.up),
+        viewer_(rotate(inverse(view.camera_from_world), {0, 0, -1})) {}
+
+  [[nodiscard]] Rgb shade(const Vec3& normal) const {
+    return to_color(Vec3{140, 126, 104} * std::max(dot(normal, key_), 0.0F) +
+                    Vec3{62, 74, 94} * (0.65F + 0.35F * dot(normal, sky_)) +
+                    Vec3{62, 62, 62} * std::max(dot(normal, viewer_), 0.0F));
+  }
+
+ private:
+  Vec3 key_;
+  Vec3 sky_;
+  Vec3 viewer_;
+};
 
 /// Twice the signed area of the triangle on the canvas.
 float doubled_area(const Vec3& a, const Vec3& b, const Vec3& c) {
@@ -63,50 +70,101 @@ std::array<int, 2> covered(std::initializer_list<float> values, int size) {
           static_cast<int>(std::floor(std::clamp<float>(std::max(values), -1, size - 1)))};
 }
 
-void draw_mesh(const Mesh& mesh, const Viewpoint& view, Canvas& canvas) {
-  const std::vector<Rgb> colors = light_vertices(mesh, view);
-  std::vector<Vec3> points(mesh.vertices.size());
-  std::ranges::transform(mesh.vertices, points.begin(),
-                         [&](const Vec3& vertex) { return project(view, vertex); });
-  for (const auto& [i, j, k] : mesh.triangles) {
-    const Vec3 a = points[i];
-    const Vec3 b = points[j];
-    const Vec3 c = points[k];
-    // With y down, a counter-clockwise triangle has a negative area, unless the view is mirrored.
-    const float area = doubled_area(a, b, c);
-    if (area * view.camera.fx >= 0 || std::min({a.z, b.z, c.z}) == 0) {
-      continue;
+/// Calls `draw(top, end)` for bands of rows that cover the height.
+template <class Draw>
+void for_each_band(ThreadPool& pool, int height, const Draw& draw) {
+  constexpr int kRows = 32;
+  pool.for_each((height + kRows - 1) / kRows,
+                [&](int band) { draw(band * kRows, std::min(band * kRows + kRows, height)); });
+}
+
+/// Calls `visit` with each index under `count`.
+template <class Visit>
+void for_each_index(ThreadPool& pool, std::size_t count, const Visit& visit) {
+  constexpr std::size_t kBatch = 16384;
+  pool.for_each(static_cast<int>((count + kBatch - 1) / kBatch), [&](std::size_t batch) {
+    for (std::size_t i = batch * kBatch; i < std::min(batch * kBatch + kBatch, count); ++i) {
+      visit(i);
     }
-    const auto [left, right] = covered({a.x, b.x, c.x}, view.camera.width);
-    const auto [top, bottom] = covered({a.y, b.y, c.y}, view.camera.height);
-    for (int y = top; y <= bottom; ++y) {
-      for (int x = left; x <= right; ++x) {
-        // Two triangles work out their shared edge from the same two products, so no sample
-        // falls between them.
-        const Vec3 p{static_cast<float>(x), static_cast<float>(y), 0};
-        const Vec3 weights =
-            Vec3{doubled_area(p, b, c), doubled_area(p, c, a), doubled_area(p, a, b)} * (1 / area);
-        const float nearness = dot(weights, {a.z, b.z, c.z});
-        if (std::min({weights.x, weights.y, weights.z}) >= 0 && nearness > canvas.nearness(x, y)) {
-          canvas.nearness(x, y) = nearness;
-          canvas.color(x, y) =
-              to_color(to_vector(colors[i]) * weights.x + to_vector(colors[j]) * weights.y +
-                       to_vector(colors[k]) * weights.z);
-        }
+  });
+}
+
+/// The first and last rows of the canvas that a triangle covers; none if the first is the greater.
+using Rows = std::array<std::int16_t, 2>;
+
+Rows visible_rows(const Vec3& a, const Vec3& b, const Vec3& c, const Camera& camera) {
+  // With y down, a counter-clockwise triangle has a negative area, unless the view is mirrored.
+  if (doubled_area(a, b, c) * camera.fx >= 0 || std::min({a.z, b.z, c.z}) == 0) {
+    return {1, 0};
+  }
+  const auto [top, bottom] = covered({a.y, b.y, c.y}, camera.height);
+  return {static_cast<std::int16_t>(top), static_cast<std::int16_t>(bottom)};
+}
+
+struct Corner {
+  Vec3 point;  ///< As project() gives it.
+  Rgb color;
+};
+
+void draw_triangle(const Corner& i, const Corner& j, const Corner& k, int top, int bottom,
+                   Canvas& canvas) {
+  const Vec3 a = i.point;
+  const Vec3 b = j.point;
+  const Vec3 c = k.point;
+  const float area = doubled_area(a, b, c);
+  const auto [left, right] = covered({a.x, b.x, c.x}, canvas.color.width());
+  for (int y = top; y <= bottom; ++y) {
+    for (int x = left; x <= right; ++x) {
+      // Two triangles work out their shared edge from the same two products, so no sample falls
+      // between them.
+      const Vec3 p{static_cast<float>(x), static_cast<float>(y), 0};
+      const Vec3 weights =
+          Vec3{doubled_area(p, b, c), doubled_area(p, c, a), doubled_area(p, a, b)} * (1 / area);
+      const float nearness = dot(weights, {a.z, b.z, c.z});
+      if (std::min({weights.x, weights.y, weights.z}) >= 0 && nearness > canvas.nearness(x, y)) {
+        canvas.nearness(x, y) = nearness;
+        canvas.color(x, y) =
+            to_color(to_vector(i.color) * weights.x + to_vector(j.color) * weights.y +
+                     to_vector(k.color) * weights.z);
       }
     }
   }
 }
 
+/// Each band takes the triangles in the mesh's order, so the threads do not change the picture.
+void draw_mesh(ThreadPool& pool, const Mesh& mesh, const Viewpoint& view, Canvas& canvas) {
+  const Lights lights(view);
+  std::vector<Corner> corners(mesh.vertices.size());
+  for_each_index(pool, corners.size(), [&](std::size_t i) {
+    corners[i] = {project(view, mesh.vertices[i]), lights.shade(mesh.normals[i])};
+  });
+  std::vector<Rows> rows(mesh.triangles.size());
+  for_each_index(pool, rows.size(), [&](std::size_t triangle) {
+    const auto& [i, j, k] = mesh.triangles[triangle];
+    rows[triangle] =
+        visible_rows(corners[i].point, corners[j].point, corners[k].point, view.camera);
+  });
+  for_each_band(pool, view.camera.height, [&](int band_top, int band_end) {
+    for (std::size_t triangle = 0; triangle < rows.size(); ++triangle) {
+      const int top = std::max<int>(rows[triangle][0], band_top);
+      const int bottom = std::min<int>(rows[triangle][1], band_end - 1);
+      if (top <= bottom) {
+        const auto& [i, j, k] = mesh.triangles[triangle];
+        draw_triangle(corners[i], corners[j], corners[k], top, bottom, canvas);
+      }
+    }
+  });
+}
+
 /// Darkens what lies behind its surroundings, as ambient light does, so that a thing stands out
 /// from a wall that is parallel to it. Opposite neighbours cancel on a plane at any slant.
-void shade_hollows(const Viewpoint& view, Canvas& canvas) {
+void shade_hollows(const Viewpoint& view, int top, int end, Canvas& canvas) {
   constexpr std::array<std::array<int, 2>, 8> kOffsets{
       {{2, 1}, {-2, 4}, {6, -3}, {4, 8}, {11, 5}, {-7, 13}, {18, -5}, {5, 22}}};
   constexpr float kDarkest = 0.6F;
   const float full_depth = 0.02F * view.radius;
   const Image<float>& nearness = canvas.nearness;
-  for (int y = 0; y < nearness.height(); ++y) {
+  for (int y = top; y < end; ++y) {
     for (int x = 0; x < nearness.width(); ++x) {
       const float centre = nearness(x, y);
       if (centre == 0) {
@@ -168,9 +226,8 @@ void draw_path(const std::vector<Pose>& trajectory, const Viewpoint& view, Canva
   draw_line(pyramid, view, 2, kCameraColor, canvas);
 }
 
-Image<Rgb> average_samples(const Image<Rgb>& samples) {
-  Image<Rgb> picture(kWidth, kHeight);
-  for (int y = 0; y < kHeight; ++y) {
+void average_samples(const Image<Rgb>& samples, int top, int end, Image<Rgb>& picture) {
+  for (int y = top; y < end; ++y) {
     for (int x = 0; x < kWidth; ++x) {
       Vec3 sum;
       for (int i = 0; i < kSamples * kSamples; ++i) {
@@ -179,23 +236,27 @@ Image<Rgb> average_samples(const Image<Rgb>& samples) {
       picture(x, y) = to_color(sum * (1.0F / (kSamples * kSamples)));
     }
   }
-  return picture;
 }
 
 }  // namespace
 
 Image<Rgb> draw_preview(const Mesh& mesh, const std::vector<Pose>& trajectory,
-                        const Camera& scanner) {
+                        const Camera& scanner, int threads) {
   const Viewpoint view =
       choose_viewpoint(mesh, trajectory, scanner, kSamples * kWidth, kSamples * kHeight);
   Canvas canvas{{view.camera.width, view.camera.height, kBackground},
                 {view.camera.width, view.camera.height}};
-  draw_mesh(mesh, view, canvas);
-  shade_hollows(view, canvas);
+  ThreadPool pool(threads);
+  draw_mesh(pool, mesh, view, canvas);
+  for_each_band(pool, view.camera.height,
+                [&](int top, int end) { shade_hollows(view, top, end, canvas); });
   if (!trajectory.empty()) {
     draw_path(trajectory, view, canvas);
   }
-  return average_samples(canvas.color);
+  Image<Rgb> picture(kWidth, kHeight);
+  for_each_band(pool, kHeight,
+                [&](int top, int end) { average_samples(canvas.color, top, end, picture); });
+  return picture;
 }
 
 }  // namespace saccade::detail

@@ -11,46 +11,17 @@ constexpr std::size_t kFramesAheadPerThread = 2;
 
 }  // namespace
 
-/// Buffers return here when their last frame is dropped, on whichever thread that happens.
-class FrameQueue::BufferPool : public std::enable_shared_from_this<BufferPool> {
- public:
-  Buffer take(const std::function<Buffer()>& allocate) {
-    Buffer buffer = take_spare();
-    if (!buffer) {
-      buffer = allocate();
-    }
-    return {buffer.get(), [buffer, pool = weak_from_this()](void*) mutable {
-              if (const std::shared_ptr<BufferPool> alive = pool.lock()) {
-                const std::lock_guard lock(alive->mutex_);
-                alive->spares_.push_back(std::move(buffer));
-              }
-            }};
-  }
-
- private:
-  Buffer take_spare() {
-    const std::lock_guard lock(mutex_);
-    Buffer buffer;
-    if (!spares_.empty()) {
-      buffer = std::move(spares_.back());
-      spares_.pop_back();
-    }
-    return buffer;
-  }
-
-  std::mutex mutex_;
-  std::vector<Buffer> spares_;
-};
-
-FrameQueue::FrameQueue(Source source, int threads)
-    : source_(std::move(source)), pool_(std::make_shared<BufferPool>()) {
+FrameQueue::FrameQueue(Source source, int threads) : source_(std::move(source)) {
   const std::size_t workers = std::min(static_cast<std::size_t>(threads), source_.frame_count);
+  // The extra one is the frame that the caller is working on.
+  const std::size_t in_flight = std::min(kFramesAheadPerThread * workers + 1, source_.frame_count);
+  // And a thread may not yet have let go of the one that the caller has just finished with.
+  buffers_ = std::make_shared<FrameBuffers>(source_.device, source_.frame_pixels, in_flight + 1);
+  for (std::size_t i = 0; i < in_flight; ++i) {
+    request_next_frame();
+  }
   for (std::size_t i = 0; i < workers; ++i) {
     workers_.emplace_back([this](const std::stop_token& stop) { work(stop); });
-  }
-  // The extra one is the frame that the caller is working on.
-  for (std::size_t i = 0; i < kFramesAheadPerThread * workers + 1; ++i) {
-    request_next_frame();
   }
 }
 
@@ -64,7 +35,7 @@ void FrameQueue::request_next_frame() {
     return;
   }
   std::packaged_task<SequenceFrame()> task(
-      [this, position = requested_, buffer = pool_->take(source_.allocate)] {
+      [this, position = requested_, buffer = buffers_->take()] {
         return source_.decode(position, buffer);
       });
   pending_.push_back(task.get_future().share());

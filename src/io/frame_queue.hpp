@@ -12,42 +12,36 @@
 #include <thread>
 #include <vector>
 
-#include "saccade/sequence.hpp"
+#include "io/frame_buffers.hpp"
+#include "io/open_recording.hpp"
 
 namespace saccade::detail {
 
-/// At about 5 ms for a VGA frame, these deliver 3,000 a second.
+/// At about 3 ms for a VGA frame, these deliver 5,000 a second.
 inline constexpr int kEnoughDecodingThreads = 16;
 
-/// One thread at a time may use it.
-class FrameQueue {
+class FrameQueue final : public FramePass {
  public:
-  using Buffer = std::shared_ptr<void>;
-
   struct Source {
     std::size_t frame_count = 0;
-    /// Memory for one frame. It runs on the thread that uses the queue, since a GPU's allocator
-    /// must not run while that thread records a plan.
-    std::function<Buffer()> allocate;
+    std::size_t frame_pixels = 0;
+    std::optional<Device> device;  ///< If set, frames go into its pinned memory.
     /// Decodes a frame into the buffer. It runs on the queue's own threads.
-    std::function<SequenceFrame(std::size_t position, const Buffer&)> decode;
+    std::function<SequenceFrame(std::size_t position, const FrameBuffer&)> decode;
   };
 
   FrameQueue(Source source, int threads);
 
-  [[nodiscard]] bool empty() const { return pending_.empty(); }
-  /// Waits for the next frame, or throws what its decoding threw.
-  [[nodiscard]] const SequenceFrame& front() const { return pending_.front().get(); }
-  void pop();
+  bool empty() override { return pending_.empty(); }
+  const SequenceFrame& front() override { return pending_.front().get(); }
+  void pop() override;
 
  private:
-  class BufferPool;
-
   void request_next_frame();
   void work(const std::stop_token& stop);
 
   Source source_;
-  std::shared_ptr<BufferPool> pool_;
+  std::shared_ptr<FrameBuffers> buffers_;
   std::size_t requested_ = 0;
   std::deque<std::shared_future<SequenceFrame>> pending_;
 

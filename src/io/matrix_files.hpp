@@ -2,15 +2,30 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
+#include <span>
+#include <string_view>
 
 #include "saccade/geometry.hpp"
 
 namespace saccade::detail {
 
-/// A 4x4 rigid motion, with its rotation made exact. A lost frame's (inf or nan) stays not finite.
+inline constexpr std::string_view kNotRigid =
+    "the matrix is not a rotation and a translation above a row of 0 0 0 1";
+
+/// The motion in 16 numbers, row by row, with its rotation made exact; nothing if it is not rigid.
+/// A lost frame's (inf or nan) stays not finite.
+std::optional<Pose> to_rigid_pose(std::span<const double> matrix);
+
+/// A 4x4 matrix, as to_rigid_pose() takes it.
 Pose read_pose_matrix(const std::filesystem::path& path);
 
-/// A 3x3 camera matrix. The camera's width and height are left at 0.
+/// The camera in a 3x3 matrix and up to five distortion coefficients; any more must be 0. Its width
+/// and height are left at 0. The path is for errors.
+Camera to_camera(const std::filesystem::path& path, std::span<const double> matrix,
+                 std::span<const double> distortion);
+
+/// A 3x3 camera matrix, which distortion coefficients may follow, or ScanNet's 4x4 one.
 Camera read_camera_matrix(const std::filesystem::path& path);
 
 }  // namespace saccade::detail

@@ -24,32 +24,49 @@ void write_records(detail::OutputFile& file, std::size_t count, const Fill& fill
   }
 }
 
-}  // namespace
-
-void write_ply(const std::filesystem::path& path, const Mesh& mesh) {
-  if (mesh.normals.size() != mesh.vertices.size()) {
-    throw detail::file_error<InvalidArgument>(
-        path, "the mesh has {} vertices but {} normals; give one for each", mesh.vertices.size(),
-        mesh.normals.size());
-  }
-  detail::OutputFile file(path);
-  // Indices are "int", which every reader takes; the memory budget keeps them far below 2^31.
+/// Writes the header, which ends with `later_elements`, and the vertices.
+void write_vertices(detail::OutputFile& file, const std::vector<Vec3>& points,
+                    const std::vector<Vec3>& normals, std::string_view later_elements) {
   file.write(
       fmt::format("ply\nformat binary_{}_endian 1.0\n"
                   "element vertex {}\n"
                   "property float x\nproperty float y\nproperty float z\n"
                   "property float nx\nproperty float ny\nproperty float nz\n"
-                  "element face {}\n"
-                  "property list uchar int vertex_indices\n"
-                  "end_header\n",
-                  std::endian::native == std::endian::little ? "little" : "big",
-                  mesh.vertices.size(), mesh.triangles.size()));
-
+                  "{}end_header\n",
+                  std::endian::native == std::endian::little ? "little" : "big", points.size(),
+                  later_elements));
   static_assert(sizeof(Vec3) == 3 * sizeof(float));
-  write_records<2 * sizeof(Vec3)>(file, mesh.vertices.size(), [&](std::size_t i, char* record) {
-    std::memcpy(record, &mesh.vertices[i], sizeof(Vec3));
-    std::memcpy(record + sizeof(Vec3), &mesh.normals[i], sizeof(Vec3));
+  write_records<2 * sizeof(Vec3)>(file, points.size(), [&](std::size_t i, char* record) {
+    std::memcpy(record, &points[i], sizeof(Vec3));
+    std::memcpy(record + sizeof(Vec3), &normals[i], sizeof(Vec3));
   });
+}
+
+void check_normals(const std::filesystem::path& path, const std::vector<Vec3>& points,
+                   const std::vector<Vec3>& normals) {
+  if (normals.size() != points.size()) {
+    throw detail::file_error<InvalidArgument>(
+        path, "there are {} vertices but {} normals; give one for each", points.size(),
+        normals.size());
+  }
+}
+
+}  // namespace
+
+void write_ply(const std::filesystem::path& path, const PointCloud& cloud) {
+  check_normals(path, cloud.points, cloud.normals);
+  detail::OutputFile file(path);
+  write_vertices(file, cloud.points, cloud.normals, "");
+  file.commit();
+}
+
+void write_ply(const std::filesystem::path& path, const Mesh& mesh) {
+  check_normals(path, mesh.vertices, mesh.normals);
+  detail::OutputFile file(path);
+  // Indices are "int", which every reader takes; the memory budget keeps them far below 2^31.
+  write_vertices(file, mesh.vertices, mesh.normals,
+                 fmt::format("element face {}\nproperty list uchar int vertex_indices\n",
+                             mesh.triangles.size()));
   constexpr std::size_t kIndexBytes = 3 * sizeof(std::uint32_t);
   write_records<1 + kIndexBytes>(file, mesh.triangles.size(), [&](std::size_t i, char* record) {
     record[0] = 3;

@@ -2,6 +2,7 @@
 #include "io/png.hpp"
 
 #include <png.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <array>
@@ -13,6 +14,7 @@
 
 #include "core/limits.hpp"
 #include "io/file.hpp"
+#include "io/png_depth_rows.hpp"
 #include "io/stored_image.hpp"
 #include "saccade/io.hpp"
 
@@ -20,7 +22,8 @@ namespace saccade {
 namespace detail {
 namespace {
 
-/// zlib's fastest level: sensor noise gains little from the slower ones.
+/// zlib's fastest level. Sensor noise and shading gain little from the slower ones, or from
+/// searching for matches and filters, which takes longer than a GPU does for a short scan.
 constexpr int kCompressionLevel = 1;
 
 /// Owns libpng's state, and turns its errors, which arrive by longjmp, into return values.
@@ -108,6 +111,8 @@ std::string encode(const std::filesystem::path& path, const ImageView<Pixel>& im
     };
     png_set_write_fn(png, &bytes, append, [](png_structp) {});
     png_set_compression_level(png, kCompressionLevel);
+    png_set_compression_strategy(png, Z_RLE);
+    png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_SUB);
     png_set_IHDR(png, info, image.width, image.height, bit_depth, colour_type, PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     png_write_info(png, info);
@@ -148,7 +153,7 @@ class PngReader {
       throw file_error(path_, "this is not a PNG file; depth frames must be 16-bit grey PNG");
     }
     run([&](png_structp png, png_infop info) {
-      png_init_io(png, file_.get());
+      png_set_read_fn(png, this, read_bytes);
       png_set_sig_bytes(png, static_cast<int>(count));
       // Our own limits have the better messages. Of the ancillary chunks only EXIF matters.
       png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
@@ -160,6 +165,7 @@ class PngReader {
       height_ = static_cast<int>(png_get_image_height(png, info));
       bit_depth_ = png_get_bit_depth(png, info);
       colour_type_ = png_get_color_type(png, info);
+      interlaced_ = png_get_interlace_type(png, info) != PNG_INTERLACE_NONE;
     });
   }
 
@@ -186,6 +192,20 @@ class PngReader {
     });
   }
 
+  /// The same for 16-bit grey, but faster.
+  void decode_depth(std::uint16_t* pixels) {
+    if (interlaced_) {
+      decode(pixels);
+      return;
+    }
+    // png_read_info() stops after the header of the first chunk of pixels.
+    const std::string_view fault =
+        read_png_depth_rows(file_.get(), last_bytes_, width_, height_, pixels);
+    if (!fault.empty()) {
+      fail(fault);
+    }
+  }
+
   /// Call it after decode(), since EXIF may follow the pixels.
   int orientation() {
     png_uint_32 size = 0;
@@ -197,15 +217,29 @@ class PngReader {
   }
 
  private:
+  static void read_bytes(png_structp png, png_bytep bytes, std::size_t count) {
+    auto& reader = *static_cast<PngReader*>(png_get_io_ptr(png));
+    if (std::fread(bytes, 1, count, reader.file_.get()) != count) {
+      png_error(png, "reading failed");
+    }
+    PngChunkHeader& last = reader.last_bytes_;
+    const std::size_t fresh = std::min(count, last.size());
+    std::shift_left(last.begin(), last.end(), static_cast<std::ptrdiff_t>(fresh));
+    std::copy_n(bytes + count - fresh, fresh, last.end() - fresh);
+  }
+
   template <class Calls>
   void run(const Calls& calls) {
-    if (codec_.attempt(calls)) {
-      return;
+    if (!codec_.attempt(calls)) {
+      fail(codec_.error());
     }
+  }
+
+  [[noreturn]] void fail(std::string_view cause) const {
     if (std::feof(file_.get()) != 0) {
       throw file_error(path_, "the file is cut short after {} bytes", std::ftell(file_.get()));
     }
-    throw file_error(path_, "the PNG is damaged ({})", codec_.error());
+    throw file_error(path_, "the PNG is damaged ({})", cause);
   }
 
   std::filesystem::path path_;
@@ -215,6 +249,8 @@ class PngReader {
   int height_ = 0;
   int bit_depth_ = 0;
   int colour_type_ = 0;
+  bool interlaced_ = false;
+  PngChunkHeader last_bytes_{};
 };
 
 StoredImage decode_png(const std::filesystem::path& path) {
@@ -251,7 +287,7 @@ DepthPng::DepthPng(const std::filesystem::path& path) : reader_(std::make_unique
 DepthPng::~DepthPng() = default;
 int DepthPng::width() const { return reader_->width(); }
 int DepthPng::height() const { return reader_->height(); }
-void DepthPng::decode(std::uint16_t* pixels) { reader_->decode(pixels); }
+void DepthPng::decode(std::uint16_t* pixels) { reader_->decode_depth(pixels); }
 
 }  // namespace detail
 

@@ -19,8 +19,6 @@ constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 bool is_number(std::string_view field) { return parse_number(field).has_value(); }
 
-bool names_image(std::string_view field) { return ends_with_in_any_case(field, ".png"); }
-
 /// A row with a damaged first field is still data, so that it is reported and not passed over.
 bool looks_like_data(const std::vector<std::string_view>& fields) {
   return is_number(fields.front()) || names_image(fields.back()) ||
@@ -78,10 +76,21 @@ bool starts_comment(std::string_view text) {
          std::ranges::none_of(kFailedCells, [&](auto cell) { return text.starts_with(cell); });
 }
 
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return std::tolower(c); });
+  return lower;
+}
+
 bool ends_with_in_any_case(std::string_view text, std::string_view lower_case_suffix) {
   return text.size() >= lower_case_suffix.size() &&
          std::equal(lower_case_suffix.rbegin(), lower_case_suffix.rend(), text.rbegin(),
                     [](char lower, unsigned char any) { return lower == std::tolower(any); });
+}
+
+bool names_image(std::string_view name) {
+  return ends_with_in_any_case(name, ".png") || ends_with_in_any_case(name, ".jpg") ||
+         ends_with_in_any_case(name, ".jpeg");
 }
 
 std::optional<double> parse_number(std::string_view text) {
@@ -113,12 +122,16 @@ TextRow::TextRow(const std::filesystem::path& path, std::size_t line_number,
   }
 }
 
-std::string_view TextRow::path_from(std::size_t field) const {
+std::size_t TextRow::last_of_path(std::size_t field) const {
   std::size_t last = field;
   while (last + 1 < fields_.size() && !names_image(fields_[last])) {
     ++last;
   }
-  return {fields_[field].begin(), fields_[last].end()};
+  return last;
+}
+
+std::string_view TextRow::path_from(std::size_t field) const {
+  return {fields_[field].begin(), fields_[last_of_path(field)].end()};
 }
 
 double TextRow::number(std::size_t field) const {
@@ -128,8 +141,14 @@ double TextRow::number(std::size_t field) const {
   throw error(fmt::format("'{:.40}' is not a number", fields_[field]));
 }
 
-double TextRow::timestamp() const {
-  const double seconds = number(0);
+void TextRow::append_numbers(std::vector<double>& numbers) const {
+  for (std::size_t field = 0; field < size(); ++field) {
+    numbers.push_back(number(field));
+  }
+}
+
+double TextRow::timestamp(std::size_t field) const {
+  const double seconds = number(field);
   if (!std::isfinite(seconds)) {
     throw error(fmt::format("the timestamp is {}", seconds));
   }

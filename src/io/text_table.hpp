@@ -22,7 +22,11 @@ std::string_view take_line(std::string_view& text);
 /// Whether it starts with `#`. A spreadsheet's "#DIV/0!" or "#N/A" is a failed cell, not a comment.
 bool starts_comment(std::string_view text);
 
+std::string lower_case(std::string_view text);
 bool ends_with_in_any_case(std::string_view text, std::string_view lower_case_suffix);
+
+/// Whether it ends as a PNG's or a JPEG's name does.
+bool names_image(std::string_view name);
 
 /// The whole of `text` as a number, whatever the locale. "inf" and "nan" are numbers.
 std::optional<double> parse_number(std::string_view text);
@@ -43,10 +47,13 @@ class TextRow {
   /// From that field up to one that names an image, or else to the last, with the separators
   /// between: a path may hold spaces.
   [[nodiscard]] std::string_view path_from(std::size_t field) const;
+  [[nodiscard]] std::size_t last_of_path(std::size_t field) const;
   /// Throws BadFile if the field is not a number.
   [[nodiscard]] double number(std::size_t field) const;
-  /// The first field, which must be a finite number.
-  [[nodiscard]] double timestamp() const;
+  void append_numbers(std::vector<double>& numbers) const;
+  /// A field that must be a finite number.
+  [[nodiscard]] double timestamp(std::size_t field = 0) const;
+  [[nodiscard]] std::size_t line_number() const { return line_number_; }
 
   /// An error that names the file and the line.
   [[nodiscard]] BadFile error(std::string_view cause) const;

@@ -3,22 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
-#include <tuple>
 
+#include "io/association.hpp"
 #include "io/rigid.hpp"
 
 namespace saccade {
 namespace {
-
-/// In seconds; the default of the TUM benchmark's associate.py.
-constexpr double kMaxTimeDifference = 0.02;
-
-struct Candidate {
-  double difference = 0;
-  double timestamp = 0;
-  std::size_t query = 0;
-  std::size_t pose = 0;
-};
 
 Trajectory finite_poses(const Trajectory& trajectory) {
   Trajectory finite;
@@ -32,30 +22,12 @@ Trajectory finite_poses(const Trajectory& trajectory) {
 
 std::vector<std::optional<Pose>> poses_at(const Trajectory& trajectory,
                                           const std::vector<double>& timestamps) {
-  Trajectory poses = finite_poses(trajectory);
-  std::ranges::stable_sort(poses, {}, &StampedPose::timestamp);
-
-  std::vector<Candidate> candidates;
-  for (std::size_t query = 0; query < timestamps.size(); ++query) {
-    const double time = timestamps[query];
-    const auto first = std::ranges::partition_point(poses, [&](const StampedPose& pose) {
-      return time - pose.timestamp >= kMaxTimeDifference;
-    });
-    for (auto i = static_cast<std::size_t>(first - poses.begin());
-         i < poses.size() && poses[i].timestamp - time < kMaxTimeDifference; ++i) {
-      candidates.push_back({std::abs(poses[i].timestamp - time), time, query, i});
-    }
-  }
-  std::ranges::sort(candidates, {}, [](const Candidate& candidate) {
-    return std::tie(candidate.difference, candidate.timestamp, candidate.query, candidate.pose);
-  });
-
+  const Trajectory poses = finite_poses(trajectory);
+  const auto partners = detail::associate(timestamps, detail::timestamps_of(poses));
   std::vector<std::optional<Pose>> paired(timestamps.size());
-  std::vector<bool> taken(poses.size());
-  for (const Candidate& candidate : candidates) {
-    if (!paired[candidate.query] && !taken[candidate.pose]) {
-      paired[candidate.query] = poses[candidate.pose].world_from_camera;
-      taken[candidate.pose] = true;
+  for (std::size_t i = 0; i < paired.size(); ++i) {
+    if (const std::optional<std::size_t>& partner = partners[i]) {
+      paired[i] = poses[*partner].world_from_camera;
     }
   }
   return paired;
@@ -64,9 +36,7 @@ std::vector<std::optional<Pose>> poses_at(const Trajectory& trajectory,
 std::optional<TrajectoryError> absolute_trajectory_error(const Trajectory& estimate,
                                                          const Trajectory& truth) {
   const Trajectory poses = finite_poses(estimate);
-  std::vector<double> timestamps;
-  std::ranges::transform(poses, std::back_inserter(timestamps), &StampedPose::timestamp);
-  const std::vector<std::optional<Pose>> true_poses = poses_at(truth, timestamps);
+  const std::vector<std::optional<Pose>> true_poses = poses_at(truth, detail::timestamps_of(poses));
 
   std::vector<detail::Position> estimated_positions;
   std::vector<detail::Position> true_positions;

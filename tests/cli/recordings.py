@@ -28,12 +28,22 @@ def rotation(frame):
     return cv2.Rodrigues(rotation_vector(frame))[0]
 
 
+def pose_matrix(frame):
+    pose = np.eye(4)
+    pose[:3] = np.c_[rotation(frame), position(frame)]
+    return pose
+
+
+def tum_row(timestamp, pose, decimals=6):
+    vector = cv2.Rodrigues(pose[:3, :3])[0].ravel()
+    angle = np.linalg.norm(vector)
+    numbers = [timestamp, *pose[:3, 3], *(vector / angle * np.sin(angle / 2)), np.cos(angle / 2)]
+    return " ".join(f"{number:.{decimals}f}" for number in numbers) + "\n"
+
+
 def pose_row(timestamp, frame):
     """The frame's pose as a line of a TUM trajectory."""
-    vector = rotation_vector(frame)
-    angle = np.linalg.norm(vector)
-    quaternion = [*(vector / angle * np.sin(angle / 2)), np.cos(angle / 2)]
-    return " ".join(f"{number:.6f}" for number in [timestamp, *position(frame), *quaternion]) + "\n"
+    return tum_row(timestamp, pose_matrix(frame))
 
 
 def depth_in_metres(frame, width=WIDTH, height=HEIGHT):

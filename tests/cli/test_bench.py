@@ -1,4 +1,5 @@
 import json
+import os
 import re
 
 import pytest
@@ -40,6 +41,15 @@ def test_the_room_comes_first_and_saved_inputs_give_the_same_run(saccade, record
         again = saccade.run("slam", saved / str(index), "-o", saccade.output, *scale, *flags).json
         assert again["frames"] == row["frames"] == 7
         assert again["ate_rmse"] == pytest.approx(row["ate_rmse"])
+
+
+def test_the_whole_command_is_timed_from_files_that_it_removes(saccade, tmp_path):
+    flags = ["--jobs", "scan", "--backend", "cpu", "--json"]
+    (row,) = saccade.run("bench", *flags, env={**os.environ, "TMPDIR": str(tmp_path)}).json["rows"]
+    assert row["tracked"] == row["frames"]
+    assert row["ate_rmse"] < 0.005
+    assert 0 < row["per_second"] < row["frames_per_second"]
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_every_back_end_is_measured_or_its_absence_explained(saccade, recording):

@@ -32,6 +32,7 @@ def test_the_demo_maps_the_room_within_3_mm_and_leaves_its_files_elsewhere(sacca
     assert len(saccade.mesh()[2]) > 100_000
     for picture in ("preview.png", "room.png", "keypoints.png", "matches.png", "warped.png"):
         assert cv2.imread(str(saccade.output / picture)).std() > 20
+    assert cv2.imread(str(saccade.output / "trajectory.png")).std() > 5
 
 
 def test_an_output_folder_that_cannot_be_made_is_named(saccade, tmp_path):

@@ -22,6 +22,7 @@ def test_a_recording_becomes_a_trajectory_a_mesh_and_a_preview(saccade, room, ba
     assert (report["frames"], report["tracked"], report["ate_pairs"]) == (8, 8, 8)
     assert report["ate_rmse"] < 0.003
     assert report["milliseconds"] > 0
+    assert report["frames_per_second"] == pytest.approx(8 / report["seconds"]["frames"])
     assert sorted(os.listdir(saccade.output)) == ["mesh.ply", "preview.png", "trajectory.txt"]
 
     assert saccade.trajectory()[0].tolist() == [0, 0, 0, 0, 0, 0, 0, 1]
@@ -144,8 +145,7 @@ def test_a_lost_pose_in_a_recording_is_skipped_and_counted(saccade, tmp_path):
     folder = tmp_path / "seq-01"
     for frame in range(5):
         write_depth(folder / f"frame-{frame:06}.depth.png", 1000 * depth_in_metres(frame))
-        pose = np.eye(4)
-        pose[:3] = np.c_[recordings.rotation(frame), recordings.position(frame)]
+        pose = recordings.pose_matrix(frame)
         np.savetxt(folder / f"frame-{frame:06}.pose.txt", pose - (np.inf if frame == 2 else 0))
     report = saccade.slam(folder, recordings.camera_flag()).json
     assert (report["layout"], report["tracked"]) == ("7-scenes", 5)

@@ -2,7 +2,7 @@ find_package(ZLIB REQUIRED)
 
 saccade_add_test(
   io
-  SOURCES layouts_test.cpp match_file_test.cpp ply_test.cpp png_test.cpp sequence_test.cpp
+  SOURCES data_sets_test.cpp layouts_test.cpp match_file_test.cpp ply_test.cpp png_test.cpp sequence_test.cpp
           still_test.cpp text_files_test.cpp trajectory_test.cpp
   LIBRARIES saccade_io JPEG::JPEG PNG::PNG TIFF::TIFF ZLIB::ZLIB)
 

@@ -42,14 +42,15 @@ TEST_F(Ply, HoldsEveryVertexNormalAndTriangle) {
 }
 
 TEST_F(Ply, AnEmptyMeshIsAHeaderAlone) {
-  write_ply(path("mesh.ply"), {});
+  write_ply(path("mesh.ply"), Mesh{});
   EXPECT_THAT(read("mesh.ply"), HasSubstr("element vertex 0\n"));
   EXPECT_THAT(read("mesh.ply"), testing::EndsWith("end_header\n"));
 }
 
 TEST_F(Ply, MissingNormalsAreRefused) {
-  EXPECT_THAT(error_of<InvalidArgument>([&] { write_ply(path("mesh.ply"), {.vertices = {{}}}); }),
-              HasSubstr("1 vertices but 0 normals"));
+  EXPECT_THAT(
+      error_of<InvalidArgument>([&] { write_ply(path("mesh.ply"), Mesh{.vertices = {{}}}); }),
+      HasSubstr("1 vertices but 0 normals"));
 }
 
 }  // namespace

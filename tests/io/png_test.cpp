@@ -1,6 +1,9 @@
 #include <zlib.h>
 
+#include <cstring>
+
 #include "io/scratch_folder.hpp"
+#include "io/stored_image.hpp"
 
 namespace saccade::test {
 namespace {
@@ -59,6 +62,26 @@ TEST_F(Png, ValuesAreReadAsStoredWhateverTheGammaOrInterlacing) {
     EXPECT_EQ(depth(0, 0), 0x0102) << name;
     EXPECT_EQ(depth(1, 0), 0x0304) << name;
   }
+}
+
+TEST_F(Png, EveryFilterIsUndoneAsLibpngUndoesIt) {
+  constexpr int kWidth = 301;
+  constexpr int kHeight = 200;
+  std::mt19937 random(1);
+  std::string rows;
+  for (int y = 0; y < kHeight; ++y) {
+    rows += static_cast<char>(4 - y % 5);
+    for (int x = 0; x < 2 * kWidth; ++x) {
+      rows += static_cast<char>(y < kHeight / 2 ? random() % 5 - 2 : random());  // Ties, then any.
+    }
+  }
+  write("frame.png", grey_png(kWidth, kHeight, 16, rows));
+  const Image<std::uint16_t> depth = read_depth_png(path("frame.png"));
+  const detail::StoredImage still = detail::decode_png(path("frame.png"));
+  EXPECT_EQ(std::memcmp(depth.data(), still.bytes.get(), 2 * depth.size()), 0);
+
+  EXPECT_THAT(error_reading(grey_png(1, 1, 16, {5, 0, 0})), HasSubstr("unknown filter"));
+  EXPECT_THAT(error_reading(grey_png(1, 2, 16, {0, 0, 0})), HasSubstr("damaged"));
 }
 
 TEST_F(Png, DepthOfAnySizeComesBackTheSame) {

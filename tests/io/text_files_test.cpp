@@ -1,4 +1,5 @@
 // Trajectories and matrices, as people and their tools really save them.
+#include "io/camera_file.hpp"
 #include "io/matrix_files.hpp"
 #include "io/rigid.hpp"
 #include "io/scratch_folder.hpp"
@@ -112,6 +113,58 @@ TEST_F(TextFiles, ACameraMatrixMayComeFromNumPyButNotTransposed) {
             (Camera{585, -580, 320, 240}));
   EXPECT_THAT(error_of([&] { detail::read_camera_matrix(file("585 0 0\n0 585 0\n320 240 1\n")); }),
               HasSubstr("'fx 0 cx'"));
+}
+
+TEST_F(TextFiles, ACameraMatrixMayBeFollowedByALens) {
+  EXPECT_EQ(detail::read_camera_matrix(file("5 0 3\n0 6 2\n0 0 1\n1 2 3 4 5 0 0 0\n")).distortion,
+            (Distortion{1, 2, 3, 4, 5}));
+  EXPECT_THAT(
+      error_of([&] { detail::read_camera_matrix(file("5 0 3 0 6 2 0 0 1 1 2 3 4 5 6 0 0")); }),
+      HasSubstr("coefficient 6 is 6"));
+}
+
+TEST_F(TextFiles, ACamerasJsonMayComeFromAnyOfTheUsualPrograms) {
+  const auto read_json = [&](std::string_view text) {
+    write("camera.json", text);
+    return detail::read_camera_file(path("camera.json")).camera;
+  };
+  for (
+      const std::string_view text : {
+          R"({"width": 8, "height": 6, "intrinsic_matrix": [5, 0, 0, 0, 6, 0, 3, 2, 1], "D": [1, 2]})",
+          R"({"width": "8", "height": 6.0, "K": [[5, 0, 3], [0, 6, 2], [0, 0, 1]], "k1": 1, "k2": 2})",
+          R"({"image_width": 8, "image_height": 6, // OpenCV
+               "camera_matrix": {"rows": 3, "data": [5, 0, 3, 0, 6, 2, 0, 0, 1]},
+               "distortion_coefficients": {"data": [1, 2, 0, 0, 0]}})",
+          R"({"width": 8, "height": 6, "fx": 5, "fy": 6, "ppx": 3, "ppy": 2, "coeffs": [1, 2]})",
+      }) {
+    EXPECT_EQ(read_json(text), (Camera{5, 6, 3, 2, 8, 6, {1, 2}})) << text;
+  }
+  const auto error = [&](std::string_view text) { return error_of([&] { read_json(text); }); };
+  EXPECT_THAT(error("{\n\"width\": "), HasSubstr("line 2"));
+  EXPECT_THAT(error("[1, 2]"), HasSubstr("there are 0"));
+  EXPECT_THAT(error(R"({"K": [5, 0, 3, 0, null, 2, 0, 0, 1]})"), HasSubstr("there are 8"));
+  EXPECT_THAT(error(R"({"fx": "5 px"})"), HasSubstr("\"fx\" holds a string"));
+  EXPECT_THAT(error(R"({"K": [5, 0, 3, 0, 6, 2, 0, 0, 1], "D": [1], "model": "Fisheye"})"),
+              HasSubstr("the lens model is 'Fisheye'"));
+}
+
+TEST_F(TextFiles, ALogComesBackTheSameOrIsRefusedWithItsLine) {
+  const Pose pose{detail::to_rotation({1, 2, 3, 4}), {0.1, 1e6, -3}};
+  write_trajectory_log(path("out.log"), {{3, pose}, {7, {.translation = {NAN, NAN, NAN}}}});
+  EXPECT_THAT(read("out.log"), testing::StartsWith("3 3 4\n"));
+  const Trajectory stored = read_trajectory(path("out.log"));
+  ASSERT_EQ(stored.size(), 2);
+  EXPECT_EQ(stored[0].world_from_camera.translation, pose.translation);
+  EXPECT_THAT(stored[0].world_from_camera.rotation, Pointwise(DoubleNear(1e-14), pose.rotation));
+  EXPECT_EQ(stored[1].timestamp, 7);
+  EXPECT_FALSE(detail::is_finite(stored[1].world_from_camera));
+
+  EXPECT_THAT(trajectory_error(read("out.log") + "8 8 9\n1 0 0 0\n"),
+              HasSubstr("line 11: the last"));
+  EXPECT_THAT(trajectory_error("0 0 1\n1 0 0 0\n0 1 0\n"), HasSubstr("line 3: expected 4"));
+  EXPECT_THAT(trajectory_error("2 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1"), HasSubstr("not a rotation"));
+  EXPECT_THAT(error_of<InvalidArgument>([&] { write_trajectory_log(path("out.log"), {{0.5}}); }),
+              HasSubstr("no clock"));
 }
 
 }  // namespace

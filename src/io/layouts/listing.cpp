@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "io/association.hpp"
 #include "io/file.hpp"
 #include "io/text_table.hpp"
 
@@ -49,15 +50,27 @@ std::string natural_key(std::string_view name) {
   return key;
 }
 
+std::filesystem::path first_that(bool (*fits)(const std::filesystem::path&),
+                                 const std::filesystem::path& folder,
+                                 std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    if (fits(folder / name)) {
+      return folder / name;
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
-std::vector<std::filesystem::path> list_folder(const std::filesystem::path& folder,
-                                               std::string_view suffix) {
+Paths list_folder(const std::filesystem::path& folder, std::string_view suffix,
+                  std::string_view prefix) {
   std::vector<std::pair<std::string, std::string>> keys_and_names;
   try {
     for (const auto& entry : std::filesystem::directory_iterator(folder)) {
       const std::string name = entry.path().filename().string();
-      if (!name.starts_with('.') && ends_with_in_any_case(name, suffix)) {
+      if (!name.starts_with('.') && name.starts_with(prefix) &&
+          ends_with_in_any_case(name, suffix)) {
         keys_and_names.emplace_back(natural_key(name), name);
       }
     }
@@ -65,7 +78,7 @@ std::vector<std::filesystem::path> list_folder(const std::filesystem::path& fold
     throw file_error(folder, "cannot be read: {}", error.code().message());
   }
   std::ranges::sort(keys_and_names);
-  std::vector<std::filesystem::path> paths;
+  Paths paths;
   paths.reserve(keys_and_names.size());
   for (const auto& [key, name] : keys_and_names) {
     paths.push_back(folder / name);
@@ -73,7 +86,32 @@ std::vector<std::filesystem::path> list_folder(const std::filesystem::path& fold
   return paths;
 }
 
-std::vector<FrameFile> number_frames(const std::vector<std::filesystem::path>& files) {
+Paths list_images(const std::filesystem::path& folder, std::string_view prefix) {
+  Paths files = list_folder(folder, "", prefix);
+  std::erase_if(files, [](const auto& file) { return !names_image(file.native()); });
+  return files;
+}
+
+std::filesystem::path first_file(const std::filesystem::path& folder,
+                                 std::initializer_list<const char*> names) {
+  return first_that(is_file, folder, names);
+}
+
+std::filesystem::path first_folder(const std::filesystem::path& folder,
+                                   std::initializer_list<const char*> names) {
+  return first_that(is_folder, folder, names);
+}
+
+std::filesystem::path color_folder(const std::filesystem::path& recording) {
+  return first_folder(recording, {"image", "rgb", "color", "colors"});
+}
+
+Paths list_color_folder(const std::filesystem::path& recording) {
+  const std::filesystem::path folder = color_folder(recording);
+  return folder.empty() ? Paths{} : list_images(folder);
+}
+
+std::vector<FrameFile> number_frames(const Paths& files) {
   std::vector<FrameFile> frames;
   bool rising = true;
   for (const std::filesystem::path& file : files) {
@@ -85,6 +123,18 @@ std::vector<FrameFile> number_frames(const std::vector<std::filesystem::path>& f
     frames[i].timestamp = static_cast<double>(i);
   }
   return frames;
+}
+
+Paths pair_by_time(const std::vector<FrameFile>& depth, const std::vector<FrameFile>& color) {
+  Paths files;
+  for (const auto& partner : associate(timestamps_of(depth), timestamps_of(color))) {
+    files.push_back(partner ? color[*partner].path : std::filesystem::path());
+  }
+  return files;
+}
+
+Paths pair_in_order(const std::vector<FrameFile>& depth, const Paths& color) {
+  return color.size() == depth.size() ? color : pair_by_time(depth, number_frames(color));
 }
 
 }  // namespace saccade::detail

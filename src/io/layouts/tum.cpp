@@ -1,12 +1,10 @@
 // TUM RGB-D (Sturm et al. 2012): depth.txt lists the frames, and only the folder's name tells the
 // camera.
-#include <algorithm>
 #include <array>
 #include <system_error>
 
-#include "io/file.hpp"
+#include "io/layouts/frame_lists.hpp"
 #include "io/layouts/layout.hpp"
-#include "io/text_table.hpp"
 
 namespace saccade::detail {
 namespace {
@@ -19,7 +17,7 @@ struct NamedCamera {
   Camera camera;
 };
 
-/// From the benchmark's calibration page. Lens distortion is left out.
+/// From the benchmark's calibration page. Lens distortion is left out, as its own tools do.
 constexpr std::array kCameras{
     NamedCamera{"freiburg1", "fr1", {517.3F, 516.5F, 318.6F, 255.3F, 640, 480}},
     NamedCamera{"freiburg2", "fr2", {520.9F, 521.0F, 325.1F, 249.7F, 640, 480}},
@@ -28,7 +26,7 @@ constexpr std::array kCameras{
 constexpr Camera kDefaultCamera{525, 525, 319.5F, 239.5F, 640, 480};
 
 std::optional<ImpliedCamera> read_camera(const std::filesystem::path& folder) {
-  if (std::optional<ImpliedCamera> camera = read_camera_intrinsics_txt(folder)) {
+  if (std::optional<ImpliedCamera> camera = read_camera_in(folder)) {
     return camera;
   }
   // The name as typed may be "." or a link, and a link may be the only one that tells the camera.
@@ -47,35 +45,16 @@ std::optional<ImpliedCamera> read_camera(const std::filesystem::path& folder) {
                        "to be TUM's default; give --camera fx,fy,cx,cy if it is another"};
 }
 
-std::vector<FrameFile> read_frame_list(const std::filesystem::path& list) {
-  std::vector<FrameFile> frames;
-  for_each_row(list, [&](const TextRow& row) {
-    if (row.size() < 2) {
-      throw row.error("expected a timestamp and a file name");
-    }
-    std::string name(row.path_from(1));
-    std::ranges::replace(name, '\\', '/');
-    frames.push_back({row.timestamp(), list.parent_path() / name});
-  });
-  if (frames.empty()) {
-    throw file_error(list, "no frames are listed: expected rows of a timestamp and a file name");
-  }
-  std::ranges::stable_sort(frames, {}, &FrameFile::timestamp);
-  return frames;
-}
-
 }  // namespace
 
 std::optional<Recording> read_tum(const std::filesystem::path& folder) {
-  const std::filesystem::path list = folder / "depth.txt";
-  if (!is_file(list)) {
-    return std::nullopt;
+  std::optional<Recording> recording = read_frame_lists(folder);
+  if (recording) {
+    recording->depth_scale = kDepthScale;
+    recording->read_camera = [folder](FrameSize) { return read_camera(folder); };
+    recording->read_ground_truth = [folder](const auto&) { return read_groundtruth_txt(folder); };
   }
-  return Recording{
-      .frames = read_frame_list(list),
-      .depth_scale = kDepthScale,
-      .read_camera = [folder] { return read_camera(folder); },
-      .read_ground_truth = [folder](const auto&) { return read_groundtruth_txt(folder); }};
+  return recording;
 }
 
 }  // namespace saccade::detail
