@@ -45,6 +45,7 @@ add_subdirectory(volume)
 add_subdirectory(tracking)
 add_subdirectory(slam)
 add_subdirectory(homography)
+add_subdirectory(flow)
 
 add_subdirectory(registration)
 

@@ -7,6 +7,7 @@
 
 #include "core/limits.hpp"
 #include "saccade/error.hpp"
+#include "saccade/flow.hpp"
 
 namespace saccade::detail {
 namespace {
@@ -119,6 +120,8 @@ void check_image(const ImageView<Pixel>& image, std::string_view name, Backend b
 
 template void check_image(const ImageView<std::uint8_t>&, std::string_view, Backend);
 template void check_image(const ImageView<std::uint16_t>&, std::string_view, Backend);
+template void check_image(const ImageView<float>&, std::string_view, Backend);
+template void check_image(const ImageView<FlowVector>&, std::string_view, Backend);
 
 void check_masked_images(std::span<const ImageView<std::uint8_t>> images,
                          std::span<const ImageView<std::uint8_t>> masks, Backend backend) {

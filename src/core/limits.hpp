@@ -24,6 +24,10 @@ inline constexpr int kMaxFitIterations = 100'000'000;
 inline constexpr int kMaxImageSide = 32767;
 inline constexpr std::int64_t kMaxImagePixels = std::int64_t{1} << 28;
 
+/// The same for dense flow: twice 8K. A float frame's bytes then fit an int.
+inline constexpr int kMaxFlowSide = 16384;
+inline constexpr std::int64_t kMaxFlowPixels = std::int64_t{1} << 26;
+
 /// The keypoints of each image that Registration matches.
 inline constexpr int kMaxRegistrationFeatures = 16384;
 
