@@ -51,10 +51,10 @@ void GpuSurf::record_planes(Plan& plan, const Buffer<uchar>& input) {
                       tiles_, sums_);
 }
 
-// Tiles and bands differ in cost, so each has a group of its own if it can, for the device to deal.
 void GpuSurf::record_detect(Plan& plan, const Buffer<uchar>& input) {
   const SurfSettings& settings = layout_.settings();
   record_planes(plan, input);
+  // Tiles differ in cost, so each has a group of its own if it can, for the device to deal out.
   plan.launch(SACCADE_KERNEL(kSurfProgram, find_blobs), {32 * compute_units_}, settings, tables_,
               batch_, images_, tiles_, sums_, tally_, bins_, blobs_);
   plan.launch_looping(SACCADE_KERNEL(kSurfProgram, place_bins), {32}, settings, batch_, tally_,
@@ -85,9 +85,9 @@ void GpuSurf::record_description(Plan& plan) {
     plan.launch_looping(SACCADE_KERNEL(kSurfProgram, orient_blobs), {4096, kSurfOrientItems},
                         tables_, images_, sums_, site_count_, sites_, keypoints_, tally_, bands_);
   }
-  plan.launch(SACCADE_KERNEL(kSurfProgram, sample_windows),
-              {128 * compute_units_, kSurfSampleItems}, settings, images_, quads_, tally_, bands_,
-              sites_, keypoints_, patches_);
+  plan.launch_looping(SACCADE_KERNEL(kSurfProgram, sample_windows), {4096, kSurfSampleItems},
+                      settings, images_, quads_, tally_, bands_, site_count_, sites_, keypoints_,
+                      patches_);
   plan.launch_looping(SACCADE_KERNEL(kSurfProgram, describe_patches), {2048}, settings, tables_,
                       site_count_, sites_, patches_, descriptors_);
 }

@@ -12,10 +12,23 @@ INT_CONSTANT(kSurfSampleItems, 64);
 // A band is known by its site times kSurfPatch, plus its first row.
 DEVICE int band_rows(int side) { return side <= 96 ? 21 : side <= 192 ? 7 : side <= 320 ? 3 : 1; }
 
-DEVICE void add_bands(int site, float size, GLOBAL SurfTally* tally, GLOBAL int* bands) {
-  const int rows = band_rows(window_side(size));
-  int place = atomic_add_int(&tally->bands, kSurfPatch / rows);
+// Long bands fill the list from its front, and are done first. Short ones fill it from its back.
+DEVICE void add_bands(int site, int site_count, float size, GLOBAL SurfTally* tally,
+                      GLOBAL int* bands) {
+  const int side = window_side(size);
+  const int rows = band_rows(side);
+  int place = side > kSurfSampleItems
+                  ? atomic_add_int(&tally->long_bands, kSurfPatch / rows)
+                  : site_count * kSurfPatch - 1 - atomic_add_int(&tally->short_bands, 1);
   for (int row = 0; row < kSurfPatch; row += rows) bands[place++] = site * kSurfPatch + row;
+}
+
+// Gives -1 once all are taken.
+DEVICE int take_band(int site_count, GLOBAL SurfTally* tally, const GLOBAL int* bands) {
+  const int turn = atomic_add_int(&tally->bands_taken, 1);
+  const int short_turn = turn - tally->long_bands;
+  if (short_turn >= tally->short_bands) return -1;
+  return bands[short_turn < 0 ? turn : site_count * kSurfPatch - 1 - short_turn];
 }
 
 // A work-item owns a keypoint.
@@ -24,7 +37,7 @@ KERNEL stand_upright(const GLOBAL int* site_count, const GLOBAL SurfSite* sites,
   for (int index = global_id(); index < *site_count; index += global_size()) {
     GLOBAL KernelKeypoint* keypoint = keypoints + sites[index].row;
     keypoint->angle = kSurfUprightAngle;
-    add_bands(index, keypoint->size, tally, bands);
+    add_bands(index, *site_count, keypoint->size, tally, bands);
   }
 }
 
@@ -84,7 +97,7 @@ KERNEL orient_blobs(const GLOBAL SurfTables* tables, const GLOBAL SurfImage* ima
     group_barrier();
     if (item_id() == winner) {
       keypoints[site.row].angle = direction_of(x, -y);
-      add_bands(index, keypoint.size, tally, bands);
+      add_bands(index, *site_count, keypoint.size, tally, bands);
     }
   }
 }
@@ -153,19 +166,23 @@ DEVICE __attribute__((always_inline)) void add_window_column(const GLOBAL uint* 
 
 // A group owns a band of a window, and a work-item one column of it at a time.
 KERNEL sample_windows(SurfSettings settings, const GLOBAL SurfImage* images,
-                      const GLOBAL uint* quads, const GLOBAL SurfTally* tally,
-                      const GLOBAL int* bands, const GLOBAL SurfSite* sites,
+                      const GLOBAL uint* quads, GLOBAL SurfTally* tally, const GLOBAL int* bands,
+                      const GLOBAL int* site_count, const GLOBAL SurfSite* sites,
                       const GLOBAL KernelKeypoint* keypoints, GLOBAL uchar* patches) {
   LOCAL_STORAGE int pixel_sums[kSurfPatchPixels];
-  for (int index = group_id(); index < tally->bands; index += group_count()) {
-    const int site_index = bands[index] / kSurfPatch;
+  LOCAL_STORAGE int taken;
+  for (int pass = 0;; ++pass) {
+    if (item_id() == pass % kSurfSampleItems) taken = take_band(*site_count, tally, bands);
+    group_barrier();
+    const int band = taken;
+    if (band < 0) break;
+    const int site_index = band / kSurfPatch;
     const SurfSite site = sites[site_index];
     const SurfImage image = images[site.image];
     const SurfWindow window = window_of(keypoints[site.row], settings.upright);
-    const int first = bands[index] % kSurfPatch;
+    const int first = band % kSurfPatch;
     const int end = first + band_rows(window.side);
     const int first_pixel = first * kSurfPatch + item_id();
-    group_barrier();
     for (int at = first_pixel; at < end * kSurfPatch; at += kSurfSampleItems) pixel_sums[at] = 0;
     group_barrier();
     const bool inside = rows_are_inside(window, image, first * window.side / kSurfPatch,

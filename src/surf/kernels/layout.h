@@ -70,10 +70,10 @@ ASSERT_SIZE(SurfBatch, 20);
 
 typedef struct {
   int blobs;  // It runs past the capacity, and then nothing is described.
-  int bands;
+  int long_bands, short_bands, bands_taken;
   int blobs_of[kSurfMaxImages];
 } SurfTally;
-ASSERT_SIZE(SurfTally, 520);
+ASSERT_SIZE(SurfTally, 528);
 
 typedef struct ALIGNED_16 {
   KernelKeypoint keypoint;

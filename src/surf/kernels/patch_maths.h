@@ -116,10 +116,10 @@ DEVICE bool rows_are_inside(SurfWindow window, SurfImage image, int first, int l
 // a pixel is `side` long and weights are whole. A huge window's sums lose this many bits, to fit.
 DEVICE int patch_sum_shift(int side) { return side > 2048 ? 4 : 0; }
 
-// OpenCV rounds halves to even, but up when it halves an image.
+// OpenCV rounds halves to even, but up when it halves an image. The means are then quarters.
 DEVICE uchar patch_pixel(int sum, int side) {
   const float mean = exact_quotient((float)sum, (float)(side * side >> patch_sum_shift(side)));
-  return (uchar)(side == 2 * kSurfPatch ? (int)(mean + 0.5f) : (int)rintf(mean));
+  return (uchar)(int)rintf(side == 2 * kSurfPatch ? mean + 0.125f : mean);
 }
 
 // One of a descriptor's 4x4 cells: four values, or eight if extended. Returns their squared length.

@@ -30,7 +30,8 @@ DEVICE int blobs_to_rank(const GLOBAL SurfBatch* batch, const GLOBAL SurfTally* 
 KERNEL clear_blobs(const GLOBAL SurfBatch* batch, GLOBAL SurfTally* tally, GLOBAL int* bins) {
   for (int bin = global_id(); bin < batch->images * kSurfBins; bin += global_size()) bins[bin] = 0;
   if (global_id() < kSurfMaxImages) tally->blobs_of[global_id()] = 0;
-  if (global_id() == 0) tally->blobs = tally->bands = 0;
+  if (global_id() == 0)
+    tally->blobs = tally->long_bands = tally->short_bands = tally->bands_taken = 0;
 }
 
 // Turns each bin's count into its start. A group owns an image.
