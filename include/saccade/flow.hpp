@@ -24,6 +24,14 @@ struct FlowVector {
   friend bool operator==(const FlowVector&, const FlowVector&) = default;
 };
 
+/// Marks a pixel whose flow is not known, as Middlebury's files do.
+inline constexpr FlowVector kUnknownFlow{1e10F, 1e10F};
+
+/// False if either component is not a number, or is over 1e9 in size.
+constexpr bool is_known(FlowVector flow) {
+  return flow.u >= -1e9F && flow.u <= 1e9F && flow.v >= -1e9F && flow.v <= 1e9F;
+}
+
 /// Any flow field, such as a CV_32FC2 matrix.
 using FlowView = ImageView<FlowVector>;
 

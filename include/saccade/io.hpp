@@ -1,4 +1,4 @@
-// Images, meshes and trajectories in files.
+// Images, flow fields, meshes and trajectories in files.
 //
 // Readers throw BadFile or LimitExceeded, naming the file. Writers work under a temporary name
 // and rename, so a failure leaves an earlier file whole; they throw BadFile for a path that cannot
@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <filesystem>
 
+#include "saccade/flow.hpp"
 #include "saccade/geometry.hpp"
 #include "saccade/image.hpp"
 #include "saccade/trajectory.hpp"
@@ -32,6 +33,14 @@ void write_png(const std::filesystem::path& path, const ImageView<std::uint16_t>
 
 /// Writes an 8-bit colour PNG. The pixels must be in host memory.
 void write_png(const std::filesystem::path& path, const ImageView<Rgb>& image);
+
+/// Reads Middlebury's .flo or KITTI's PNG, whatever the name says. What the file marks as unknown
+/// becomes kUnknownFlow.
+Image<FlowVector> read_flow(const std::filesystem::path& path);
+
+/// Writes KITTI's PNG if the name ends in ".png", and otherwise .flo. The field must be in host
+/// memory. KITTI's has steps of 1/64 pixel, and throws LimitExceeded from 512 pixels on.
+void write_flow(const std::filesystem::path& path, const FlowView& field);
 
 /// Writes a binary PLY with positions, normals and triangles.
 void write_ply(const std::filesystem::path& path, const Mesh& mesh);

@@ -10,6 +10,7 @@
 #include "saccade/image.hpp"
 #include "saccade/io.hpp"
 #include "saccade/matching.hpp"
+#include "saccade/needles.hpp"
 #include "saccade/registration.hpp"
 #include "saccade/sequence.hpp"
 #include "saccade/slam.hpp"

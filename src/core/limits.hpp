@@ -28,6 +28,9 @@ inline constexpr std::int64_t kMaxImagePixels = std::int64_t{1} << 28;
 inline constexpr int kMaxFlowSide = 16384;
 inline constexpr std::int64_t kMaxFlowPixels = std::int64_t{1} << 26;
 
+/// The cells of a needle map, whose arrays then take 640 MB.
+inline constexpr int kMaxNeedleCells = 1 << 22;
+
 /// The keypoints of each image that Registration matches.
 inline constexpr int kMaxRegistrationFeatures = 16384;
 

@@ -1,2 +1,2 @@
-target_sources(saccade_io PRIVATE canvas.cpp feature_pictures.cpp preview.cpp trajectory_plot.cpp viewpoint.cpp)
-target_sources(saccade_io PRIVATE figure.cpp lettering.cpp svg.cpp)
+target_sources(saccade_io PRIVATE canvas.cpp feature_pictures.cpp figure.cpp flow_pictures.cpp
+                                  lettering.cpp preview.cpp svg.cpp trajectory_plot.cpp viewpoint.cpp)

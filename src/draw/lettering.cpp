@@ -59,7 +59,7 @@ constexpr std::array kGlyphs{"0 20~4043~4626~0603~0020",
                              "% 0640 0101 4545"};
 
 constexpr double kBaseline = 6;
-constexpr double kGap = 1.6;
+constexpr double kGap = 1.8;
 constexpr double kSpaceWidth = 1.4;
 constexpr double kStrokeWidth = 0.72;
 

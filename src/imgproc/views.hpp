@@ -27,6 +27,11 @@ std::size_t stride_of(const ImageView<Pixel>& view) {
   return view.stride_bytes != 0 ? view.stride_bytes : sizeof(Pixel) * view.width;
 }
 
+template <class Pixel>
+const Pixel* row_of(const ImageView<Pixel>& view, int y) {
+  return view.data + stride_of(view) / sizeof(Pixel) * y;
+}
+
 /// The mask of image `index`, or null if it has none.
 inline const GreyView* mask_of(std::span<const GreyView> masks, std::size_t index) {
   return index < masks.size() && masks[index].data != nullptr ? &masks[index] : nullptr;

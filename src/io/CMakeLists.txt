@@ -5,8 +5,11 @@ add_library(
   cells.cpp
   child_process.cpp
   file.cpp
+  flow_file.cpp
   frame_buffers.cpp
   frame_queue.cpp
+  frame_source.cpp
+  grey_frame.cpp
   jpeg.cpp
   layouts/folder.cpp
   layouts/frame_lists.cpp

@@ -54,8 +54,17 @@ void reduce_to_8_bits(StoredImage& image) {
   image.sample_bytes = 1;
 }
 
-StoredImage decode_to_8_bits(const std::filesystem::path& path) {
+StoredImage decode_integers(const std::filesystem::path& path) {
   StoredImage image = decode(path);
+  if (image.sample_bytes > 2) {
+    throw file_error(
+        path, "the samples are floating-point, which only flow takes; save it with 8 or 16 bits");
+  }
+  return image;
+}
+
+StoredImage decode_to_8_bits(const std::filesystem::path& path) {
+  StoredImage image = decode_integers(path);
   if (image.sample_bytes == 2) {
     reduce_to_8_bits(image);
   }
@@ -87,7 +96,35 @@ Rgb color_at(const StoredImage& image, int x, int y) {
   return image.channels == 1 ? Rgb{*pixel, *pixel, *pixel} : Rgb{pixel[0], pixel[1], pixel[2]};
 }
 
+template <class Sample, class Pixel>
+Image<Pixel> upright_grey(const StoredImage& image) {
+  return turn_upright(image.width, image.height, image.orientation, [&](int x, int y) -> Pixel {
+    std::array<Sample, 3> samples{};
+    const std::uint8_t* const pixel = image.row(y) + sizeof(Sample) * image.channels * x;
+    if (image.channels == 1) {
+      std::memcpy(samples.data(), pixel, sizeof(Sample));
+      return samples[0];
+    }
+    std::memcpy(samples.data(), pixel, sizeof(samples));
+    return grey_of(samples[0], samples[1], samples[2]);
+  });
+}
+
 }  // namespace
+
+GreyFrame read_grey_frame(const std::filesystem::path& path) {
+  const StoredImage image = decode(path);
+  switch (image.sample_bytes) {
+    case 1:
+      return upright_grey<std::uint8_t, std::uint8_t>(image);
+    case 2:
+      return upright_grey<std::uint16_t, std::uint16_t>(image);
+    case 4:
+      return upright_grey<float, float>(image);
+    default:
+      return upright_grey<double, float>(image);
+  }
+}
 
 GreyStill read_grey_still(const std::filesystem::path& path) {
   const StoredImage image = decode_to_8_bits(path);
@@ -102,7 +139,7 @@ bool size_tells_orientation(const GreyStill& still) {
 }
 
 Image<std::uint8_t> read_mask(const std::filesystem::path& path, const GreyStill& still) {
-  const StoredImage mask = decode(path);
+  const StoredImage mask = decode_integers(path);
   const int width = still.upright.width();
   const int height = still.upright.height();
   const bool fits_only_as_stored = mask.orientation == kUpright && swaps_sides(still.orientation) &&

@@ -3,7 +3,9 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <type_traits>
 
+#include "io/grey_frame.hpp"
 #include "io/stored_image.hpp"
 #include "saccade/image.hpp"
 
@@ -16,6 +18,9 @@ struct GreyStill {
 
 GreyStill read_grey_still(const std::filesystem::path& path);
 
+/// Upright, and with its values as stored.
+GreyFrame read_grey_frame(const std::filesystem::path& path);
+
 /// Whether a mask's size can tell if it was made for the still as stored or as shown.
 bool size_tells_orientation(const GreyStill& still);
 
@@ -24,8 +29,13 @@ bool size_tells_orientation(const GreyStill& still);
 Image<std::uint8_t> read_mask(const std::filesystem::path& path, const GreyStill& still);
 
 /// OpenCV's weights of red, green and blue, with its rounding.
-inline std::uint8_t to_grey(Rgb color) {
-  return (9798 * color.r + 19235 * color.g + 3735 * color.b + (1 << 14)) >> 15;
+template <class Sample>
+Sample grey_of(Sample red, Sample green, Sample blue) {
+  constexpr int kWhole = 1 << 15;
+  constexpr int kRounding = std::is_integral_v<Sample> ? kWhole / 2 : 0;
+  return (9798 * red + 19235 * green + 3735 * blue + kRounding) / kWhole;
 }
+
+inline std::uint8_t to_grey(Rgb color) { return grey_of(color.r, color.g, color.b); }
 
 }  // namespace saccade::detail

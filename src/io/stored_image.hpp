@@ -16,7 +16,7 @@ struct StoredImage {
   int width = 0;
   int height = 0;
   int channels = 1;      ///< 1 for grey, 3 for RGB.
-  int sample_bytes = 1;  ///< 1 or 2, in the host's byte order.
+  int sample_bytes = 1;  ///< 1 or 2, or 4 or 8 for floats, in the host's byte order.
   int orientation = kUpright;
   std::unique_ptr<std::uint8_t[]> bytes;  ///< Row by row, with no padding.
 

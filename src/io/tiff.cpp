@@ -33,16 +33,18 @@ class TiffReader {
 
   StoredImage read() {
     const int bits = field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE);
-    if (field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT) != SAMPLEFORMAT_UINT || bits > 16) {
-      throw file_error(
-          path_,
-          "the samples are signed, floating-point or over 16 bits; save it with 8 or 16 bits");
+    const int format = field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT);
+    const bool is_float = format == SAMPLEFORMAT_IEEEFP && (bits == 32 || bits == 64);
+    if (!is_float && (format != SAMPLEFORMAT_UINT || bits > 16)) {
+      throw file_error(path_,
+                       "the samples are signed, half floats or integers of over 16 bits; save it "
+                       "with 8 or 16 bits");
     }
     const int photometric = field<std::uint16_t>(TIFFTAG_PHOTOMETRIC);
     const bool is_grey =
         photometric == PHOTOMETRIC_MINISBLACK || photometric == PHOTOMETRIC_MINISWHITE;
     const int channels = is_grey ? 1 : 3;
-    const bool is_plain = (bits == 8 || bits == 16) &&
+    const bool is_plain = (bits == 8 || bits == 16 || is_float) &&
                           field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL) >= channels &&
                           (photometric == PHOTOMETRIC_MINISBLACK || photometric == PHOTOMETRIC_RGB);
     StoredImage image = allocate_stored_image(path_, field<std::uint32_t>(TIFFTAG_IMAGEWIDTH),

@@ -48,6 +48,12 @@ class Buffer {
     return true;
   }
 
+  /// Stands for the memory that `other` has now. After a change, its plans are prepared again.
+  void share(const Buffer& other) {
+    if (storage_->memory == other.storage_->memory) return;
+    *storage_ = {other.storage_->memory, other.storage_->bytes, storage_->version + 1};
+  }
+
   void fill_bytes(unsigned char byte) { stream_.queue->fill(*storage_, byte); }
 
   /// Replaces the first elements, growing if need be.

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <memory>
 #include <span>
@@ -141,6 +142,8 @@ class Gpu {
   virtual std::shared_ptr<void> allocate_pinned(std::size_t bytes) = 0;
   virtual std::shared_ptr<Queue> create_queue() = 0;
   [[nodiscard]] virtual int compute_units() const = 0;
+  /// Where a kernel can read rows that are in this GPU's memory; 0 for rows that need an upload.
+  virtual std::uint64_t address_in_place(const Rows& /*rows*/) { return 0; }
   GpuCounters& counters() { return counters_; }
 
  private:

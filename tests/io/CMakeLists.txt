@@ -6,4 +6,5 @@ saccade_add_test(
           still_test.cpp text_files_test.cpp trajectory_test.cpp
   LIBRARIES saccade_io JPEG::JPEG PNG::PNG TIFF::TIFF ZLIB::ZLIB)
 
+saccade_add_test(flow_file SOURCES flow_file_test.cpp LIBRARIES saccade_io)
 saccade_add_test(video SOURCES video_test.cpp LIBRARIES saccade_io)

@@ -34,6 +34,7 @@ class CudaGpu : public Gpu, public std::enable_shared_from_this<CudaGpu> {
   std::shared_ptr<void> allocate_pinned(std::size_t bytes) override;
   std::shared_ptr<Queue> create_queue() override;
   [[nodiscard]] int compute_units() const override;
+  std::uint64_t address_in_place(const Rows& rows) override;
 
   /// Loads the program on first use.
   CUfunction function(const Program& program, const char* name);

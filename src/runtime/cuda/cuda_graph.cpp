@@ -243,6 +243,12 @@ class CudaGraph : public Executable {
 
 }  // namespace
 
+std::uint64_t CudaGpu::address_in_place(const Rows& rows) {
+  if (rows.memory != Memory::cuda) return 0;
+  const Scope scope(*this);
+  return cuda_address(address_on_gpu(rows));
+}
+
 std::unique_ptr<Executable> prepare_cuda_graph(CudaGpu& gpu, CUstream stream, const Steps& steps) {
   return std::make_unique<CudaGraph>(gpu, stream, steps);
 }

@@ -36,6 +36,10 @@ DEVICE int count_bits(uint bits) { return __popc(bits); }
 DEVICE uint float_to_bits(float value) { return __float_as_uint(value); }
 DEVICE float bits_to_float(uint bits) { return __uint_as_float(bits); }
 
+DEVICE const float* in_place_or(uint low, uint high, const float* copy) {
+  return (low | high) != 0 ? (const float*)((size_t)high << 32 | low) : copy;
+}
+
 DEVICE float team_sum(float value, int* /*scratch*/) {
   UNROLL for (int distance = 16; distance > 0; distance /= 2) {
     value += __shfl_xor_sync(~0U, value, distance);

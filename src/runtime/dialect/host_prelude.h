@@ -49,6 +49,9 @@ int atomic_or_int(int* place, int value);
 int atomic_exchange_int(int* place, int value);
 int atomic_compare_exchange_int(int* place, int expected, int value);
 
+// The caller's rows, given the halves of Gpu::address_in_place(). If that is 0, their `copy`.
+const float* in_place_or(uint low, uint high, const float* copy);
+
 // A team is 32 consecutive work-items. The whole group must reach these calls, and `scratch` is
 // local memory with one int for each of its work-items.
 float team_sum(float value, int* scratch);

@@ -14,6 +14,7 @@
 #define ALIGNED_16 __attribute__((aligned(16)))
 #define ASSERT_SIZE(type, bytes) typedef char type##_has_its_size[sizeof(type) == (bytes) ? 1 : -1]
 
+#define atan2f atan2
 #define fabsf fabs
 #define floorf floor
 #define fmaf fma
@@ -39,6 +40,10 @@ DEVICE void group_barrier(void) { barrier(CLK_LOCAL_MEM_FENCE); }
 DEVICE int count_bits(uint bits) { return (int)popcount(bits); }
 DEVICE uint float_to_bits(float value) { return as_uint(value); }
 DEVICE float bits_to_float(uint bits) { return as_float(bits); }
+
+DEVICE const GLOBAL float* in_place_or(uint low, uint high, const GLOBAL float* copy) {
+  return copy;
+}
 
 // OpenCL 1.2 has no sub-groups, so a team's values meet in local memory. Returns where they are.
 DEVICE const LOCAL int* team_share(int value, LOCAL int* scratch) {

@@ -1,0 +1,29 @@
+// The needle map on a GPU.
+#pragma once
+
+#include "needles/kernels/needle_maths.h"
+#include "runtime/plan.hpp"
+
+namespace saccade::detail {
+
+class GpuNeedles {
+ public:
+  /// Each run fills `result`.
+  GpuNeedles(const Stream& stream, const Buffer<float>& result);
+
+  /// On the caller's memory.
+  void run(const NeedleOrder& order, const Rows& field);
+  /// On a field with no padding that is on this GPU.
+  void run(const NeedleOrder& order, const Buffer<float>& field);
+
+ private:
+  std::shared_ptr<Gpu> gpu_;
+  NeedleOrder order_{};
+  Rows to_copy_;
+  Buffer<NeedleOrder> order_buffer_;
+  Buffer<float> copy_;
+  Buffer<float> field_;  ///< Shares the memory of `copy_`, or of the buffer that was given.
+  Plan plan_;
+};
+
+}  // namespace saccade::detail
