@@ -6,23 +6,30 @@ add_library(
   bench_input.cpp
   bench_job.cpp
   bench_match.cpp
+  bench_needles.cpp
   bench_registration.cpp
   bench_scan.cpp
   bench_slam.cpp
   bench_table.cpp
   console.cpp
   demo.cpp
+  demo_flow.cpp
   demo_stills.cpp
   depth_units.cpp
   detector.cpp
   devices.cpp
   features.cpp
   flags.cpp
+  flow.cpp
+  flow_job.cpp
+  flow_stream.cpp
   homography.cpp
   image_pair.cpp
   interrupt.cpp
   main.cpp
   match.cpp
+  needles.cpp
+  picture_series.cpp
   register.cpp
   scan.cpp
   scan_files.cpp

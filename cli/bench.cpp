@@ -34,6 +34,7 @@ const std::vector<Job> kJobs{
     {"match", bench_match},
     {"homography", bench_homography},
     {"register", bench_registration, /*uses_images=*/true},
+    {"needles", bench_needles, /*uses_images=*/true},
 };
 
 struct BenchRequest {

@@ -41,6 +41,7 @@ void bench_scan(const AddCase& add, BenchImages images);
 void bench_orb(const AddCase& add, BenchImages images);
 void bench_surf(const AddCase& add, BenchImages images);
 void bench_match(const AddCase& add, BenchImages images);
+void bench_needles(const AddCase& add, BenchImages images);
 void bench_homography(const AddCase& add, BenchImages images);
 void bench_registration(const AddCase& add, BenchImages images);
 

@@ -35,8 +35,10 @@ Run define_bench(CLI::App& command);
 Run define_demo(CLI::App& command);
 Run define_devices(CLI::App& command);
 Run define_features(CLI::App& command);
+Run define_flow(CLI::App& command);
 Run define_homography(CLI::App& command);
 Run define_match(CLI::App& command);
+Run define_needles(CLI::App& command);
 Run define_register(CLI::App& command);
 Run define_slam(CLI::App& command);
 

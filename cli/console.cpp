@@ -64,7 +64,7 @@ void ProgressBar::update(std::size_t frames_done) {
   next_draw_ = now + kRedrawPeriod;
   const double rate =
       static_cast<double>(frames_done) / std::chrono::duration<double>(now - start_).count();
-  if (total_frames_ == 0) {
+  if (frames_done > total_frames_) {
     replace_line(fmt::format("{} frames, {:.0f} a second", frames_done, rate));
     return;
   }

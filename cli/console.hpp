@@ -24,7 +24,7 @@ void print_now(const std::string& text);
 /// Shows only on a terminal, and leaves nothing behind.
 class ProgressBar {
  public:
-  /// 0 frames means that the total is unknown.
+  /// 0 frames means that the total is unknown. Past the total, only the count shows.
   explicit ProgressBar(std::size_t total_frames);
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;

@@ -61,6 +61,7 @@ struct Job {
 constexpr std::array kJobs{
     Job{"slam", show_slam},   Job{"features", show_features},     Job{"surf", show_surf},
     Job{"match", show_match}, Job{"homography", show_homography}, Job{"register", show_register},
+    Job{"flow", show_flow},
 };
 
 Report run_demo(const Device& device, const std::filesystem::path& folder) {

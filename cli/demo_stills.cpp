@@ -9,20 +9,6 @@
 namespace saccade::cli {
 namespace {
 
-/// Enough for the median to be a run that sets nothing up.
-constexpr int kRepeat = 9;
-
-/// Puts the demo's short form in place of a subcommand's summary.
-Report summarise(Report report, std::string_view job, const std::string& result,
-                 std::string_view files) {
-  report.text = summary_line(job, result) +
-                summary_line("  time", fmt::format("{:.2f} ms (median)", report.milliseconds));
-  if (!files.empty()) {
-    report.text += summary_line("  files", files);
-  }
-  return report;
-}
-
 /// Adds "corner_error" to a report of a fit, and says how good the fit is.
 std::string score_fit(const ImagePair& views, Report& report) {
   if (report.failure) {
@@ -39,6 +25,16 @@ std::string score_fit(const ImagePair& views, Report& report) {
 }
 
 }  // namespace
+
+Report summarise(Report report, std::string_view job, const std::string& result,
+                 std::string_view files) {
+  report.text = summary_line(job, result) +
+                summary_line("  time", fmt::format("{:.2f} ms (median)", report.milliseconds));
+  if (!files.empty()) {
+    report.text += summary_line("  files", files);
+  }
+  return report;
+}
 
 Report show_features(const Demo& demo) {
   write_png(demo.folder / "a.png", demo.views.a.view());

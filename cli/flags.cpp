@@ -33,6 +33,12 @@ void Flags::path(const std::string& name, const std::string& kind, const std::st
   add(name, kind, help, [&target](const std::string& text) { target = text; });
 }
 
+void Flags::optional_argument(const std::string& name, const std::string& help,
+                              std::filesystem::path& target) const {
+  path(name, "", help, target);
+  command_.get_option(name)->required(false);
+}
+
 void Flags::number(const std::string& name, const std::string& kind, const std::string& help,
                    float& target) const {
   add(name, kind, fmt::format("{} ({})", help, target), [name, &target](const std::string& text) {

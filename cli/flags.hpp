@@ -12,6 +12,16 @@
 
 namespace saccade::cli {
 
+/// The choices of a flag, named by to_string().
+template <class Enum>
+std::vector<std::pair<std::string, Enum>> by_name(std::initializer_list<Enum> values) {
+  std::vector<std::pair<std::string, Enum>> choices;
+  for (const Enum value : values) {
+    choices.emplace_back(to_string(value), value);
+  }
+  return choices;
+}
+
 /// Each target must outlive the parsing. What it holds now is shown in the help as the default.
 class Flags {
  public:
@@ -29,6 +39,8 @@ class Flags {
   /// A name without a dash is a required argument.
   void path(const std::string& name, const std::string& kind, const std::string& help,
             std::filesystem::path& target) const;
+  void optional_argument(const std::string& name, const std::string& help,
+                         std::filesystem::path& target) const;
   void number(const std::string& name, const std::string& kind, const std::string& help,
               float& target) const;
   void toggle(const std::string& name, const std::string& help, bool& target) const;

@@ -21,12 +21,6 @@ constexpr const char* kTrajectoryName = "trajectory.txt";
 constexpr const char* kMeshName = "mesh.ply";
 constexpr const char* kPreviewName = "preview.png";
 
-/// One spelling for each file, whether or not it exists yet.
-std::filesystem::path resolved(const std::filesystem::path& path) {
-  std::error_code ignored;
-  return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
-}
-
 bool has_extension(const std::filesystem::path& path, std::string_view extension) {
   return detail::ends_with_in_any_case(path.string(), extension);
 }
@@ -48,6 +42,11 @@ std::filesystem::path make_temporary_folder(const std::string& name) {
                                     std::generic_category().message(errno)));
   }
   return path;
+}
+
+std::filesystem::path resolved(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
 }
 
 void check_outputs(const std::vector<std::filesystem::path>& outputs,

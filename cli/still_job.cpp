@@ -13,18 +13,10 @@
 namespace saccade::cli {
 namespace {
 
-template <class Enum>
-std::vector<std::pair<std::string, Enum>> by_name(std::initializer_list<Enum> values) {
-  std::vector<std::pair<std::string, Enum>> choices;
-  for (const Enum value : values) {
-    choices.emplace_back(to_string(value), value);
-  }
-  return choices;
-}
-
 std::vector<std::filesystem::path> outputs_of(const StillFiles& files) {
   std::vector<std::filesystem::path> outputs = files.pictures;
   outputs.insert(outputs.begin(), files.table);
+  outputs.insert(outputs.begin(), files.others.begin(), files.others.end());
   std::erase(outputs, "");
   return outputs;
 }

@@ -37,6 +37,7 @@ struct StillFiles {
   std::vector<std::filesystem::path> inputs;
   std::filesystem::path table;
   std::vector<std::filesystem::path> pictures;
+  std::vector<std::filesystem::path> others;  ///< Outputs whose names the subcommand checks.
 
   /// Throws BadFile, before any work is done, for an output that cannot be written, that has a
   /// misleading name or that would replace another of the files.

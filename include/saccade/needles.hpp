@@ -64,6 +64,8 @@ class NeedleMap {
 
   /// A field in CUDA memory is read where it lies.
   Needles compute(const FlowView& field);
+  /// A field that the same Device computed never leaves it.
+  Needles compute(const FlowField& field);
 
  private:
   std::unique_ptr<detail::NeedleBackend> backend_;

@@ -1,7 +1,6 @@
 #include "io/frame_source.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "io/layouts/listing.hpp"
 #include "io/text_table.hpp"
@@ -9,9 +8,9 @@
 namespace saccade::detail {
 
 bool is_named_as_still(const std::filesystem::path& path) {
-  return std::ranges::any_of(
-      std::array{".png", ".jpg", ".jpeg", ".tif", ".tiff"},
-      [&path](const char* end) { return ends_with_in_any_case(path.string(), end); });
+  const std::string name = path.string();
+  return names_image(name) || ends_with_in_any_case(name, ".tif") ||
+         ends_with_in_any_case(name, ".tiff");
 }
 
 FrameSource::FrameSource(const std::filesystem::path& path) {

@@ -17,13 +17,16 @@ class GpuNeedles {
   void run(const NeedleOrder& order, const Buffer<float>& field);
 
  private:
+  void record(Plan& plan, const Buffer<float>& field, const Buffer<float>& result);
+
   std::shared_ptr<Gpu> gpu_;
   NeedleOrder order_{};
   Rows to_copy_;
   Buffer<NeedleOrder> order_buffer_;
   Buffer<float> copy_;
-  Buffer<float> field_;  ///< Shares the memory of `copy_`, or of the buffer that was given.
-  Plan plan_;
+  Buffer<float> shared_;  ///< Stands for the last buffer that was given.
+  Plan copying_;
+  Plan in_place_;  ///< On CUDA even an empty upload of rows takes microseconds.
 };
 
 }  // namespace saccade::detail

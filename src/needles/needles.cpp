@@ -7,6 +7,7 @@
 
 #include "core/checks.hpp"
 #include "core/limits.hpp"
+#include "imgproc/field_store.hpp"
 #include "imgproc/views.hpp"
 #include "needles/cpu_needles.hpp"
 #include "needles/gpu_needles.hpp"
@@ -57,6 +58,18 @@ class NeedleBackend {
       map_needles_on_cpu(DeviceContext::of(device_)->pool(), store.order(), &field.data->u,
                          store.on_host());
     }
+    return NeedleStore::publish(slot.store);
+  }
+
+  Needles compute(const FlowField& field) {
+    const FieldStore* const source = FieldStore::of(field);
+    if (source == nullptr || DeviceContext::of(source->device()) != DeviceContext::of(device_)) {
+      return compute(field.view());
+    }
+    // Only OpenCL's memory has no address for a view to hold.
+    if (device_.backend() != Backend::opencl) return compute(field.device_view());
+    Slot& slot = prepare_slot({nullptr, field.width(), field.height()});
+    slot.gpu->run(slot.store->order(), source->gpu_vectors());
     return NeedleStore::publish(slot.store);
   }
 
@@ -111,5 +124,6 @@ NeedleMap& NeedleMap::operator=(NeedleMap&& other) noexcept = default;
 NeedleMap::~NeedleMap() = default;
 
 Needles NeedleMap::compute(const FlowView& field) { return backend_->compute(field); }
+Needles NeedleMap::compute(const FlowField& field) { return backend_->compute(field); }
 
 }  // namespace saccade

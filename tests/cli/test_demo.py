@@ -21,6 +21,7 @@ def test_the_demo_maps_the_room_within_3_mm_and_leaves_its_files_elsewhere(sacca
     assert outcome.json["surf"]["count"] > 100
     assert 0 < outcome.json["homography"]["corner_error"] < 1
     assert 0 < outcome.json["register"]["corner_error"] < 0.2
+    assert 0 < outcome.json["flow"]["endpoint_error"] < 0.5 < outcome.json["flow"]["mean_magnitude"]
     jobs = [job for job in outcome.json.values() if isinstance(job, dict)]
     assert outcome.json["milliseconds"] == pytest.approx(sum(job["milliseconds"] for job in jobs))
 
@@ -33,6 +34,8 @@ def test_the_demo_maps_the_room_within_3_mm_and_leaves_its_files_elsewhere(sacca
     for picture in ("preview.png", "room.png", "keypoints.png", "matches.png", "warped.png"):
         assert cv2.imread(str(saccade.output / picture)).std() > 20
     assert cv2.imread(str(saccade.output / "trajectory.png")).std() > 5
+    for picture in ("needles.png", "flow.png"):
+        assert cv2.imread(str(saccade.output / picture)).std() > 20
 
 
 def test_an_output_folder_that_cannot_be_made_is_named(saccade, tmp_path):

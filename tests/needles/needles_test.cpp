@@ -196,6 +196,23 @@ TEST_P(NeedleMaps, ACroppedViewAndAnyThreadCountGiveTheSameBits) {
   EXPECT_EQ(copied(packed.vertices()), copied(strided.vertices()));
 }
 
+TEST_P(NeedleMaps, AComputedFieldGivesWhatItsViewDoesFromAnyDevice) {
+  std::mt19937 random(1);
+  Image<std::uint8_t> scene(70, 50);
+  std::ranges::generate(scene, [&] { return random() % 256; });
+  NeedleMap map(device());
+  for (const Device& source : {device(), Device({.backend = Backend::cpu})}) {
+    DenseFlow flow(source, {.preset = FlowPreset::fast});
+    for (int shift = 0; shift < 3; ++shift) {
+      const FlowField field = flow.compute(ImageView<std::uint8_t>{scene.data(), 66, 50, 70},
+                                           ImageView<std::uint8_t>{&scene(shift, 0), 66, 50, 70});
+      const std::vector<Vec3> chained = copied(map.compute(field).vertices());
+      EXPECT_EQ(chained, copied(map.compute(field.view()).vertices()));
+    }
+  }
+  EXPECT_THROW(map.compute(FlowField()), InvalidArgument);
+}
+
 TEST_P(NeedleMaps, BadInputIsNamed) {
   const auto is_refused = [](const char* words) {
     return ThrowsMessage<InvalidArgument>(HasSubstr(words));

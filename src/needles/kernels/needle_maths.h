@@ -79,7 +79,7 @@ DEVICE FlowMean mean_of_sum(FlowSum sum) {
 // Of a cell's column of pixels, which starts at `top`.
 DEVICE FlowMean mean_of_column(const GLOBAL float* top, uint row_floats, int cell_size) {
   // Loads come in batches, so that a GPU has many in flight.
-  enum { kBatch = 16 };
+  enum { kBatch = 8 };
   FlowSum sum = {0.0f, 0.0f, 0.0f, 0.0f, 0.0f};
   for (int first = 0; first < cell_size; first += kBatch) {
     float u[kBatch], v[kBatch];
