@@ -9,6 +9,8 @@
 
 #include "bench_job.hpp"
 #include "io/file.hpp"
+#include "runtime/buffer.hpp"
+#include "runtime/device_context.hpp"
 #include "saccade/matching.hpp"
 
 namespace saccade::cli {
@@ -24,7 +26,8 @@ struct Problem {
 
 constexpr Problem kProblems[]{{"Hamming", "hamming", Metric::hamming, 2'000, 32},
                               {"Hamming", "hamming", Metric::hamming, 10'000, 32},
-                              {"L2 of 64", "l2", Metric::l2, 10'000, 64}};
+                              {"L2 of 64", "l2", Metric::l2, 10'000, 64},
+                              {"L2 of 128", "l2", Metric::l2, 10'000, 128}};
 
 /// The queries, then the train set: the queries backwards, with an eighth of the values drawn anew.
 template <class Value>
@@ -46,17 +49,23 @@ std::string generate_sets(const Problem& problem) {
 Json measure(const Device& device, const Problem& problem, const std::string& sets) {
   Matcher matcher(device);
   Matches matches;
-  const auto time_from = [&](const char* memory) {
-    DescriptorView queries{memory, problem.count, problem.length, problem.metric};
+  const auto time_from = [&](const void* data, Memory memory = Memory::host) {
+    const DescriptorView queries{data, problem.count, problem.length, problem.metric, 0, memory};
     DescriptorView train = queries;
-    train.data = memory + sets.size() / 2;
+    train.data = static_cast<const char*>(data) + sets.size() / 2;
     return time_job([&] { matches = matcher.match(queries, train); });
   };
   const std::shared_ptr<void> pinned = device.allocate_pinned(sets.size());
   std::memcpy(pinned.get(), sets.data(), sets.size());
-  Json row = time_from(static_cast<const char*>(pinned.get()));
+  Json row = time_from(pinned.get());
   if (device.backend() != Backend::cpu) {
     row["pageable_milliseconds"] = time_from(sets.data())["milliseconds"];
+  }
+  if (device.backend() == Backend::cuda) {
+    detail::Buffer<char> resident{detail::Stream(detail::DeviceContext::of(device)->gpu())};
+    resident.write(sets);
+    row["resident_milliseconds"] =
+        time_from(resident.storage()->memory.get(), Memory::cuda)["milliseconds"];
   }
   row["matches"] = matches.size();
   row["inliers"] = std::ranges::count_if(

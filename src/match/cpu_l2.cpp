@@ -1,8 +1,17 @@
-// L2 search in register tiles. A lane is a row of the other set, so no sum crosses lanes, and a
-// pair's distance has the same bits from either side.
-#include <array>
+// L2 search on the CPU. Products of 16-bit copies, in register tiles, screen the pairs
+// (kernels/l2_bound.h). The few that could beat a row's runner-up are measured exactly.
 
+// With this pass GCC keeps two copies of each of a tile's sums, and runs out of registers.
+#ifndef __clang__
+#pragma GCC optimize("no-tree-pre")
+#endif
+
+#include <array>
+#include <cstring>
+
+#include "core/limits.hpp"
 #include "match/cpu_search.hpp"
+#include "match/kernels/l2_bound.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "match/cpu_l2.cpp"
@@ -14,60 +23,170 @@ HWY_BEFORE_NAMESPACE();
 namespace saccade::detail::HWY_NAMESPACE {
 namespace {
 
+using Line = L2Search::Line;
+using Screen = L2Search::Screen;
+
+constexpr int kBlockRows = L2Search::kBlockRows;
+constexpr int kMaxPairs = kMaxDescriptorLength / 2;
 constexpr int kTileRows = 4;
 constexpr int kStepRows = 2 * kLanes;
-static_assert(L2Search::kBlockRows % kStepRows == 0);
+static_assert(kBlockRows % kStepRows == 0 && kBandRows % kTileRows == 0);
 
-/// The squared distances from kTileRows of our rows to a step of a block, which starts at `lane`.
-HWY_NOINLINE void measure_tile(const float* const* rows, int length, const L2Search::Column* block,
-                               int lane, float (*distances)[kStepRows]) {
-  Floats sums[kTileRows][2];
-  for (auto& halves : sums) halves[0] = halves[1] = all(0);
-  for (int index = 0; index < length; ++index) {
-    const float* column = block[index].values + lane;
-    const Floats others[2] = {load(column), load(column + kLanes)};
+/// Running sums of the products of two pairs of 16-bit values in each lane.
+struct PairSums {
+#if HWY_TARGET == HWY_SCALAR
+  HWY_INLINE void add(Ints a, Ints b) {
+    const auto low = [](Ints pair) { return hn::ShiftRight<16>(hn::ShiftLeft<16>(pair)); };
+    first = first + low(a) * low(b) + hn::ShiftRight<16>(a) * hn::ShiftRight<16>(b);
+  }
+#else
+  HWY_INLINE void add(Ints a, Ints b) {
+    const hn::ScalableTag<std::int16_t> shorts;
+    first = hn::ReorderWidenMulAccumulate(kInts, hn::BitCast(shorts, a), hn::BitCast(shorts, b),
+                                          first, second);
+  }
+#endif
+  [[nodiscard]] HWY_INLINE Ints total() const { return hn::RearrangeToOddPlusEven(first, second); }
+
+  Ints first, second;
+};
+
+/// Returns the copy's squared norm.
+int copy_row(const Screen& screen, const float* row, std::int32_t* pairs) {
+  const int length = screen.set.length;
+  std::int16_t values[kMaxDescriptorLength + 1];
+  int index = 0;
+  for (; index + kLanes <= length; index += kLanes) {
+    const Floats moved = (load(row + index) - load(&screen.centre[index])) * all(screen.scale);
+    const Floats most = all(screen.most);
+    const Floats clamped =
+        hn::IfThenElse(moved > hn::Neg(most), hn::Min(moved, most), hn::Neg(most));
+    const hn::Rebind<std::int16_t, hn::ScalableTag<float>> shorts;
+    hn::StoreU(hn::DemoteTo(shorts, hn::NearestInt(clamped)), shorts, values + index);
+  }
+  for (; index < length; ++index) {
+    values[index] = static_cast<std::int16_t>(
+        std::lrint(screened_value(row[index], screen.centre[index], screen.scale, screen.most)));
+  }
+  values[length] = 0;
+  std::memcpy(pairs, values, screen.pairs() * sizeof(std::int32_t));
+  int squared_norm = 0;
+  for (index = 0; index < length; ++index) squared_norm += values[index] * values[index];
+  return squared_norm;
+}
+
+void copy_l2_block(Screen& screen, int block) {
+  Line* lines = &screen.lines[static_cast<std::size_t>(block) * (1 + screen.pairs())];
+  for (int lane = 0; lane < kBlockRows; ++lane) {
+    const int row =
+        screen.rows[std::min<std::size_t>(block * kBlockRows + lane, screen.rows.size() - 1)];
+    std::int32_t pairs[kMaxPairs];
+    lines[0].rows[lane] = -(copy_row(screen, row_of<float>(screen.set, row), pairs) / 2);
+    for (int pair = 0; pair < screen.pairs(); ++pair) lines[1 + pair].rows[lane] = pairs[pair];
+  }
+}
+
+/// Sums of squared differences: unlike |a|^2 + |b|^2 - 2ab, they keep small distances accurate.
+HWY_INLINE float exact_distance(const float* a, const float* b, int length) {
+  Floats sums = all(0);
+  int index = 0;
+  for (; index + kLanes <= length; index += kLanes) {
+    const Floats difference = load(a + index) - load(b + index);
+    sums = hn::MulAdd(difference, difference, sums);
+  }
+  float sum = sum_of(sums);
+  for (; index < length; ++index) sum += square(a[index] - b[index]);
+  return sum;
+}
+
+/// One of our rows. A pair's score is a . b - |b|^2 / 2, which rises as the copies get nearer.
+struct Seeker {
+  const float* values;
+  int squared_norm;
+  int hopeless_score;  ///< No pair that scores this or less can beat the runner-up.
+  Nearest nearest;
+};
+
+/// The scores of a tile of our rows with a step of a block. Returns whether any has a hope.
+HWY_INLINE bool score_tile(const Seeker* seekers, const std::int32_t (*own)[kTileRows], int pairs,
+                           const Line* lines, int lane, std::int32_t (*scores)[kStepRows]) {
+  const auto others_in = [&](int line, int half) {
+    return hn::Load(kInts, lines[line].rows + lane + half * kLanes);
+  };
+  PairSums sums[kTileRows][2];
+  for (auto& halves : sums) halves[0] = halves[1] = {all_ints(0), all_ints(0)};
+  HWY_UNROLL(4)
+  for (int pair = 0; pair < pairs; ++pair) {
+    const Ints others[2] = {others_in(1 + pair, 0), others_in(1 + pair, 1)};
     for (int row = 0; row < kTileRows; ++row) {
-      for (int half = 0; half < 2; ++half) {
-        const Floats difference = others[half] - all(rows[row][index]);
-        sums[row][half] = hn::MulAdd(difference, difference, sums[row][half]);
+      for (int half = 0; half < 2; ++half)
+        sums[row][half].add(all_ints(own[pair][row]), others[half]);
+    }
+  }
+  auto hopeful = hn::FirstN(kInts, 0);
+  for (int row = 0; row < kTileRows; ++row) {
+    for (int half = 0; half < 2; ++half) {
+      const Ints score = sums[row][half].total() + others_in(0, half);
+      hn::StoreU(score, kInts, scores[row] + half * kLanes);
+      hopeful = hn::Or(hopeful, score > all_ints(seekers[row].hopeless_score));
+    }
+  }
+  return !hn::AllFalse(kInts, hopeful);
+}
+
+HWY_NOINLINE void measure_hopeful(const Screen& screen, int first, const std::int32_t* scores,
+                                  Seeker& seeker) {
+  const int length = screen.set.length;
+  const int count = std::min(kStepRows, static_cast<int>(screen.rows.size()) - first);
+  for (int lane = 0; lane < count; lane += kLanes) {
+    auto hopeful = hn::And(hn::LoadU(kInts, scores + lane) > all_ints(seeker.hopeless_score),
+                           hn::FirstN(kInts, std::min(kLanes, count - lane)));
+    while (!hn::AllFalse(kInts, hopeful)) {
+      const int place = static_cast<int>(hn::FindFirstTrue(kInts, hopeful));
+      hopeful = hn::AndNot(hn::FirstN(kInts, place + 1), hopeful);
+      const int row = screen.rows[first + lane + place];
+      const float distance = exact_distance(seeker.values, row_of<float>(screen.set, row), length);
+      // Rows come in rising order, so a tie loses.
+      if (!(distance < seeker.nearest.second_distance)) continue;
+      offer_row(&seeker.nearest, row, distance);
+      const double limit =
+          screen_limit(seeker.nearest.second_distance, static_cast<float>(seeker.squared_norm),
+                       screen.scale, 1, length);
+      seeker.hopeless_score =
+          static_cast<int>(std::max((seeker.squared_norm - limit) / 2 - 2, double{INT32_MIN}));
+    }
+  }
+}
+
+void search_l2_band(const Screen& screen, const DescriptorView& own, std::span<const int> band,
+                    std::span<Nearest> nearest) {
+  const int count = static_cast<int>(band.size());
+  const int pairs = screen.pairs();
+  std::array<Seeker, kBandRows> seekers{};
+  std::int32_t tiles[kBandRows / kTileRows * kMaxPairs][kTileRows];
+  for (int row = 0; row < divide_up(count, kTileRows) * kTileRows; ++row) {
+    const auto* values = row_of<float>(own, band[std::min(row, count - 1)]);
+    std::int32_t copy[kMaxPairs];
+    seekers[row] = {values, copy_row(screen, values, copy), row < count ? INT32_MIN : INT32_MAX,
+                    no_nearest()};
+    for (int pair = 0; pair < pairs; ++pair) {
+      tiles[row / kTileRows * pairs + pair][row % kTileRows] = copy[pair];
+    }
+  }
+  for (int first = 0; first < static_cast<int>(screen.rows.size()); first += kStepRows) {
+    const Line* lines = &screen.lines[static_cast<std::size_t>(first / kBlockRows) * (1 + pairs)];
+    for (int row = 0; row < count; row += kTileRows) {
+      std::int32_t scores[kTileRows][kStepRows];
+      if (!score_tile(&seekers[row], tiles + row / kTileRows * pairs, pairs, lines,
+                      first % kBlockRows, scores)) {
+        continue;
+      }
+      for (int within = 0; within < kTileRows; ++within) {
+        measure_hopeful(screen, first, scores[within], seekers[row + within]);
       }
     }
   }
-  for (int row = 0; row < kTileRows; ++row) {
-    store(sums[row][0], distances[row]);
-    store(sums[row][1], distances[row] + kLanes);
-  }
-}
-
-HWY_INLINE void offer_step(const float* distances, int first, int end, Nearest& nearest) {
-  const Floats limit = all(nearest.second_distance);
-  if (none(hn::Or(load(distances) < limit, load(distances + kLanes) < limit))) return;
-  for (int other = first; other < end; ++other) {
-    const float distance = distances[other - first];
-    if (distance < nearest.second_distance) offer_row(&nearest, other, distance);
-  }
-}
-
-void search_l2_band(const DescriptorView& own, std::span<const int> band,
-                    const L2Search::Column* columns, int other_rows, std::span<Nearest> nearest) {
-  std::array<Nearest, kBandRows> found{};
-  found.fill(no_nearest());
-  const int count = static_cast<int>(band.size());
-  const float* rows[kBandRows];
-  for (int row = 0; row < kBandRows; ++row) {
-    rows[row] = row_of<float>(own, band[std::min(row, count - 1)]);
-  }
-  for (int first = 0; first < other_rows; first += kStepRows) {
-    const L2Search::Column* block = columns + first / L2Search::kBlockRows * own.length;
-    float distances[kBandRows][kStepRows];
-    for (int row = 0; row < count; row += kTileRows) {
-      measure_tile(rows + row, own.length, block, first % L2Search::kBlockRows, distances + row);
-    }
-    for (int row = 0; row < count; ++row) {
-      offer_step(distances[row], first, std::min(first + kStepRows, other_rows), found[row]);
-    }
-  }
-  for (int row = 0; row < count; ++row) nearest[band[row]] = found[row];
+  for (int row = 0; row < count; ++row) nearest[band[row]] = seekers[row].nearest;
 }
 
 }  // namespace
@@ -77,23 +196,66 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace saccade::detail {
 
+HWY_EXPORT(copy_l2_block);
 HWY_EXPORT(search_l2_band);
+
+/// Medians over a few rows spread through the set, so that odd rows do not count.
+void L2Search::choose_frame() {
+  constexpr int kSamples = 15;
+  const int length = screen_.set.length;
+  const auto median_of = [&](const auto& measure) {
+    std::array<float, kSamples> values{};
+    for (int sample = 0; sample < kSamples; ++sample) {
+      const int row = screen_.rows[sample * screen_.rows.size() / kSamples];
+      const float value = measure(row_of<float>(screen_.set, row));
+      values[sample] = std::isfinite(value) ? value : 0;
+    }
+    std::nth_element(values.begin(), values.begin() + kSamples / 2, values.end());
+    return values[kSamples / 2];
+  };
+  screen_.centre.resize(length);
+  for (int index = 0; index < length; ++index) {
+    screen_.centre[index] = median_of([&](const float* row) { return row[index]; });
+  }
+  const float spread = median_of([&](const float* row) {
+    float farthest = 0;
+    for (int index = 0; index < length; ++index) {
+      farthest = std::max(farthest, std::abs(row[index] - screen_.centre[index]));
+    }
+    return farthest;
+  });
+  // A score lies within 1.5 * length * most^2 of zero, which must fit in 31 bits.
+  screen_.most = std::floor(std::sqrt(0x1p30F / static_cast<float>(length + 1)));
+  screen_.scale = scale_for(spread, std::ilogb(screen_.most));
+}
 
 void L2Search::find(ThreadPool& pool, const DescriptorView& own, std::span<const int> rows,
                     const DescriptorView& others, std::span<Nearest> nearest) {
-  const int blocks = divide_up(others.count, kBlockRows);
-  hold_at_least(columns_, blocks * others.length);
-  pool.for_each(blocks, [&](int block) {
-    Column* columns = &columns_[block * others.length];
-    for (int lane = 0; lane < kBlockRows; ++lane) {
-      const auto* row =
-          row_of<float>(others, std::min(block * kBlockRows + lane, others.count - 1));
-      for (int index = 0; index < others.length; ++index) columns[index].values[lane] = row[index];
+  const bool is_signed = own.signs != nullptr && others.signs != nullptr;
+  screen_.set = others;
+  for (const int sign : {-1, 0, 1}) {
+    own_rows_.clear();
+    for (const int row : rows) {
+      if ((is_signed ? std::clamp<int>(own.signs[row], -1, 1) : 0) == sign)
+        own_rows_.push_back(row);
     }
-  });
-  for_each_row_band(pool, rows, [&](int /*first*/, std::span<const int> band) {
-    HWY_DYNAMIC_DISPATCH(search_l2_band)(own, band, columns_.data(), others.count, nearest);
-  });
+    if (own_rows_.empty()) continue;
+    screen_.rows.clear();
+    for (int row = 0; row < others.count; ++row) {
+      if (!is_signed || !signs_clash(sign, others.signs[row])) screen_.rows.push_back(row);
+    }
+    if (screen_.rows.empty()) {
+      for (const int row : own_rows_) nearest[row] = no_nearest();
+      continue;
+    }
+    choose_frame();
+    const int blocks = divide_up(static_cast<int>(screen_.rows.size()), kBlockRows);
+    hold_at_least(screen_.lines, static_cast<std::size_t>(blocks) * (1 + screen_.pairs()));
+    pool.for_each(blocks, [&](int block) { HWY_DYNAMIC_DISPATCH(copy_l2_block)(screen_, block); });
+    for_each_row_band(pool, own_rows_, [&](int /*first*/, std::span<const int> band) {
+      HWY_DYNAMIC_DISPATCH(search_l2_band)(screen_, own, band, nearest);
+    });
+  }
 }
 
 }  // namespace saccade::detail

@@ -74,16 +74,31 @@ class L2Search {
  public:
   static constexpr int kBlockRows = 32;
 
-  /// One value of each of a block's rows.
-  struct alignas(64) Column {
-    float values[kBlockRows];
+  /// A number for each of a block's rows. A block is a line of minus half their copies' squared
+  /// norms, and then one for each two of their 16-bit values.
+  struct alignas(64) Line {
+    std::int32_t rows[kBlockRows];
+  };
+  /// The rows of a set that are compared, and how their copies are made (kernels/l2_bound.h).
+  struct Screen {
+    DescriptorView set;
+    std::vector<int> rows;
+    std::vector<float> centre;
+    float scale = 1;
+    float most = 0;
+    std::vector<Line> lines;
+
+    [[nodiscard]] int pairs() const { return divide_up(set.length, 2); }
   };
 
   void find(ThreadPool& pool, const DescriptorView& own, std::span<const int> rows,
             const DescriptorView& others, std::span<Nearest> nearest);
 
  private:
-  std::vector<Column> columns_;
+  void choose_frame();
+
+  Screen screen_;
+  std::vector<int> own_rows_;
 };
 
 }  // namespace saccade::detail

@@ -1,66 +1,54 @@
 // The matcher's workspace and launches on a GPU.
 #pragma once
 
-#include "match/kernels/split.h"
-#include "runtime/plan.hpp"
-#include "saccade/descriptors.hpp"
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "match/gpu_l2.hpp"
 
 namespace saccade::detail {
 
-/// Rows of whole DescriptorChunks, and their counts. A MatchSet says which of them to use, and
-/// both sets may be in the same buffers, since they are only read.
-struct GpuDescriptors {
-  const Buffer<uint>& words;
-  const Buffer<int>& counts;
+struct SetPair {
+  MatchSet queries, train;
 };
 
 class GpuMatcher {
  public:
-  /// Any number of groups gives the same matches; a simulator needs few.
-  explicit GpuMatcher(const Stream& stream, int groups = kSearchGroups);
+  /// Any number of groups gives the same matches; a simulator needs few. Under the Hamming metrics,
+  /// a run can match several `pairs` of sets.
+  explicit GpuMatcher(const Stream& stream, int groups = kSearchGroups, int pairs = 1);
 
-  /// One upload and three launches, which fill matches() and count(). ORB's rows have one chunk.
+  /// One upload and three launches, or five for L2, which fill matches() and count(). ORB's rows
+  /// have one chunk. Only CUDA builds the kernels that let L2 use tensor cores.
   void record_match(Plan& plan, Metric metric, int chunks, const GpuDescriptors& queries,
-                    const GpuDescriptors& train);
+                    const GpuDescriptors& train, bool is_cuda = false);
 
   /// Sets up the next run.
+  void prepare(std::span<const SetPair> pairs, const MatchFilter& filter, int round = 0,
+               int rounds = 1);
   void prepare(const MatchSet& queries, const MatchSet& train, const MatchFilter& filter,
                int round = 0, int rounds = 1);
 
   /// In query order, with rows counted from each set's first. There is room for every query.
   [[nodiscard]] const Buffer<MatchRecord>& matches() const { return matches_; }
+  /// Where a pair's matches start.
+  [[nodiscard]] int first_match(int pair) const { return requests_[pair].first_match; }
+  /// One for each pair.
   [[nodiscard]] const Buffer<int>& count() const { return count_; }
 
  private:
-  int groups_;
-  MatchRequest request_{};
+  Stream stream_;
+  int groups_;  ///< For each pair.
+  std::vector<MatchRequest> requests_;
+  Rows request_rows_;
+  std::optional<GpuL2Search> l2_;
   Buffer<MatchRequest> request_buffer_;
   Buffer<Nearest> partials_;
   Buffer<MatchRecord> kept_;
   Buffer<int> tile_counts_;
   Buffer<MatchRecord> matches_;
   Buffer<int> count_;
-};
-
-/// A caller's descriptors on their way to a GpuMatcher.
-class DescriptorUpload {
- public:
-  explicit DescriptorUpload(const Stream& stream);
-
-  /// For sets with the metric and length of `like`.
-  GpuDescriptors record_upload(Plan& plan, const DescriptorView& like);
-
-  /// The set that the next run uploads.
-  MatchSet set(const DescriptorView& descriptors);
-  /// Later runs use the rows that are already on the device.
-  void keep() { rows_ = {}; }
-
- private:
-  Rows rows_;
-  int count_ = 0;
-  Buffer<uint> packed_;
-  Buffer<uint> padded_;
-  Buffer<int> count_buffer_;
 };
 
 }  // namespace saccade::detail

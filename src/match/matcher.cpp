@@ -53,6 +53,10 @@ void check_descriptors(const DescriptorView& set, std::string_view name, Backend
         "the {} set holds floats, so its address and its stride of {} bytes must be multiples of 4",
         name, row_stride(set)));
   }
+  if (set.signs != nullptr && set.metric != Metric::l2) {
+    throw InvalidArgument(fmt::format("the {} set is {} and has signs, which only l2 takes", name,
+                                      metric_name(set.metric)));
+  }
   if (set.memory == Memory::cuda && backend != Backend::cuda) {
     throw InvalidArgument(
         fmt::format("the {} set is in CUDA memory, which the {} back end cannot read", name,
@@ -141,7 +145,8 @@ class MatcherOnGpu final : public MatcherBackend {
     plan_ = std::make_unique<Plan>(stream_);
     const GpuDescriptors queries = queries_.record_upload(*plan_, like);
     const GpuDescriptors train = train_.record_upload(*plan_, like);
-    matcher_.record_match(*plan_, like.metric, row_chunks(like), queries, train);
+    matcher_.record_match(*plan_, like.metric, row_chunks(like), queries, train,
+                          context().backend() == Backend::cuda);
     plan_->download(&count_, matcher_.count());
     plan_->download_bytes(&room_, matcher_.matches());
     planned_ = {.length = like.length, .metric = like.metric};

@@ -9,7 +9,7 @@ def test_the_matcher_and_opencv_find_the_partners_planted_in_the_saved_inputs(sa
     flags = ["--jobs", "match", "--backend", "cpu", "--save-inputs", saved, "--json"]
     report = saccade.run("bench", *flags).json
 
-    assert [row["inliers"] for row in report["rows"]] == [2000, 10000, 10000]
+    assert [row["inliers"] for row in report["rows"]] == [2000, 10000, 10000, 10000]
     for index, source in enumerate(report["inputs"]):
         dtype, norm = METRICS[source["metric"]]
         queries, train = (

@@ -43,3 +43,24 @@ def test_a_blank_image_has_no_matches_and_so_no_model(saccade, tmp_path):
 
     assert (outcome.status, outcome.json["matches"]) == (0, 0)
     assert saccade.run("homography", tmp_path / "m.csv").status == 1
+
+
+def test_surfs_matches_are_those_of_opencvs_matcher_within_each_sign(saccade, backend, tmp_path):
+    views = stills.save_views(tmp_path)
+    flags = ["--backend", backend, "--features", "surf", "--hessian-threshold", 400, "--extended"]
+    tables = []
+    for view in views:
+        saccade.run("features", view, "-o", tmp_path / "features.csv", *flags)
+        tables.append(stills.read_rows(tmp_path / "features.csv"))
+    a, b = (np.float32([row["descriptor"].split() for row in rows]) for rows in tables)
+    signs = [[int(row["sign"]) for row in rows] for rows in tables]
+    nearest = cv2.BFMatcher(cv2.NORM_L2).knnMatch(a, b, k=2, mask=np.uint8(np.outer(*signs) >= 0))
+    expected = [
+        [tables[0][best.queryIdx]["x"], tables[1][best.trainIdx]["x"]]
+        for best, second in nearest
+        if best.distance < 0.8 * second.distance
+    ]
+
+    saccade.run("match", *views, "-o", tmp_path / "m.csv", *flags)
+    assert len(expected) > 100
+    assert [[row["x1"], row["x2"]] for row in stills.read_rows(tmp_path / "m.csv")] == expected

@@ -39,21 +39,6 @@ std::vector<Match> match(const Device& device, const DescriptorSet& queries,
   return listed(Matcher(device, options).match(queries.view(), train.view()));
 }
 
-/// Rows agree exactly, and so do Hamming distances: they differ by far more than the tolerance.
-void expect_same(std::span<const Match> found, const std::vector<Match>& expected) {
-  const auto close = [](float a, float b) { return a == b || std::abs(a - b) < 2e-6F * b; };
-  ASSERT_EQ(found.size(), expected.size());
-  for (std::size_t index = 0; index < found.size(); ++index) {
-    Match rounded = found[index];
-    const Match& truth = expected[index];
-    if (close(rounded.distance, truth.distance)) rounded.distance = truth.distance;
-    if (close(rounded.second_distance, truth.second_distance)) {
-      rounded.second_distance = truth.second_distance;
-    }
-    ASSERT_EQ(rounded, truth);
-  }
-}
-
 void expect_reference(Matcher& matcher, const MatcherOptions& options, Metric metric, int length,
                       int query_count, int train_count) {
   SCOPED_TRACE(fmt::format("metric {}, length {}, {} x {}, ratio {}, mutual {}",
@@ -85,7 +70,7 @@ TEST_P(TinyMatching, EachKernelAgreesWithTheReference) {
   for (const auto& [metric, length, train_count] : {std::tuple{Metric::hamming, 32, 34},
                                                     {Metric::hamming, 64, 3},
                                                     {Metric::hamming2, 32, 3},
-                                                    {Metric::l2, 8, 3}}) {
+                                                    {Metric::l2, 8, 34}}) {
     const DescriptorSet queries = clustered_set(metric, 3, length, 1);
     const DescriptorSet train = clustered_set(metric, train_count, length, 2);
     detail::DescriptorUpload query_upload(stream);
@@ -263,6 +248,7 @@ TEST_P(Matching, RefusesBadInputByNameAndThenStillWorks) {
   Matcher matcher(device());
   const DescriptorSet good = random_bits(4, 1);
   const std::uint8_t* data = good.bytes.data();
+  const std::array<std::int8_t, 4> signs{};
   const std::vector<std::pair<DescriptorView, const char*>> invalid{
       {{nullptr, 4, 32}, "null"},
       {{data, -1, 32}, "-1 descriptors"},
@@ -271,6 +257,7 @@ TEST_P(Matching, RefusesBadInputByNameAndThenStillWorks) {
       {{data, 4, 32, Metric::hamming2}, "hamming2"},
       {{data, 4, 32, Metric::hamming, 31}, "stride is 31"},
       {{data, 4, 32, Metric::hamming, static_cast<std::size_t>(-32)}, "stride is -32"},
+      {{data, 4, 32, Metric::hamming, 0, Memory::host, signs.data()}, "has signs"},
       {{data + 1, 2, 4, Metric::l2}, "multiples of 4"},
       {{data, 4, 32, Metric::hamming, 0, Memory::cuda}, "CUDA memory"}};
   for (const auto& bad : invalid) {
@@ -345,6 +332,31 @@ TEST_P(GpuMatching, ReadsSetsAndCountsThatAreOnlyOnTheDeviceInAnyNumberOfRounds)
     }
     EXPECT_EQ(read_matches(matcher),
               reference_matches(part(0, queries), part(kCapacity, train), kStrict));
+  }
+}
+
+TEST_P(GpuMatching, ABatchOfPairsEqualsEachAlone) {
+  const DescriptorSet all = clustered_set(Metric::hamming, 900, 32, 1);
+  const auto part = [&](const detail::MatchSet& set) {
+    const auto begin = all.bytes.begin() + 32 * set.first_row;
+    return DescriptorSet{Metric::hamming, 32, {begin, begin + 32 * set.capacity}};
+  };
+  const detail::Stream stream(detail::DeviceContext::of(device())->gpu());
+  detail::DescriptorUpload upload(stream);
+  detail::GpuMatcher matcher(stream, 5, 3);
+  detail::Plan plan(stream);
+  const detail::GpuDescriptors rows = upload.record_upload(plan, all.view());
+  matcher.record_match(plan, Metric::hamming, 1, rows, rows);
+  upload.set(all.view());
+  const std::array<detail::SetPair, 3> pairs{
+      {{{0, 0, 300}, {300, 0, 600}}, {{10, 0, 0}, {0, 0, 9}}, {{380, 0, 520}, {0, 0, 380}}}};
+  matcher.prepare(pairs, {797, 1});
+  plan.run();
+  std::vector<Match> found(matcher.matches().size());
+  matcher.matches().read_into(std::span(found));
+  for (int pair = 0; pair < 3; ++pair) {
+    expect_same(std::span(found).subspan(matcher.first_match(pair), matcher.count().read(3)[pair]),
+                reference_matches(part(pairs[pair].queries), part(pairs[pair].train), kStrict));
   }
 }
 

@@ -1,6 +1,8 @@
 // Generated descriptors, and the plainest matcher to compare with.
 #pragma once
 
+#include <gtest/gtest.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -30,13 +32,14 @@ struct DescriptorSet {
   int length = 0;
   std::vector<std::uint8_t> bytes;
   std::vector<float> floats;
+  std::vector<std::int8_t> signs;
 
   [[nodiscard]] int count() const {
     return static_cast<int>(bytes.size() + floats.size()) / length;
   }
   [[nodiscard]] DescriptorView view() const {
     const void* data = floats.empty() ? static_cast<const void*>(bytes.data()) : floats.data();
-    return {data, count(), length, metric};
+    return {data, count(), length, metric, 0, Memory::host, signs.empty() ? nullptr : signs.data()};
   }
 };
 
@@ -69,6 +72,7 @@ inline DescriptorSet random_bits(int count, unsigned seed) {
 }
 
 inline double distance_between(const DescriptorSet& a, int row, const DescriptorSet& b, int other) {
+  if (!a.signs.empty() && !b.signs.empty() && a.signs[row] * b.signs[other] < 0) return kInfinity;
   double sum = 0;
   for (int i = row * a.length, j = other * a.length; i < (row + 1) * a.length; ++i, ++j) {
     if (a.metric == Metric::l2) {
@@ -111,6 +115,21 @@ inline std::vector<Match> reference_matches(const DescriptorSet& queries,
     matches.push_back(match);
   }
   return matches;
+}
+
+/// Rows agree exactly, and so do Hamming distances: they differ by far more than the tolerance.
+inline void expect_same(std::span<const Match> found, const std::vector<Match>& expected) {
+  const auto close = [](float a, float b) { return a == b || std::abs(a - b) < 2e-6F * b; };
+  ASSERT_EQ(found.size(), expected.size());
+  for (std::size_t index = 0; index < found.size(); ++index) {
+    Match rounded = found[index];
+    const Match& truth = expected[index];
+    if (close(rounded.distance, truth.distance)) rounded.distance = truth.distance;
+    if (close(rounded.second_distance, truth.second_distance)) {
+      rounded.second_distance = truth.second_distance;
+    }
+    ASSERT_EQ(rounded, truth);
+  }
 }
 
 }  // namespace test

@@ -1,5 +1,6 @@
-// Finds the two nearest rows in each slice. A group owns a SearchTask at a time, and a work-item
-// one row of its tile, with a running distance to each of kSearchStep rows of the other set.
+// Finds the two nearest rows of bits in each slice. A group owns a SearchTask at a time, and a
+// work-item one row of its tile, with a running distance to each of kSearchStep rows of the other
+// set.
 #pragma once
 
 #include "match/kernels/split.h"
@@ -9,7 +10,7 @@ BEGIN_SHARED_CODE
 
 INT_CONSTANT(kStepRowBits, 5);  // Of a row within a step.
 
-enum { kSearchHamming, kSearchHamming2, kSearchL2, kSearchOnTensorCores };
+enum { kSearchHamming, kSearchHamming2, kSearchOnTensorCores };
 
 // Bit counts are the slowest instructions here, so full adders first turn eight words into five.
 DEVICE int differing_bits(DescriptorChunk a, DescriptorChunk b) {
@@ -76,43 +77,19 @@ DEVICE Nearest search_bits(SearchTask task, bool cells, LOCAL DescriptorChunk* s
   return nearest;
 }
 
-// Sums of squared differences: unlike |a|^2 + |b|^2 - 2ab, they keep small distances accurate.
-DEVICE Nearest search_floats(SearchTask task, LOCAL DescriptorChunk* step) {
-  Nearest nearest = no_nearest();
-  for (int first = task.begin; first < task.end; first += kSearchStep) {
-    float sums[kSearchStep];
-    UNROLL for (int row = 0; row < kSearchStep; ++row) sums[row] = 0.0f;
-    for (int chunk = 0; chunk < task.chunks; ++chunk) {
-      const DescriptorChunk own = fetch_step(task, first, chunk, step);
-      UNROLL for (int row = 0; row < kSearchStep; ++row) {
-        const DescriptorChunk other = step[row];
-        UNROLL for (int word = 0; word < kChunkWords; ++word) {
-          const float difference = own.values[word] - other.values[word];
-          sums[row] += difference * difference;
-        }
-      }
-    }
-    UNROLL for (int row = 0; row < kSearchStep; ++row) {
-      if (sums[row] < nearest.second_distance && first + row < task.end) {
-        offer_row(&nearest, first + row, sums[row]);
-      }
-    }
-  }
-  return nearest;
-}
-
 DEVICE Nearest run_task(int method, SearchTask task, LOCAL DescriptorChunk* scratch) {
 #ifdef HAS_ONE_BIT_TENSOR_CORES
   if (method == kSearchOnTensorCores) return search_on_tensor_cores(task, (TensorTile*)scratch);
 #endif
-  if (method == kSearchL2) return search_floats(task, scratch);
   return search_bits(task, method == kSearchHamming2, scratch);
 }
 
-DEVICE void search_sets(int method, const GLOBAL MatchRequest* request, int chunks,
+DEVICE void search_sets(int method, const GLOBAL MatchRequest* requests, int pairs, int chunks,
                         const GLOBAL uint* queries, const GLOBAL int* query_counts,
                         const GLOBAL uint* train, const GLOBAL int* train_counts,
                         GLOBAL Nearest* partials, LOCAL DescriptorChunk* scratch) {
+  const BatchShare share = batch_share(pairs);
+  const GLOBAL MatchRequest* request = requests + share.request;
   const GLOBAL DescriptorChunk* query_rows =
       (const GLOBAL DescriptorChunk*)queries + request->queries.first_row * chunks;
   const GLOBAL DescriptorChunk* train_rows =
@@ -122,7 +99,7 @@ DEVICE void search_sets(int method, const GLOBAL MatchRequest* request, int chun
   const int forward_tasks = divide_up(forward.count, kMatchTile) * forward.slices;
   const int tasks = forward_tasks + divide_up(reverse.count, kMatchTile) * reverse.slices;
 
-  for (int index = group_id(); index < tasks; index += group_count()) {
+  for (int index = share.group; index < tasks; index += share.groups) {
     const bool is_forward = index < forward_tasks;
     const SearchSplit split = is_forward ? forward : reverse;
     const int within = is_forward ? index : index - forward_tasks;
@@ -147,18 +124,18 @@ DEVICE void search_sets(int method, const GLOBAL MatchRequest* request, int chun
 }
 
 // Each method is a kernel of its own, so that none pays for another's registers.
-#define SEARCH_KERNEL(name, method, row_chunks, scratch_chunks)                                   \
-  KERNEL name(const GLOBAL MatchRequest* request, int chunks, const GLOBAL uint* queries,         \
-              const GLOBAL int* query_counts, const GLOBAL uint* train,                           \
-              const GLOBAL int* train_counts, GLOBAL Nearest* partials) {                         \
-    LOCAL_STORAGE DescriptorChunk scratch[scratch_chunks];                                        \
-    search_sets(method, request, (row_chunks) > 0 ? (row_chunks) : chunks, queries, query_counts, \
-                train, train_counts, partials, scratch);                                          \
+#define SEARCH_KERNEL(name, method, row_chunks, scratch_chunks)                             \
+  KERNEL name(const GLOBAL MatchRequest* requests, int pairs, int chunks,                   \
+              const GLOBAL uint* queries, const GLOBAL int* query_counts,                   \
+              const GLOBAL uint* train, const GLOBAL int* train_counts,                     \
+              GLOBAL Nearest* partials) {                                                   \
+    LOCAL_STORAGE DescriptorChunk scratch[scratch_chunks];                                  \
+    search_sets(method, requests, pairs, (row_chunks) > 0 ? (row_chunks) : chunks, queries, \
+                query_counts, train, train_counts, partials, scratch);                      \
   }
 
 SEARCH_KERNEL(search_hamming, kSearchHamming, 0, kSearchStep)
 SEARCH_KERNEL(search_hamming2, kSearchHamming2, 0, kSearchStep)
-SEARCH_KERNEL(search_l2, kSearchL2, 0, kSearchStep)
 #ifdef HAS_ONE_BIT_TENSOR_CORES
 SEARCH_KERNEL(search_hamming_256, kSearchOnTensorCores, 1,
               sizeof(TensorTile) / sizeof(DescriptorChunk))

@@ -24,15 +24,22 @@ DEVICE Nearest merge_slices(SearchSplit split, const GLOBAL Nearest* partials, i
 }
 
 // Leaves each tile's matches at the start of its own part of `kept`.
-KERNEL filter_matches(const GLOBAL MatchRequest* request, int squared,
+KERNEL filter_matches(const GLOBAL MatchRequest* requests, int pairs, int squared,
                       const GLOBAL int* query_counts, const GLOBAL int* train_counts,
                       const GLOBAL Nearest* partials, GLOBAL MatchRecord* kept,
                       GLOBAL int* tile_counts) {
   LOCAL_STORAGE int scratch[kMatchTile];
+  const BatchShare share = batch_share(pairs);
+  const GLOBAL MatchRequest* request = requests + share.request;
   const MatchFilter filter = request->filter;
-  const SearchSplit forward = split_forward(request, query_counts, train_counts);
-  const SearchSplit reverse = split_reverse(request, forward);
-  for (int tile = group_id(); tile * kMatchTile < forward.count; tile += group_count()) {
+  // The L2 search has merged its own slices.
+  SearchSplit forward = split_forward(request, query_counts, train_counts);
+  if (squared) forward.slices = 1;
+  SearchSplit reverse = split_reverse(request, forward);
+  if (squared) reverse.slices = 1;
+  kept += request->first_match;
+  tile_counts += request->first_match / kMatchTile;
+  for (int tile = share.group; tile * kMatchTile < forward.count; tile += share.groups) {
     const int query = tile * kMatchTile + item_id();
     const MatchRecord match = to_match(
         query, query < forward.count ? merge_slices(forward, partials, query) : no_nearest(),
@@ -49,20 +56,25 @@ KERNEL filter_matches(const GLOBAL MatchRequest* request, int squared,
 }
 
 // Joins the tiles' matches. The tile after the last has them all before it, and so gives the count.
-KERNEL join_matches(const GLOBAL MatchRequest* request, const GLOBAL int* query_counts,
+KERNEL join_matches(const GLOBAL MatchRequest* requests, int pairs, const GLOBAL int* query_counts,
                     const GLOBAL MatchRecord* kept, const GLOBAL int* tile_counts,
                     GLOBAL MatchRecord* matches, GLOBAL int* match_count) {
   LOCAL_STORAGE int scratch[kMatchTile];
+  const BatchShare share = batch_share(pairs);
+  const GLOBAL MatchRequest* request = requests + share.request;
   const int tiles = divide_up(rows_in(request->queries, query_counts), kMatchTile);
-  for (int tile = group_id(); tile <= tiles; tile += group_count()) {
-    int share = 0;
-    for (int other = item_id(); other < tile; other += kMatchTile) share += tile_counts[other];
+  kept += request->first_match;
+  tile_counts += request->first_match / kMatchTile;
+  matches += request->first_match;
+  for (int tile = share.group; tile <= tiles; tile += share.groups) {
+    int part = 0;
+    for (int other = item_id(); other < tile; other += kMatchTile) part += tile_counts[other];
     int before = 0;
-    group_exclusive_scan(share, scratch, &before);
+    group_exclusive_scan(part, scratch, &before);
     if (tile < tiles && item_id() < tile_counts[tile]) {
       matches[before + item_id()] = kept[tile * kMatchTile + item_id()];
     }
-    if (tile == tiles && item_id() == 0) *match_count = before;
+    if (tile == tiles && item_id() == 0) match_count[share.request] = before;
   }
 }
 

@@ -22,6 +22,7 @@ typedef struct {
   int first_row;
   int count_index;
   int capacity;  // A larger count is cut to this.
+  int has_signs;
 } MatchSet;
 
 typedef struct {
@@ -30,8 +31,25 @@ typedef struct {
   // A long search takes several runs, so that no kernel trips a display's watchdog. The matches
   // are those of the last round.
   int round, rounds;
+  int groups;                      // How many the search is cut up for.
+  int first_partial, first_match;  // Of its parts of the buffers, which a batch shares.
+  int spans;  // Under L2: of a row of halves, if tensor cores may screen it; else 0.
 } MatchRequest;
-ASSERT_SIZE(MatchRequest, 40);
+ASSERT_SIZE(MatchRequest, 64);
+
+// The requests of a batch take the groups in turn.
+typedef struct {
+  int request, group, groups;
+} BatchShare;
+
+DEVICE BatchShare batch_share(int requests) {
+  const BatchShare share = {group_id() % requests, group_id() / requests, group_count() / requests};
+  return share;
+}
+
+DEVICE bool is_signed(const GLOBAL MatchRequest* request) {
+  return request->queries.has_signs && request->train.has_signs;
+}
 
 // One direction of the search. Each tile of its own set meets each slice of the other in a group,
 // which leaves a partial result for each of the tile's rows.
@@ -57,14 +75,14 @@ DEVICE SearchSplit split_search(int count, int other_count, int groups, int firs
 
 DEVICE SearchSplit split_forward(const GLOBAL MatchRequest* request, const GLOBAL int* query_counts,
                                  const GLOBAL int* train_counts) {
-  return split_search(rows_in(request->queries, query_counts),
-                      rows_in(request->train, train_counts),
-                      request->filter.mutual ? kSearchGroups / 2 : kSearchGroups, 0);
+  return split_search(
+      rows_in(request->queries, query_counts), rows_in(request->train, train_counts),
+      request->filter.mutual ? request->groups / 2 : request->groups, request->first_partial);
 }
 
 DEVICE SearchSplit split_reverse(const GLOBAL MatchRequest* request, SearchSplit forward) {
   return split_search(request->filter.mutual ? forward.other_count : 0, forward.count,
-                      kSearchGroups / 2, forward.slices * forward.count);
+                      request->groups / 2, forward.first_partial + forward.slices * forward.count);
 }
 
 DEVICE int partial_index(SearchSplit split, int slice, int row) {
