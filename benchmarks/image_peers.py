@@ -1,4 +1,4 @@
-"""OpenCV's and PoseLib's ORB, matching and homography, on what `saccade bench` has saved."""
+"""OpenCV's and PoseLib's features, matching and fits, on what `saccade bench` has saved."""
 
 import statistics
 import time
@@ -18,6 +18,7 @@ OPENCV = f"OpenCV {cv2.__version__}"
 #: Saccade's own stopping rule, so that no side gains by giving up sooner.
 CONFIDENCE = 0.999
 MAX_ITERATIONS = 200_000
+LOWE_RATIO = 0.8
 
 
 def time_job(job: Callable[[], Any]) -> tuple[Row, Any]:
@@ -114,10 +115,35 @@ def measure_homography(folder: Path, settings: Row) -> list[Row]:
     return peers
 
 
+def measure_registration(folder: Path, settings: Row) -> list[Row]:
+    first, second = read_grey(folder / "a.png"), read_grey(folder / "b.png")
+    orb = cv2.ORB.create(settings["max_features"])
+    matcher = cv2.BFMatcher(cv2.NORM_HAMMING)
+
+    def register() -> tuple[int, Matrix | None, int]:
+        points_a, rows_a = orb.detectAndCompute(first, None)
+        points_b, rows_b = orb.detectAndCompute(second, None)
+        if min(len(points_a), len(points_b)) < 2:
+            return 0, None, 0
+        matches = [
+            best
+            for best, rival in matcher.knnMatch(rows_a, rows_b, k=2)
+            if best.distance < LOWE_RATIO * rival.distance
+        ]
+        a = np.array([points_a[match.queryIdx].pt for match in matches])
+        b = np.array([points_b[match.trainIdx].pt for match in matches])
+        return len(matches), *magsac(a, b, settings["threshold"])
+
+    times, (matches, matrix, inliers) = time_job(register)
+    program = f"{OPENCV} ORB, BFMatcher, MAGSAC++"
+    return [{"program": program, **times, "matches": matches, **score(matrix, inliers, settings)}]
+
+
 def measure(folder: Path, settings: Row, threads: int) -> list[Row]:
     """A row for each peer of the job that `settings` names."""
     cv2.setNumThreads(threads)
     cv2.ocl.setUseOpenCL(False)
     jobs = {"orb": measure_orb, "match": measure_match, "homography": measure_homography}
+    jobs["register"] = measure_registration
     jobs["surf"] = measure_orb  # OpenCV's packages leave SURF out, so its ORB is the yardstick.
     return jobs[settings["job"]](folder, settings)

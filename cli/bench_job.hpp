@@ -24,6 +24,7 @@ struct BenchCase {
   ///   match:      queries.bin and train.bin, as bare rows; "length" and "metric" ("hamming"...)
   ///   homography: matches.csv with a header; "threshold", "width", "height" and the true
   ///               "homography" as nine numbers
+  ///   register:   a.png and b.png; "max_features", and as for homography, where the truth is known
   std::function<Json(const std::filesystem::path& folder)> save;
 };
 

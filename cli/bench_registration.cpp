@@ -1,14 +1,16 @@
-// Registration's rows: each pair whole, and with its first image kept as the reference.
+// Registration's rows: each pair whole, with its first image kept as the reference, and with its
+// second image mirrored, which takes the tilted views to say "no model".
 #include <algorithm>
 
 #include "bench_job.hpp"
+#include "saccade/io.hpp"
 #include "saccade/registration.hpp"
 
 namespace saccade::cli {
 namespace {
 
 /// Host to host, from pinned memory.
-Json measure(const Device& device, const ImagePair& pair, bool keeps_reference) {
+Json measure(const Device& device, const ImagePair& pair, bool keeps_reference = false) {
   const std::shared_ptr<void> memory = device.allocate_pinned(pair.a.size() + pair.b.size());
   auto* pixels = static_cast<std::uint8_t*>(memory.get());
   const ImageView<std::uint8_t> first{pixels, pair.a.width(), pair.a.height()};
@@ -29,16 +31,36 @@ Json measure(const Device& device, const ImagePair& pair, bool keeps_reference) 
   return row;
 }
 
+Json save(const std::filesystem::path& folder, const ImagePair& pair) {
+  write_png(folder / "a.png", pair.a.view());
+  write_png(folder / "b.png", pair.b.view());
+  const RegistrationOptions options;
+  Json settings{{"max_features", options.max_features},
+                {"threshold", options.threshold},
+                {"width", pair.a.width()},
+                {"height", pair.a.height()}};
+  if (pair.b_from_a) settings["homography"] = *pair.b_from_a;
+  return settings;
+}
+
+ImagePair with_second_mirrored(ImagePair pair) {
+  for (int y = 0; y < pair.b.height(); ++y) {
+    std::reverse(&pair.b(0, y), &pair.b(0, y) + pair.b.width());
+  }
+  pair.b_from_a.reset();
+  return pair;
+}
+
 }  // namespace
 
 void bench_registration(const AddCase& add, BenchImages images) {
   for (const ImagePair& pair : images) {
-    for (const bool keeps_reference : {false, true}) {
-      add({.input = pair.name + (keeps_reference ? ", reference kept" : ""),
-           .measure = [&](const Device& device) {
-             return measure(device, pair, keeps_reference);
-           }});
-    }
+    add({pair.name, [&](const Device& device) { return measure(device, pair); },
+         [&](const std::filesystem::path& folder) { return save(folder, pair); }});
+    add({pair.name + ", reference kept",
+         [&](const Device& device) { return measure(device, pair, true); }});
+    add({pair.name + ", mirrored",
+         [&](const Device& device) { return measure(device, with_second_mirrored(pair)); }});
   }
 }
 

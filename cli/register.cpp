@@ -107,11 +107,15 @@ Run define_register(CLI::App& command) {
   add_repeat_flag(flags, request->repeat);
   flags.toggle("!--no-tilted-views", "Give up sooner, without trying tilted and shrunk views",
                options.tilted_views);
-  const Flags features = flags.group("Features");
-  features.add_choice("--features", "The kind", "orb", {"orb"}, [](std::size_t) {});
-  features.integer("--max-features", "The most to keep in an image", options.max_features);
+  const auto detector = std::make_shared<DetectorOptions>();
+  detector->orb.max_features = detector->surf.max_features = options.max_features;
+  add_feature_flags(flags, *detector);
   add_fit_flags(flags, options.model, options.threshold, options.seed);
-  return [request](const Device& device) { return register_images(device, *request); };
+  return [request, detector](const Device& device) {
+    request->options.max_features = detector->orb.max_features;
+    if (detector->uses_surf) request->options.surf = detector->surf;
+    return register_images(device, *request);
+  };
 }
 
 }  // namespace saccade::cli

@@ -4,9 +4,11 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "saccade/device.hpp"
+#include "saccade/features.hpp"
 #include "saccade/homography.hpp"
 #include "saccade/image.hpp"
 
@@ -17,7 +19,7 @@ class Aligner;
 }
 
 struct RegistrationOptions {
-  /// ORB keypoints in each image, from 16 to 16,384. More find a smaller overlap, and take longer.
+  /// Keypoints in each image, from 16 to 16,384. More find a smaller overlap, and take longer.
   int max_features = 2000;
   MotionModel model = MotionModel::homography;
   /// An inlier lands strictly nearer than this to its partner in the second image: in pixels,
@@ -28,6 +30,9 @@ struct RegistrationOptions {
   bool tilted_views = true;
   /// Chooses the samples. The same seed, input and device give the same bits.
   std::uint32_t seed = 0;
+  /// If set, the first try matches SURF's keypoints in place of ORB's: the strongest, up to
+  /// `max_features` above. The tilted views use ORB either way.
+  std::optional<SurfOptions> surf;
 };
 
 /// A model, or the reason for none. It stays valid after later calls and after its Registration.
@@ -62,9 +67,9 @@ class Alignment {
   bool used_tilted_views_ = false;
 };
 
-/// ORB, matching and a robust fit, refined against the images to a fraction of a pixel. One thread
-/// at a time may use it. The images may differ in size; each has at most 32,767 pixels a side and
-/// 2^28 in all.
+/// Keypoints, matching and a robust fit, refined against the images to a fraction of a pixel. One
+/// thread at a time may use it. The images may differ in size; each has at most 32,767 pixels a
+/// side and 2^28 in all.
 class Registration {
  public:
   explicit Registration(const Device& device, const RegistrationOptions& options = {});

@@ -1,12 +1,9 @@
 // Registration's stages on the CPU.
 #include <algorithm>
-#include <array>
-#include <bit>
+#include <optional>
 
-#include "homography/cpu_homography.hpp"
-#include "match/cpu_matcher.hpp"
-#include "orb/cpu_orb.hpp"
-#include "registration/stages.hpp"
+#include "registration/cpu_sampling.hpp"
+#include "registration/cpu_views.hpp"
 
 namespace saccade::detail {
 namespace {
@@ -14,38 +11,33 @@ namespace {
 constexpr int kSitesInATask = 16;
 static_assert(kSites % kSitesInATask == 0);
 
+void copy_for_sampling(const GreyView& image, int first_byte, std::vector<uchar>& pixels) {
+  hold_at_least(pixels, end_of({first_byte, image.width, image.height}) + kSamplingSlack);
+  rows_of(image).copy_to(&pixels[first_byte]);
+}
+
 class CpuStages final : public Stages {
  public:
-  CpuStages(ThreadPool& pool, const StageSettings& settings)
-      : pool_(pool),
-        features_(settings.orb.max_features),
-        filter_(settings.filter),
-        orb_(pool, settings.orb),
-        found_(features_),
-        keypoints_(2 * features_),
-        descriptors_(2 * features_ * kOrbWords),
-        matches_(features_) {}
+  CpuStages(ThreadPool& pool, const StageSettings& settings) : pool_(pool), settings_(settings) {
+    if (!settings.is_given_matches) features_.emplace(pool, settings.orb, 2);
+  }
 
   void set_first(const GreyView& first) override { load(first, 0, kFirstImage); }
 
-  FirstTry align(const PairRequest& request, const GreyView* first,
-                 const GreyView& second) override {
+  FirstTry align(const PairRequest& request, const GreyView* first, const GreyView& second,
+                 const KeypointMatches& given) override {
     if (first != nullptr) set_first(*first);
     load(second, request.order.second.first_byte, kSecondImage);
-    pairs_.clear();
-    distances_.clear();
-    if (counts_[kFirstImage] > 0 && counts_[kSecondImage] > 0) {
-      for (const Match& match : matcher_.match(descriptors_of(kFirstImage),
-                                               descriptors_of(kSecondImage), filter_, matches_)) {
-        pairs_.push_back(matched_points(keypoints_.data(), features_ + match.query, match.train));
-        distances_.push_back(match.distance);
-      }
+    if (features_) {
+      match_features(request.order);
+    } else {
+      matches_ = given;
     }
-    const FitReport fit = fitter_.fit(request.keypoint_fit, pairs_, distances_);
+    const FitReport fit = fitter_.fit(request.keypoint_fit, matches_.pairs, matches_.distances);
     return {fit, fit.status == kFitFound ? refine(request, fit.map) : Tracked{.fit = fit}};
   }
 
-  std::vector<PointPair> keypoint_pairs() override { return pairs_; }
+  std::vector<PointPair> keypoint_pairs() override { return matches_.pairs; }
 
   Tracked refine(const PairRequest& request, const PlaneMap& guess) override {
     tracked_.resize(kSites);
@@ -60,106 +52,63 @@ class CpuStages final : public Stages {
             kSites - static_cast<int>(unseen)};
   }
 
-  void render(std::span<const ViewOrder> orders, std::span<uchar> views) override {
-    for (const ViewOrder& shared : orders) {
-      pool_.for_each(shared.view.height, [&](int y) {
-        const ViewOrder order = shared;  // A written byte may alias the original.
-        const Footprint footprint = footprint_of(order.pixels);
-        const uchar* pixels = pixels_.data();
-        uchar* row = &views[order.view.first_byte + y * order.view.width];
-        for (int x = 0; x < order.view.width; ++x) {
-          row[x] = view_pixel(pixels, &order, footprint, x, y);
-        }
-      });
-    }
+  std::span<const FitReport> fit_views(const ViewsOrder& order,
+                                       const FitRequest& request) override {
+    if (!views_) views_.emplace(pool_, settings_);
+    return views_->fit(order, request, pixels_.data());
   }
 
   void warp(const WarpOrder& order, const GreyView& image, std::span<uchar> warped) override {
-    const Rows rows = rows_of(image);
-    const uchar* pixels = image.data;
-    if (!rows.contiguous()) {
-      warp_source_.resize(rows.bytes());
-      rows.copy_to(warp_source_.data());
-      pixels = warp_source_.data();
-    }
-    pool_.for_each(order.height, [&](int y) {
-      for (int x = 0; x < order.width; ++x) {
-        warped[y * order.width + x] = warped_pixel(pixels, &order, x, y);
-      }
-    });
+    copy_for_sampling(image, 0, warp_source_);
+    warp_pixels(pool_, order, warp_source_.data(), warped.data());
   }
 
  private:
   void load(const GreyView& image, int first_byte, int which) {
-    pixels_.resize(
-        std::max<std::size_t>(pixels_.size(), end_of({first_byte, image.width, image.height})));
-    rows_of(image).copy_to(&pixels_[first_byte]);
-    orb_.build_pyramid({&image, 1});
-    auto* bytes = reinterpret_cast<uchar*>(&descriptors_[which * features_ * kOrbWords]);
-    orb_.detect(found_, std::span(bytes, features_ * kOrbBytes), {&counts_[which], 1});
-    std::ranges::transform(found_, &keypoints_[which * features_],
-                           [](const Keypoint& found) { return std::bit_cast<OrbKeypoint>(found); });
+    copy_for_sampling(image, first_byte, pixels_);
+    if (features_) features_->detect({&image, 1}, which);
   }
 
-  [[nodiscard]] DescriptorView descriptors_of(int which) const {
-    return {.data = &descriptors_[which * features_ * kOrbWords],
-            .count = counts_[which],
-            .length = kOrbBytes};
+  void match_features(const PairOrder& order) {
+    const OrbKeypoint* keypoints = features_->keypoints();
+    matches_.pairs.clear();
+    matches_.distances.clear();
+    for (const Match& match : features_->match(settings_.filter, kFirstImage, kSecondImage)) {
+      matches_.pairs.push_back(
+          matched_points(keypoints, order.first_row + match.query, match.train));
+      matches_.distances.push_back(match.distance);
+    }
+    const std::span second(keypoints, features_->count(kSecondImage));
+    second_xs_.resize(second.size());
+    second_ys_.resize(second.size());
+    std::ranges::transform(second, second_xs_.begin(), &OrbKeypoint::x);
+    std::ranges::transform(second, second_ys_.begin(), &OrbKeypoint::y);
   }
 
   [[nodiscard]] PointPair track(const PairOrder& order, const PlaneMap& guess, int index) const {
-    Site site = make_site(order, guess, keypoints_.data(), counts_[kFirstImage], index);
+    const OrbKeypoint* keypoints = features_ ? features_->keypoints() : matches_.sites.data();
+    const int count =
+        features_ ? features_->count(kFirstImage) : static_cast<int>(matches_.sites.size());
+    Site site = make_site(order, guess, keypoints, count, index);
     if (site.is_seen == 0) return site_result(order.second, site, {});
-
-    std::array<float, kPatchNodes> greys{};
-    const Footprint first_footprint = footprint_of(site.first);
-    for (int node = 0; node < kPatchNodes; ++node) {
-      greys[node] = node_grey(pixels_.data(), order.first, site.first, first_footprint, node);
+    if (features_ && site.row >= 0) {
+      site.second.origin = guided_start(
+          site.second.origin, keypoints,
+          best_guide(site, keypoints, features_->descriptors(), second_xs_, second_ys_));
     }
-    std::array<float, kFirstSums> first_sums{};
-    for (int node = 0; node < kPatchNodes; ++node) {
-      if (is_inner_node(node)) add_first_node(node_terms(greys.data(), node), first_sums.data());
-    }
-    const Pattern pattern = make_pattern(first_sums.data());
-    site.is_seen = is_distinct(pattern) ? 1 : 0;
-
-    int guide = kNoGuide;
-    for (int row = 0; row < (site.row >= 0 ? counts_[kSecondImage] : 0); ++row) {
-      guide = std::min(guide, guide_key(site.second.origin, site.row, keypoints_.data(),
-                                        descriptors_.data(), row));
-    }
-    site.second.origin = guided_start(site.second.origin, keypoints_.data(), guide);
-
-    const Footprint footprint = footprint_of(site.second);
-    Progress progress = start_sliding(site);
-    for (int turn = 0; turn < kMaxSlides && progress.is_done == 0; ++turn) {
-      std::array<float, kSecondSums> sums{};
-      for (int node = 0; node < kPatchNodes; ++node) {
-        if (!is_inner_node(node)) continue;
-        add_second_node(node_terms(greys.data(), node),
-                        node_grey(pixels_.data(), order.second, progress.patch, footprint, node),
-                        sums.data());
-      }
-      progress = slide(pattern, sums.data(), progress.patch);
-    }
-    return site_result(order.second, site, progress);
+    return track_patch(order, site, pixels_.data());
   }
 
   ThreadPool& pool_;
-  int features_;
-  MatchFilter filter_;
-  CpuOrb orb_;
-  CpuMatcher matcher_{pool_};
+  StageSettings settings_;
+  std::optional<CpuFeatures> features_;
+  std::optional<CpuViews> views_;
   CpuHomography fitter_;
   std::vector<uchar> pixels_;
   std::vector<uchar> warp_source_;
-  std::vector<Keypoint> found_;
-  std::vector<OrbKeypoint> keypoints_;
-  std::vector<uint> descriptors_;
-  std::array<int, 2> counts_{};
-  std::vector<Match> matches_;
-  std::vector<PointPair> pairs_;
-  std::vector<float> distances_;
+  KeypointMatches matches_;
+  std::vector<float> second_xs_;
+  std::vector<float> second_ys_;
   std::vector<PointPair> tracked_;
 };
 

@@ -1,11 +1,9 @@
 // Registration's stages on a GPU. An ordinary pair takes one plan, from pixels to refined model.
 #include <array>
+#include <optional>
 
-#include "homography/gpu_homography.hpp"
-#include "match/gpu_matcher.hpp"
-#include "orb/gpu_orb.hpp"
+#include "registration/gpu_views.hpp"
 #include "registration/kernels/registration.h"
-#include "registration/stages.hpp"
 
 namespace saccade::detail {
 
@@ -16,63 +14,86 @@ namespace {
 static_assert(kPatchNodes == kMaxGroupSize && kSites % kMaxGroupSize == 0);
 
 constexpr Shape kOverMatches{8, kMaxGroupSize};
-constexpr Shape kOverPixels{1024, kMaxGroupSize};
+
+/// KeypointMatches on the device. With no keypoints of the second image, nothing guides a patch.
+struct GivenMatches {
+  GivenMatches(const Stream& stream, int features)
+      : sites(stream, features), site_counts(stream, 2), no_descriptors(stream), count(stream) {}
+
+  Buffer<OrbKeypoint> sites;
+  Buffer<int> site_counts;
+  Buffer<uint> no_descriptors;
+  Buffer<int> count;
+  std::array<int, 2> host_site_counts{};
+  int host_count = 0;
+  Rows site_rows;
+  Rows site_count_rows{host_site_counts.data(), sizeof(host_site_counts)};
+  Rows pair_rows;
+  Rows distance_rows;
+};
+
+template <class T>
+Rows as_rows(const std::vector<T>& values) {
+  return {values.data(), values.size() * sizeof(T)};
+}
 
 class GpuStages final : public Stages {
  public:
   GpuStages(std::shared_ptr<Gpu> gpu, const StageSettings& settings)
       : stream_(std::move(gpu)),
+        settings_(settings),
         features_(settings.orb.max_features),
         orb_(stream_, settings.orb),
         tracked_on_host_(stream_.gpu->allocate_pinned(kSites * sizeof(PointPair))),
         tracked_bytes_(static_cast<std::byte*>(tracked_on_host_.get()),
                        kSites * sizeof(PointPair)) {
-    matcher_.prepare({features_, kFirstImage, features_}, {0, kSecondImage, features_},
-                     settings.filter);
-    for (Plan* plan : {&describe_plan_, &align_plan_}) {
-      plan->upload_pieces(pixels_, &pieces_);
-      orb_.record_pyramid(*plan, pixels_);
-      orb_.record_detect(*plan);
+    for (Plan* plan : {&describe_plan_, &align_plan_}) plan->upload_pieces(pixels_, &pieces_);
+    if (settings.is_given_matches) {
+      record_given_matches();
+    } else {
+      record_matching();
     }
-    record_matching(align_plan_);
     for (Plan* plan : {&align_plan_, &later_wave_plan_}) {
-      keypoint_fitter_.record_fit(*plan, pairs_, distances_, matcher_.count());
+      keypoint_fitter_.record_fit(*plan, pairs_, distances_, match_count());
       keypoint_fitter_.record_download(*plan);
       record_refinement(*plan, keypoint_fitter_.report_buffer());
     }
     refine_plan_.upload(guess_buffer_, &guess_);
     record_refinement(refine_plan_, guess_buffer_);
 
-    render_plan_.upload_rows(view_orders_, &source_rows_);
-    render_plan_.launch_looping(SACCADE_KERNEL(kRegistrationProgram, render_views), kOverPixels,
-                                view_orders_, kViews, pixels_, drawn_);
-    render_plan_.download_bytes(&drawn_bytes_, drawn_);
-
     warp_plan_.upload(warp_order_buffer_, &warp_order_);
     warp_plan_.upload_rows(warp_source_, &source_rows_);
     warp_plan_.launch_looping(SACCADE_KERNEL(kRegistrationProgram, warp_image), kOverPixels,
-                              warp_order_buffer_, warp_source_, drawn_);
-    warp_plan_.download_bytes(&drawn_bytes_, drawn_);
+                              warp_order_buffer_, warp_source_, warped_);
+    warp_plan_.download_bytes(&warped_bytes_, warped_);
   }
 
   void set_first(const GreyView& first) override {
     pixels_.grow(end_of({0, first.width, first.height}));
     pieces_.assign({{rows_of(first), 0}});
     // One pixel stands in for the second image.
-    orb_.prepare(std::array{OrbImage{1, 1}, OrbImage{first.width, first.height}});
+    if (!given_) orb_.prepare(std::array{OrbImage{1, 1}, OrbImage{first.width, first.height}});
     describe_plan_.run();
   }
 
-  FirstTry align(const PairRequest& request, const GreyView* first,
-                 const GreyView& second) override {
+  FirstTry align(const PairRequest& request, const GreyView* first, const GreyView& second,
+                 const KeypointMatches& given) override {
     const int second_byte = request.order.second.first_byte;
     pixels_.grow(end_of(request.order.second), first == nullptr ? second_byte : 0);
     pieces_.assign({{rows_of(second), static_cast<std::size_t>(second_byte)}});
     if (first != nullptr) pieces_.push_back({rows_of(*first), 0});
-    // A batch of one leaves the features of the last batch's other image where they are.
-    const std::array images{OrbImage{second.width, second.height, second_byte},
-                            OrbImage{request.order.first.width, request.order.first.height}};
-    orb_.prepare(std::span(images).first(pieces_.size()));
+    if (given_) {
+      given_->host_site_counts[kFirstImage] = static_cast<int>(given.sites.size());
+      given_->host_count = static_cast<int>(given.pairs.size());
+      given_->site_rows = as_rows(given.sites);
+      given_->pair_rows = as_rows(given.pairs);
+      given_->distance_rows = as_rows(given.distances);
+    } else {
+      // A batch of one leaves the features of the last batch's other image where they are.
+      const std::array images{OrbImage{second.width, second.height, second_byte},
+                              OrbImage{request.order.first.width, request.order.first.height}};
+      orb_.prepare(std::span(images).first(pieces_.size()));
+    }
     keypoint_fitter_.prepare({&request.keypoint_fit, 1}, features_);
     prepare_refinement(request);
     align_plan_.run();
@@ -80,9 +101,7 @@ class GpuStages final : public Stages {
     return {keypoint_fitter_.reports()[0], tracked()};
   }
 
-  std::vector<PointPair> keypoint_pairs() override {
-    return pairs_.read(matcher_.count().read(1)[0]);
-  }
+  std::vector<PointPair> keypoint_pairs() override { return pairs_.read(match_count().read(1)[0]); }
 
   Tracked refine(const PairRequest& request, const PlaneMap& guess) override {
     guess_ = {.map = guess, .status = kFitFound};
@@ -91,31 +110,55 @@ class GpuStages final : public Stages {
     return tracked();
   }
 
-  void render(std::span<const ViewOrder> orders, std::span<uchar> views) override {
-    source_rows_ = {orders.data(), orders.size_bytes()};
-    draw(render_plan_, views);
+  std::span<const FitReport> fit_views(const ViewsOrder& order,
+                                       const FitRequest& request) override {
+    if (!views_) views_.emplace(stream_, settings_, pixels_);
+    return views_->fit(order, request);
   }
 
   void warp(const WarpOrder& order, const GreyView& image, std::span<uchar> warped) override {
     warp_order_ = order;
     source_rows_ = rows_of(image);
     warp_source_.grow(source_rows_.bytes());
-    draw(warp_plan_, warped);
+    warped_.grow(warped.size());
+    warped_bytes_ = std::as_writable_bytes(warped);
+    warp_plan_.run();
   }
 
  private:
-  void record_matching(Plan& plan) {
+  void record_matching() {
+    for (Plan* plan : {&describe_plan_, &align_plan_}) {
+      orb_.record_pyramid(*plan, pixels_);
+      orb_.record_detect(*plan);
+    }
     const GpuDescriptors descriptors{orb_.descriptors(), orb_.counts()};
-    matcher_.record_match(plan, Metric::hamming, 1, descriptors, descriptors);
-    plan.launch(SACCADE_KERNEL(kRegistrationProgram, pair_keypoints), kOverMatches, order_buffer_,
-                orb_.keypoints(), matcher_.matches(), matcher_.count(), pairs_, distances_);
+    matcher_.record_match(align_plan_, Metric::hamming, 1, descriptors, descriptors);
+    matcher_.prepare({features_, kFirstImage, features_}, {0, kSecondImage, features_},
+                     settings_.filter);
+    align_plan_.launch(SACCADE_KERNEL(kRegistrationProgram, pair_keypoints), kOverMatches,
+                       order_buffer_, orb_.keypoints(), matcher_.matches(), matcher_.count(),
+                       pairs_, distances_);
+  }
+
+  void record_given_matches() {
+    GivenMatches& given = given_.emplace(stream_, features_);
+    align_plan_.upload_rows(given.sites, &given.site_rows);
+    align_plan_.upload_rows(given.site_counts, &given.site_count_rows);
+    align_plan_.upload_rows(pairs_, &given.pair_rows);
+    align_plan_.upload_rows(distances_, &given.distance_rows);
+    align_plan_.upload(given.count, &given.host_count);
+  }
+
+  [[nodiscard]] const Buffer<int>& match_count() const {
+    return given_ ? given_->count : matcher_.count();
   }
 
   void record_refinement(Plan& plan, const Buffer<FitReport>& guess) {
     plan.upload(order_buffer_, &order_);
     plan.launch(SACCADE_KERNEL(kRegistrationProgram, track_sites), {kSites, kPatchNodes},
-                order_buffer_, guess, pixels_, orb_.keypoints(), orb_.descriptors(), orb_.counts(),
-                site_results_);
+                order_buffer_, guess, pixels_, given_ ? given_->sites : orb_.keypoints(),
+                given_ ? given_->no_descriptors : orb_.descriptors(),
+                given_ ? given_->site_counts : orb_.counts(), site_results_);
     plan.launch(SACCADE_KERNEL(kRegistrationProgram, keep_tracked), {1, kMaxGroupSize},
                 site_results_, tracked_, tally_buffer_);
     patch_fitter_.record_fit(plan, tracked_, distances_, tally_buffer_);
@@ -134,18 +177,15 @@ class GpuStages final : public Stages {
     return {patch_fitter_.reports()[0], std::span(pairs, tally_[0]), tally_[1]};
   }
 
-  void draw(Plan& plan, std::span<uchar> into) {
-    drawn_.grow(into.size());
-    drawn_bytes_ = std::as_writable_bytes(into);
-    plan.run();
-  }
-
   Stream stream_;
+  StageSettings settings_;
   int features_;
   GpuOrb orb_;
   GpuMatcher matcher_{stream_};
   GpuHomography keypoint_fitter_{stream_};
   GpuHomography patch_fitter_{stream_};
+  std::optional<GivenMatches> given_;
+  std::optional<GpuViews> views_;
 
   std::vector<Piece> pieces_;
   PairOrder order_{};
@@ -156,7 +196,7 @@ class GpuStages final : public Stages {
   std::span<std::byte> tally_bytes_ = std::as_writable_bytes(std::span(tally_));
   std::shared_ptr<void> tracked_on_host_;
   std::span<std::byte> tracked_bytes_;
-  std::span<std::byte> drawn_bytes_;
+  std::span<std::byte> warped_bytes_;
 
   Buffer<uchar> pixels_{stream_};
   Buffer<PairOrder> order_buffer_{stream_};
@@ -166,16 +206,14 @@ class GpuStages final : public Stages {
   Buffer<PointPair> site_results_{stream_, kSites};
   Buffer<PointPair> tracked_{stream_, kSites};
   Buffer<int> tally_buffer_{stream_, tally_.size()};
-  Buffer<ViewOrder> view_orders_{stream_, kViews};
   Buffer<WarpOrder> warp_order_buffer_{stream_};
   Buffer<uchar> warp_source_{stream_};
-  Buffer<uchar> drawn_{stream_};
+  Buffer<uchar> warped_{stream_};
 
   Plan describe_plan_{stream_};
   Plan align_plan_{stream_};
   Plan later_wave_plan_{stream_};
   Plan refine_plan_{stream_};
-  Plan render_plan_{stream_};
   Plan warp_plan_{stream_};
 };
 

@@ -12,8 +12,10 @@
 #include "homography/precision.hpp"
 #include "match/layout.hpp"
 #include "registration/stages.hpp"
+#include "registration/surf_matches.hpp"
 #include "registration/tilted_views.hpp"
 #include "runtime/device_context.hpp"
+#include "runtime/pinned_pool.hpp"
 #include "saccade/error.hpp"
 
 namespace saccade {
@@ -65,7 +67,8 @@ std::unique_ptr<Stages> make_stages(const Device& device, const RegistrationOpti
                                     kMaxRegistrationFeatures));
   }
   check_homography_options(fit_options(options, kKeypointIterations));
-  const StageSettings settings{orb_options(options), make_match_filter(kMatching)};
+  const StageSettings settings{orb_options(options), make_match_filter(kMatching),
+                               options.surf.has_value()};
   DeviceContext& context = *DeviceContext::of(device);
   return device.backend() == Backend::cpu ? make_cpu_stages(context.pool(), settings)
                                           : make_gpu_stages(context.gpu(), settings);
@@ -98,12 +101,21 @@ class Aligner {
       : device_(device),
         options_(options),
         stages_(make_stages(device, options)),
-        results_(device) {}
+        results_(device) {
+    if (options.surf) {
+      SurfOptions surf = *options.surf;
+      if (surf.max_features == 0 || surf.max_features > options.max_features) {
+        surf.max_features = options.max_features;
+      }
+      surf_.emplace(device, surf, kMatching);
+    }
+  }
 
   void set_reference(const GreyView& reference) {
     check_image(reference, "reference", device_.backend());
     reference_.reset();
     stages_->set_first(reference);
+    if (surf_) surf_->set_first(reference);
     reference_ = {0, reference.width, reference.height};
   }
 
@@ -119,7 +131,9 @@ class Aligner {
         first != nullptr ? PackedImage{0, first->width, first->height} : reference_.value(),
         second);
     if (first != nullptr) reference_.reset();
-    const auto [keypoint_fit, first_tracked] = stages_->align(request, first, second);
+    const KeypointMatches none;
+    const auto [keypoint_fit, first_tracked] =
+        stages_->align(request, first, second, surf_ ? surf_->match(first, second) : none);
     reference_ = request.order.first;
 
     Alignment failure;
@@ -166,10 +180,11 @@ class Aligner {
     const auto [least, most] =
         std::minmax({first.width, first.height, second.width, second.height});
     const Extents extents{static_cast<float>(least), static_cast<float>(most)};
-    return {{first, {end_of(first), second.width, second.height}, options_.max_features, 1},
-            make_fit_request(fit_options(options_, kKeypointIterations), extents, true),
-            make_fit_request(fit_options(options_, kPatchIterations, kPatchThresholdShare), extents,
-                             false)};
+    return {
+        {first, {end_of(first), second.width, second.height}, surf_ ? 0 : options_.max_features, 1},
+        make_fit_request(fit_options(options_, kKeypointIterations), extents, true),
+        make_fit_request(fit_options(options_, kPatchIterations, kPatchThresholdShare), extents,
+                         false)};
   }
 
   /// Refines until the model stays put. `tracked` is what came of `guess`.
@@ -183,11 +198,9 @@ class Aligner {
   }
 
   std::optional<Alignment> try_tilted_views(const PairRequest& request) {
-    if (!views_) {
-      views_.emplace(device_, orb_options(options_), kMatching,
-                     fit_options(options_, kViewIterations));
-    }
-    std::vector<PlaneMap> guesses = views_->search(*stages_, request.order);
+    FitRequest fit = request.keypoint_fit;
+    fit.max_iterations = kViewIterations;
+    std::vector<PlaneMap> guesses = search_tilted_views(*stages_, request.order, fit);
     guesses.resize(std::min(guesses.size(), kMaxViewGuesses));
     for (const PlaneMap& guess : guesses) {
       if (std::optional<Alignment> alignment = confirm(request, guess)) return alignment;
@@ -240,7 +253,7 @@ class Aligner {
   std::unique_ptr<Stages> stages_;
   PinnedPool results_;
   std::optional<PackedImage> reference_;
-  std::optional<TiltedViews> views_;
+  std::optional<SurfMatches> surf_;
 };
 
 }  // namespace detail

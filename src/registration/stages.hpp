@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "imgproc/views.hpp"
-#include "match/kernels/nearest.h"
 #include "registration/kernels/patches.h"
+#include "registration/kernels/views.h"
 #include "runtime/cpu/thread_pool.hpp"
 #include "saccade/features.hpp"
 
@@ -16,6 +16,13 @@ namespace saccade::detail {
 struct StageSettings {
   OrbOptions orb;
   MatchFilter filter;
+  bool is_given_matches = false;  ///< Then ORB serves only the tilted views.
+};
+
+struct KeypointMatches {
+  std::vector<OrbKeypoint> sites;  ///< Given ones: the first image's keypoints, sized as ORB's.
+  std::vector<PointPair> pairs;
+  std::vector<float> distances;
 };
 
 struct PairRequest {
@@ -44,21 +51,22 @@ class Stages {
   virtual ~Stages() = default;
 
   virtual void set_first(const GreyView& first) = 0;
-  /// Matches keypoints, fits a model and refines it once. A null `first` keeps the last one.
-  virtual FirstTry align(const PairRequest& request, const GreyView* first,
-                         const GreyView& second) = 0;
+  /// Matches keypoints or takes those given, fits a model and refines it once. A null `first` keeps
+  /// the last one.
+  virtual FirstTry align(const PairRequest& request, const GreyView* first, const GreyView& second,
+                         const KeypointMatches& given) = 0;
   /// What the last keypoint fit was given.
   virtual std::vector<PointPair> keypoint_pairs() = 0;
   /// Tracks the sites from where `guess` puts them, and fits a model to them.
   virtual Tracked refine(const PairRequest& request, const PlaneMap& guess) = 0;
-  /// Draws kViews views of the two images.
-  virtual void render(std::span<const ViewOrder> orders, std::span<uchar> views) = 0;
+  /// Draws the views, matches them, and fits a model to each of the kViewPairs. `request` allows at
+  /// most one wave of samples.
+  virtual std::span<const FitReport> fit_views(const ViewsOrder& order,
+                                               const FitRequest& request) = 0;
   virtual void warp(const WarpOrder& order, const GreyView& image, std::span<uchar> warped) = 0;
 };
 
-/// Of each image.
-inline constexpr int kViewsOfEach = 19;
-inline constexpr int kViews = 2 * kViewsOfEach;
+inline constexpr Shape kOverPixels{1024, kMaxGroupSize};
 
 /// Where an image may start that follows this one.
 inline int end_of(const PackedImage& image) {

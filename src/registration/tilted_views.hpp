@@ -5,28 +5,16 @@
 #include <vector>
 
 #include "registration/stages.hpp"
-#include "runtime/pinned_pool.hpp"
-#include "saccade/homography.hpp"
-#include "saccade/matching.hpp"
 
 namespace saccade::detail {
 
 /// How much the pair is shrunk before it is tilted: 1 or more.
 float view_shrinkage(const PairOrder& pair);
 
-class TiltedViews {
- public:
-  TiltedViews(const Device& device, const OrbOptions& orb, const MatcherOptions& matcher,
-              const HomographyOptions& fit);
+ViewsOrder order_views(const PairOrder& pair);
 
-  /// Rough maps between the images that `stages` holds, the best supported first.
-  std::vector<PlaneMap> search(Stages& stages, const PairOrder& pair);
-
- private:
-  Orb orb_;
-  Matcher matcher_;
-  HomographyEstimator estimator_;
-  PinnedPool canvases_;
-};
+/// Rough maps between the images that `stages` holds, the best supported first.
+std::vector<PlaneMap> search_tilted_views(Stages& stages, const PairOrder& pair,
+                                          const FitRequest& fit);
 
 }  // namespace saccade::detail

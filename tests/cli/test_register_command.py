@@ -40,3 +40,14 @@ def test_the_warp_never_replaces_an_input(saccade, tmp_path):
     outcome = saccade.run("register", a, b, "-o", a)
     assert outcome.status == 2
     assert "also an input" in outcome.stderr
+
+
+def test_surf_finds_the_motion_and_obeys_its_flags(saccade, backend, tmp_path):
+    a, b = stills.save_views(tmp_path)
+    surf = ["register", a, b, "--features", "surf", "--no-tilted-views", "--json"]
+    for flags in ([], ["--extended", "--upright"]):
+        report = saccade.run(*surf, "--backend", backend, *flags).json
+        assert stills.corner_error(report["homography"]) < 0.2
+
+    assert saccade.run(*surf, "--hessian-threshold", "1e9").json["homography"] is None
+    assert "needs --features surf" in saccade.run("register", a, b, "--upright").stderr

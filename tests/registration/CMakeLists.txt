@@ -1,7 +1,7 @@
 saccade_add_test(
   registration
-  SOURCES kernels_test.cpp photographs_test.cpp registration_test.cpp
-  LIBRARIES saccade_io)
+  SOURCES kernels_test.cpp photographs_test.cpp registration_test.cpp surf_test.cpp
+  LIBRARIES saccade_io hwy::hwy)
 target_compile_definitions(registration_test
                            PRIVATE SACCADE_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 saccade_test_under_oclgrind(registration)

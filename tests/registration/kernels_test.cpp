@@ -1,8 +1,10 @@
-// The kernel that tracks patches, on a few sites, which is as much as Oclgrind has time for.
+// The kernels for patches and views, on as little as Oclgrind has time for.
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "registration/kernels/registration.h"
+#include "registration/tilted_views.hpp"
 #include "runtime/device_context.hpp"
 #include "runtime/plan.hpp"
 #include "support/backends.hpp"
@@ -57,6 +59,51 @@ TEST_P(TinyPatches, FollowTheirKeypointsBeyondTheirOwnReach) {
 }
 
 SACCADE_TEST_ON_GPUS(TinyPatches);
+
+using TinyViews = test::BackendTest;
+
+TEST_P(TinyViews, AreDrawnAndTheirMatchesPlacedInTheImages) {
+  const ViewsOrder host_order = order_views({{0, 8, 4}, {32, 8, 4}});
+  std::vector<uchar> both(64);
+  std::iota(both.begin(), both.end(), 0);
+  // Each view has two keypoints, of which the second is outside. View 1 is half the size.
+  std::vector<OrbKeypoint> host_keypoints;
+  for (int view = 0; view < kViews; ++view) {
+    host_keypoints.insert(host_keypoints.end(), {{1, 1}, {50, 1}});
+  }
+
+  const Stream stream(DeviceContext::of(device())->gpu());
+  Buffer<ViewsOrder> order(stream);
+  Buffer<uchar> pixels(stream);
+  Buffer<OrbKeypoint> keypoints(stream);
+  Buffer<MatchRecord> matches(stream);
+  Buffer<int> match_counts(stream);
+  const Buffer<uchar> views(stream, end_of(host_order.views[kViews - 1].view));
+  const Buffer<PointPair> points(stream, 4);
+  const Buffer<float> distances(stream, 4);
+  const Buffer<int> counts(stream, 2);
+  order.write({&host_order, 1});
+  pixels.write(both);
+  keypoints.write(host_keypoints);
+  matches.write(std::array<MatchRecord, 4>{{{0, 1, 5}, {}, {1, 0, 6}, {0, 0, 7}}});
+  match_counts.write(std::array{1, 2});
+
+  Plan plan(stream);
+  plan.launch(SACCADE_KERNEL(kRegistrationProgram, render_views), {1, kTeamSize}, order, pixels,
+              views);
+  plan.launch(SACCADE_KERNEL(kRegistrationProgram, place_matches), {2, kMaxGroupSize}, order,
+              keypoints, 2, matches, match_counts, 2, points, distances, counts);
+  plan.run();
+  const std::vector<uchar> drawn = views.read(34);
+  EXPECT_TRUE(std::equal(both.begin(), both.begin() + 32, drawn.begin()));
+  EXPECT_NEAR(drawn[33], (2 + 3 + 10 + 11) / 4.0, 0.5);
+  EXPECT_EQ(counts.read(2), (std::vector{0, 1}));
+  const PointPair placed = points.read(3)[2];
+  EXPECT_EQ((std::array{placed.x1, placed.y1, placed.x2, placed.y2, distances.read(3)[2]}),
+            (std::array{2.5F, 2.5F, 1.0F, 1.0F, 7.0F}));
+}
+
+SACCADE_TEST_ON_GPUS(TinyViews);
 
 }  // namespace
 }  // namespace saccade::detail

@@ -1,65 +1,10 @@
-// Accuracy on the Oxford photographs (Mikolajczyk et al. 2005). CUDA takes every pair. The others
-// may be slow, and take samples unless $SACCADE_ALL_PAIRS is set.
-#include <fmt/core.h>
-
-#include <filesystem>
-#include <fstream>
-
-#include "registration/motions.hpp"
-#include "saccade/io.hpp"
-#include "support/backends.hpp"
+// Registration's accuracy on photographs.
+#include "registration/photographs.hpp"
 
 namespace saccade::test {
 namespace {
 
-constexpr std::array kScenes{"graf", "boat", "bikes", "leuven"};
-
-class Photographs : public BackendTest {
- protected:
-  void SetUp() override {
-    const char* data = std::getenv("SACCADE_DATA");
-    folder_ = std::filesystem::path(data != nullptr ? data : SACCADE_DEFAULT_DATA) / "oxford";
-    if (!exists(folder_)) GTEST_SKIP() << folder_ << " is absent; set SACCADE_DATA";
-    BackendTest::SetUp();
-  }
-
-  [[nodiscard]] static bool takes_all() {
-    return GetParam() == Backend::cuda || std::getenv("SACCADE_ALL_PAIRS") != nullptr;
-  }
-
-  [[nodiscard]] Grey photograph(const char* scene, int number) const {
-    return read_grey(folder_ / scene / fmt::format("img{}.png", number));
-  }
-
-  [[nodiscard]] Matrix truth(const char* scene, int number) const {
-    std::ifstream file(folder_ / scene / fmt::format("H1to{}.txt", number));
-    Matrix matrix{};
-    for (double& entry : matrix) file >> entry;
-    return matrix;
-  }
-
- private:
-  std::filesystem::path folder_;
-};
-
-TEST_P(Photographs, AlignWithTheirPublishedHomographies) {
-  Registration registration(device());
-  int rough = 0;
-  for (const char* scene : kScenes) {
-    const Grey first = photograph(scene, 1);
-    registration.set_reference(first.view());
-    for (int number = 2; number <= 6; ++number) {
-      if (!takes_all() && GetParam() == Backend::opencl && number != 4) continue;
-      const Alignment fit = registration.align(photograph(scene, number).view());
-      const double error = corner_error(fit, truth(scene, number), first);
-      fmt::print("{} 1 to {}: {:.2f} px, {} inliers of {}{}\n", scene, number, error, fit.inliers(),
-                 fit.matches().size(), fit.used_tilted_views() ? ", with tilted views" : "");
-      EXPECT_LT(error, 10) << scene << number;
-      rough += error < 3 ? 0 : 1;
-    }
-  }
-  EXPECT_LE(rough, 5);
-}
+TEST_P(Photographs, AlignWithTheirPublishedHomographies) { expect_published_homographies({}, 10); }
 
 TEST_P(Photographs, AlignWithTheirWarpsToATenthOfAPixel) {
   const std::array<Motion, 4> motions{{{.turn = 0.02},

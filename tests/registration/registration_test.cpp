@@ -1,9 +1,11 @@
 // Registration on generated images, on every back end.
 #include <gmock/gmock.h>
+#include <hwy/targets.h>
 
 #include <numeric>
 
 #include "registration/motions.hpp"
+#include "runtime/buffer.hpp"
 #include "runtime/device_context.hpp"
 #include "support/backends.hpp"
 
@@ -147,7 +149,61 @@ TEST_P(Registering, TakesOneWaitAndNoDeviceMemoryForAFrame) {
   EXPECT_EQ(counters.waits, waits + 1);
 }
 
+TEST_P(Registering, TakesOneMoreWaitAndNoDeviceMemoryForAllTiltedViews) {
+  if (GetParam() == Backend::cpu) GTEST_SKIP() << "the CPU submits nothing";
+  Registration registration(device(), {.max_features = 100});
+  const Grey blank(100, 80, 90);
+  for (int turn = 0; turn < 2; ++turn) (void)registration.align(blank.view(), blank.view());
+  const detail::GpuCounters& counters = detail::DeviceContext::of(device())->gpu()->counters();
+  const long allocations = counters.allocations;
+  const long waits = counters.waits;
+  EXPECT_TRUE(registration.align(blank.view(), blank.view()).used_tilted_views());
+  EXPECT_EQ(counters.allocations, allocations);
+  EXPECT_EQ(counters.waits, waits + 2);
+}
+
 SACCADE_TEST_ON_ALL(Registering);
+
+using CudaRegistering = Registering;
+
+TEST_P(CudaRegistering, GivesTheSameBitsFromDeviceMemory) {
+  const detail::Stream stream(detail::DeviceContext::of(device())->gpu());
+  const Grey tilted = moved(first_, Motion{.turn = 0.7, .squeeze = 0.3}.about_centre(first_));
+  const auto resident = [](detail::Buffer<std::uint8_t>& buffer, const Grey& image) {
+    buffer.write({image.data(), image.size()});
+    return ImageView<std::uint8_t>{static_cast<std::uint8_t*>(buffer.storage()->memory.get()), 300,
+                                   250, 333, Memory::cuda};
+  };
+  detail::Buffer<std::uint8_t> first_buffer(stream);
+  detail::Buffer<std::uint8_t> second_buffer(stream);
+  Registration registration(device(), {.max_features = 500});
+  for (const Grey& second : {second_, tilted}) {
+    const Grey on_host = cropped(second, 300, 250);
+    const Alignment expected = registration.align(cropped(first_, 300, 250).view(), on_host.view());
+    ASSERT_TRUE(expected);
+    const auto on_device = resident(second_buffer, second);
+    EXPECT_EQ(registration.align(resident(first_buffer, first_), on_device).homography(),
+              expected.homography());
+    EXPECT_EQ(registration.warp(on_device, expected.homography(), 300, 250),
+              registration.warp(on_host.view(), expected.homography(), 300, 250));
+  }
+}
+
+SACCADE_TEST_ON(CudaRegistering, Backend::cuda);
+
+TEST(CpuRegistering, EveryInstructionSetFindsASteepTilt) {
+  const Grey first = rectangles(333, 250);
+  const Matrix motion = Motion{.turn = 0.7, .squeeze = 0.3}.about_centre(first);
+  const Grey tilted = moved(first, motion);
+  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
+    SCOPED_TRACE(hwy::TargetName(target));
+    hwy::SetSupportedTargetsForTest(target);
+    Registration registration(Device({.backend = Backend::cpu}), {.max_features = 500});
+    EXPECT_LT(corner_error(registration.align(first.view(), tilted.view()), motion, first), 0.3);
+    EXPECT_EQ(registration.warp(first.view(), kIdentity, 333, 250), first);
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
 
 using TinyRegistration = BackendTest;
 

@@ -26,6 +26,7 @@ INT_CONSTANT(kNoGuide, (kMaxGuideBits + 1) << kGuideRowBits);
 
 CONSTANT float kGridStep = 1.3f;  // Pixels between a grid patch's nodes.
 CONSTANT float kOrbPatchSize = 31.0f;
+CONSTANT float kMidGrey = 128.0f;  // Taken off, which keeps the sums of squares small.
 CONSTANT float kMinCorrelation = 0.75f;
 // These three are in nodes.
 CONSTANT float kSettledSlide = 0.02f;
@@ -128,13 +129,12 @@ DEVICE Place guided_start(Place expected, const GLOBAL OrbKeypoint* keypoints, i
   return place_at(keypoints[row].x, keypoints[row].y);
 }
 
-// Centred on mid-grey, which keeps the sums of squares small.
 DEVICE float node_grey(const GLOBAL uchar* pixels, PackedImage image, Lattice patch,
                        Footprint footprint, int node) {
   const float middle = 0.5f * (float)(kPatchSide - 1);
   const int row = node / kPatchSide;
   const Place at = node_of(patch, (float)(node % kPatchSide) - middle, (float)row - middle);
-  return mean_grey(pixels, image, footprint, at) - 128.0f;
+  return mean_grey(pixels, image, footprint, at) - kMidGrey;
 }
 
 DEVICE bool is_inner_node(int node) {

@@ -1,8 +1,8 @@
 // Registration's program: what joins ORB, the matcher and the fit, and what reads the images.
 #pragma once
 
-#include "match/kernels/nearest.h"
 #include "registration/kernels/patches.h"
+#include "registration/kernels/views.h"
 #include "runtime/dialect/group.h"
 
 BEGIN_SHARED_CODE
@@ -103,10 +103,10 @@ KERNEL keep_tracked(const GLOBAL PointPair* results, GLOBAL PointPair* pairs, GL
 }
 
 // A work-item owns a pixel of each view.
-KERNEL render_views(const GLOBAL ViewOrder* orders, int count, const GLOBAL uchar* pixels,
+KERNEL render_views(const GLOBAL ViewsOrder* orders, const GLOBAL uchar* pixels,
                     GLOBAL uchar* views) {
-  for (int view = 0; view < count; ++view) {
-    const ViewOrder order = orders[view];
+  for (int view = 0; view < kViews; ++view) {
+    const ViewOrder order = orders->views[view];
     const Footprint footprint = footprint_of(order.pixels);
     const int width = order.view.width;
     for (int index = global_id(); index < width * order.view.height; index += global_size()) {
@@ -114,6 +114,31 @@ KERNEL render_views(const GLOBAL ViewOrder* orders, int count, const GLOBAL ucha
           view_pixel(pixels, &order, footprint, index % width, index / width);
     }
   }
+}
+
+// A group owns a pair of views, whose matches start every `stride`, and keeps them in order.
+KERNEL place_matches(const GLOBAL ViewsOrder* order, const GLOBAL OrbKeypoint* keypoints,
+                     int features, const GLOBAL MatchRecord* matches,
+                     const GLOBAL int* match_counts, int stride, GLOBAL PointPair* points,
+                     GLOBAL float* distances, GLOBAL int* counts) {
+  LOCAL_STORAGE int scratch[kMaxGroupSize];
+  const int pair = group_id();
+  int count = 0;
+  for (int first = 0; first < match_counts[pair]; first += kMaxGroupSize) {
+    const int index = min_int(first + item_id(), match_counts[pair] - 1);
+    const MatchRecord match = matches[pair * stride + index];
+    PointPair placed;
+    const bool keep =
+        place_match(order, pair, keypoints, features, match, &placed) && index == first + item_id();
+    int kept = 0;
+    const int slot = pair * stride + count + group_exclusive_scan(keep ? 1 : 0, scratch, &kept);
+    if (keep) {
+      points[slot] = placed;
+      distances[slot] = match.distance;
+    }
+    count += kept;
+  }
+  if (item_id() == 0) counts[pair] = count;
 }
 
 // A work-item owns a pixel.

@@ -1,0 +1,42 @@
+#include "registration/cpu_views.hpp"
+
+#include <bit>
+
+#include "registration/cpu_sampling.hpp"
+
+namespace saccade::detail {
+
+CpuViews::CpuViews(ThreadPool& pool, const StageSettings& settings)
+    : pool_(pool), filter_(settings.filter), features_(pool, settings.orb, kViews) {}
+
+std::span<const FitReport> CpuViews::fit(const ViewsOrder& order, const FitRequest& request,
+                                         const uchar* pixels) {
+  views_.resize(end_of(order.views[kViews - 1].view));
+  std::array<GreyView, kViews> images{};
+  std::ranges::transform(order.views, images.begin(), [&](const ViewOrder& one) {
+    render_view(pool_, one, pixels, views_.data());
+    return GreyView{&views_[one.view.first_byte], one.view.width, one.view.height};
+  });
+  features_.detect(images);
+
+  for (int pair = 0; pair < kViewPairs; ++pair) {
+    Problem& problem = problems_[pair];
+    problem.points.clear();
+    problem.distances.clear();
+    for (const Match& match : features_.match(filter_, first_view_of(pair), second_view_of(pair))) {
+      PointPair points{};
+      if (place_match(&order, pair, features_.keypoints(), features_.max_features(),
+                      std::bit_cast<MatchRecord>(match), &points)) {
+        problem.points.push_back(points);
+        problem.distances.push_back(match.distance);
+      }
+    }
+  }
+  pool_.for_each(kViewPairs, [&](int pair) {
+    Problem& problem = problems_[pair];
+    reports_[pair] = problem.fitter.fit(request, problem.points, problem.distances);
+  });
+  return reports_;
+}
+
+}  // namespace saccade::detail

@@ -1,0 +1,35 @@
+// The tilted views on the CPU.
+#pragma once
+
+#include <array>
+
+#include "homography/cpu_homography.hpp"
+#include "registration/cpu_features.hpp"
+#include "registration/stages.hpp"
+
+namespace saccade::detail {
+
+class CpuViews {
+ public:
+  CpuViews(ThreadPool& pool, const StageSettings& settings);
+
+  /// As Stages::fit_views. The orders' sources lie in `pixels`.
+  std::span<const FitReport> fit(const ViewsOrder& order, const FitRequest& request,
+                                 const uchar* pixels);
+
+ private:
+  struct Problem {
+    std::vector<PointPair> points;
+    std::vector<float> distances;
+    CpuHomography fitter;
+  };
+
+  ThreadPool& pool_;
+  MatchFilter filter_;
+  CpuFeatures features_;
+  std::vector<uchar> views_;
+  std::array<Problem, kViewPairs> problems_;
+  std::array<FitReport, kViewPairs> reports_{};
+};
+
+}  // namespace saccade::detail

@@ -1,0 +1,32 @@
+// The tilted views on a GPU: drawn, described, matched and fitted in one plan.
+#pragma once
+
+#include "homography/gpu_homography.hpp"
+#include "match/gpu_matcher.hpp"
+#include "orb/gpu_orb.hpp"
+#include "registration/stages.hpp"
+
+namespace saccade::detail {
+
+class GpuViews {
+ public:
+  /// The orders' sources lie in `pixels`.
+  GpuViews(const Stream& stream, const StageSettings& settings, const Buffer<uchar>& pixels);
+
+  /// As Stages::fit_views.
+  std::span<const FitReport> fit(const ViewsOrder& order, const FitRequest& request);
+
+ private:
+  GpuOrb orb_;
+  GpuMatcher matcher_;
+  GpuHomography fitter_;
+  ViewsOrder order_{};
+  Buffer<ViewsOrder> order_buffer_;
+  Buffer<uchar> views_;
+  Buffer<PointPair> points_;
+  Buffer<float> distances_;
+  Buffer<int> counts_;
+  Plan plan_;
+};
+
+}  // namespace saccade::detail
