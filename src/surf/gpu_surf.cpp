@@ -17,9 +17,8 @@ constexpr Shape kOverBlobs{512, 64};
 
 }  // namespace
 
-GpuSurf::GpuSurf(const Stream& stream, const SurfOptions& options, int spacing)
+GpuSurf::GpuSurf(const Stream& stream, const SurfOptions& options)
     : layout_(options),
-      spacing_(spacing),
       compute_units_(stream.gpu->compute_units()),
       tables_(stream),
       batch_(stream),
@@ -31,7 +30,7 @@ GpuSurf::GpuSurf(const Stream& stream, const SurfOptions& options, int spacing)
       bins_(stream),
       blobs_(stream),
       binned_(stream),
-      first_sites_(stream, kSurfMaxImages),
+      first_rows_(stream, kSurfMaxImages),
       site_count_(stream),
       sites_(stream),
       bands_(stream),
@@ -58,11 +57,11 @@ void GpuSurf::record_detect(Plan& plan, const Buffer<uchar>& input) {
   plan.launch(SACCADE_KERNEL(kSurfProgram, find_blobs), {32 * compute_units_}, settings, tables_,
               batch_, images_, tiles_, sums_, tally_, bins_, blobs_);
   plan.launch_looping(SACCADE_KERNEL(kSurfProgram, place_bins), {32}, settings, batch_, tally_,
-                      bins_, counts_, first_sites_, site_count_);
+                      bins_, counts_, first_rows_, site_count_);
   plan.launch_looping(SACCADE_KERNEL(kSurfProgram, fill_bins), kOverBlobs, batch_, tally_, blobs_,
                       bins_, binned_);
-  plan.launch_looping(SACCADE_KERNEL(kSurfProgram, rank_blobs), kOverBlobs, settings, spacing_,
-                      batch_, tally_, bins_, binned_, first_sites_, keypoints_, signs_, sites_);
+  plan.launch_looping(SACCADE_KERNEL(kSurfProgram, rank_blobs), kOverBlobs, settings, batch_,
+                      tally_, bins_, binned_, first_rows_, keypoints_, signs_, sites_);
   record_description(plan);
   plan.download(&host_tally_, tally_);
 }
@@ -151,7 +150,7 @@ void GpuSurf::reserve_blobs(int capacity) {
   blobs_.grow(capacity);
   binned_.grow(capacity);
   const int most_rows = host_batch_.images * layout_.settings().most;
-  reserve_rows(spacing_ > 0 ? host_batch_.images * spacing_ : std::min(capacity, most_rows));
+  reserve_rows(std::min(capacity, most_rows));
   SurfBatch batch = host_batch_;
   batch.capacity = capacity;
   batch_.write({&batch, 1});

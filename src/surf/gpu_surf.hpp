@@ -12,12 +12,10 @@ namespace saccade::detail {
 /// a plan that detects runs as `do plan.run(); while (surf.make_room());`.
 class GpuSurf {
  public:
-  /// Image n's features start at row n * spacing, which is at least max_features. With no
-  /// spacing, each image's follow the last one's.
-  GpuSurf(const Stream& stream, const SurfOptions& options, int spacing = 0);
+  GpuSurf(const Stream& stream, const SurfOptions& options);
 
   /// Finds and describes the keypoints of the images that lie in `input`. It fills keypoints(),
-  /// descriptors(), signs() and counts(), and adds one small download.
+  /// descriptors(), signs(), first_rows() and counts(), and adds one small download.
   void record_detect(Plan& plan, const Buffer<uchar>& input);
   /// Uploads keypoints of the first image, and describes the `*site_count` that `sites` lists.
   void record_describe(Plan& plan, const Buffer<uchar>& input, const Rows* keypoints,
@@ -33,9 +31,11 @@ class GpuSurf {
   [[nodiscard]] const SurfLayout& layout() const { return layout_; }
   /// How many keypoints the last run gave for an image.
   [[nodiscard]] int count(int image) const { return layout_.kept(host_tally_.blobs_of[image]); }
+  /// Image n's features start at row first_rows()[n], and there are counts()[n] of them.
   [[nodiscard]] const Buffer<KernelKeypoint>& keypoints() const { return keypoints_; }
   [[nodiscard]] const Buffer<float>& descriptors() const { return descriptors_; }
   [[nodiscard]] const Buffer<std::int8_t>& signs() const { return signs_; }
+  [[nodiscard]] const Buffer<int>& first_rows() const { return first_rows_; }
   [[nodiscard]] const Buffer<int>& counts() const { return counts_; }
 
  private:
@@ -45,7 +45,6 @@ class GpuSurf {
   void reserve_blobs(int capacity);
 
   SurfLayout layout_;
-  int spacing_;
   int compute_units_;
   SurfBatch host_batch_{};
   SurfTally host_tally_{};
@@ -60,7 +59,7 @@ class GpuSurf {
   Buffer<int> bins_;
   Buffer<SurfBlob> blobs_;
   Buffer<SurfBlob> binned_;
-  Buffer<int> first_sites_;
+  Buffer<int> first_rows_;
   Buffer<int> site_count_;
   Buffer<SurfSite> sites_;
   Buffer<int> bands_;

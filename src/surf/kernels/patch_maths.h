@@ -1,4 +1,4 @@
-// A keypoint's angle, window and descriptor, for all back ends. See blob_maths.h on fusing.
+// A keypoint's angle, window and patch, for all back ends. See blob_maths.h on fusing.
 #pragma once
 
 #include "imgproc/kernels/angles.h"
@@ -120,42 +120,6 @@ DEVICE int patch_sum_shift(int side) { return side > 2048 ? 4 : 0; }
 DEVICE uchar patch_pixel(int sum, int side) {
   const float mean = exact_quotient((float)sum, (float)(side * side >> patch_sum_shift(side)));
   return (uchar)(int)rintf(side == 2 * kSurfPatch ? mean + 0.125f : mean);
-}
-
-// One of a descriptor's 4x4 cells: four values, or eight if extended. Returns their squared length.
-DEVICE float describe_cell(const GLOBAL uchar* patch, const GLOBAL SurfTables* tables, int cell,
-                           int extended, float* values) {
-  const int left = cell % 4 * 5;
-  const int top = cell / 4 * 5;
-  UNROLL for (int i = 0; i < 8; ++i) values[i] = 0.0f;
-  UNROLL for (int row = 0; row < 5; ++row) {
-    UNROLL for (int column = 0; column < 5; ++column) {
-      const GLOBAL uchar* at = patch + (top + row) * kSurfPatch + left + column;
-      const int falling = at[kSurfPatch + 1] - at[0];
-      const int rising = at[1] - at[kSurfPatch];
-      const float dx = (float)(falling + rising);
-      const float dy = (float)(falling - rising);
-      const float weight = tables->patch_weight[top + row] * tables->patch_weight[left + column];
-      if (extended != 0) {
-        UNROLL for (int negative = 0; negative < 2; ++negative) {
-          const float x_weight = (dy < 0.0f) == (negative != 0) ? weight : 0.0f;
-          const float y_weight = (dx < 0.0f) == (negative != 0) ? weight : 0.0f;
-          values[2 * negative] = fmaf(dx, x_weight, values[2 * negative]);
-          values[2 * negative + 1] = fmaf(fabsf(dx), x_weight, values[2 * negative + 1]);
-          values[2 * negative + 4] = fmaf(dy, y_weight, values[2 * negative + 4]);
-          values[2 * negative + 5] = fmaf(fabsf(dy), y_weight, values[2 * negative + 5]);
-        }
-      } else {
-        values[0] = fmaf(dx, weight, values[0]);
-        values[1] = fmaf(dy, weight, values[1]);
-        values[2] = fmaf(fabsf(dx), weight, values[2]);
-        values[3] = fmaf(fabsf(dy), weight, values[3]);
-      }
-    }
-  }
-  float squares = 0.0f;
-  UNROLL for (int i = 0; i < 8; ++i) squares = fmaf(values[i], values[i], squares);
-  return squares;
 }
 
 // A flat patch gives zeros.

@@ -37,15 +37,15 @@ KERNEL clear_blobs(const GLOBAL SurfBatch* batch, GLOBAL SurfTally* tally, GLOBA
 // Turns each bin's count into its start. A group owns an image.
 KERNEL place_bins(SurfSettings settings, const GLOBAL SurfBatch* batch,
                   const GLOBAL SurfTally* tally, GLOBAL int* bins, GLOBAL int* counts,
-                  GLOBAL int* first_sites, GLOBAL int* site_count) {
+                  GLOBAL int* first_rows, GLOBAL int* site_count) {
   LOCAL_STORAGE int scratch[kMaxGroupSize];
   const int most = blobs_to_rank(batch, tally) > 0 ? settings.most : 0;
   for (int image = group_id(); image < batch->images; image += group_count()) {
     int start = 0;
-    int first_site = 0;
+    int first_row = 0;
     for (int earlier = 0; earlier < image; ++earlier) {
       start += tally->blobs_of[earlier];
-      first_site += min_int(tally->blobs_of[earlier], most);
+      first_row += min_int(tally->blobs_of[earlier], most);
     }
     GLOBAL int* own = bins + image * kSurfBins + item_id() * kSurfBinsPerItem;
     int sizes[kSurfBinsPerItem];
@@ -59,8 +59,8 @@ KERNEL place_bins(SurfSettings settings, const GLOBAL SurfBatch* batch,
     }
     if (item_id() == image) {
       counts[image] = min_int(total, most);
-      first_sites[image] = first_site;
-      if (image == batch->images - 1) *site_count = first_site + min_int(total, most);
+      first_rows[image] = first_row;
+      if (image == batch->images - 1) *site_count = first_row + min_int(total, most);
     }
   }
 }
@@ -78,10 +78,10 @@ DEVICE int start_of_bin(const GLOBAL int* bin_ends, int bin) {
   return bin > 0 ? bin_ends[bin - 1] : 0;
 }
 
-// A work-item owns a blob. With `spacing`, image n's rows start at n times that.
-KERNEL rank_blobs(SurfSettings settings, int spacing, const GLOBAL SurfBatch* batch,
+// A work-item owns a blob.
+KERNEL rank_blobs(SurfSettings settings, const GLOBAL SurfBatch* batch,
                   const GLOBAL SurfTally* tally, const GLOBAL int* bin_ends,
-                  const GLOBAL SurfBlob* binned, const GLOBAL int* first_sites,
+                  const GLOBAL SurfBlob* binned, const GLOBAL int* first_rows,
                   GLOBAL KernelKeypoint* keypoints, GLOBAL signed char* signs,
                   GLOBAL SurfSite* sites) {
   for (int index = global_id(); index < blobs_to_rank(batch, tally); index += global_size()) {
@@ -107,8 +107,8 @@ KERNEL rank_blobs(SurfSettings settings, int spacing, const GLOBAL SurfBatch* ba
     if (rank >= settings.most) continue;
     SurfSite site;
     site.image = blob.image;
-    site.row = rank + (spacing > 0 ? blob.image * spacing : first_sites[blob.image]);
-    sites[first_sites[blob.image] + rank] = site;
+    site.row = first_rows[blob.image] + rank;
+    sites[site.row] = site;
     keypoints[site.row] = blob.keypoint;
     signs[site.row] = (signed char)blob.keypoint.sign;
   }
