@@ -28,7 +28,11 @@ bool has_gaps(const std::vector<FrameFile>& frames, std::size_t poses) {
 Trajectory stamp_by_position(const Trajectory& poses, const std::vector<FrameFile>& frames) {
   const bool by_number = has_gaps(frames, poses.size());
   Trajectory stamped;
-  for (const auto& [place, pose] : poses) {
+  for (std::size_t i = 0; i < poses.size(); ++i) {
+    // With a pose for every frame, the order settles it, whatever the file counts from.
+    const double place =
+        poses.size() == frames.size() ? static_cast<double>(i) : poses[i].timestamp;
+    const Pose& pose = poses[i].world_from_camera;
     if (by_number) {
       stamped.push_back({frames.front().timestamp + place, pose});
     } else if (place < static_cast<double>(frames.size())) {

@@ -201,6 +201,9 @@ TEST_F(DataSets, Open3dPairsByPositionUnlessAGapWouldShiftTheRest) {
   write("room-traj.txt",
         log_entry("0 0 3", 1) + "# a\n" + log_entry("0 0 3.0", 2) + log_entry("0 0 3", 3));
   EXPECT_THAT(shifts(open_small().ground_truth()), ElementsAre(at(8, 1), at(9, 2), at(10, 3)));
+  write("counted.log", log_entry("1 1 2", 1) + log_entry("2 2 3", 2) + log_entry("3 3 4", 3));
+  EXPECT_THAT(shifts(open_small().read_poses(path("counted.log"))),
+              ElementsAre(at(8, 1), at(9, 2), at(10, 3)));
   const Sequence last = open_sequence(root(), {.camera = kSmall, .frames = {2}, .color = true});
   EXPECT_THAT(reds(last), ElementsAre(10));
   EXPECT_EQ(poses_at(last.ground_truth(), last.timestamps()).at(0).value().translation[0], 3);
