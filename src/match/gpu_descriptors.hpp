@@ -30,12 +30,13 @@ class DescriptorUpload {
   /// For sets with the metric and length of `like`.
   GpuDescriptors record_upload(Plan& plan, const DescriptorView& like);
 
-  /// The set that the next run uploads.
+  /// The set that the next run uploads, unless it can be read where it is.
   MatchSet set(const DescriptorView& descriptors);
   /// Later runs use the rows that are already on the device.
   void keep() { rows_ = sign_rows_ = {}; }
 
  private:
+  std::shared_ptr<Gpu> gpu_;
   Rows rows_;
   Rows sign_rows_;
   int count_ = 0;

@@ -209,6 +209,17 @@ TEST_P(CudaL2Matching, LargeSetsInDeviceMemoryAgreeWithTheReference) {
   resident.memory = Memory::cuda;
   EXPECT_TRUE(std::ranges::equal(matcher.match(queries.view(), resident),
                                  matcher.match(queries.view(), train.view())));
+
+  // Rows that are misaligned, or have gaps, cannot be read in place.
+  for (const auto& [skipped, length] : {std::pair{1, 64}, {0, 56}}) {
+    const DescriptorView on_host{&train.floats[skipped], 999, length, Metric::l2,
+                                 64 * sizeof(float)};
+    resident = on_host;
+    resident.data = static_cast<const float*>(rows.storage()->memory.get()) + skipped;
+    resident.memory = Memory::cuda;
+    EXPECT_TRUE(
+        std::ranges::equal(matcher.match(resident, resident), matcher.match(on_host, on_host)));
+  }
 }
 
 }  // namespace

@@ -138,10 +138,8 @@ KERNEL rank_l2(const GLOBAL MatchRequest* request, int chunks, const GLOBAL uint
   LOCAL_STORAGE Nearest shares[kMatchTile];
   LOCAL_STORAGE Remainder remainders[kCrews];
   const ScreenSplits splits = split_screens(request, query_counts, train_counts);
-  const GLOBAL DescriptorChunk* query_rows =
-      (const GLOBAL DescriptorChunk*)queries + request->queries.first_row * chunks;
-  const GLOBAL DescriptorChunk* train_rows =
-      (const GLOBAL DescriptorChunk*)train + request->train.first_row * chunks;
+  const GLOBAL DescriptorChunk* query_rows = l2_rows(request->queries, queries, chunks);
+  const GLOBAL DescriptorChunk* train_rows = l2_rows(request->train, train, chunks);
   const int rows = splits.forward.count + splits.reverse.count;
   const int member = item_id() % kCrewSize;
   const int crew = item_id() / kCrewSize;

@@ -71,8 +71,10 @@ KERNEL copy_l2(const GLOBAL MatchRequest* request, int chunks, const GLOBAL uint
   const int query_count = rows_in(request->queries, query_counts);
   const int train_count = rows_in(request->train, train_counts);
   const int length = chunks * kChunkWords;
-  const float scale = find_frame((const GLOBAL float*)train + request->train.first_row * length,
-                                 train_count, length, centre, spreads);
+  const GLOBAL DescriptorChunk* query_rows = l2_rows(request->queries, queries, chunks);
+  const GLOBAL DescriptorChunk* train_rows = l2_rows(request->train, train, chunks);
+  const float scale =
+      find_frame((const GLOBAL float*)train_rows, train_count, length, centre, spreads);
   if (global_id() == 0) *shared_scale = scale;
 
   const int spans = tensor_spans(request);
@@ -85,12 +87,11 @@ KERNEL copy_l2(const GLOBAL MatchRequest* request, int chunks, const GLOBAL uint
     const int within = is_query ? copy : copy - copied_rows(query_count);
     const bool is_real = within < (is_query ? query_count : train_count);
     const int row = within + (is_query ? request->queries.first_row : request->train.first_row);
-    const GLOBAL DescriptorChunk* set = (const GLOBAL DescriptorChunk*)(is_query ? queries : train);
     float share = 0.0f;
     for (int chunk = item_id() / kSearchStep; chunk < copied_chunks; chunk += kRowSharers) {
       DescriptorChunk made = {{0}};
       if (is_real && chunk < chunks) {
-        made = set[row * chunks + chunk];
+        made = (is_query ? query_rows : train_rows)[within * chunks + chunk];
         UNROLL for (int word = 0; word < kChunkWords; ++word) {
           made.values[word] = screened_value(made.values[word], centre[chunk * kChunkWords + word],
                                              scale, kMostCopiedValue);

@@ -80,6 +80,13 @@ DEVICE int panel_lines(int chunks) {
   return divide_up(chunks * kChunkWords, kPanelDepth) * kPanelDepth;
 }
 
+DEVICE const GLOBAL DescriptorChunk* l2_rows(MatchSet set, const GLOBAL uint* uploaded,
+                                             int chunks) {
+  const GLOBAL float* values =
+      in_place_or(set.address_low, set.address_high, (const GLOBAL float*)uploaded);
+  return (const GLOBAL DescriptorChunk*)values + set.first_row * chunks;
+}
+
 // The queries' copies come first, then the train set's.
 DEVICE int copied_rows(int count) { return divide_up(count, kMatchTile) * kMatchTile; }
 

@@ -23,6 +23,7 @@ typedef struct {
   int count_index;
   int capacity;  // A larger count is cut to this.
   int has_signs;
+  uint address_low, address_high;  // Of L2 rows that are read where the caller has them, or 0.
 } MatchSet;
 
 typedef struct {
@@ -35,7 +36,7 @@ typedef struct {
   int first_partial, first_match;  // Of its parts of the buffers, which a batch shares.
   int spans;  // Under L2: of a row of halves, if tensor cores may screen it; else 0.
 } MatchRequest;
-ASSERT_SIZE(MatchRequest, 64);
+ASSERT_SIZE(MatchRequest, 80);
 
 // The requests of a batch take the groups in turn.
 typedef struct {
