@@ -22,12 +22,12 @@ constexpr int kRowLanes = static_cast<int>(hn::MaxLanes(kRow));
 using Row = hn::Vec<decltype(kRow)>;
 
 struct SearchedPatch {
-  LevelPair pair;
-  int left, top;
-  PatchTraits traits;
   // Times the gain, and zero outside the patch's own window.
   alignas(32) std::array<float, kPatchPixels> grey, slope_x, slope_y;
+  LevelPair pair;
+  int left, top;
   float base;  // Taken from both frames' values, so that their squares stay small.
+  PatchTraits traits;
 };
 
 struct RowSums {

@@ -150,8 +150,8 @@ TEST_P(Flows, OutliveLaterCallsAndTheirMaker) {
   std::vector<FlowField> fields;
   {
     DenseFlow flow(device());
-    for (float shift = 0; fields.size() < 12; shift += 0.5F) {
-      fields.push_back(flow.compute(a.view(), clouds(64, 48, {shift, 0}).view()));
+    for (int index = 0; index < 12; ++index) {
+      fields.push_back(flow.compute(a.view(), clouds(64, 48, {0.5F * index, 0}).view()));
     }
   }
   for (std::size_t index = 0; index < fields.size(); ++index) {

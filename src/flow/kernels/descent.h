@@ -11,8 +11,8 @@ typedef struct {
   PixelMotion next;
 } PatchTrial;
 
-ALWAYS_INLINE PatchTrial try_motion(SearchedPatch* patch, PixelMotion motion, float brightening,
-                                    bool wanted) {
+DEVICE PatchTrial try_motion(SearchedPatch* patch, PixelMotion motion, float brightening,
+                             bool wanted) {
   const PatchWindow window = window_in_b(patch->pair, patch->left, patch->top, motion);
   const int pixels = pixels_in(window);
   const PatchSums sums = sum_differences(patch, window, brightening, wanted && pixels > 0);
@@ -31,22 +31,18 @@ ALWAYS_INLINE PatchTrial try_motion(SearchedPatch* patch, PixelMotion motion, fl
 }
 
 // Takes the best of the candidates, and descends from it if it is new.
-ALWAYS_INLINE PatchFit improve_fit(SearchedPatch* patch, const PatchCandidates* candidates,
-                                   bool first) {
+DEVICE PatchFit improve_fit(SearchedPatch* patch, const PatchCandidates* candidates, bool first) {
   const PatchFit own = candidates->own;
   PatchTrial best = {own, own.motion};
-  if (first) best = try_motion(patch, own.motion, 0.0f, true);
-  float best_score = fit_score(best.fit, candidates);
-  UNROLL for (int index = 0; index < kPatchCandidates; ++index) {
-    const PixelMotion motion = candidates->others[index];
-    bool wanted = motion_gap(motion, own.motion) > kSameMotion;
-    UNROLL for (int earlier = 0; earlier < index; ++earlier) {
-      wanted = wanted && motion_gap(motion, candidates->others[earlier]) > kSameMotion;
-    }
+  float best_score = fit_score(own, candidates);
+  // The first pass has yet to measure the patch's own motion, which is number -1.
+  for (int index = first ? -1 : 0; index < kPatchCandidates; ++index) {
+    const PixelMotion motion = index < 0 ? own.motion : candidates->others[index];
+    const bool wanted = index < 0 || is_new_candidate(candidates, index);
     if (may_skip(wanted)) continue;
     const PatchTrial trial = try_motion(patch, motion, own.brightening, wanted);
     const float score = fit_score(trial.fit, candidates);
-    if (wanted && score < best_score) {
+    if (index < 0 || (wanted && score < best_score)) {
       best = trial;
       best_score = score;
     }

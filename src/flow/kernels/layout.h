@@ -3,9 +3,6 @@
 
 #include "runtime/dialect/dialect.h"
 
-// For a function that writes local memory or holds a barrier: see docs/kernels.md.
-#define ALWAYS_INLINE __attribute__((always_inline)) DEVICE
-
 BEGIN_SHARED_CODE
 
 typedef struct __attribute__((aligned(8))) {

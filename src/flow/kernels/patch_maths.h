@@ -190,6 +190,15 @@ DEVICE PatchCandidates candidates_of(SearchPass pass, int column, int row,
   return candidates;
 }
 
+DEVICE bool is_new_candidate(const PatchCandidates* candidates, int index) {
+  const PixelMotion motion = candidates->others[index];
+  float nearest = motion_gap(motion, candidates->own.motion);
+  for (int earlier = 0; earlier < index; ++earlier) {
+    nearest = fminf(nearest, motion_gap(motion, candidates->others[earlier]));
+  }
+  return nearest > kSameMotion;
+}
+
 // A fit's cost, raised by how far it is from the neighbours' motions.
 DEVICE float fit_score(PatchFit fit, const PatchCandidates* candidates) {
   float disagreement = 0.0f;

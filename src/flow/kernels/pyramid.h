@@ -101,7 +101,7 @@ KERNEL measure_gain(FlowLevel finest, FlowLevel coarsest, int pyramid_size,
   brightest[item_id()] = span.brightest;
   group_barrier();
   if (item_id() > 0) return;
-  UNROLL for (int item = 1; item < kMaxGroupSize; ++item) {
+  for (int item = 1; item < kMaxGroupSize; ++item) {
     span.darkest = fminf(span.darkest, darkest[item]);
     span.brightest = fmaxf(span.brightest, brightest[item]);
   }

@@ -61,8 +61,9 @@ DEVICE float cubic_sample(LevelPair pair, float x, float y) {
 }
 
 // Fills the tile whose first pixel is (left, top). Beyond the level its border is repeated.
-ALWAYS_INLINE void warp_tile(LevelPair pair, const GLOBAL PixelMotion* field, int left, int top,
-                             LOCAL float* tile) {
+__attribute__((always_inline)) DEVICE void warp_tile(LevelPair pair,
+                                                     const GLOBAL PixelMotion* field, int left,
+                                                     int top, LOCAL float* tile) {
   for (int at = item_id(); at < kLoadedSide * kLoadedSide; at += kMaxGroupSize) {
     const int column = at % kLoadedSide;
     const int x = clamp_index(left + column, pair.width);
@@ -99,8 +100,10 @@ DEVICE PixelLinks links_at(TilePlace place, PixelLinks kinships) {
 }
 
 // Relaxes the work-item's two pixels of one colour: `first`, which is 0 or 1, and the opposite.
-ALWAYS_INLINE void relax_colour(LOCAL float* tile, int first, const PixelEquations* equations,
-                                const PixelLinks* links) {
+// Unless it is inlined, PoCL gives it a tile of its own.
+__attribute__((always_inline)) DEVICE void relax_colour(LOCAL float* tile, int first,
+                                                        const PixelEquations* equations,
+                                                        const PixelLinks* links) {
   const int second = 3 - first;
   const RealMotion one = relaxed_at(own_place(tile, first), equations[first], links[first]);
   const RealMotion other = relaxed_at(own_place(tile, second), equations[second], links[second]);

@@ -26,7 +26,7 @@ DEVICE PatchSums sums_with(PatchSums sums, float value, float slope_x, float slo
   return more;
 }
 
-ALWAYS_INLINE PatchSums sum_over_columns(SearchedPatch* patch, PatchSums own) {
+DEVICE PatchSums sum_over_columns(SearchedPatch* patch, PatchSums own) {
   patch->turn = 1 - patch->turn;
   LOCAL PatchSums* shared = patch->scratch + patch->turn * kSearchGroupSize;
   shared[item_id()] = own;
@@ -47,7 +47,7 @@ DEVICE bool in_window(PatchWindow window, int column, int row) {
          row < window.end_row;
 }
 
-ALWAYS_INLINE void load_patch(SearchedPatch* patch) {
+DEVICE void load_patch(SearchedPatch* patch) {
   const LevelPair pair = patch->pair;
   const PatchWindow window = window_in_b(pair, patch->left, patch->top, pixel_motion(0.0f, 0.0f));
   const int column = item_id() % kFlowPatchSide;
@@ -87,8 +87,8 @@ DEVICE float between_columns(LevelPair pair, PatchWindow window, int column, int
          pair.gain * window.right * line[clamp_index(window.x + column + 1, pair.width)];
 }
 
-ALWAYS_INLINE PatchSums sum_differences(SearchedPatch* patch, PatchWindow window, float brightening,
-                                        bool wanted) {
+DEVICE PatchSums sum_differences(SearchedPatch* patch, PatchWindow window, float brightening,
+                                 bool wanted) {
   const int column = item_id() % kFlowPatchSide;
   PatchSums sums = {0.0f, 0.0f, 0.0f, 0.0f};
   if (wanted) {
