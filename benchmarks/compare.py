@@ -36,6 +36,7 @@ COLUMNS = (
     ("matches", "matches", "{}"),
     ("inliers", "inliers", "{}"),
     ("error px", "corner_error", "{:.3f}"),
+    ("end-point px", "endpoint_error", "{:.3f}"),
     ("ATE m", "ate_rmse", "{:.5f}"),
     ("frames", "frames", "{}"),
     ("tracked", "tracked", "{}"),
@@ -90,6 +91,10 @@ def measure_peers(folder: Path, settings: Row, ours: Row) -> list[Row]:
         return []
     if settings["job"] == "slam":
         peers = [measure_open3d(folder, settings, ours)]
+    elif settings["job"] == "flow":
+        import flow_peers  # Not before Saccade has been timed, as above.
+
+        peers = flow_peers.measure(folder, settings, ours["threads"])
     else:
         import image_peers  # Not before Saccade has been timed, as above.
 

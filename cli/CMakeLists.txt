@@ -2,6 +2,7 @@ add_library(
   saccade_commands OBJECT
   bench.cpp
   bench_features.cpp
+  bench_flow.cpp
   bench_homography.cpp
   bench_input.cpp
   bench_job.cpp

@@ -35,6 +35,7 @@ const std::vector<Job> kJobs{
     {"homography", bench_homography},
     {"register", bench_registration, /*uses_images=*/true},
     {"needles", bench_needles, /*uses_images=*/true},
+    {"flow", bench_flow, /*uses_images=*/true},
 };
 
 struct BenchRequest {

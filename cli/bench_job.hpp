@@ -25,6 +25,7 @@ struct BenchCase {
   ///   homography: matches.csv with a header; "threshold", "width", "height" and the true
   ///               "homography" as nine numbers
   ///   register:   a.png and b.png; "max_features", and as for homography, where the truth is known
+  ///   flow:       a.png and b.png; "preset", and the true "homography" if it is known
   std::function<Json(const std::filesystem::path& folder)> save;
 };
 
@@ -45,5 +46,6 @@ void bench_match(const AddCase& add, BenchImages images);
 void bench_needles(const AddCase& add, BenchImages images);
 void bench_homography(const AddCase& add, BenchImages images);
 void bench_registration(const AddCase& add, BenchImages images);
+void bench_flow(const AddCase& add, BenchImages images);
 
 }  // namespace saccade::cli

@@ -35,6 +35,7 @@ constexpr std::array kColumns{
     Column{"arrows", "/arrows"},
     Column{"inliers", "/inliers"},
     Column{"error px", "/corner_error", 3},
+    Column{"end-point px", "/endpoint_error", 3},
     Column{"ATE cm", "/ate_rmse", 3, 100},
     Column{"surface mm", "/surface_error", 2, 1000},
     Column{"frames", "/frames"},
