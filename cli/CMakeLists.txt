@@ -11,6 +11,7 @@ add_library(
   bench_registration.cpp
   bench_scan.cpp
   bench_slam.cpp
+  bench_slam_parts.cpp
   bench_table.cpp
   console.cpp
   demo.cpp
@@ -27,6 +28,8 @@ add_library(
   homography.cpp
   image_pair.cpp
   interrupt.cpp
+  kfusion_extras.cpp
+  kfusion_flags.cpp
   main.cpp
   match.cpp
   needles.cpp

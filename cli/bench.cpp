@@ -38,6 +38,15 @@ const std::vector<Job> kJobs{
     {"flow", bench_flow, /*uses_images=*/true},
 };
 
+/// These read what SLAM reads. They are long, so they run only if --jobs names them.
+struct DepthJob {
+  const char* name;
+  void (*add_cases)(const AddCase& add, const SlamInput& input, bool with_stage_times);
+};
+
+const std::vector<DepthJob> kDepthJobs{
+    {"kfusion", bench_kfusion}, {"mesh", bench_mesh}, {"reduction", bench_reduction}};
+
 struct BenchRequest {
   std::vector<std::string> jobs;
   std::vector<std::pair<std::string, std::string>> images;
@@ -77,7 +86,7 @@ class Bench {
     for (const auto& [a, b] : request_.images) {
       images.push_back(load_pair(a, b));
     }
-    if (wants("slam")) {
+    if (wants_depth()) {
       measure_recordings();
     }
     if (!request_.no_room && wants_images()) {
@@ -87,6 +96,9 @@ class Bench {
       if (wants(job.name)) {
         job.add_cases([&](const BenchCase& next) { measure(job.name, next); }, images);
       }
+    }
+    if (rows_.empty() && !inputs_.empty()) {
+      throw InvalidArgument("the reduction's shape is a GPU's; give --backend cuda or opencl");
     }
     if (rows_.empty()) {
       throw InvalidArgument("--no-room leaves nothing to measure; name a recording or images too");
@@ -119,6 +131,15 @@ class Bench {
     return !request_.images.empty() && std::ranges::find(kJobs, name, &Job::name)->uses_images;
   }
 
+  [[nodiscard]] bool names(const DepthJob& job) const {
+    return std::ranges::count(request_.jobs, job.name) > 0;
+  }
+
+  [[nodiscard]] bool wants_depth() const {
+    return wants("slam") ||
+           std::ranges::any_of(kDepthJobs, [&](const DepthJob& job) { return names(job); });
+  }
+
   [[nodiscard]] bool wants_images() const {
     return std::ranges::any_of(kJobs,
                                [&](const Job& job) { return job.uses_images && wants(job.name); });
@@ -126,8 +147,9 @@ class Bench {
 
   /// Finds a slip in the arguments before the first measurement, not after it.
   void check_request() const {
-    if (!request_.recordings.empty() && !wants("slam")) {
-      throw InvalidArgument("only slam reads recordings, and --jobs leaves it out");
+    if (!request_.recordings.empty() && !wants_depth()) {
+      throw InvalidArgument(
+          "only slam reads recordings, as do kfusion, mesh and reduction; --jobs has none");
     }
     if (!request_.images.empty() && !wants_images()) {
       throw InvalidArgument("none of the jobs in --jobs reads --images");
@@ -159,7 +181,15 @@ class Bench {
   void measure_recordings() {
     const Device& chosen = devices_.front();
     const auto add = [&](const SlamInput& input) {
-      measure("slam", slam_case(chosen, input, request_.stage_times));
+      if (wants("slam")) {
+        measure("slam", slam_case(chosen, input, request_.stage_times));
+      }
+      for (const DepthJob& job : kDepthJobs) {
+        if (names(job)) {
+          job.add_cases([&](const BenchCase& next) { measure(job.name, next); }, input,
+                        request_.stage_times);
+        }
+      }
     };
     if (!request_.no_room) {
       add(generate_room(chosen, request_.frames.value_or(kRoomFrames)));
@@ -177,8 +207,10 @@ class Bench {
                {"backend", to_string(device.backend())},
                {"device", device.name()},
                {"threads", device.threads()}};
-      row.update(next.measure(device));
-      rows_.push_back(row);
+      if (const Json measured = next.measure(device); !measured.is_null()) {
+        row.update(measured);
+        rows_.push_back(row);
+      }
     }
     Json input{{"job", job}, {"name", next.input}};
     if (request_.saved_inputs && next.save) {
@@ -214,11 +246,16 @@ Run define_bench(CLI::App& command) {
       ->take_all()
       ->type_name("");
   std::vector<std::string> job_names{"slam"};
+  for (const DepthJob& job : kDepthJobs) {
+    job_names.emplace_back(job.name);
+  }
   for (const Job& job : kJobs) {
     job_names.emplace_back(job.name);
   }
   command
-      .add_option("--jobs", request->jobs, "By default all, or those that read the inputs named")
+      .add_option("--jobs", request->jobs,
+                  "By default those that read the inputs named, or all; kfusion, mesh and "
+                  "reduction run only if named")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->take_all()

@@ -16,7 +16,7 @@ namespace saccade::cli {
 /// One input, which gets a row for each device.
 struct BenchCase {
   std::string input;  ///< For the table, such as "10000 x 10000 Hamming".
-  /// The row: "milliseconds", and whatever tells its accuracy.
+  /// The row: "milliseconds", and whatever tells its accuracy. Null if the device has none.
   std::function<Json(const Device&)> measure;
   /// Writes the input into an empty folder for benchmarks/compare.py, and returns the settings that
   /// a peer needs. A case without it has no peers.

@@ -23,11 +23,11 @@ struct PinnedFrames {
   std::vector<DepthView> views;
 };
 
-PinnedFrames pin(const Device& device, const SlamInput& input) {
-  PinnedFrames pinned{device.allocate_pinned(input.frames.size() * input.frames.front().size() *
-                                             sizeof(std::uint16_t))};
+PinnedFrames pin(const Device& device, const SlamInput& input, std::size_t count) {
+  PinnedFrames pinned{
+      device.allocate_pinned(count * input.frames.front().size() * sizeof(std::uint16_t))};
   auto* next = static_cast<std::uint16_t*>(pinned.memory.get());
-  for (const Image<std::uint16_t>& frame : input.frames) {
+  for (const Image<std::uint16_t>& frame : std::span(input.frames).first(count)) {
     pinned.views.emplace_back(ImageView<std::uint16_t>{next, frame.width(), frame.height()},
                               input.depth_scale);
     next = std::ranges::copy(frame, next).out;
@@ -61,9 +61,10 @@ SlamPass run_pass(Slam& slam, const std::vector<DepthView>& frames) {
 
 /// Builds the kernels and brings the clocks up. It has a Slam of its own, so that the timed one
 /// still pays for its map's growth.
-void warm_up(const Device& device, const Camera& camera, const std::vector<DepthView>& frames) {
+void warm_up(const Device& device, const Camera& camera, const SlamOptions& options,
+             const std::vector<DepthView>& frames) {
   constexpr double kMilliseconds = 300;
-  Slam slam(device, camera);
+  Slam slam(device, camera, options);
   slam.process({frames[0]});
   slam.process({frames[1]});
   const Stopwatch stopwatch;
@@ -87,9 +88,9 @@ Json median_stage_times(const SlamPass& pass) {
           {"raycast", median_of(&StageTimes::raycast)}};
 }
 
-Json measure_headline(const Device& device, const SlamInput& input,
+Json measure_headline(const Device& device, const SlamInput& input, const SlamOptions& options,
                       const std::vector<DepthView>& frames) {
-  Slam slam(device, input.camera);
+  Slam slam(device, input.camera, options);
   const SlamPass pass = run_pass(slam, frames);
   const std::vector<double>& times = pass.milliseconds;
   Json row{{"milliseconds", median(times)},
@@ -101,24 +102,41 @@ Json measure_headline(const Device& device, const SlamInput& input,
   return row;
 }
 
-Json measure_slam(const Device& device, const SlamInput& input, bool with_stage_times) {
+}  // namespace
+
+Json measure_slam(const Device& device, const SlamInput& input, const SlamOptions& options,
+                  bool with_stage_times) {
   // The CPU reads all memory alike.
   const bool is_gpu = device.backend() != Backend::cpu;
-  const PinnedFrames frames = is_gpu ? pin(device, input) : PinnedFrames{{}, pageable_views(input)};
-  warm_up(device, input.camera, frames.views);
-  Json row = measure_headline(device, input, frames.views);
+  const PinnedFrames frames =
+      is_gpu ? pin(device, input, input.frames.size()) : PinnedFrames{{}, pageable_views(input)};
+  warm_up(device, input.camera, options, frames.views);
+  Json row = measure_headline(device, input, options, frames.views);
   if (is_gpu) {
-    Slam slam(device, input.camera);
+    Slam slam(device, input.camera, options);
     row["pageable_milliseconds"] = median(run_slam(slam, input).milliseconds);
   }
   if (with_stage_times) {
-    Slam slam(device, input.camera, {.time_stages = true});
+    SlamOptions staged = options;
+    staged.time_stages = true;
+    Slam slam(device, input.camera, staged);
     row["stage_milliseconds"] = median_stage_times(run_pass(slam, frames.views));
   }
   return row;
 }
 
-}  // namespace
+Json time_frames(const Device& device, const SlamInput& input, const SlamOptions& options,
+                 std::size_t count) {
+  const PinnedFrames frames = pin(device, input, std::min(count, input.frames.size()));
+  Slam slam(device, input.camera, options);
+  run_pass(slam, frames.views);
+  slam.reset();
+  const SlamPass pass = run_pass(slam, frames.views);
+  return {{"milliseconds", median(pass.milliseconds)},
+          {"p99_milliseconds", percentile_99(pass.milliseconds)},
+          {"frames", frames.views.size()},
+          {"tracked", pass.trajectory.size()}};
+}
 
 SlamPass run_slam(Slam& slam, const SlamInput& input) {
   return run_pass(slam, pageable_views(input));
@@ -143,7 +161,7 @@ Json score_slam(const SlamInput& input, const SlamPass& pass, const Mesh& mesh) 
 
 BenchCase slam_case(const Device& host, const SlamInput& input, bool with_stage_times) {
   const auto measure = [&input, with_stage_times](const Device& device) {
-    return measure_slam(device, input, with_stage_times);
+    return measure_slam(device, input, {}, with_stage_times);
   };
   const auto save = [&host, &input](const std::filesystem::path& folder) {
     save_input(host, input, folder);

@@ -29,8 +29,25 @@ SlamPass run_slam(Slam& slam, const SlamInput& input);
 /// The surface is scored where the first tracked frame's true pose puts it, with no fitting.
 Json score_slam(const SlamInput& input, const SlamPass& pass, const Mesh& mesh);
 
+/// A row: the times with those options, beside the score.
+Json measure_slam(const Device& device, const SlamInput& input, const SlamOptions& options,
+                  bool with_stage_times);
+
+/// A quicker row, with no score, from at most the first `count` frames.
+Json time_frames(const Device& device, const SlamInput& input, const SlamOptions& options,
+                 std::size_t count);
+
 /// The times with the default options, beside the score. The case refers to both `host`, whose
 /// threads save the frames, and `input`.
 BenchCase slam_case(const Device& host, const SlamInput& input, bool with_stage_times);
+
+// The other jobs that read depth frames; bench_slam_parts.cpp has them.
+
+/// The preset, with the settings that KFusion's own figures were measured at.
+void bench_kfusion(const AddCase& add, const SlamInput& input, bool with_stage_times);
+/// The mesh of the whole input's map.
+void bench_mesh(const AddCase& add, const SlamInput& input, bool with_stage_times);
+/// A frame's time for many shapes of the tracker's reduction, on GPUs.
+void bench_reduction(const AddCase& add, const SlamInput& input, bool with_stage_times);
 
 }  // namespace saccade::cli

@@ -10,6 +10,7 @@
 #include "command.hpp"
 #include "console.hpp"
 #include "demo_stills.hpp"
+#include "kfusion_extras.hpp"
 #include "saccade/io.hpp"
 #include "scan_files.hpp"
 #include "scene/render.hpp"
@@ -32,6 +33,11 @@ Report show_slam(const Demo& demo) {
   write_png(
       folder / "room.png",
       scene::render_color(input.surface, input.camera, input.truth[0].world_from_camera).view());
+  write_png(folder / "renders.png",
+            join_renders(slam.render_model().value_or(Image<Rgb>()),
+                         render_depth({input.frames.back().view(), input.depth_scale}),
+                         slam.render_tracking())
+                .view());
 
   Report report{.milliseconds = median(pass.milliseconds), .json = score_slam(input, pass, mesh)};
   const auto millimetres = [&](const char* key) { return 1000 * report.json.value(key, NAN); };
@@ -43,9 +49,9 @@ Report show_slam(const Demo& demo) {
       summary_line("  ATE", fmt::format("{:.2f} mm RMS", millimetres("ate_rmse"))) +
       summary_line("  surface", fmt::format("{:.2f} mm mean error, over {} vertices",
                                             millimetres("surface_error"), mesh.vertices.size())) +
-      summary_line(
-          "  files",
-          "preview.png, trajectory.png, mesh.ply, trajectory.txt, groundtruth.txt, room.png");
+      summary_line("  files",
+                   "preview.png, renders.png, trajectory.png, mesh.ply, trajectory.txt, "
+                   "groundtruth.txt, room.png");
   if (pass.trajectory.size() < kFrames) {
     report.failure = Failure{kExitNoAnswer, "slam did not track every frame of the room"};
   }

@@ -28,6 +28,8 @@ void Flags::add(const std::string& name, const std::string& kind, const std::str
       ->group(group_);
 }
 
+bool Flags::given(const std::string& name) const { return command_.count(name) > 0; }
+
 void Flags::path(const std::string& name, const std::string& kind, const std::string& help,
                  std::filesystem::path& target) const {
   add(name, kind, help, [&target](const std::string& text) { target = text; });

@@ -75,11 +75,15 @@ class Flags {
                   const std::vector<std::string>& names,
                   const std::function<void(std::size_t)>& store) const;
 
- private:
+  /// A flag with a syntax of its own.
   using Store = std::function<void(const std::string&)>;
   void add(const std::string& name, const std::string& kind, const std::string& help,
            const Store& store) const;
 
+  /// After parsing: whether the user typed it.
+  [[nodiscard]] bool given(const std::string& name) const;
+
+ private:
   CLI::App& command_;
   std::string group_;
   /// Why a flag is refused, or nothing.

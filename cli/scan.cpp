@@ -14,6 +14,7 @@
 #include "io/rigid.hpp"
 #include "io/trajectory_file.hpp"
 #include "scan_log.hpp"
+#include "slam/options.hpp"
 #include "timing.hpp"
 
 namespace saccade::cli {
@@ -65,20 +66,30 @@ class Scan {
 
   ScanResult track_and_fuse() {
     Slam slam(device_, sequence_.camera(), request_.slam);
-    return run(slam.volume(), [&](const SequenceFrame& frame) {
+    check_files();
+    Extras extras(request_.extras, slam, request_.slam, sequence_.camera());
+    run(slam.volume(), [&](const SequenceFrame& frame) {
+      if (!extras.wait_for_turn()) {
+        log_.add(frame, {{.status = TrackingStatus::skipped}}, 0);
+        return;
+      }
       const Stopwatch stopwatch;
       const SlamResult outcome = slam.process(frame);
       log_.add(frame, outcome, stopwatch.milliseconds());
+      extras.add(frame, outcome);
     });
+    keeping_failure([&] { extras.finish(); });
+    if (result_.lost > 0 && request_.slam.bounds) {
+      log_.warn("the map ends at its box; if the view left it, see --volume-size and --init-pose");
+    }
+    return result_;
   }
 
   ScanResult fuse(const std::filesystem::path& poses_path) {
     const Trajectory known = read_known_poses(poses_path, sequence_);
     const std::vector<std::optional<Pose>> poses = pair_with_frames(poses_path, known, sequence_);
-    TsdfVolume volume(device_, {.voxel_size = request_.slam.voxel_size,
-                                .min_depth = request_.slam.min_depth,
-                                .max_depth = request_.slam.max_depth,
-                                .memory_budget = request_.slam.memory_budget});
+    TsdfVolume volume(device_, detail::volume_options(request_.slam));
+    check_files();
     return run(volume, [&](const SequenceFrame& frame) {
       const std::optional<Pose> pose =
           is_pipe() ? poses_at(known, {frame.timestamp}).front() : poses[result_.frames];
@@ -114,11 +125,15 @@ class Scan {
     }
   }
 
+  void check_files() const {
+    prepare_scan_folder(request_.output);
+    request_.exports.check(
+        request_.output, request_.extras.files(),
+        {request_.recording, request_.poses.value_or(""), request_.truth.value_or("")});
+  }
+
   template <class Step>
   ScanResult run(TsdfVolume& volume, const Step& step) {
-    prepare_scan_folder(request_.output);
-    request_.exports.check(request_.output, {request_.recording, request_.poses.value_or(""),
-                                             request_.truth.value_or("")});
     const Trajectory given_truth =
         request_.truth ? read_known_poses(*request_.truth, sequence_) : Trajectory{};
     // These small files are read beside the frames. A pipe tells its colour only at its end.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "failure.hpp"
+#include "kfusion_extras.hpp"
 #include "saccade/sequence.hpp"
 #include "saccade/slam.hpp"
 #include "saccade/trajectory.hpp"
@@ -21,6 +22,7 @@ struct ScanRequest {
   /// Known poses to fuse with, in place of tracking: a trajectory file, or a recording's folder.
   std::optional<std::filesystem::path> poses;
   SequenceOptions sequence;
+  ExtrasRequest extras;
   std::optional<float> min_depth;
   std::optional<float> max_depth;
   SlamOptions slam;  ///< Its depth range gives way to the two above.
@@ -49,7 +51,7 @@ struct ScanResult {
   std::size_t tracked = 0;
   std::size_t under_constrained = 0;
   std::size_t lost = 0;
-  std::size_t skipped = 0;  ///< For want of a known pose.
+  std::size_t skipped = 0;  ///< For want of a known pose, or by the tracking rate or the clock.
 
   double milliseconds = 0;  ///< The median frame's, as are the stages'.
   StageTimes stage_times;

@@ -91,6 +91,7 @@ std::vector<std::filesystem::path> ScanExports::wanted() const {
 }
 
 void ScanExports::check(const std::filesystem::path& scan_folder,
+                        std::vector<std::filesystem::path> other_outputs,
                         std::vector<std::filesystem::path> inputs) const {
   if (!point_cloud.empty() && !has_extension(point_cloud, ".ply")) {
     throw detail::file_error(point_cloud, "a point cloud is written as PLY; end the name in .ply");
@@ -101,7 +102,8 @@ void ScanExports::check(const std::filesystem::path& scan_folder,
   for (const char* name : {kTrajectoryName, kMeshName, kPreviewName}) {
     inputs.push_back(scan_folder / name);
   }
-  check_outputs(wanted(), inputs);
+  std::ranges::copy(wanted(), std::back_inserter(other_outputs));
+  check_outputs(other_outputs, inputs);
 }
 
 void ScanExports::write_point_cloud(Mesh mesh) const {

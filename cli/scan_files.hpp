@@ -44,6 +44,7 @@ struct ScanExports {
   [[nodiscard]] std::vector<std::filesystem::path> wanted() const;
   /// Throws BadFile, before the run, for a name that misleads or that is taken.
   void check(const std::filesystem::path& scan_folder,
+             std::vector<std::filesystem::path> other_outputs,
              std::vector<std::filesystem::path> inputs) const;
 
   void write_point_cloud(Mesh mesh) const;

@@ -17,6 +17,11 @@ void ScanLog::warn(const std::string& message) {
 }
 
 void ScanLog::add(const SequenceFrame& frame, const SlamResult& outcome, double milliseconds) {
+  if (outcome.status == TrackingStatus::skipped) {
+    ++result_->skipped;
+    count_frame(frame, "");
+    return;
+  }
   milliseconds_.push_back(milliseconds);
   stage_times_.push_back(outcome.stage_times);
   if (outcome.status == TrackingStatus::tracked) {

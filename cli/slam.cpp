@@ -18,6 +18,7 @@
 #include "io/camera_file.hpp"
 #include "io/file.hpp"
 #include "io/text_table.hpp"
+#include "kfusion_flags.hpp"
 #include "scan.hpp"
 
 namespace saccade::cli {
@@ -207,6 +208,9 @@ std::string to_text(const ScanResult& result, const ScanRequest& request, const 
     for (const std::filesystem::path& path : request.exports.wanted()) {
       add("", path.string());
     }
+    for (const std::filesystem::path& path : request.extras.files()) {
+      add("", path.string());
+    }
   }
   return text;
 }
@@ -229,7 +233,8 @@ void add_flags(CLI::App& command, ScanRequest& request) {
     });
   };
 
-  add_text("SEQUENCE", "A recording's folder, a SLAMBench .raw, a FIFO, or - for standard input",
+  add_text("SEQUENCE,--input-file",
+           "A recording's folder, a SLAMBench .raw, a FIFO, or - for standard input",
            [&](const std::string& text) { request.recording = text; })
       ->type_name("")
       ->required();
@@ -302,7 +307,9 @@ Run define_slam(CLI::App& command) {
   add_flags(command, *request);
   // A scan uses one stream. Without CUDA's seven other queues, it starts and ends 0.1 s sooner.
   command.callback([] { setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", /*replace=*/0); });
-  return [request](const Device& device) {
+  const auto settle_kfusion_flags = add_kfusion_flags(Flags(command), *request);
+  return [request, settle_kfusion_flags](const Device& device) {
+    settle_kfusion_flags();
     const ScanResult result = scan(device, *request);
     return Report{.milliseconds = result.milliseconds,
                   .json = to_json(result, *request),

@@ -15,6 +15,14 @@ struct Vec3 {
   friend bool operator==(const Vec3&, const Vec3&) = default;
 };
 
+/// The points between two corners, along the axes.
+struct Box {
+  Vec3 low;
+  Vec3 high;
+
+  friend bool operator==(const Box&, const Box&) = default;
+};
+
 /// A lens, with OpenCV's coefficients in OpenCV's order. With r2 = x^2 + y^2 and
 /// s = 1 + k1 r2 + k2 r2^2 + k3 r2^3, it moves the point (x, y) of the plane z = 1 to
 /// (s x + 2 p1 x y + p2 (r2 + 2 x^2), s y + 2 p2 x y + p1 (r2 + 2 y^2)).

@@ -19,6 +19,8 @@ enum class TrackingStatus {
   under_constrained,
   /// The frame does not fit; the pose is the last known one.
   lost,
+  /// SlamOptions::tracking_rate passed over the frame; the pose is the last known one.
+  skipped,
 };
 
 /// Why a frame was not tracked.
@@ -30,7 +32,7 @@ enum class TrackingReason {
   sliding_geometry,  ///< A bare wall, a corridor or the like: the frame can slide along it.
 };
 
-/// "tracked", "under-constrained" or "lost".
+/// "tracked", "under-constrained", "lost" or "skipped".
 std::string_view to_string(TrackingStatus status);
 
 /// A phrase for users, such as "too few depth readings".
@@ -58,6 +60,19 @@ struct TrackerOptions {
   float min_depth = 0.2F;
   /// Readings farther than this, in metres, are ignored.
   float max_depth = 4.0F;
+  /// Frames are tracked at their size divided by 1, 2, 4 or 8. 0 takes the least power of two
+  /// that leaves at most 131,072 pixels.
+  int compute_size_ratio = 0;
+  /// The most iterations on each level of the pyramid, finest first: 0 to 100, and not all 0.
+  std::array<int, 5> pyramid_iterations{4, 5, 10};
+  /// A step under this, in metres and radians, ends a level. By default 2e-4 ends the finest,
+  /// 5e-4 the next and 1e-3 the rest.
+  std::optional<float> icp_threshold = std::nullopt;
+  /// Smooths what is tracked with KFusion's filter: a radius of 2, and sigmas of 4 px and 0.1 m.
+  bool bilateral_filter = false;
+  /// How a GPU sums an iteration: 1 to 1,024 groups, of 32 to 256 work-items in steps of 32.
+  /// A 0 is chosen for the device. The shape changes the last bits of a pose.
+  std::array<int, 2> reduction_shape{};
 };
 
 namespace detail {

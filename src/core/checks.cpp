@@ -51,6 +51,39 @@ void check_camera(const Camera& camera) {
         "lengths that are not 0",
         camera.fx, camera.fy, camera.cx, camera.cy));
   }
+  const auto& [k1, k2, p1, p2, k3] = camera.distortion;
+  if (!std::isfinite(k1 + k2 + p1 + p2 + k3)) {
+    throw InvalidArgument(fmt::format(
+        "the camera's distortion is {}, {}, {}, {}, {}; give finite numbers", k1, k2, p1, p2, k3));
+  }
+}
+
+void check_box(const Box& box, std::string_view name) {
+  const auto& [low, high] = box;
+  const auto spans = [](float from, float to) { return std::isfinite(to - from) && from < to; };
+  if (!spans(low.x, high.x) || !spans(low.y, high.y) || !spans(low.z, high.z)) {
+    throw InvalidArgument(fmt::format(
+        "{} runs from ({}, {}, {}) to ({}, {}, {}); give finite metres that rise along each axis",
+        name, low.x, low.y, low.z, high.x, high.y, high.z));
+  }
+}
+
+void check_resolution(const std::array<int, 3>& resolution) {
+  const auto [x, y, z] = resolution;
+  if (std::min({x, y, z}) < 1 || std::max({x, y, z}) > kMaxDenseSide) {
+    throw InvalidArgument(fmt::format("the volume's resolution is {}x{}x{}; give 1 to {} a side", x,
+                                      y, z, kMaxDenseSide));
+  }
+}
+
+void check_dense_grid(const Box& box, const std::array<int, 3>& resolution) {
+  check_box(box, "the dense grid's box");
+  check_resolution(resolution);
+  const auto [x, y, z] = resolution;
+  if (std::int64_t{x} * y * z > kMaxDenseCells) {
+    throw LimitExceeded(fmt::format("a dense grid of {}x{}x{} is over the limit of {} cells", x, y,
+                                    z, kMaxDenseCells));
+  }
 }
 
 void check_depth_range(float min_depth, float max_depth) {

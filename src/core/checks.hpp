@@ -12,6 +12,9 @@ namespace saccade::detail {
 
 void check_range(std::string_view name, int value, int least, int most);
 void check_camera(const Camera& camera);
+void check_box(const Box& box, std::string_view name);
+void check_resolution(const std::array<int, 3>& resolution);
+void check_dense_grid(const Box& box, const std::array<int, 3>& resolution);
 void check_depth_range(float min_depth, float max_depth);
 void check_depth(const DepthView& depth, const Camera& camera, Backend backend);
 

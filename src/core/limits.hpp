@@ -10,6 +10,10 @@ inline constexpr int kMaxDepthSide = 4096;
 /// The frames in a .raw file: nine hours at 30 a second.
 inline constexpr int kMaxRawFrames = 1'000'000;
 
+/// The cells of a dense grid along one side, and in all: it then takes 4 GiB.
+inline constexpr int kMaxDenseSide = 1 << 16;
+inline constexpr std::int64_t kMaxDenseCells = std::int64_t{1} << 31;
+
 /// The descriptors in a set. A row's number and its Hamming distance then share a 32-bit key.
 inline constexpr int kMaxDescriptors = 1 << 22;
 /// In bytes, or floats for L2.

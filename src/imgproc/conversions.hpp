@@ -2,21 +2,23 @@
 #pragma once
 
 #include "core/checks.hpp"
-#include "imgproc/kernels/depth.h"
+#include "imgproc/kernels/lens.h"
 #include "runtime/gpu.hpp"
 #include "saccade/geometry.hpp"
 #include "saccade/image.hpp"
 
 namespace saccade::detail {
 
+inline Point to_point(const Vec3& vector) { return {vector.x, vector.y, vector.z}; }
+
 inline Rigid to_rigid(const Pose& pose) {
-  const auto to_point = [](const double* values) {
+  const auto narrowed = [](const double* values) {
     return point(static_cast<float>(values[0]), static_cast<float>(values[1]),
                  static_cast<float>(values[2]));
   };
   const double* rows = pose.rotation.data();
-  return {to_point(rows), to_point(rows + 3), to_point(rows + 6),
-          to_point(pose.translation.data())};
+  return {narrowed(rows), narrowed(rows + 3), narrowed(rows + 6),
+          narrowed(pose.translation.data())};
 }
 
 inline Pose to_pose(const Rigid& rigid) {
@@ -30,7 +32,15 @@ inline Pinhole to_pinhole(const Camera& camera) {
           1 / camera.fx, 1 / camera.fy, camera.width, camera.height};
 }
 
-/// The camera whose pixels are squares of `ratio` of this one's; a partial square is dropped.
+inline bool is_distorted(const Camera& camera) { return camera.distortion != Distortion{}; }
+
+inline Camera undistorted(Camera camera) {
+  camera.distortion = {};
+  return camera;
+}
+
+/// The undistorted camera whose pixels are squares of `ratio` of this one's; a partial square is
+/// dropped.
 inline Camera shrunk(const Camera& camera, int ratio) {
   const auto scale = static_cast<float>(ratio);
   return {camera.fx / scale,
@@ -47,8 +57,20 @@ int pixel_count(const AnyCamera& camera) {
   return camera.width * camera.height;
 }
 
-inline DepthFormat format_of(const DepthView& depth, float min_depth, float max_depth) {
-  return {1 / depth.units_per_metre(), min_depth, max_depth, static_cast<int>(depth.is_float())};
+/// For a frame as the caller gives it.
+inline Lens lens_of(const DepthView& depth, const Camera& camera, float min_depth,
+                    float max_depth) {
+  const auto& [k1, k2, p1, p2, k3] = camera.distortion;
+  const DepthFormat format{1 / depth.units_per_metre(), min_depth, max_depth,
+                           static_cast<int>(depth.is_float())};
+  return {to_pinhole(camera), format, k1, k2, p1, p2, k3};
+}
+
+/// For a frame as kernels find it in GpuDepth::bytes().
+inline DepthFormat format_of(const DepthView& depth, const Camera& camera, float min_depth,
+                             float max_depth) {
+  if (is_distorted(camera)) return {1, min_depth, max_depth, 1};
+  return lens_of(depth, camera, min_depth, max_depth).depth;
 }
 
 inline Rows rows_of(const DepthView& depth) {

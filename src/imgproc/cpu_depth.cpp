@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "imgproc/conversions.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "imgproc/cpu_depth.cpp"
 #include <hwy/foreach_target.h>
@@ -47,6 +49,57 @@ void convert_rows(const DepthView& depth, const DepthFormat& format, int first, 
       convert_row(static_cast<const float*>(row), depth.width(), format, metres.row(y));
     } else {
       convert_row(static_cast<const std::uint16_t*>(row), depth.width(), format, metres.row(y));
+    }
+  }
+}
+
+HWY_INLINE Floats depths_between(const Plane& frame, const Pinhole& camera, Floats u, Floats v) {
+  const Ints left = truncated(u);
+  const Ints top = truncated(v);
+  const Ints right = hn::Min(left + all_ints(1), all_ints(camera.width - 1));
+  const Ints bottom = hn::Min(top + all_ints(1), all_ints(camera.height - 1));
+  const auto read = [&](Ints x, Ints y) HWY_ATTR {
+    return hn::GatherIndex(kFloats, frame.row(0), y * all_ints(frame.stride()) + x);
+  };
+  const Floats a = read(left, top);
+  const Floats b = read(right, top);
+  const Floats c = read(left, bottom);
+  const Floats d = read(right, bottom);
+  const Floats least = hn::Min(hn::Min(a, b), hn::Min(c, d));
+  const Floats spread = hn::Max(hn::Max(a, b), hn::Max(c, d)) - least;
+  const Mask smooth = spread < least * all(kSteepestSlope * std::abs(camera.inverse_fx));
+  const auto blend = [&](Floats from, Floats to, Floats part) HWY_ATTR {
+    const Floats share = hn::IfThenElse(smooth, part, hn::Round(part));
+    return from * (all(1.0F) - share) + to * share;
+  };
+  const Floats across = u - to_floats(left);
+  return blend(blend(a, b, across), blend(c, d, across), v - to_floats(top));
+}
+
+void undistort_rows(const Plane& frame, Lens lens, int first, int end, Plane& metres) {
+  const Pinhole& camera = lens.camera;
+  const Floats last_u = all(static_cast<float>(camera.width - 1));
+  const Floats last_v = all(static_cast<float>(camera.height - 1));
+  for (int y = first; y < end; ++y) {
+    for (int x = 0; x < camera.width; x += kLanes) {
+      const Floats column = to_floats(counting_from(x));
+      const Points ray = rays_through(camera, column, all(static_cast<float>(y)));
+      const Floats r2 = squared(ray.x) + squared(ray.y);
+      const auto series = [&](float k1, float k2, float k3) HWY_ATTR {
+        return all(1.0F) + r2 * (all(k1) + r2 * (all(k2) + r2 * all(k3)));
+      };
+      const Floats scale = series(lens.k1, lens.k2, lens.k3);
+      const Floats shared = scale + all(2 * lens.p1) * ray.y + all(2 * lens.p2) * ray.x;
+      const Floats u = all(camera.fx) * (ray.x * shared + all(lens.p2) * r2) + all(camera.cx);
+      const Floats v = all(camera.fy) * (ray.y * shared + all(lens.p1) * r2) + all(camera.cy);
+      const Mask seen =
+          all_of(column <= last_u, scale > all(0.0F),
+                 series(3 * lens.k1, 5 * lens.k2, 7 * lens.k3) > all(0.0F), u > all(-0.5F),
+                 u<last_u + all(0.5F), v> all(-0.5F), v < last_v + all(0.5F));
+      const Floats depth =
+          depths_between(frame, camera, hn::Clamp(where(seen, u), all(0.0F), last_u),
+                         hn::Clamp(where(seen, v), all(0.0F), last_v));
+      store(where(seen, depth), metres.row(y) + x);
     }
   }
 }
@@ -119,14 +172,22 @@ HWY_AFTER_NAMESPACE();
 namespace saccade::detail {
 
 HWY_EXPORT(convert_rows);
+HWY_EXPORT(undistort_rows);
 HWY_EXPORT(shape_plane_rows);
 HWY_EXPORT(shape_surface_rows);
 
-void convert_depth(ThreadPool& pool, const DepthView& depth, const DepthFormat& format,
-                   Plane& metres) {
-  metres.resize(depth.width(), depth.height());
-  for_each_band(pool, depth.height(), [&](int first, int end) {
-    HWY_DYNAMIC_DISPATCH(convert_rows)(depth, format, first, end, metres);
+void CpuDepth::set(ThreadPool& pool, const DepthView& depth, const Camera& camera, float min_depth,
+                   float max_depth) {
+  const Lens lens = lens_of(depth, camera, min_depth, max_depth);
+  Plane& converted = is_distorted(camera) ? distorted_ : metres_;
+  converted.resize(camera.width, camera.height);
+  for_each_band(pool, camera.height, [&](int first, int end) {
+    HWY_DYNAMIC_DISPATCH(convert_rows)(depth, lens.depth, first, end, converted);
+  });
+  if (!is_distorted(camera)) return;
+  metres_.resize(camera.width, camera.height);
+  for_each_band(pool, camera.height, [&](int first, int end) {
+    HWY_DYNAMIC_DISPATCH(undistort_rows)(distorted_, lens, first, end, metres_);
   });
 }
 

@@ -1,4 +1,4 @@
-// kernels/depth.h on the CPU, for whole images.
+// kernels/depth.h and kernels/lens.h on the CPU, for whole images.
 #pragma once
 
 #include <array>
@@ -6,13 +6,23 @@
 
 #include "imgproc/kernels/depth.h"
 #include "imgproc/plane.hpp"
+#include "saccade/geometry.hpp"
 #include "saccade/image.hpp"
 
 namespace saccade::detail {
 
-/// Holes and readings out of range become 0.
-void convert_depth(ThreadPool& pool, const DepthView& depth, const DepthFormat& format,
-                   Plane& metres);
+/// A depth frame in metres, undistorted. Holes and readings out of range are 0.
+class CpuDepth {
+ public:
+  void set(ThreadPool& pool, const DepthView& depth, const Camera& camera, float min_depth,
+           float max_depth);
+
+  [[nodiscard]] const Plane& metres() const { return metres_; }
+
+ private:
+  Plane metres_;
+  Plane distorted_;
+};
 
 /// Surfels with each field in a plane of its own, for reading in order.
 struct SurfelPlanes {

@@ -1,10 +1,8 @@
 // A frame on the CPU: the four stages, one after another.
 #include <algorithm>
 
-#include "imgproc/conversions.hpp"
 #include "slam/pipeline.hpp"
 #include "tracking/cpu_tracker.hpp"
-#include "tracking/request.hpp"
 #include "volume/cpu_volume.hpp"
 
 namespace saccade::detail {
@@ -12,49 +10,60 @@ namespace {
 
 class CpuPipeline final : public Pipeline {
  public:
-  CpuPipeline(std::shared_ptr<CpuVolume> volume, const Camera& camera)
-      : volume_(std::move(volume)), camera_(camera) {}
+  CpuPipeline(std::shared_ptr<CpuVolume> volume, const TrackerSetup& setup)
+      : volume_(std::move(volume)),
+        camera_(setup.camera()),
+        model_camera_(setup.tracking_camera()),
+        tracker_(volume_->context().pool(), setup) {}
 
   FrameOutcome process(const DepthView& depth, const TrackRequest& request,
-                       const Pose& world_from_model, StageTimes* times) override {
+                       const Pose& world_from_model, bool fuse, StageTimes* times) override {
     FrameOutcome outcome;
-    run_stage(times, &StageTimes::preprocess, [&] {
-      convert_depth(volume_->context().pool(), depth, request.depth, metres_);
-      tracker_.preprocess(request, metres_);
-    });
+    request_ = halves_.for_search(request);
+    run_stage(times, &StageTimes::preprocess, [&] { tracker_.preprocess(request_, depth); });
     run_stage(times, &StageTimes::track,
-              [&] { outcome.report = tracker_.search(request, model_); });
-    const Motion motion = motion_of(&request, outcome.report.search);
+              [&] { outcome.report = tracker_.search(request_, models_); });
+    search_ = outcome.report.search;
+    const Motion motion = motion_of(&request_, search_);
     if (motion.accepted == 0) return outcome;
-    run_stage(times, &StageTimes::integrate, [&] {
-      volume_->open_view(&metres_, camera_, model_camera_, world_from_model, motion);
-      outcome.map_full = !volume_->fuse();
+    run_stage(times, fuse ? &StageTimes::integrate : &StageTimes::raycast, [&] {
+      volume_->open_view(&tracker_.metres(), {camera_, model_camera_, world_from_model}, motion);
+      if (fuse) outcome.map_full = !volume_->fuse();
     });
-    run_stage(times, &StageTimes::raycast, [&] { volume_->render(model_); });
+    run_stage(times, &StageTimes::raycast, [&] { cast_rays(); });
     return outcome;
   }
 
+  std::vector<uchar> judge_pixels() override { return tracker_.judge(request_, search_, models_); }
+
   void render_model(const Pose& world_from_model) override {
-    volume_->open_view(nullptr, camera_, model_camera_, world_from_model, kAtTheBase);
-    volume_->render(model_);
+    volume_->open_view(nullptr, {camera_, model_camera_, world_from_model}, kAtTheBase);
+    cast_rays();
   }
 
-  void clear_model() override { std::ranges::fill(model_, Surfel{}); }
+  void clear_model() override { std::ranges::fill(models_, Surfel{}); }
 
  private:
+  void cast_rays() {
+    volume_->cast_rays(std::span(models_).subspan(halves_.spare()));
+    halves_.note_rendered();
+  }
+
   std::shared_ptr<CpuVolume> volume_;
   Camera camera_;
-  Camera model_camera_ = tracking_camera(camera_);
-  CpuTracker tracker_{volume_->context().pool()};
-  Plane metres_;
-  std::vector<Surfel> model_ = std::vector<Surfel>(pixel_count(model_camera_));
+  Camera model_camera_;
+  CpuTracker tracker_;
+  ModelHalves halves_{model_camera_};
+  std::vector<Surfel> models_ = std::vector<Surfel>(halves_.size());
+  TrackRequest request_{};
+  Search search_{};
 };
 
 }  // namespace
 
 std::unique_ptr<Pipeline> make_cpu_pipeline(const std::shared_ptr<Volume>& volume,
-                                            const Camera& camera) {
-  return std::make_unique<CpuPipeline>(std::static_pointer_cast<CpuVolume>(volume), camera);
+                                            const TrackerSetup& setup) {
+  return std::make_unique<CpuPipeline>(std::static_pointer_cast<CpuVolume>(volume), setup);
 }
 
 }  // namespace saccade::detail

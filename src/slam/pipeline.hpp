@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "saccade/slam.hpp"
-#include "tracking/kernels/search.h"
+#include "tracking/request.hpp"
 #include "volume/volume.hpp"
 
 namespace saccade::detail {
@@ -15,15 +15,40 @@ struct FrameOutcome {
   bool map_full = false;
 };
 
+/// A model buffer has two halves. Rendering leaves the one that the last search read alone, so that
+/// its pixels can still be judged.
+class ModelHalves {
+ public:
+  explicit ModelHalves(const Camera& camera) : pixels_(camera.width * camera.height) {}
+
+  [[nodiscard]] std::size_t size() const { return std::size_t{2} * pixels_; }
+  /// The request, pointed at the newest model.
+  TrackRequest for_search(TrackRequest request) {
+    request.model_offset = searched_ = newest_;
+    return request;
+  }
+  /// Where to render.
+  [[nodiscard]] int spare() const { return pixels_ - searched_; }
+  void note_rendered() { newest_ = spare(); }
+
+ private:
+  int pixels_;
+  int searched_ = 0;
+  int newest_ = 0;
+};
+
 /// It keeps the model: the volume as the tracking camera last saw it. The model starts empty.
 class Pipeline {
  public:
   virtual ~Pipeline() = default;
 
-  /// Tracks the frame against the model. If it fits, fuses it and renders the model from there.
-  /// Adds to `times` unless that is null.
+  /// Tracks the frame against the model. If it fits, renders the model from there, with the
+  /// frame fused first if `fuse` says so. Adds to `times` unless that is null.
   virtual FrameOutcome process(const DepthView& depth, const TrackRequest& request,
-                               const Pose& world_from_model, StageTimes* times) = 0;
+                               const Pose& world_from_model, bool fuse, StageTimes* times) = 0;
+
+  /// What became of each pixel in the last process().
+  virtual std::vector<uchar> judge_pixels() = 0;
 
   virtual void render_model(const Pose& world_from_model) = 0;
   virtual void clear_model() = 0;
@@ -31,9 +56,9 @@ class Pipeline {
 
 // `volume` must be on that kind of device.
 std::unique_ptr<Pipeline> make_gpu_pipeline(const std::shared_ptr<Volume>& volume,
-                                            const Camera& camera);
+                                            const TrackerSetup& setup);
 std::unique_ptr<Pipeline> make_cpu_pipeline(const std::shared_ptr<Volume>& volume,
-                                            const Camera& camera);
+                                            const TrackerSetup& setup);
 
 /// Runs `work`, and adds its time to one of `times` unless that is null.
 template <class Work>

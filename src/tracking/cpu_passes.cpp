@@ -1,5 +1,7 @@
 #include "tracking/cpu_passes.hpp"
 
+#include "tracking/kernels/pyramid.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "tracking/cpu_passes.cpp"
 #include <hwy/foreach_target.h>
@@ -48,6 +50,32 @@ void shrink_rows(const Plane& finer, int ratio, float max_spread, int first, int
   }
 }
 
+void filter_rows(const Plane& readings, int first, int end, Plane& filtered) {
+  for (int y = first; y < end; ++y) {
+    const int top = std::max(y - kFilterRadius, 0);
+    const int bottom = std::min(y + kFilterRadius, readings.height() - 1);
+    for (int x = 0; x < readings.width(); x += kLanes) {
+      const Floats depth = load(readings.row(y) + x);
+      Floats sum = all(0.0F);
+      Floats votes = all(0.0F);
+      for (int row = top; row <= bottom; ++row) {
+        HWY_UNROLL(5)
+        for (int dx = -kFilterRadius; dx <= kFilterRadius; ++dx) {
+          const Floats other = load(readings.row(row) + x + dx);
+          const Floats base = hn::NegMulAdd(all(vote_falloff()), squared(other - depth),
+                                            all(vote_base(dx, row - y)));
+          Floats vote = where(other > all(0.0F), hn::Max(base, all(kLeastVoteBase)));
+          HWY_UNROLL(6)
+          for (int step = 0; step < kFilterSquarings; ++step) vote = squared(vote);
+          sum = hn::MulAdd(vote, other, sum);
+          votes += vote;
+        }
+      }
+      store(where(depth > all(0.0F), sum / votes), filtered.row(y) + x);
+    }
+  }
+}
+
 enum class Pass { step, review, audit };
 
 // Plain arrays: std::array would drop the vector types' alignment attributes.
@@ -65,6 +93,7 @@ struct Pairs {
   Points normal;  ///< The model's, in the live camera's frame.
   Floats distance;
   Floats noise;
+  Mask in_image;
   Mask overlaps;
   Mask near;
 };
@@ -118,6 +147,27 @@ struct RowSetting {
   Twist skew_by_share;  ///< Its derivative by the readout share, less the model's own.
 };
 
+RowSetting row_setting(const TrackRequest& request, const Search& search, const Level& level,
+                       const Surfel* model, int y) {
+  const Twist motion = twist_of(search.model_from_camera);
+  const float time = row_time(level.camera, ray_through(level.camera, 0, static_cast<float>(y)).y);
+  return {search.model_from_camera,
+          request.model_camera,
+          reinterpret_cast<const float*>(model + request.model_offset),
+          level,
+          scaled_twist(motion, time * request.readout_share),
+          scaled_twist(twist_difference(motion, request.usual_motion), time)};
+}
+
+HWY_INLINE Points normals_at(const SurfelPlanes& frame, int x, int y) {
+  return {load(frame.normal[0].row(y) + x), load(frame.normal[1].row(y) + x),
+          load(frame.normal[2].row(y) + x)};
+}
+
+HWY_INLINE Mask is_paired(const Pairs& pairs, const Points& live_normal, const Level& level) {
+  return all_of(pairs.near, dot(pairs.normal, live_normal) >= all(level.least_cosine));
+}
+
 HWY_INLINE Pairs find_pairs(const RowSetting& row, const Points& rays, Floats depth) {
   const Points measured = rays * depth;
   const Points live = measured + displacement(row.skew, measured);
@@ -137,6 +187,7 @@ HWY_INLINE Pairs find_pairs(const RowSetting& row, const Points& rays, Floats de
           rotated_back(row.model_from_camera, normal),
           dot(normal, gap),
           noise,
+          pixels.seen,
           overlaps,
           all_of(overlaps, hn::Abs(gap.z) <= all(row.level.max_gap) + noise)};
 }
@@ -149,10 +200,8 @@ void sum_row(const RowSetting row, const SurfelPlanes& frame, int y, Sums& HWY_R
     const Points rays =
         rays_through(row.level.camera, to_floats(counting_from(x)), all(static_cast<float>(y)));
     const Pairs pairs = find_pairs(row, rays, depth);
-    const Points live_normal{load(frame.normal[0].row(y) + x), load(frame.normal[1].row(y) + x),
-                             load(frame.normal[2].row(y) + x)};
-    const Mask kept =
-        all_of(pairs.near, dot(pairs.normal, live_normal) >= all(row.level.least_cosine));
+    const Points live_normal = normals_at(frame, x, y);
+    const Mask kept = is_paired(pairs, live_normal, row.level);
     if constexpr (kPass == Pass::audit) {
       add_to_audit(pairs.live, live_normal, kept, sums);
       continue;
@@ -177,19 +226,11 @@ void sum_row(const RowSetting row, const SurfelPlanes& frame, int y, Sums& HWY_R
 
 void sum_rows(const TrackRequest& request, const Search& search, const SurfelPlanes& frame,
               const Surfel* model, int first, int end, PassSums& totals) {
-  const Level& level = request.levels[level_of(search)];
-  const Twist motion = twist_of(search.model_from_camera);
+  const Level& level = request.levels[level_of(&request, search)];
   Sums sums;
   for (Floats& sum : sums.lanes) sum = all(0.0F);
   for (int y = first; y < end; ++y) {
-    const float time =
-        row_time(level.camera, ray_through(level.camera, 0, static_cast<float>(y)).y);
-    const RowSetting row{search.model_from_camera,
-                         request.model_camera,
-                         reinterpret_cast<const float*>(model),
-                         level,
-                         scaled_twist(motion, time * request.readout_share),
-                         scaled_twist(twist_difference(motion, request.usual_motion), time)};
+    const RowSetting row = row_setting(request, search, level, model, y);
     if (search.stage == kStageAudit) {
       sum_row<Pass::audit>(row, frame, y, sums);
     } else if (search.stage == kStageReview) {
@@ -201,6 +242,30 @@ void sum_rows(const TrackRequest& request, const Search& search, const SurfelPla
   for (int index = 0; index < kSumCount; ++index) totals[index] = sum_of(sums.lanes[index]);
 }
 
+// An outcome is the number of tests that a pixel passes.
+void judge_rows(const TrackRequest& request, const Search& search, const SurfelPlanes& frame,
+                const Surfel* model, int first, int end, uchar* outcomes) {
+  const Level& level = request.levels[0];
+  const int width = level.camera.width;
+  std::array<float, kLanes> lanes{};
+  for (int y = first; y < end; ++y) {
+    const RowSetting row = row_setting(request, search, level, model, y);
+    for (int x = 0; x < width; x += kLanes) {
+      const Floats depth = load(frame.depth.row(y) + x);
+      const Pairs pairs = find_pairs(
+          row, rays_through(level.camera, to_floats(counting_from(x)), all(static_cast<float>(y))),
+          depth);
+      Floats passed = all(1.0F);
+      count(pairs.in_image, passed);
+      count(pairs.overlaps, passed);
+      count(pairs.near, passed);
+      count(is_paired(pairs, normals_at(frame, x, y), level), passed);
+      store(where(depth > all(0.0F), passed), lanes.data());
+      std::copy_n(lanes.begin(), std::min(width - x, kLanes), outcomes + (y * width + x));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace saccade::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -209,11 +274,22 @@ HWY_AFTER_NAMESPACE();
 namespace saccade::detail {
 
 HWY_EXPORT(shrink_rows);
+HWY_EXPORT(filter_rows);
+HWY_EXPORT(judge_rows);
 HWY_EXPORT(sum_rows);
 
 void shrink_band(const Plane& finer, int ratio, float max_spread, int first, int end,
                  Plane& coarser) {
   HWY_DYNAMIC_DISPATCH(shrink_rows)(finer, ratio, max_spread, first, end, coarser);
+}
+
+void filter_band(const Plane& readings, int first, int end, Plane& filtered) {
+  HWY_DYNAMIC_DISPATCH(filter_rows)(readings, first, end, filtered);
+}
+
+void judge_band(const TrackRequest& request, const Search& search, const SurfelPlanes& live,
+                const Surfel* model, int first, int end, uchar* outcomes) {
+  HWY_DYNAMIC_DISPATCH(judge_rows)(request, search, live, model, first, end, outcomes);
 }
 
 PassSums sum_band(const TrackRequest& request, const Search& search, const SurfelPlanes& live,

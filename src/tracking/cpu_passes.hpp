@@ -14,7 +14,14 @@ using PassSums = std::array<float, kSumCount>;
 void shrink_band(const Plane& finer, int ratio, float max_spread, int first, int end,
                  Plane& coarser);
 
-/// As add_pixel in kernels/pairs.h.
+/// As filter_frame in kernels/pyramid.h.
+void filter_band(const Plane& readings, int first, int end, Plane& filtered);
+
+/// As judge_pixels in kernels/icp.h. `outcomes` is the whole image.
+void judge_band(const TrackRequest& request, const Search& search, const SurfelPlanes& live,
+                const Surfel* model, int first, int end, uchar* outcomes);
+
+/// As find_pair and add_pair in kernels/pairs.h.
 PassSums sum_band(const TrackRequest& request, const Search& search, const SurfelPlanes& live,
                   const Surfel* model, int first, int end);
 

@@ -1,16 +1,26 @@
 #include "tracking/cpu_tracker.hpp"
 
+#include "imgproc/conversions.hpp"
+
 namespace saccade::detail {
 
-void CpuTracker::preprocess(const TrackRequest& request, const Plane& metres) {
-  for (int index = 0; index < kLevels; ++index) {
+void CpuTracker::preprocess(const TrackRequest& request, const DepthView& depth) {
+  frame_.set(pool_, depth, setup_.camera(), request.depth.nearest, request.depth.farthest);
+  for (int index = 0; index < request.level_count; ++index) {
     const Level& level = request.levels[index];
-    const Plane& finer = index == 0 ? metres : depths_[index - 1];
+    const Plane& finer = index == 0 ? metres() : depths_[index - 1];
     const int ratio = index == 0 ? request.ratio : 2;
-    depths_[index].resize(level.camera.width, level.camera.height);
+    const bool filters = index == 0 && setup_.options().bilateral_filter;
+    Plane& means = filters ? unfiltered_ : depths_[index];
+    means.resize(level.camera.width, level.camera.height);
     for_each_band(pool_, level.camera.height, [&](int first, int end) {
-      shrink_band(finer, ratio, level.max_spread, first, end, depths_[index]);
+      shrink_band(finer, ratio, level.max_spread, first, end, means);
     });
+    if (filters) {
+      depths_[index].resize(level.camera.width, level.camera.height);
+      for_each_band(pool_, level.camera.height,
+                    [&](int first, int end) { filter_band(means, first, end, depths_[index]); });
+    }
     shape_planes(pool_, depths_[index], level.camera, levels_[index]);
   }
 }
@@ -18,7 +28,7 @@ void CpuTracker::preprocess(const TrackRequest& request, const Plane& metres) {
 TrackReport CpuTracker::search(const TrackRequest& request, std::span<const Surfel> model) {
   TrackReport report{.search = first_search(&request)};
   while (report.search.stage != kStageDone) {
-    const SurfelPlanes& live = levels_[level_of(report.search)];
+    const SurfelPlanes& live = levels_[level_of(&request, report.search)];
     band_sums_.resize(band_count(live.depth.height()));
     for_each_band(pool_, live.depth.height(), [&](int first, int end) {
       band_sums_[first / kBandRows] =
@@ -32,6 +42,16 @@ TrackReport CpuTracker::search(const TrackRequest& request, std::span<const Surf
     report.search = advanced(&request, report.search, sums.data());
   }
   return report;
+}
+
+std::vector<uchar> CpuTracker::judge(const TrackRequest& request, const Search& search,
+                                     std::span<const Surfel> model) {
+  const Pinhole& camera = request.levels[0].camera;
+  std::vector<uchar> outcomes(pixel_count(camera));
+  for_each_band(pool_, camera.height, [&](int first, int end) {
+    judge_band(request, search, levels_[0], model.data(), first, end, outcomes.data());
+  });
+  return outcomes;
 }
 
 }  // namespace saccade::detail

@@ -7,23 +7,30 @@
 
 #include "imgproc/cpu_depth.hpp"
 #include "tracking/cpu_passes.hpp"
-#include "tracking/kernels/search.h"
+#include "tracking/request.hpp"
 
 namespace saccade::detail {
 
 class CpuTracker {
  public:
-  explicit CpuTracker(ThreadPool& pool) : pool_(pool) {}
+  CpuTracker(ThreadPool& pool, const TrackerSetup& setup) : pool_(pool), setup_(setup) {}
 
-  void preprocess(const TrackRequest& request, const Plane& metres);
+  void preprocess(const TrackRequest& request, const DepthView& depth);
   TrackReport search(const TrackRequest& request, std::span<const Surfel> model);
+  /// What becomes of each pixel of the finest level at the search's pose.
+  std::vector<uchar> judge(const TrackRequest& request, const Search& search,
+                           std::span<const Surfel> model);
 
+  [[nodiscard]] const Plane& metres() const { return frame_.metres(); }
   [[nodiscard]] const Plane& finest_depths() const { return depths_[0]; }
 
  private:
   ThreadPool& pool_;
-  std::array<Plane, kLevels> depths_;
-  std::array<SurfelPlanes, kLevels> levels_;
+  TrackerSetup setup_;
+  CpuDepth frame_;
+  Plane unfiltered_;
+  std::array<Plane, kMaxLevels> depths_;
+  std::array<SurfelPlanes, kMaxLevels> levels_;
   std::vector<PassSums> band_sums_;
 };
 

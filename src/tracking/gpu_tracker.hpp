@@ -3,26 +3,33 @@
 
 #include "imgproc/gpu_depth.hpp"
 #include "runtime/plan.hpp"
-#include "tracking/kernels/search.h"
+#include "tracking/request.hpp"
 
 namespace saccade::detail {
 
+/// How an iteration's sums are launched on that GPU: as the options say, or else by its limits.
+Shape reduction_shape(const Gpu& gpu, const TrackerSetup& setup);
+
 class GpuTracker {
  public:
-  explicit GpuTracker(const Stream& stream);
+  GpuTracker(const Stream& stream, const TrackerSetup& setup);
 
   void record_preprocess(Plan& plan, const GpuDepth& depth);
   /// Leaves the pose in `motion` for later launches, and in report() for the host.
   void record_search(Plan& plan, const Buffer<Surfel>& model, const Buffer<Motion>& motion);
+  /// Judges the last search's pixels, against the model that it had.
+  void record_judging(Plan& plan, const Buffer<Surfel>& model, const Buffer<uchar>& outcomes);
 
   /// Sets up the next run.
-  void prepare(const TrackRequest& request);
+  void prepare(const TrackRequest& request) { request_ = request; }
 
   [[nodiscard]] const TrackReport& report() const { return report_; }
   /// The finest level comes first.
   [[nodiscard]] const Buffer<Surfel>& pyramid() const { return pyramid_; }
 
  private:
+  TrackerSetup setup_;
+  Shape over_pairs_;
   TrackRequest request_{};
   TrackReport report_{};
   Buffer<TrackRequest> request_buffer_;

@@ -1,6 +1,14 @@
 #include "tracking/request.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
 #include "imgproc/conversions.hpp"
+#include "saccade/error.hpp"
 
 namespace saccade::detail {
 namespace {
@@ -10,67 +18,100 @@ namespace {
 constexpr int kMostTrackedPixels = 128 * 1024;
 
 // Coarse levels are lenient, to catch fast motion; the finest is strict, to leave out edges and
-// noisy patches. The fields are described at Level.
-constexpr std::array<Level, kLevels> kLevelSettings{{
-    {.max_spread = 0.05F,
-     .max_gap = 0.02F,
-     .least_cosine = 0.92F,
-     .huber_width = 0.004F,
-     .small_step = 2e-4F,
-     .most_iterations = 4},
-    {.max_spread = 0.1F,
-     .max_gap = 0.08F,
-     .least_cosine = 0.5F,
-     .huber_width = 0.01F,
-     .small_step = 5e-4F,
-     .most_iterations = 5},
-    {.max_spread = 0.2F,
-     .max_gap = 0.15F,
-     .least_cosine = 0.5F,
-     .huber_width = 0.03F,
-     .small_step = 1e-3F,
-     .most_iterations = 10},
+// noisy patches. Further levels repeat the last. The fields are described at Level.
+constexpr std::array<Level, 3> kLevelSettings{{
+    {.max_gap = 0.02F, .least_cosine = 0.92F, .huber_width = 0.004F, .small_step = 2e-4F},
+    {.max_gap = 0.08F, .least_cosine = 0.5F, .huber_width = 0.01F, .small_step = 5e-4F},
+    {.max_gap = 0.15F, .least_cosine = 0.5F, .huber_width = 0.03F, .small_step = 1e-3F},
 }};
+// For pixels up to the usual finest level's size. It grows with them, as a slope's spread does.
+constexpr float kFinestSpread = 0.05F;
+constexpr float kWidestSpread = 0.2F;
+// The audit wants pixels this many levels coarser than the usual finest.
+constexpr int kAuditDepth = 2;
 
-int shrink_ratio(const Camera& camera) {
+constexpr int kMostIterations = 100;
+
+int usual_ratio(const Camera& camera) {
   int ratio = 1;
   while (pixel_count(shrunk(camera, ratio)) > kMostTrackedPixels) ratio *= 2;
   return ratio;
 }
 
+void check_options(const Camera& camera, const TrackerOptions& options) {
+  check_depth_range(options.min_depth, options.max_depth);
+  const int ratio = options.compute_size_ratio;
+  if (ratio != 0 && ratio != 1 && ratio != 2 && ratio != 4 && ratio != 8) {
+    throw InvalidArgument(fmt::format("compute_size_ratio is {}; give 1, 2, 4 or 8", ratio));
+  }
+  if (ratio > std::min(camera.width, camera.height)) {
+    throw InvalidArgument(fmt::format("compute_size_ratio is {}, which leaves nothing of {}x{}",
+                                      ratio, camera.width, camera.height));
+  }
+  const auto [fewest, most] = std::ranges::minmax(options.pyramid_iterations);
+  if (fewest < 0 || most < 1 || most > kMostIterations) {
+    throw InvalidArgument(fmt::format("pyramid_iterations is {}; give 0 to {}, and not all 0",
+                                      fmt::join(options.pyramid_iterations, ","), kMostIterations));
+  }
+  if (const float threshold = options.icp_threshold.value_or(0);
+      !std::isfinite(threshold) || threshold < 0) {
+    throw InvalidArgument(
+        fmt::format("icp_threshold is {}; give a finite number from 0, such as 1e-5", threshold));
+  }
+  const auto [groups, items] = options.reduction_shape;
+  if (groups < 0 || groups > kMostReductionGroups || items < 0 || items > kMaxGroupSize ||
+      items % kTeamSize != 0) {
+    throw InvalidArgument(
+        fmt::format("reduction_shape is {0},{1}; give up to {2} groups, of up to {3} work-items in "
+                    "steps of {4}",
+                    groups, items, kMostReductionGroups, kMaxGroupSize, kTeamSize));
+  }
+}
+
 }  // namespace
 
-Camera tracking_camera(const Camera& camera) { return shrunk(camera, shrink_ratio(camera)); }
-
-TrackRequest make_track_request(const DepthView& depth, const Camera& camera,
-                                const TrackerOptions& options, const Camera& model_camera,
-                                const Pose& model_from_guess) {
-  TrackRequest request{
-      .guess = to_rigid(model_from_guess),
-      .model_camera = to_pinhole(model_camera),
-      .depth = format_of(depth, options.min_depth, options.max_depth),
-      .frame_width = camera.width,
-      .ratio = shrink_ratio(camera),
-  };
-  int offset = 0;
-  for (int level = 0; level < kLevels; ++level) {
-    request.levels[level] = kLevelSettings[level];
-    request.levels[level].camera = to_pinhole(shrunk(camera, request.ratio << level));
-    request.levels[level].offset = offset;
-    offset += pixel_count(request.levels[level].camera);
+TrackerSetup::TrackerSetup(const Camera& camera, const TrackerOptions& options)
+    : camera_(camera), options_(options) {
+  check_camera(camera);
+  check_options(camera, options);
+  const unsigned usual = usual_ratio(camera);
+  const unsigned ratio = options.compute_size_ratio != 0 ? options.compute_size_ratio : usual;
+  common_.frame_width = camera.width;
+  common_.ratio = static_cast<int>(ratio);
+  common_.audit_level = std::clamp(std::countr_zero(usual) + kAuditDepth - std::countr_zero(ratio),
+                                   0, kMaxLevels - 1);
+  common_.first_stage = kStageReview;
+  for (int index = 0; index < kMaxLevels; ++index) {
+    Level& level = common_.levels[index];
+    level = kLevelSettings[std::min<std::size_t>(index, kLevelSettings.size() - 1)];
+    level.camera = to_pinhole(shrunk(camera, common_.ratio << index));
+    level.offset = pyramid_size_;
+    const auto coarseness = static_cast<float>(std::max((ratio << index) / usual, 1U));
+    level.max_spread = std::min(kFinestSpread * coarseness, kWidestSpread);
+    level.small_step = options.icp_threshold.value_or(level.small_step);
+    level.most_iterations = options.pyramid_iterations[index];
+    level.next_stage = common_.first_stage;
+    if (level.most_iterations > 0) common_.first_stage = index;
+    pyramid_size_ += pixel_count(level.camera);
   }
+  common_.level_count = std::max(common_.first_stage, common_.audit_level) + 1;
+}
+
+TrackRequest TrackerSetup::request(const DepthView& depth, const Camera& model_camera,
+                                   const Pose& model_from_guess) const {
+  TrackRequest request = common_;
+  request.guess = to_rigid(model_from_guess);
+  request.model_camera = to_pinhole(model_camera);
+  request.depth = format_of(depth, camera_, options_.min_depth, options_.max_depth);
   return request;
 }
 
-int most_passes() {
-  int passes = 2;  // The review and the audit.
-  for (const Level& level : kLevelSettings) passes += level.most_iterations;
-  return passes;
-}
+Camera TrackerSetup::tracking_camera() const { return shrunk(camera_, common_.ratio); }
 
-int pyramid_size(const TrackRequest& request) {
-  const Level& last = request.levels[kCoarsestLevel];
-  return last.offset + pixel_count(last.camera);
+int TrackerSetup::most_passes() const {
+  constexpr int kReviewAndAudit = 2;
+  return std::reduce(options_.pyramid_iterations.begin(), options_.pyramid_iterations.end(),
+                     kReviewAndAudit);
 }
 
 }  // namespace saccade::detail

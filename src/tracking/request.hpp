@@ -6,17 +6,31 @@
 
 namespace saccade::detail {
 
-/// The camera of the pyramid's finest level, and the best size for a model.
-Camera tracking_camera(const Camera& camera);
+inline constexpr int kMostReductionGroups = 1024;
 
-TrackRequest make_track_request(const DepthView& depth, const Camera& camera,
-                                const TrackerOptions& options, const Camera& model_camera,
-                                const Pose& model_from_guess);
+/// What the options and the camera settle for every frame.
+class TrackerSetup {
+ public:
+  /// Checks both.
+  TrackerSetup(const Camera& camera, const TrackerOptions& options);
 
-/// The passes of the longest search.
-int most_passes();
+  [[nodiscard]] TrackRequest request(const DepthView& depth, const Camera& model_camera,
+                                     const Pose& model_from_guess) const;
 
-/// The pixels of all levels.
-int pyramid_size(const TrackRequest& request);
+  [[nodiscard]] const Camera& camera() const { return camera_; }
+  [[nodiscard]] const TrackerOptions& options() const { return options_; }
+  /// The camera of the pyramid's finest level, and the best size for a model.
+  [[nodiscard]] Camera tracking_camera() const;
+  /// The passes of the longest search.
+  [[nodiscard]] int most_passes() const;
+  /// The pixels of all levels.
+  [[nodiscard]] int pyramid_size() const { return pyramid_size_; }
+
+ private:
+  Camera camera_;
+  TrackerOptions options_;
+  TrackRequest common_{};
+  int pyramid_size_ = 0;
+};
 
 }  // namespace saccade::detail

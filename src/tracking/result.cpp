@@ -103,6 +103,8 @@ std::string_view to_string(TrackingStatus status) {
       return "tracked";
     case TrackingStatus::under_constrained:
       return "under-constrained";
+    case TrackingStatus::skipped:
+      return "skipped";
     case TrackingStatus::lost:
       break;
   }

@@ -13,33 +13,34 @@ namespace detail {
 class TrackerBackend {
  public:
   TrackerBackend(const Device& device, const Camera& camera, const TrackerOptions& options)
-      : context_(DeviceContext::of(device)), camera_(camera), options_(options) {}
+      : context_(DeviceContext::of(device)), setup_(camera, options) {}
   TrackerBackend(const TrackerBackend&) = delete;
   TrackerBackend& operator=(const TrackerBackend&) = delete;
   virtual ~TrackerBackend() = default;
 
   TrackingResult track(const DepthView& depth, const SurfaceStorage& model,
                        const std::optional<Pose>& prior) {
-    check_depth(depth, camera_, context_->backend());
+    check_depth(depth, setup_.camera(), context_->backend());
     if (model.context != context_) {
       throw InvalidArgument("the model comes from another Device; give both objects the same one");
     }
     const Pose guess =
         prior ? inverse(model.world_from_camera) * checked_pose(*prior, "the prior") : Pose{};
-    const TrackRequest request = make_track_request(depth, camera_, options_, model.camera, guess);
+    const TrackRequest request = setup_.request(depth, model.camera, guess);
     return make_tracking_result(request, search(depth, request, model), model.world_from_camera);
   }
 
   SurfaceMap surface(const DepthView& depth, const Pose& world_from_camera) {
-    check_depth(depth, camera_, context_->backend());
+    check_depth(depth, setup_.camera(), context_->backend());
     auto storage =
-        surfaces_.acquire(tracking_camera(camera_), checked_pose(world_from_camera, "the pose"));
-    shape(depth, make_track_request(depth, camera_, options_, storage->camera, {}), *storage);
+        surfaces_.acquire(setup_.tracking_camera(), checked_pose(world_from_camera, "the pose"));
+    shape(depth, setup_.request(depth, storage->camera, {}), *storage);
     return SurfaceStorage::publish(std::move(storage));
   }
 
  protected:
   [[nodiscard]] DeviceContext& context() const { return *context_; }
+  [[nodiscard]] const TrackerSetup& setup() const { return setup_; }
 
  private:
   virtual TrackReport search(const DepthView& depth, const TrackRequest& request,
@@ -48,8 +49,7 @@ class TrackerBackend {
   virtual void shape(const DepthView& depth, const TrackRequest& request, SurfaceStorage& into) = 0;
 
   std::shared_ptr<DeviceContext> context_;
-  Camera camera_;
-  TrackerOptions options_;
+  TrackerSetup setup_;
   SurfacePool surfaces_{context_};
 };
 
@@ -60,7 +60,7 @@ class TrackerOnGpu final : public TrackerBackend {
   TrackerOnGpu(const Device& device, const Camera& camera, const TrackerOptions& options)
       : TrackerBackend(device, camera, options) {
     for (Plan* plan : {&search_plan_, &shape_plan_}) {
-      depth_.record_upload(*plan);
+      depth_.record_upload(*plan, is_distorted(camera));
       tracker_.record_preprocess(*plan, depth_);
     }
     tracker_.record_search(search_plan_, model_, motion_);
@@ -81,14 +81,14 @@ class TrackerOnGpu final : public TrackerBackend {
   }
 
   void run(Plan& plan, const DepthView& depth, const TrackRequest& request) {
-    depth_.set(depth);
+    depth_.set(depth, setup().camera(), request.depth.nearest, request.depth.farthest);
     tracker_.prepare(request);
     plan.run();
   }
 
   Stream stream_{context().gpu()};
   GpuDepth depth_{stream_};
-  GpuTracker tracker_{stream_};
+  GpuTracker tracker_{stream_, setup()};
   Buffer<Surfel> model_{stream_};
   Buffer<Motion> motion_{stream_};
   Plan search_plan_{stream_};
@@ -102,31 +102,23 @@ class TrackerOnCpu final : public TrackerBackend {
  private:
   TrackReport search(const DepthView& depth, const TrackRequest& request,
                      const SurfaceStorage& model) override {
-    preprocess(depth, request);
+    tracker_.preprocess(request, depth);
     return tracker_.search(request, model.on_cpu);
   }
 
   void shape(const DepthView& depth, const TrackRequest& request, SurfaceStorage& into) override {
-    preprocess(depth, request);
+    tracker_.preprocess(request, depth);
     shape_surface(context().pool(), tracker_.finest_depths(), request.levels[0].camera,
                   into.on_cpu);
   }
 
-  void preprocess(const DepthView& depth, const TrackRequest& request) {
-    convert_depth(context().pool(), depth, request.depth, metres_);
-    tracker_.preprocess(request, metres_);
-  }
-
-  Plane metres_;
-  CpuTracker tracker_{context().pool()};
+  CpuTracker tracker_{context().pool(), setup()};
 };
 
 }  // namespace
 }  // namespace detail
 
 Tracker::Tracker(const Device& device, const Camera& camera, const TrackerOptions& options) {
-  detail::check_camera(camera);
-  detail::check_depth_range(options.min_depth, options.max_depth);
   if (device.backend() == Backend::cpu) {
     backend_ = std::make_unique<detail::TrackerOnCpu>(device, camera, options);
   } else {

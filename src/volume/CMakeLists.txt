@@ -4,6 +4,7 @@ target_sources(
           cpu_raycast.cpp
           cpu_volume.cpp
           cube_cases.cpp
+          dense_grid.cpp
           gpu_volume.cpp
           meshing.cpp
           tsdf_volume.cpp

@@ -89,7 +89,7 @@ void start_rays(const CpuView& view, const RayBounds* bounds, int left, int firs
       if (view.metres != nullptr) {
         const Floats reading =
             hn::GatherIndex(kFloats, view.metres->row(y * ratio), x * all_ints(ratio));
-        const Floats ahead = all(kBandsAhead) * bands_at(depth_noise(reading), request.voxel_size);
+        const Floats ahead = all(kBandsAhead) * bands_at(request.band, depth_noise(reading));
         start = hn::Max(start, (reading - ahead) * all(voxels_per_metre));
       }
       const Rays rays{to_floats(x), all(static_cast<float>(y)), start, stop, all(0.0F), all(0.0F)};
@@ -141,7 +141,7 @@ HWY_NOINLINE void step_rays(const CpuView& view, const RayList& from, RayList& t
                             address_along<2>(truncated(at.z), side);
     const Ints slots = hn::GatherIndex(kInts, view.grid, address.cell);
     const Ints voxels = voxels_in(view, slots, address.within);
-    const Floats distance = voxel_distances(voxels) * all(1 / kUnitsPerVoxel);
+    const Floats distance = voxel_distances(voxels) * all(1 / view.request.band.units_per_voxel);
     const Mask unseen = is_zero(voxel_weights(voxels));
 
     const Mask hit =
@@ -204,7 +204,8 @@ HWY_INLINE Samples interpolate(const CpuView& view, const Points& at) {
       mix(mix(corners[0], corners[1], part.x), mix(corners[2], corners[3], part.x), part.y);
   const Floats high =
       mix(mix(corners[4], corners[5], part.x), mix(corners[6], corners[7], part.x), part.y);
-  return {mix(low, high, part.z) * all(1 / kUnitsPerVoxel), is_zero(least_weight)};
+  return {mix(low, high, part.z) * all(1 / view.request.band.units_per_voxel),
+          is_zero(least_weight)};
 }
 
 HWY_NOINLINE void refine_hits(const CpuView& view, RayList& hits, Plane& depths) {

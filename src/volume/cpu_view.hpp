@@ -13,6 +13,7 @@ namespace saccade::detail {
 /// An open view of the volume.
 struct CpuView {
   ViewRequest request;
+  Block corner;
   Rigid grid_from_camera;
   Twist readout;
   const int* grid;

@@ -3,25 +3,24 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <new>
 
 #include "imgproc/conversions.hpp"
-#include "imgproc/cpu_depth.hpp"
 #include "saccade/error.hpp"
-#include "volume/meshing.hpp"
 
 namespace saccade::detail {
 namespace {
 
 constexpr std::align_val_t kVectorAlignment{64};
-constexpr std::size_t kBlocksInTask = 32;
+constexpr std::size_t kItemsInTask = 32;
 
 /// Calls work(first, count) for runs of the indices below `size`, in any order.
 template <class Work>
 void for_each_run(ThreadPool& pool, std::size_t size, const Work& work) {
-  pool.for_each(static_cast<int>((size + kBlocksInTask - 1) / kBlocksInTask), [&](int task) {
-    const std::size_t first = task * kBlocksInTask;
-    work(first, std::min(kBlocksInTask, size - first));
+  pool.for_each(static_cast<int>((size + kItemsInTask - 1) / kItemsInTask), [&](int task) {
+    const std::size_t first = task * kItemsInTask;
+    work(first, std::min(kItemsInTask, size - first));
   });
 }
 
@@ -39,32 +38,59 @@ CpuVolume::CpuVolume(const std::shared_ptr<DeviceContext>& context, const Volume
 
 bool CpuVolume::integrate(const DepthView& depth, const Camera& camera,
                           const Pose& world_from_camera) {
-  convert_depth(context().pool(), depth, format_of(depth, options().min_depth, options().max_depth),
-                metres_);
-  open_view(&metres_, camera, camera, world_from_camera, kAtTheBase);
+  frame_.set(context().pool(), depth, camera, options().min_depth, options().max_depth);
+  open_view(&frame_.metres(), {camera, camera, world_from_camera}, kAtTheBase);
   return fuse();
 }
 
 void CpuVolume::raycast(SurfaceStorage& into) {
-  open_view(nullptr, into.camera, into.camera, into.world_from_camera, kAtTheBase);
-  render(into.on_cpu);
+  open_view(nullptr, {into.camera, into.camera, into.world_from_camera}, kAtTheBase);
+  cast_rays(into.on_cpu);
 }
 
-Mesh CpuVolume::mesh() {
-  return mesh_on_cpu(context().pool(), {blocks_.begin(), blocks_.begin() + block_count()},
-                     voxels_.get(), options().voxel_size);
+std::vector<uchar> CpuVolume::shade_view(const Sight& sight, Point light) {
+  const auto storage = surfaces().acquire(sight.ray_camera, sight.world_from_base);
+  open_view(nullptr, sight, kAtTheBase);
+  cast_rays(storage->on_cpu);
+  const Pinhole camera = view_.request.ray_camera;
+  std::vector<uchar> greys(pixel_count(camera));
+  for_each_band(context().pool(), camera.height, [&](int first, int end) {
+    for (int pixel = first * camera.width; pixel < end * camera.width; ++pixel) {
+      greys[pixel] = shade(storage->on_cpu[pixel], ray_of_pixel(camera, pixel), light);
+    }
+  });
+  return greys;
 }
 
-void CpuVolume::open_view(const Plane* metres, const Camera& camera, const Camera& ray_camera,
-                          const Pose& world_from_base, const Motion& motion) {
-  const ViewRequest request = make_request({}, camera, ray_camera, world_from_base);
+Mesh CpuVolume::mesh(MeshParts parts) {
+  return mesh_on_cpu(context().pool(), list_blocks(), voxels_.get(), options().voxel_size, parts);
+}
+
+void CpuVolume::sample(std::span<const Vec3> points, std::span<FieldSample> samples) {
+  update_table();
+  const SampleRequest request = sample_request(points.size());
+  for_each_run(context().pool(), points.size(), [&](std::size_t first, std::size_t count) {
+    for (std::size_t index = first; index < first + count; ++index) {
+      samples[index] = std::bit_cast<FieldSample>(
+          sample_at(request, table().data(), voxels_.get(), to_point(points[index])));
+    }
+  });
+}
+
+std::vector<Block> CpuVolume::list_blocks() const {
+  return {blocks_.begin(), blocks_.begin() + block_count()};
+}
+
+void CpuVolume::open_view(const Plane* metres, const Sight& sight, const Motion& motion) {
+  const ViewRequest request = make_request({}, sight);
   for (const Block& cell : visible_) grid_[cell_index(cell, view_.request.grid_side)] = kEmptySlot;
   visible_.clear();
   const std::size_t side = request.grid_side;
   grid_.resize(std::max(grid_.size(), side * side * side), kEmptySlot);
 
   placed_ = place_view(&request, motion.base_from_camera);
-  view_ = {request, placed_.grid_from_camera, motion.readout, grid_.data(), voxels_.get(), metres};
+  view_ = {request,       placed_.corner, placed_.grid_from_camera, motion.readout, grid_.data(),
+           voxels_.get(), metres};
   for (int slot = kFirstSlot; slot < block_count(); ++slot) {
     const Block cell = in_grid(placed_.corner, blocks_[slot]);
     if (is_in_view(&request, placed_.grid_from_camera, cell)) show(cell);
@@ -79,7 +105,7 @@ bool CpuVolume::fuse() {
   return fits;
 }
 
-void CpuVolume::render(std::span<Surfel> surface) {
+void CpuVolume::cast_rays(std::span<Surfel> surface) {
   bound_rays();
   const Pinhole& camera = view_.request.ray_camera;
   ray_depths_.resize(camera.width, camera.height);

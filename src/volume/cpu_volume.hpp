@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "imgproc/plane.hpp"
+#include "imgproc/cpu_depth.hpp"
 #include "volume/cpu_view.hpp"
 #include "volume/volume.hpp"
 
@@ -16,21 +16,25 @@ class CpuVolume final : public Volume {
   bool integrate(const DepthView& depth, const Camera& camera,
                  const Pose& world_from_camera) override;
   void raycast(SurfaceStorage& into) override;
-  Mesh mesh() override;
+  Mesh mesh(MeshParts parts) override;
+  void sample(std::span<const Vec3> points, std::span<FieldSample> samples) override;
 
-  // For a caller that also tracks: open a view, then fuse, render or both.
+  // For a caller that also tracks: open a view, then fuse, cast rays or both.
 
   /// `metres` is the frame, or null if nothing is to be fused.
-  void open_view(const Plane* metres, const Camera& camera, const Camera& ray_camera,
-                 const Pose& world_from_base, const Motion& motion);
+  void open_view(const Plane* metres, const Sight& sight, const Motion& motion);
   /// Returns false if the map is full.
   bool fuse();
-  void render(std::span<Surfel> surface);
+  void cast_rays(std::span<Surfel> surface);
 
  private:
   struct FreeVoxels {
     void operator()(Voxel* voxels) const;
   };
+
+  [[nodiscard]] std::vector<Block> list_blocks() const override;
+  const Voxel* host_voxels(std::vector<Voxel>& /*room*/) const override { return voxels_.get(); }
+  std::vector<uchar> shade_view(const Sight& sight, Point light) override;
 
   void reserve(int slots);
   void show(const Block& cell);
@@ -46,7 +50,7 @@ class CpuVolume final : public Volume {
   std::vector<int> grid_;
   std::vector<Block> visible_;  // Exactly the cells of the grid that are not empty.
 
-  Plane metres_;
+  CpuDepth frame_;
   std::vector<std::vector<int>> missing_by_band_;
   std::vector<int> missing_;
   std::vector<Block> wanted_;

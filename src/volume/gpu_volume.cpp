@@ -3,7 +3,6 @@
 #include <bit>
 
 #include "volume/kernels/volume.h"
-#include "volume/meshing.hpp"
 
 namespace saccade::detail {
 
@@ -16,8 +15,8 @@ constexpr Shape kOverBlocks{64, 256};
 constexpr Shape kOverSamples{900, 256};
 constexpr Shape kOverVisibleBlocks{2048, kRunsInBlock};
 constexpr Shape kOverFootprints{512, 256};
-constexpr Shape kOverRays{1200, 64};
-constexpr Shape kOverPixels{300, 256};
+constexpr int kRaysInGroup = 64;
+constexpr int kVgaPixels = 640 * 480;
 
 constexpr BlockCounts kNoBlocks{};
 
@@ -28,34 +27,78 @@ GpuVolume::GpuVolume(const std::shared_ptr<DeviceContext>& context, const Volume
   voxels_.fill_bytes(0);
   claims_.fill_bytes(0);
 
-  depth_.record_upload(integrate_plan_);
-  record_known_pose(integrate_plan_);
-  record_open(integrate_plan_);
-  record_integrate(integrate_plan_);
-  record_close(integrate_plan_);
+  for (Plan* plan : {&integrate_plan_, &integrate_distorted_plan_}) {
+    depth_.record_upload(*plan, plan == &integrate_distorted_plan_);
+    record_known_pose(*plan);
+    record_open(*plan);
+    record_integrate(*plan);
+    record_close(*plan);
+  }
 
-  record_known_pose(raycast_plan_);
-  record_open(raycast_plan_);
-  record_raycast(raycast_plan_, false, surface_);
-  record_close(raycast_plan_);
+  for (Plan* plan : {&raycast_plan_, &shade_plan_}) {
+    record_known_pose(*plan);
+    record_open(*plan);
+    record_raycast(*plan, false, surface_, kVgaPixels);
+    record_close(*plan);
+  }
+  shade_plan_.upload(light_buffer_, &light_);
+  shade_plan_.launch_looping(SACCADE_KERNEL(kVolumeProgram, shade_surface), over_pixels(kVgaPixels),
+                             request_buffer_, surface_, light_buffer_, greys_);
+
+  sample_plan_.upload(sample_request_buffer_, &sample_request_);
+  sample_plan_.upload_rows(points_, &point_rows_);
+  sample_plan_.launch_looping(SACCADE_KERNEL(kVolumeProgram, sample_field), over_pixels(kVgaPixels),
+                              sample_request_buffer_, table_buffer_, voxels_, points_, samples_);
 }
 
 bool GpuVolume::integrate(const DepthView& depth, const Camera& camera,
                           const Pose& world_from_camera) {
-  prepare(depth, camera, {}, world_from_camera);
-  integrate_plan_.run();
-  return commit(integrate_plan_);
+  prepare(depth, {camera, camera, world_from_camera});
+  Plan& plan = is_distorted(camera) ? integrate_distorted_plan_ : integrate_plan_;
+  plan.run();
+  return commit(plan);
 }
 
 void GpuVolume::raycast(SurfaceStorage& into) {
-  prepare({}, into.camera, into.camera, into.world_from_camera);
+  prepare({}, {into.camera, into.camera, into.world_from_camera});
   surface_.grow(pixel_count(into.camera));
   raycast_plan_.run();
   into.on_gpu->copy_from(surface_, pixel_count(into.camera));
 }
 
-Mesh GpuVolume::mesh() {
-  return mesh_on_gpu(stream_, blocks_.read(block_count()), voxels_, options().voxel_size);
+std::vector<uchar> GpuVolume::shade_view(const Sight& sight, Point light) {
+  const std::size_t pixels = pixel_count(sight.ray_camera);
+  prepare({}, sight);
+  light_ = light;
+  surface_.grow(pixels);
+  greys_.grow(pixels);
+  shade_plan_.run();
+  return greys_.read(pixels);
+}
+
+Mesh GpuVolume::mesh(MeshParts parts) {
+  if (!mesher_) mesher_ = std::make_unique<GpuMesher>(stream_, voxels_, options().voxel_size);
+  return mesher_->mesh(context().pool(), list_blocks(), parts);
+}
+
+void GpuVolume::sample(std::span<const Vec3> points, std::span<FieldSample> samples) {
+  if (const std::size_t version = update_table(); version != uploaded_table_version_) {
+    table_buffer_.write(table());
+    uploaded_table_version_ = version;
+  }
+  sample_request_ = sample_request(points.size());
+  point_rows_ = {points.data(), points.size_bytes()};
+  points_.grow(points.size());
+  samples_.grow(points.size());
+  sample_plan_.run();
+  samples_.read_into(samples);
+}
+
+std::vector<Block> GpuVolume::list_blocks() const { return blocks_.read(block_count()); }
+
+const Voxel* GpuVolume::host_voxels(std::vector<Voxel>& room) const {
+  room = voxels_.read(std::size_t{kBlockVoxels} * block_count());
+  return room.data();
 }
 
 void GpuVolume::record_known_pose(Plan& plan) const { plan.upload(motion_, &kAtTheBase); }
@@ -77,14 +120,15 @@ void GpuVolume::record_integrate(Plan& plan) {
   plan.download(&counts_, counts_buffer_);
 }
 
-void GpuVolume::record_raycast(Plan& plan, bool guided_by_frame, const Buffer<Surfel>& surface) {
+void GpuVolume::record_raycast(Plan& plan, bool guided_by_frame, const Buffer<Surfel>& surface,
+                               int pixels) {
   plan.launch_looping(SACCADE_KERNEL(kVolumeProgram, bound_rays), kOverFootprints, request_buffer_,
                       view_, counts_buffer_, visible_, bounds_);
-  plan.launch_looping(SACCADE_KERNEL(kVolumeProgram, cast_rays), kOverRays, request_buffer_,
-                      motion_, view_, counts_buffer_, grid_, voxels_, bounds_, depth_.bytes(),
-                      static_cast<int>(guided_by_frame), ray_depths_);
-  plan.launch_looping(SACCADE_KERNEL(kVolumeProgram, shape_surface), kOverPixels, request_buffer_,
-                      motion_, counts_buffer_, ray_depths_, surface);
+  plan.launch_looping(SACCADE_KERNEL(kVolumeProgram, cast_rays), over_pixels(pixels, kRaysInGroup),
+                      request_buffer_, motion_, view_, counts_buffer_, grid_, voxels_, bounds_,
+                      depth_.bytes(), static_cast<int>(guided_by_frame), ray_depths_);
+  plan.launch_looping(SACCADE_KERNEL(kVolumeProgram, shape_surface), over_pixels(pixels),
+                      request_buffer_, motion_, counts_buffer_, ray_depths_, surface);
 }
 
 void GpuVolume::record_close(Plan& plan) {
@@ -92,18 +136,20 @@ void GpuVolume::record_close(Plan& plan) {
                       counts_buffer_, visible_, grid_);
 }
 
-void GpuVolume::prepare(const DepthView& depth, const Camera& camera, const Camera& ray_camera,
-                        const Pose& world_from_base) {
+void GpuVolume::prepare(const DepthView& depth, const Sight& sight, int surface_offset) {
   const int capacity = std::max<int>(request_.capacity, kFirstSlot);
-  request_ = make_request(depth, camera, ray_camera, world_from_base);
+  request_ = make_request(depth, sight);
+  request_.surface_offset = surface_offset;
   request_.capacity = capacity;
-  if (depth.data() != nullptr) depth_.set(depth);
+  if (depth.data() != nullptr) {
+    depth_.set(depth, sight.camera, options().min_depth, options().max_depth);
+  }
   const std::size_t side = request_.grid_side;
   const std::size_t cells = side * side * side;
   if (claims_.grow(cells / 32 + 1)) claims_.fill_bytes(0);
   if (grid_.grow(cells)) grid_.fill_bytes(kEmptySlot);
   bounds_.grow(tile_count(request_.ray_camera));
-  ray_depths_.grow(pixel_count(ray_camera));
+  ray_depths_.grow(pixel_count(sight.ray_camera));
 }
 
 bool GpuVolume::commit(Plan& again) {
@@ -115,7 +161,7 @@ bool GpuVolume::commit(Plan& again) {
     if (needed > slot_limit()) {
       const View view = view_.read(1)[0];
       admit_nearest(cells, view);
-      std::vector<Block> blocks = blocks_.read(block_count());
+      std::vector<Block> blocks = list_blocks();
       for (const Block& cell : cells) blocks.push_back(in_world(view.corner, cell));
       blocks_.write(blocks);
       request_.block_count = slot_limit();

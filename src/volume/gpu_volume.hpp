@@ -15,18 +15,19 @@ class GpuVolume final : public Volume {
   bool integrate(const DepthView& depth, const Camera& camera,
                  const Pose& world_from_camera) override;
   void raycast(SurfaceStorage& into) override;
-  Mesh mesh() override;
+  Mesh mesh(MeshParts parts) override;
+  void sample(std::span<const Vec3> points, std::span<FieldSample> samples) override;
 
   // For a plan that also tracks. Record open, then either or both of the next two, then close.
   // They take the camera's pose from motion(), and the frame from depth().
   void record_open(Plan& plan);
   void record_integrate(Plan& plan);
-  void record_raycast(Plan& plan, bool guided_by_frame, const Buffer<Surfel>& surface);
+  /// `pixels` is the number of rays to expect, which sets the speed but not the result.
+  void record_raycast(Plan& plan, bool guided_by_frame, const Buffer<Surfel>& surface, int pixels);
   void record_close(Plan& plan);
 
-  /// Sets up the next run of such a plan.
-  void prepare(const DepthView& depth, const Camera& camera, const Camera& ray_camera,
-               const Pose& world_from_base);
+  /// Sets up the next run of such a plan, whose raycast starts at that pixel of its buffer.
+  void prepare(const DepthView& depth, const Sight& sight, int surface_offset = 0);
 
   /// Call after a run that integrated. If the pool overflowed, the run changed nothing; this then
   /// makes room and runs `again`, which must repeat it. Returns false if the map is full.
@@ -40,6 +41,10 @@ class GpuVolume final : public Volume {
   void record_known_pose(Plan& plan) const;
 
  private:
+  [[nodiscard]] std::vector<Block> list_blocks() const override;
+  const Voxel* host_voxels(std::vector<Voxel>& room) const override;
+  std::vector<uchar> shade_view(const Sight& sight, Point light) override;
+
   void reserve(int slots);
   [[nodiscard]] std::vector<Block> claimed_cells() const;
 
@@ -60,9 +65,24 @@ class GpuVolume final : public Volume {
   Buffer<RayBounds> bounds_{stream_};
   Buffer<float> ray_depths_{stream_};
   Buffer<Surfel> surface_{stream_};
+  Point light_{};
+  Buffer<Point> light_buffer_{stream_};
+  Buffer<uchar> greys_{stream_};
+
+  SampleRequest sample_request_{};
+  Buffer<SampleRequest> sample_request_buffer_{stream_};
+  Buffer<Block> table_buffer_{stream_};
+  std::size_t uploaded_table_version_ = 0;
+  Rows point_rows_;
+  Buffer<Point> points_{stream_};
+  Buffer<FieldValue> samples_{stream_};
 
   Plan integrate_plan_{stream_};
+  Plan integrate_distorted_plan_{stream_};
   Plan raycast_plan_{stream_};
+  Plan shade_plan_{stream_};
+  Plan sample_plan_{stream_};
+  std::unique_ptr<GpuMesher> mesher_;  // Made at first use.
 };
 
 }  // namespace saccade::detail

@@ -3,12 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
-#include <tuple>
 
-#include "runtime/plan.hpp"
 #include "saccade/error.hpp"
 #include "volume/cube_cases.hpp"
-#include "volume/kernels/meshing.h"
 
 namespace saccade::detail {
 
@@ -17,36 +14,15 @@ extern const Program kVolumeProgram;
 namespace {
 
 constexpr Shape kOverBlocks{1024, kMaxGroupSize};
-// The GPU writes the mesh a piece at a time, so that a map that nearly fills it can still be saved.
-// A piece of real surface takes about 10 MB.
-constexpr int kBlocksInPiece = 4096;
+// The GPU writes the mesh a piece at a time, so that a map that nearly fills it can still be saved,
+// and so that little memory has to be pinned. Any one block fits.
+constexpr uint kVerticesInPiece = 1U << 16U;
+constexpr uint kTrianglesInPiece = 1U << 17U;
 
-auto position_of(const Block& block) { return std::tuple(block.z, block.y, block.x); }
-
-/// Sorts the blocks and finds their neighbours. Adding one offset to every block keeps their
-/// order, so each of the 27 neighbours is found by a cursor that only moves forward.
-std::vector<MeshBlock> link_blocks(std::vector<Block> blocks) {
+/// Also drops the empty one.
+void sort_blocks(std::vector<Block>& blocks) {
   blocks.erase(blocks.begin(), blocks.begin() + kFirstSlot);
-  std::ranges::sort(blocks, {}, position_of);
-  std::vector<MeshBlock> linked;
-  linked.reserve(blocks.size());
-  std::array<std::size_t, 27> cursors{};
-  for (const Block& block : blocks) {
-    MeshBlock& links = linked.emplace_back(MeshBlock{block.x, block.y, block.z, {}, {}});
-    for (int around = 0; around < 27; ++around) {
-      const int dx = around % 3 - 1;
-      const int dy = around / 3 % 3 - 1;
-      const int dz = around / 9 - 1;
-      const std::tuple wanted(block.z + dz, block.y + dy, block.x + dx);
-      std::size_t& cursor = cursors[around];
-      while (cursor + 1 < blocks.size() && position_of(blocks[cursor]) < wanted) ++cursor;
-      if (position_of(blocks[cursor]) != wanted) continue;
-      links.slots[around] = blocks[cursor].slot;
-      if (std::min({dx, dy, dz}) >= 0)
-        links.numbers[4 * dz + 2 * dy + dx] = static_cast<int>(cursor);
-    }
-  }
-  return linked;
+  std::ranges::sort(blocks, [](const Block& a, const Block& b) { return comes_before(a, b); });
 }
 
 /// The totals before each block, and then those of the whole mesh.
@@ -63,12 +39,49 @@ std::vector<MeshCounts> running_totals(const std::vector<MeshCounts>& counts) {
   return starts;
 }
 
-Mesh sized_mesh(const MeshCounts& totals) {
+/// Touches the pages of the arrays' spare room, on many threads. Met one by one, their faults take
+/// longer than all the rest of a GPU's mesh.
+template <class... Arrays>
+void touch_pages(ThreadPool& pool, Arrays&... arrays) {
+  constexpr std::size_t kPageBytes = 4096;
+  constexpr int kShares = 32;
+  pool.for_each(kShares, [&](int share) {
+    const auto touch = [&](auto& array) {
+      auto* bytes = reinterpret_cast<volatile char*>(array.data());
+      const std::size_t pages = array.capacity() * sizeof(array[0]) / kPageBytes;
+      for (std::size_t page = pages * share / kShares; page < pages * (share + 1) / kShares;
+           ++page) {
+        bytes[page * kPageBytes] = 0;
+      }
+    };
+    (touch(arrays), ...);
+  });
+}
+
+/// Empty, with room for the totals.
+Mesh reserved_mesh(ThreadPool& pool, const MeshCounts& totals, MeshParts parts) {
   Mesh mesh;
-  mesh.vertices.resize(totals.vertices);
-  mesh.normals.resize(totals.vertices);
-  mesh.triangles.resize(totals.triangles);
+  mesh.vertices.reserve(totals.vertices);
+  mesh.normals.reserve(totals.vertices);
+  if (parts == MeshParts::all) mesh.triangles.reserve(totals.triangles);
+  touch_pages(pool, mesh.vertices, mesh.normals, mesh.triangles);
   return mesh;
+}
+
+/// The most blocks from `first` on whose part of the mesh fits the GPU's buffers.
+MeshPiece piece_from(int first, const std::vector<MeshCounts>& starts) {
+  const auto fits = [&](const MeshCounts& end) {
+    return end.vertices - starts[first].vertices <= kVerticesInPiece &&
+           end.triangles - starts[first].triangles <= kTrianglesInPiece;
+  };
+  const auto beyond = std::partition_point(starts.begin() + first, starts.end(), fits);
+  return {first, static_cast<int>(beyond - starts.begin()) - 1};
+}
+
+template <class Element>
+void append(std::span<const std::byte> bytes, std::vector<Element>& array) {
+  const auto* first = reinterpret_cast<const Element*>(bytes.data());
+  array.insert(array.end(), first, first + bytes.size() / sizeof(Element));
 }
 
 using Tile = std::array<Voxel, kTileSize>;
@@ -98,62 +111,81 @@ MeshCounts count_block(const Tile& tile, BlockEdges& edges) {
 
 }  // namespace
 
-Mesh mesh_on_gpu(const Stream& stream, std::vector<Block> blocks, const Buffer<Voxel>& voxels,
-                 float voxel_size) {
-  const std::vector<MeshBlock> linked = link_blocks(std::move(blocks));
-  const int block_count = static_cast<int>(linked.size());
-  Buffer<MeshBlock> links(stream, linked.size());
-  links.write(linked);
-  Buffer<CubeCase> cases(stream, cube_cases().size());
-  cases.write(cube_cases());
-  const Buffer<BlockEdges> edges(stream, linked.size());
-  Buffer<MeshCounts> counts(stream, linked.size() + 1);
-  Plan counting(stream);
-  counting.launch_looping(SACCADE_KERNEL(kVolumeProgram, count_mesh), kOverBlocks, links,
-                          block_count, voxels, cases, edges, counts);
-  counting.run();
-  const std::vector<MeshCounts> starts = running_totals(counts.read(linked.size()));
-  counts.write(starts);
+GpuMesher::GpuMesher(const Stream& stream, const Buffer<Voxel>& voxels, float voxel_size)
+    : stream_(stream),
+      positions_(stream, kVerticesInPiece),
+      normals_(stream, kVerticesInPiece),
+      triangles_(stream, kTrianglesInPiece),
+      pinned_(stream.gpu->allocate_pinned(2 * sizeof(Point) * kVerticesInPiece +
+                                          sizeof(Triangle) * kTrianglesInPiece)) {
+  cases_.write(cube_cases());
+  counting_.upload(piece_buffer_, &piece_);
+  counting_.launch_looping(SACCADE_KERNEL(kVolumeProgram, link_blocks), kOverBlocks, piece_buffer_,
+                           sorted_, links_);
+  counting_.launch_looping(SACCADE_KERNEL(kVolumeProgram, count_mesh), kOverBlocks, piece_buffer_,
+                           links_, voxels, cases_, edges_, counts_);
+  emitting_.upload(piece_buffer_, &piece_);
+  emitting_.launch_looping(SACCADE_KERNEL(kVolumeProgram, emit_mesh), kOverBlocks, piece_buffer_,
+                           links_, voxels, cases_, edges_, counts_, voxel_size, positions_,
+                           normals_, triangles_);
+  emitting_.download_bytes(&position_bytes_, positions_);
+  emitting_.download_bytes(&normal_bytes_, normals_);
+  emitting_.download_bytes(&triangle_bytes_, triangles_);
+}
 
-  MeshPiece piece{};
-  const Buffer<MeshPiece> piece_buffer(stream);
-  Buffer<Point> positions(stream);
-  Buffer<Point> normals(stream);
-  Buffer<Triangle> triangles(stream);
-  Plan emitting(stream);
-  emitting.upload(piece_buffer, &piece);
-  emitting.launch_looping(SACCADE_KERNEL(kVolumeProgram, emit_mesh), kOverBlocks, piece_buffer,
-                          links, voxels, cases, edges, counts, voxel_size, positions, normals,
-                          triangles);
-  Mesh mesh = sized_mesh(starts.back());
-  while (piece.end < block_count) {
-    piece = {piece.end, std::min(piece.end + kBlocksInPiece, block_count)};
-    const MeshCounts first = starts[piece.first];
-    const std::size_t vertex_count = starts[piece.end].vertices - first.vertices;
-    const std::size_t triangle_count = starts[piece.end].triangles - first.triangles;
-    positions.grow(vertex_count);
-    normals.grow(vertex_count);
-    triangles.grow(triangle_count);
-    emitting.run();
-    positions.read_into(std::span(mesh.vertices).subspan(first.vertices, vertex_count));
-    normals.read_into(std::span(mesh.normals).subspan(first.vertices, vertex_count));
-    triangles.read_into(std::span(mesh.triangles).subspan(first.triangles, triangle_count));
+Mesh GpuMesher::mesh(ThreadPool& pool, std::vector<Block> blocks, MeshParts parts) {
+  sort_blocks(blocks);
+  const int block_count = static_cast<int>(blocks.size());
+  sorted_.write(blocks);
+  links_.grow(blocks.size());
+  edges_.grow(blocks.size());
+  counts_.grow(blocks.size() + 1);
+  piece_ = {0, block_count};
+  counting_.run();
+  const std::vector<MeshCounts> starts = running_totals(counts_.read(blocks.size()));
+  counts_.write(starts);
+
+  Mesh mesh = reserved_mesh(pool, starts.back(), parts);
+  for (int next = 0; next < block_count; next = piece_.end) {
+    piece_ = piece_from(next, starts);
+    const std::size_t vertices = starts[piece_.end].vertices - starts[next].vertices;
+    const std::size_t triangles =
+        parts == MeshParts::all ? starts[piece_.end].triangles - starts[next].triangles : 0;
+    // Each array has a fixed place, so that the downloads are aligned.
+    auto* const pinned = static_cast<std::byte*>(pinned_.get());
+    constexpr std::size_t kRoom = sizeof(Point) * kVerticesInPiece;
+    position_bytes_ = {pinned, sizeof(Point) * vertices};
+    normal_bytes_ = {pinned + kRoom, sizeof(Point) * vertices};
+    triangle_bytes_ = {pinned + 2 * kRoom, sizeof(Triangle) * triangles};
+    emitting_.run();
+    pool.for_each(3, [&](int array) {
+      if (array == 0) append(triangle_bytes_, mesh.triangles);
+      if (array == 1) append(position_bytes_, mesh.vertices);
+      if (array == 2) append(normal_bytes_, mesh.normals);
+    });
   }
   return mesh;
 }
 
-Mesh mesh_on_cpu(ThreadPool& pool, std::vector<Block> blocks, const Voxel* voxels,
-                 float voxel_size) {
-  const std::vector<MeshBlock> linked = link_blocks(std::move(blocks));
-  const int block_count = static_cast<int>(linked.size());
+Mesh mesh_on_cpu(ThreadPool& pool, std::vector<Block> blocks, const Voxel* voxels, float voxel_size,
+                 MeshParts parts) {
+  sort_blocks(blocks);
+  const int block_count = static_cast<int>(blocks.size());
+  std::vector<MeshBlock> linked(blocks.size());
   std::vector<BlockEdges> edges(linked.size());
   std::vector<MeshCounts> counts(linked.size());
   pool.for_each(block_count, [&](int number) {
+    for (int row = 0; row < kNeighbourRows; ++row) {
+      link_row(blocks.data(), block_count, number, row, &linked[number]);
+    }
     counts[number] = count_block(fetch_tile(linked[number], voxels), edges[number]);
   });
   const std::vector<MeshCounts> starts = running_totals(counts);
 
-  Mesh mesh = sized_mesh(starts.back());
+  Mesh mesh = reserved_mesh(pool, starts.back(), parts);
+  mesh.vertices.resize(starts.back().vertices);
+  mesh.normals.resize(starts.back().vertices);
+  if (parts == MeshParts::all) mesh.triangles.resize(starts.back().triangles);
   const auto& cases = cube_cases();
   pool.for_each(block_count, [&](int number) {
     if (counts[number].vertices == 0 && counts[number].triangles == 0) return;
@@ -168,6 +200,7 @@ Mesh mesh_on_cpu(ThreadPool& pool, std::vector<Block> blocks, const Voxel* voxel
       mesh.vertices[next.vertices] = std::bit_cast<Vec3>(position);
       mesh.normals[next.vertices++] = std::bit_cast<Vec3>(normal);
     }
+    if (parts == MeshParts::vertices) return;
     for (int voxel = 0; voxel < kBlockVoxels; ++voxel) {
       const CubeCase& cube = cases[cube_pattern(tile.data(), in_tile(voxel))];
       for (int first = 0; first < 3 * cube.triangles; first += 3) {

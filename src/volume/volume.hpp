@@ -2,11 +2,13 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "imgproc/surface_storage.hpp"
 #include "saccade/volume.hpp"
-#include "volume/kernels/blocks.h"
+#include "volume/kernels/samples.h"
+#include "volume/meshing.hpp"
 
 namespace saccade::detail {
 
@@ -20,6 +22,14 @@ inline Block cell_at(int index, int side) {
   return {index % side, index / side % side, index / side / side, kEmptySlot};
 }
 
+/// From where, and how far, the volume is looked at.
+struct Sight {
+  Camera camera;      ///< Took the depth frame, if there is one.
+  Camera ray_camera;  ///< Sees no more than `camera`.
+  Pose world_from_base;
+  float reach = 0;  ///< In metres, if beyond max_depth.
+};
+
 class Volume {
  public:
   Volume(std::shared_ptr<DeviceContext> context, const VolumeOptions& options);
@@ -31,10 +41,15 @@ class Volume {
   virtual bool integrate(const DepthView& depth, const Camera& camera,
                          const Pose& world_from_camera) = 0;
   virtual void raycast(SurfaceStorage& into) = 0;
-  virtual Mesh mesh() = 0;
+  virtual Mesh mesh(MeshParts parts) = 0;
+  virtual void sample(std::span<const Vec3> points, std::span<FieldSample> samples) = 0;
+  Image<Rgb> render(const Camera& camera, const Pose& world_from_camera, const Vec3& light);
+  std::vector<std::int16_t> dense_grid(const Box& box, const std::array<int, 3>& resolution);
 
   /// Throws LimitExceeded if the camera's view is too large to index.
-  void check_view(const Camera& camera) const { static_cast<void>(grid_side(camera)); }
+  void check_view(const Camera& camera) const {
+    static_cast<void>(grid_side(camera, options_.max_depth));
+  }
 
   [[nodiscard]] const VolumeOptions& options() const { return options_; }
   [[nodiscard]] DeviceContext& context() const { return *context_; }
@@ -42,13 +57,26 @@ class Volume {
   [[nodiscard]] std::size_t memory_used() const {
     return (block_count_ - kFirstSlot) * kBlockBytes;
   }
-  void reset() { block_count_ = kFirstSlot; }
+  void reset() {
+    block_count_ = kFirstSlot;
+    blocks_in_table_ = 0;
+  }
 
  protected:
+  /// The pool's blocks by slot, the empty one included.
+  [[nodiscard]] virtual std::vector<Block> list_blocks() const = 0;
+  /// The pool's voxels in host memory, which is `room` if they have to be copied there.
+  virtual const Voxel* host_voxels(std::vector<Voxel>& room) const = 0;
+  /// Each pixel's grey. `light` is in the camera's frame.
+  virtual std::vector<uchar> shade_view(const Sight& sight, Point light) = 0;
+
+  /// Enters new blocks in table(). Returns a number that changes whenever the table does.
+  std::size_t update_table();
+  [[nodiscard]] const std::vector<Block>& table() const { return table_; }
+  [[nodiscard]] SampleRequest sample_request(std::size_t count) const;
+
   /// Everything but the capacity. `depth` may be empty if nothing is fused.
-  [[nodiscard]] ViewRequest make_request(const DepthView& depth, const Camera& camera,
-                                         const Camera& ray_camera,
-                                         const Pose& world_from_base) const;
+  [[nodiscard]] ViewRequest make_request(const DepthView& depth, const Sight& sight) const;
 
   /// The slots to have when `needed` are in use: room to grow, within the budget.
   [[nodiscard]] int capacity_for(int needed) const;
@@ -62,13 +90,18 @@ class Volume {
   void add_blocks(int count) { block_count_ += count; }
 
  private:
-  [[nodiscard]] int grid_side(const Camera& camera) const;
+  [[nodiscard]] int grid_side(const Camera& camera, float reach) const;
+  [[nodiscard]] Extent bounds_from_anchor(const std::array<int, 3>& anchor) const;
 
   std::shared_ptr<DeviceContext> context_;
   VolumeOptions options_;
+  Band band_;
   SurfacePool surfaces_;
   int slot_limit_;
   int block_count_ = kFirstSlot;
+  std::vector<Block> table_;
+  int blocks_in_table_ = 0;
+  std::size_t table_version_ = 0;
 };
 
 }  // namespace saccade::detail

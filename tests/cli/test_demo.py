@@ -31,7 +31,14 @@ def test_the_demo_maps_the_room_within_3_mm_and_leaves_its_files_elsewhere(sacca
     truth = np.loadtxt(saccade.output / "groundtruth.txt")
     np.testing.assert_array_equal(saccade.trajectory()[:, 0], truth[:, 0])
     assert len(saccade.mesh()[2]) > 100_000
-    for picture in ("preview.png", "room.png", "keypoints.png", "matches.png", "warped.png"):
+    for picture in (
+        "preview.png",
+        "renders.png",
+        "room.png",
+        "keypoints.png",
+        "matches.png",
+        "warped.png",
+    ):
         assert cv2.imread(str(saccade.output / picture)).std() > 20
     assert cv2.imread(str(saccade.output / "trajectory.png")).std() > 5
     for picture in ("needles.png", "flow.png"):

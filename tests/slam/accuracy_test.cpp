@@ -16,14 +16,16 @@ class Accuracy : public BackendTest {
   }
 
   /// Every frame must be tracked, and the result must agree with the CPU's to a millimetre.
-  void expect_ate(const char* recording, double limit) const {
+  void expect_ate(const char* recording, double limit, const SlamOptions& options = {}) const {
     const char* data = std::getenv("SACCADE_DATA");
     const auto folder =
         std::filesystem::path(data != nullptr ? data : SACCADE_DEFAULT_DATA) / "rgbd" / recording;
     if (!exists(folder)) GTEST_SKIP() << folder << " is absent; set SACCADE_DATA";
-    const Sequence sequence = open_sequence(folder, {.frames = {.end = is_slow() ? 30U : 300U}});
+    // The preset tracks four times the pixels, for three times the iterations.
+    const std::size_t frames = !is_slow() ? 300 : options.bounds ? 6 : 30;
+    const Sequence sequence = open_sequence(folder, {.frames = {.end = frames}});
     const auto ate_on = [&](const Device& chosen) {
-      Slam slam(chosen, sequence.camera());
+      Slam slam(chosen, sequence.camera(), options);
       Trajectory estimate;
       for (const SequenceFrame& frame : sequence) {
         const SlamResult result = slam.process(frame);
@@ -45,6 +47,13 @@ SACCADE_TEST_ON_ALL(Accuracy);
 TEST_P(Accuracy, RealFr1Xyz) { expect_ate("rgbd_dataset_freiburg1_xyz", 0.0166); }
 TEST_P(Accuracy, RealFr3Teddy) { expect_ate("rgbd_dataset_freiburg3_teddy", 0.0064); }
 TEST_P(Accuracy, RealRedKitchen) { expect_ate("redkitchen", 0.0240); }
+
+// The limit is that of SLAMBench's KFusion, with the same settings.
+TEST_P(Accuracy, RealFr3TeddyWithKFusionsSettings) {
+  SlamOptions options = kfusion_options({{4.8F, 4.8F, 4.8F}, {256, 256, 256}, {0.5F, 0.5F, 0.1F}});
+  options.integration_rate = 1;
+  expect_ate("rgbd_dataset_freiburg3_teddy", 0.0299, options);
+}
 
 TEST_P(Accuracy, ThePathAndSurfaceOfTheGeneratedRoomAreWithinThreeMillimetres) {
   const Camera camera = scene::default_camera();

@@ -15,7 +15,7 @@ namespace {
 /// Meshes a field of known distances, given in voxels, over a cube of blocks around the origin.
 class Meshing : public test::BackendTest {
  protected:
-  static constexpr int kReach = 2;  // In blocks, each way.
+  static constexpr int kReach = 3;  // In blocks, each way.
 
   Mesh mesh_of(const std::function<float(const Vec3&)>& distance) {
     std::vector<Block> blocks(kFirstSlot);
@@ -31,16 +31,16 @@ class Meshing : public test::BackendTest {
           return static_cast<float>(corner * kBlockSide + (voxel >> 3 * axis & 7)) + 0.5F;
         };
         const float value = distance({centre(block.x, 0), centre(block.y, 1), centre(block.z, 2)});
-        voxels.push_back(
-            make_voxel(static_cast<int>(std::clamp(value, -4.F, 4.F) * kUnitsPerVoxel), 1));
+        voxels.push_back(make_voxel(static_cast<int>(std::clamp(value, -4.F, 4.F) * 4095), 1));
       }
     }
     DeviceContext& context = *DeviceContext::of(device());
-    if (!context.gpu()) return mesh_on_cpu(context.pool(), blocks, voxels.data(), 1);
+    if (!context.gpu())
+      return mesh_on_cpu(context.pool(), blocks, voxels.data(), 1, MeshParts::all);
     const Stream stream(context.gpu());
     Buffer<Voxel> buffer(stream);
     buffer.write(voxels);
-    return mesh_on_gpu(stream, blocks, buffer, 1);
+    return GpuMesher(stream, buffer, 1).mesh(context.pool(), blocks, MeshParts::all);
   }
 };
 SACCADE_TEST_ON_ALL(Meshing);
@@ -90,10 +90,10 @@ TEST_P(Meshing, ASphereIsClosedRoundAndFacesOutwards) {
 TEST_P(Meshing, NoiseWithEveryAmbiguousCaseAndExactZerosHasNoCracks) {
   std::mt19937 random(1);
   const Mesh mesh = mesh_of([&](const Vec3& at) {
-    const bool on_the_rim = std::max({std::abs(at.x), std::abs(at.y), std::abs(at.z)}) > 15;
+    const bool on_the_rim = std::max({std::abs(at.x), std::abs(at.y), std::abs(at.z)}) > 19;
     return on_the_rim ? 1 : static_cast<float>(random() % 4) - 2;
   });
-  EXPECT_GT(mesh.triangles.size(), 50000);
+  EXPECT_GT(mesh.triangles.size(), 1U << 17U);  // More than a GPU writes at once.
   expect_watertight(mesh);
 }
 

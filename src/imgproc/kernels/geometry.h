@@ -94,6 +94,12 @@ DEVICE Point ray_through(Pinhole camera, float u, float v) {
   return point((u - camera.cx) * camera.inverse_fx, (v - camera.cy) * camera.inverse_fy, 1.0f);
 }
 
+// The same for a pixel, counted row by row.
+DEVICE Point ray_of_pixel(Pinhole camera, int pixel) {
+  const int row = pixel / camera.width;
+  return ray_through(camera, (float)(pixel % camera.width), (float)row);
+}
+
 // The pixel that sees a point, if there is one.
 typedef struct {
   int x, y;

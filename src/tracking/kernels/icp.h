@@ -7,21 +7,25 @@
 
 BEGIN_SHARED_CODE
 
-INT_CONSTANT(kIcpGroups, 128);  // At most.
-
 // The groups that have pixels in a level.
 DEVICE int groups_in(Pinhole camera) {
-  return min_int(divide_up(camera.width * camera.height, kMaxGroupSize), group_count());
+  return min_int(divide_up(camera.width * camera.height, group_size()), group_count());
 }
+
+// A work-item has this many loads of partial sums in flight at once.
+INT_CONSTANT(kPartialsAtOnce, 20);
 
 // Finishes the pass that `before` asked for, and gives every work-item the search after it.
 DEVICE Search finish_pass(const GLOBAL TrackRequest* request, Search before,
                           const GLOBAL float* partials, GLOBAL TrackReport* report,
                           LOCAL float* scratch, LOCAL Search* shared) {
-  const int count = groups_in(request->levels[level_of(before)].camera) * kTeamSize;
+  const int count = groups_in(request->levels[level_of(request, before)].camera) * kTeamSize;
   float total = 0.0f;
-  UNROLL for (int index = 0; index < kIcpGroups * kTeamSize; index += kMaxGroupSize) {
-    if (index + item_id() < count) total += partials[index + item_id()];
+  for (int first = item_id(); first < count; first += kPartialsAtOnce * group_size()) {
+    UNROLL for (int step = 0; step < kPartialsAtOnce; ++step) {
+      const int index = first + step * group_size();
+      total += index < count ? partials[index] : 0.0f;
+    }
   }
   total = group_sum_by_lane(total, scratch);
   LOCAL float* totals = scratch + kMaxGroupSize;
@@ -47,7 +51,7 @@ KERNEL run_pass(const GLOBAL TrackRequest* request, const GLOBAL Surfel* pyramid
   LOCAL_STORAGE float scratch[kGroupSumsScratch];
   LOCAL_STORAGE Search shared;
   const int now = pass % 2;
-  const int half_size = kIcpGroups * kTeamSize;
+  const int half_size = group_count() * kTeamSize;
   Search search = pass == 0 ? first_search(request) : searches[1 - now];
   if (search.stage == kStageDone) {
     if (global_id() == 0) searches[now] = search;
@@ -63,19 +67,34 @@ KERNEL run_pass(const GLOBAL TrackRequest* request, const GLOBAL Surfel* pyramid
     *motion = motion_of(request, search);
   }
   if (search.stage == kStageDone) return;
-  const Level level = request->levels[level_of(search)];
+  const Level level = request->levels[level_of(request, search)];
   if (group_id() >= groups_in(level.camera)) return;
 
   float sums[kSumCount];
   UNROLL for (int index = 0; index < kSumCount; ++index) sums[index] = 0.0f;
-  const int width = level.camera.width;
-  for (int pixel = global_id(); pixel < width * level.camera.height; pixel += global_size()) {
-    const int row = pixel / width;
-    const Point ray = ray_through(level.camera, (float)(pixel % width), (float)row);
-    add_pixel(request, search, level, ray, pyramid[level.offset + pixel], model, sums);
+  const int pixels = level.camera.width * level.camera.height;
+  for (int pixel = global_id(); pixel < pixels; pixel += global_size()) {
+    const Point ray = ray_of_pixel(level.camera, pixel);
+    const Surfel reading = pyramid[level.offset + pixel];
+    const DepthPair pair = find_pair(request, search.model_from_camera, level, ray, reading, model);
+    add_pair(request, search, level, ray, reading, pair, sums);
   }
   const float total = group_sums(sums, kSumCount, scratch);
   if (item_id() < kTeamSize) partials[now * half_size + group_id() * kTeamSize + item_id()] = total;
+}
+
+// What becomes of each pixel of the finest level at the pose that the search ended on.
+// A work-item owns one pixel at a time.
+KERNEL judge_pixels(const GLOBAL TrackRequest* request, const GLOBAL TrackReport* report,
+                    const GLOBAL Surfel* pyramid, const GLOBAL Surfel* model,
+                    GLOBAL uchar* outcomes) {
+  const Level level = request->levels[0];
+  const int pixels = level.camera.width * level.camera.height;
+  for (int pixel = global_id(); pixel < pixels; pixel += global_size()) {
+    const DepthPair pair = find_pair(request, report->search.model_from_camera, level,
+                                     ray_of_pixel(level.camera, pixel), pyramid[pixel], model);
+    outcomes[pixel] = (uchar)pair.outcome;
+  }
 }
 
 END_SHARED_CODE

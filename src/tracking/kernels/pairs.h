@@ -47,34 +47,59 @@ DEVICE float pair_weight(float distance, float noise, float cosine, float huber_
   return width / (fmaxf(fabsf(distance), width) * square(sigma + kModelNoise));
 }
 
-DEVICE void add_pixel(const GLOBAL TrackRequest* request, Search search, Level level, Point ray,
-                      Surfel reading, const GLOBAL Surfel* model, float* sums) {
-  if (reading.depth == 0.0f) return;
-  const bool reviewing = search.stage == kStageReview;
-  if (reviewing) sums[kSumReadings] += 1.0f;
-  const Twist motion = twist_of(search.model_from_camera);
-  const float time = row_time(level.camera, ray.y);
+// A reading and its partner on the model. Fields past the test that it failed are 0.
+typedef struct {
+  int outcome;
+  float time;  // Of its row.
+  Point live;
+  float noise;
+  float distance;
+  Point normal;  // The model's, in the live camera's frame.
+} DepthPair;
+
+// Left as a call, it would keep the search in memory, with marks that Oclgrind cannot run.
+__attribute__((always_inline)) DEVICE DepthPair find_pair(const GLOBAL TrackRequest* request,
+                                                          Rigid model_from_camera, Level level,
+                                                          Point ray, Surfel reading,
+                                                          const GLOBAL Surfel* model) {
+  DepthPair pair = {kNoInput, 0.0f, {0.0f, 0.0f, 0.0f}, 0.0f, 0.0f, {0.0f, 0.0f, 0.0f}};
+  if (reading.depth == 0.0f) return pair;
+  pair.time = row_time(level.camera, ray.y);
   const Point measured = scaled(ray, reading.depth);
-  const Point live =
-      plus(measured, scaled(displacement(motion, measured), time * request->readout_share));
+  pair.live = plus(measured, scaled(displacement(twist_of(model_from_camera), measured),
+                                    pair.time * request->readout_share));
 
   const Pinhole model_camera = request->model_camera;
-  const Point in_model = moved(search.model_from_camera, live);
+  const Point in_model = moved(model_from_camera, pair.live);
   const Pixel pixel = nearest_pixel(model_camera, in_model);
-  const Surfel partner = model[pixel.y * model_camera.width + pixel.x];
-  if (!pixel.seen || partner.depth == 0.0f) return;
-  if (reviewing) sums[kSumOverlaps] += 1.0f;
+  const Surfel partner = model[request->model_offset + pixel.y * model_camera.width + pixel.x];
+  pair.outcome = pixel.seen ? kNoModel : kOutsideImage;
+  if (!pixel.seen || partner.depth == 0.0f) return pair;
   const Point gap = minus(
       in_model, scaled(ray_through(model_camera, (float)pixel.x, (float)pixel.y), partner.depth));
-  const float noise = depth_noise(reading.depth);
-  if (fabsf(gap.z) > level.max_gap + noise) return;
-  const float distance = dot_product(partner.normal, gap);
+  pair.noise = depth_noise(reading.depth);
+  pair.outcome = kTooFar;
+  if (fabsf(gap.z) > level.max_gap + pair.noise) return pair;
+  pair.distance = dot_product(partner.normal, gap);
+  pair.normal = rotated_back(model_from_camera, partner.normal);
+  pair.outcome =
+      dot_product(pair.normal, reading.normal) < level.least_cosine ? kWrongNormal : kPaired;
+  return pair;
+}
+
+DEVICE void add_pair(const GLOBAL TrackRequest* request, Search search, Level level, Point ray,
+                     Surfel reading, DepthPair pair, float* sums) {
+  const bool reviewing = search.stage == kStageReview;
+  const Point live = pair.live;
+  const Point normal = pair.normal;
+  const float distance = pair.distance;
   if (reviewing) {
-    sums[kSumPairs] += 1.0f;
+    sums[kSumReadings] += pair.outcome > kNoInput ? 1.0f : 0.0f;
+    sums[kSumOverlaps] += pair.outcome > kNoModel ? 1.0f : 0.0f;
+    sums[kSumPairs] += pair.outcome > kTooFar ? 1.0f : 0.0f;
     sums[kSumSquares] += square(distance);
   }
-  const Point normal = rotated_back(search.model_from_camera, partner.normal);
-  if (dot_product(normal, reading.normal) < level.least_cosine) return;
+  if (pair.outcome != kPaired) return;
   if (search.stage == kStageAudit) {
     add_to_audit(live, reading.normal, sums);
     return;
@@ -82,11 +107,13 @@ DEVICE void add_pixel(const GLOBAL TrackRequest* request, Search search, Level l
 
   float row[6];
   plane_jacobian(live, normal, row);
-  const float weight = pair_weight(distance, noise, dot_product(normal, ray), level.huber_width);
+  const float weight =
+      pair_weight(distance, pair.noise, dot_product(normal, ray), level.huber_width);
   add_multiple(row, weight * distance, sums + kSumGradient);
   if (reviewing) {
-    const Twist change = twist_difference(motion, request->usual_motion);
-    const float by_share = time * dot_product(normal, displacement(change, live));
+    const Twist change =
+        twist_difference(twist_of(search.model_from_camera), request->usual_motion);
+    const float by_share = pair.time * dot_product(normal, displacement(change, live));
     add_multiple(row, weight * by_share, sums + kSumCoupling);
     sums[kSumShutterHessian] += weight * by_share * by_share;
     sums[kSumShutterGradient] += weight * by_share * distance;

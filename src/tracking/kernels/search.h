@@ -7,8 +7,7 @@
 
 BEGIN_SHARED_CODE
 
-INT_CONSTANT(kLevels, 3);
-INT_CONSTANT(kCoarsestLevel, kLevels - 1);
+INT_CONSTANT(kMaxLevels, 5);
 
 // One level of the pyramid, and how ICP treats it. request.cpp has the values.
 typedef struct {
@@ -20,14 +19,20 @@ typedef struct {
   float huber_width;   // Plus the pair's noise: beyond this distance, its pull stops growing.
   float small_step;    // A step under this, in metres and radians, ends the level.
   int most_iterations;
+  int next_stage;  // The next finer level that has any, or else the review.
 } Level;
-ASSERT_SIZE(Level, 60);
+ASSERT_SIZE(Level, 64);
 
 // What the host decides for one frame.
 typedef struct {
   Rigid guess;  // Of model_from_camera.
   Pinhole model_camera;
-  Level levels[kLevels];  // Finest first.
+  int model_offset;          // Of its first pixel in its buffer.
+  Level levels[kMaxLevels];  // Finest first.
+  int level_count;
+  int first_stage;
+  int audit_level;  // One so coarse that its normals are nearly free of noise, which passes for
+                    // shape.
   DepthFormat depth;
   int frame_width;
   int ratio;     // The frame's pixels along one of the finest level's.
@@ -37,7 +42,7 @@ typedef struct {
   float readout_share;
   Twist usual_motion;
 } TrackRequest;
-ASSERT_SIZE(TrackRequest, 316);
+ASSERT_SIZE(TrackRequest, 472);
 
 // A search goes down the levels, whose numbers are its first stages, and then through these.
 INT_CONSTANT(kStageReview, -1);  // Does the frame fit at the pose that was found?
@@ -68,6 +73,14 @@ CONSTANT float kVarianceAtAnySlant = 0.36f;
 // In metres: the model's own error, which keeps the nearest readings from taking all the weight.
 CONSTANT float kModelNoise = 0.001f;
 
+// What becomes of a pixel, in the order of the tests.
+INT_CONSTANT(kNoInput, 0);
+INT_CONSTANT(kOutsideImage, 1);
+INT_CONSTANT(kNoModel, 2);
+INT_CONSTANT(kTooFar, 3);
+INT_CONSTANT(kWrongNormal, 4);
+INT_CONSTANT(kPaired, 5);
+
 // Verdicts.
 INT_CONSTANT(kFits, 0);
 INT_CONSTANT(kTooFewReadings, 1);
@@ -87,28 +100,26 @@ ASSERT_SIZE(Search, 64);
 // The finished search, and the sums of its last passes. Those that it never reached are stale.
 typedef struct {
   Search search;
-  float finest[kSumCount];
+  float finest[kSumCount];  // Of the last iteration.
   float review[kSumCount];
   float audit[kSumCount];
 } TrackReport;
 ASSERT_SIZE(TrackReport, 436);
 
 DEVICE void note_sum(GLOBAL TrackReport* report, int stage, int index, float sum) {
-  if (stage == 0) report->finest[index] = sum;
+  if (stage >= 0) report->finest[index] = sum;
   if (stage == kStageReview) report->review[index] = sum;
   if (stage == kStageAudit) report->audit[index] = sum;
 }
 
 DEVICE Search first_search(const GLOBAL TrackRequest* request) {
-  const Search search = {request->guess, request->is_first ? kStageReview : kCoarsestLevel, 0, 0,
-                         kFits};
+  const Search search = {request->guess, request->is_first ? kStageReview : request->first_stage, 0,
+                         0, kFits};
   return search;
 }
 
-// The audit takes the coarsest level, whose normals are nearly free of noise: noise would pass for
-// shape.
-DEVICE int level_of(Search search) {
-  return search.stage == kStageAudit ? kCoarsestLevel : max_int(search.stage, 0);
+DEVICE int level_of(const GLOBAL TrackRequest* request, Search search) {
+  return search.stage == kStageAudit ? request->audit_level : max_int(search.stage, 0);
 }
 
 DEVICE Motion motion_of(const GLOBAL TrackRequest* request, Search search) {
@@ -167,8 +178,8 @@ CONSTANT float kLeastGrip = 0.001f;
 DEVICE float needed_grip(const GLOBAL TrackRequest* request, const float* audit) {
   const float depth = sqrtf((audit[kSumProducts + 2] + 1.0f) / (audit[kSumAudited] + 1.0f));
   // A normal comes from two means, of ratio^2 readings each, that lie two pixels apart.
-  const float ratio = (float)(request->ratio << kCoarsestLevel);
-  const float pixel_width = depth * request->levels[kCoarsestLevel].camera.inverse_fx;
+  const float ratio = (float)(request->ratio << request->audit_level);
+  const float pixel_width = depth * request->levels[request->audit_level].camera.inverse_fx;
   return kLeastGrip + square(depth_noise(depth) / (ratio * pixel_width));
 }
 
@@ -212,7 +223,7 @@ DEVICE Search advanced(const GLOBAL TrackRequest* request, Search search, const 
     ++search.stage_iterations;
     if (size <= square(request->levels[search.stage].small_step) ||
         search.stage_iterations == request->levels[search.stage].most_iterations) {
-      --search.stage;
+      search.stage = request->levels[search.stage].next_stage;
       search.stage_iterations = 0;
     }
   }

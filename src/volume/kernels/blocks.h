@@ -16,20 +16,23 @@ INT_CONSTANT(kBlockVoxels, 512);
 INT_CONSTANT(kEmptySlot, 0);
 INT_CONSTANT(kFirstSlot, 1);
 
-// A reading sets the distances within a band around it: in voxels, this narrowest width plus the
-// sensor's noise, up to the widest. A wider band fattens silhouettes; a narrower one leaves holes.
-CONSTANT float kNarrowestBand = 3.0f;
-CONSTANT float kWidestBand = 8.0f;
+// A reading sets the distances within a band around it: the least width plus the sensor's noise, up
+// to the most, in metres. A wider band fattens silhouettes; a narrower one leaves holes.
+typedef struct {
+  float least, most;
+  float units_per_voxel;  // Of a stored distance, so that the widest band just fits.
+  int steps;              // The points on each side of a reading that find all its band's blocks.
+} Band;
+ASSERT_SIZE(Band, 16);
 
-DEVICE float band_at(float depth, float voxel_size) {
-  return fminf(kNarrowestBand * voxel_size + depth_noise(depth), kWidestBand * voxel_size);
+DEVICE float band_at(Band band, float depth) {
+  return fminf(band.least + depth_noise(depth), band.most);
 }
 
 // The high 16 bits are the signed distance along the camera's axis; the low 16 are the weight,
 // which is at least 1. So a voxel is positive in front of the surface and negative behind it, and
 // 0 if it was never seen.
 typedef int Voxel;
-CONSTANT float kUnitsPerVoxel = 4095.0f;  // Of distance, so that the widest band just fits.
 
 // A reading weighs the inverse of its variance: 1 at this noise (3.9 m), and 400 at the least.
 CONSTANT float kNoiseOfUnitWeight = 0.024f;
@@ -41,12 +44,23 @@ DEVICE int voxel_distance(Voxel voxel) { return voxel >> 16; }
 DEVICE int voxel_weight(Voxel voxel) { return voxel & 0xffff; }
 DEVICE Voxel make_voxel(int distance, int weight) { return distance * 0x10000 + weight; }
 
+// Where a voxel is in the pool, given its block's slot.
+DEVICE int voxel_index(int slot, int x, int y, int z) {
+  return slot * kBlockVoxels + (z & 7) * 64 + (y & 7) * 8 + (x & 7);
+}
+
 // Block (x, y, z) spans 8 voxels from 8 * (x, y, z), and a voxel's centre is at its index + 0.5.
 typedef struct ALIGNED_16 {
   int x, y, z;
   int slot;  // Its place in the pool.
 } Block;
 ASSERT_SIZE(Block, 16);
+
+// The voxels from `first` up to `end` along each axis.
+typedef struct {
+  int first[3], end[3];
+} Extent;
+ASSERT_SIZE(Extent, 24);
 
 // What the host decides for one use of the volume.
 typedef struct ALIGNED_16 {
@@ -56,6 +70,8 @@ typedef struct ALIGNED_16 {
   Pinhole camera;      // Defines the view, and took the depth frame.
   Pinhole ray_camera;  // Sees no more than `camera`.
   DepthFormat depth;
+  Band band;
+  Extent bounds;  // What may be fused, from the anchor.
   float voxel_size;
   int grid_side;
   int allocation_stride;  // Between the pixels that ask for blocks.
@@ -63,9 +79,10 @@ typedef struct ALIGNED_16 {
   int first_blank_slot;   // Voxels from this slot on are undefined, and count as unseen.
   int capacity;
   int may_allocate;
-  int unused;
+  int is_bounded;
+  int surface_offset;  // Of a raycast's first pixel in its buffer.
 } ViewRequest;
-ASSERT_SIZE(ViewRequest, 176);
+ASSERT_SIZE(ViewRequest, 224);
 
 // What the device reports back.
 typedef struct {
@@ -83,7 +100,7 @@ typedef struct ALIGNED_16 {
 ASSERT_SIZE(View, 64);
 
 DEVICE float far_plane(const GLOBAL ViewRequest* request) {
-  return request->depth.farthest + kWidestBand * request->voxel_size;
+  return request->depth.farthest + request->band.most;
 }
 
 // The ray through a corner of the image, at z = 1. `corner` is 0 to 3.
@@ -127,6 +144,24 @@ DEVICE Block in_world(Block corner, Block cell) {
 
 DEVICE bool is_inside_grid(Block cell, int side) {
   return (uint)cell.x < (uint)side && (uint)cell.y < (uint)side && (uint)cell.z < (uint)side;
+}
+
+// The bounds, counted from a block's own first voxel.
+DEVICE Extent bounds_from(const GLOBAL ViewRequest* request, Block corner, Block cell) {
+  const Block from_anchor = in_world(in_grid(request->anchor, corner), cell);
+  const int shift[3] = {from_anchor.x, from_anchor.y, from_anchor.z};
+  Extent bounds = request->bounds;
+  UNROLL for (int axis = 0; axis < 3; ++axis) {
+    bounds.first[axis] -= shift[axis] * kBlockSide;
+    bounds.end[axis] -= shift[axis] * kBlockSide;
+  }
+  return bounds;
+}
+
+// Whether it holds any of the cube of `side` voxels that starts at (x, y, z).
+DEVICE bool touches(Extent extent, int x, int y, int z, int side) {
+  return x + side > extent.first[0] && x < extent.end[0] && y + side > extent.first[1] &&
+         y < extent.end[1] && z + side > extent.first[2] && z < extent.end[2];
 }
 
 DEVICE int cell_index(Block cell, int side) { return (cell.z * side + cell.y) * side + cell.x; }

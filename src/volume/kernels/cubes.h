@@ -22,6 +22,41 @@ typedef struct {
 } MeshBlock;
 ASSERT_SIZE(MeshBlock, 152);
 
+DEVICE bool comes_before(Block a, Block b) {
+  return a.z != b.z ? a.z < b.z : a.y != b.y ? a.y < b.y : a.x < b.x;
+}
+
+INT_CONSTANT(kNeighbourRows, 9);
+
+// Finds one row of a block's neighbours: three along x, which follow each other in `sorted`.
+DEVICE void link_row(const GLOBAL Block* sorted, int count, int number, int row,
+                     GLOBAL MeshBlock* links) {
+  const Block block = sorted[number];
+  const int dy = row % 3 - 1;
+  const int dz = row / 3 - 1;
+  Block wanted = {block.x - 1, block.y + dy, block.z + dz, kEmptySlot};
+  int next = 0;
+  for (int end = count; next < end;) {
+    const int middle = (next + end) / 2;
+    if (comes_before(sorted[middle], wanted)) {
+      next = middle + 1;
+    } else {
+      end = middle;
+    }
+  }
+  for (int dx = -1; dx <= 1; ++dx, ++wanted.x) {
+    const bool found = next < count && !comes_before(wanted, sorted[next]);
+    links->slots[3 * row + dx + 1] = found ? sorted[next].slot : kEmptySlot;
+    if (dx >= 0 && dy >= 0 && dz >= 0) links->numbers[4 * dz + 2 * dy + dx] = found ? next : 0;
+    if (found) ++next;
+  }
+  if (row == 0) {
+    links->x = block.x;
+    links->y = block.y;
+    links->z = block.z;
+  }
+}
+
 typedef struct {
   uint marks[kEdgeWords];
   ushort marks_before[kEdgeWords];

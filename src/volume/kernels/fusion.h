@@ -40,20 +40,21 @@ KERNEL allocate_blocks(const GLOBAL ViewRequest* request, const GLOBAL Motion* m
   const int columns = divide_up(camera.width, stride);
   const int rays = columns * divide_up(camera.height, stride);
   const float blocks_per_metre = 1.0f / (request->voxel_size * kBlockSide);
-  for (int index = global_id(); index < 3 * rays; index += global_size()) {
+  const Band band = request->band;
+  for (int index = global_id(); index < (2 * band.steps + 1) * rays; index += global_size()) {
     const int x = index % rays % columns * stride;
     const int y = index % rays / columns * stride;
     const float depth = read_depth(frame, request->depth, y * camera.width + x);
     if (depth == 0.0f) continue;
-    const int side_of_surface = index / rays - 1;
-    const float z =
-        fmaxf(depth + (float)side_of_surface * band_at(depth, request->voxel_size), 0.0f);
+    const int step = index / rays - band.steps;
+    const float z = fmaxf(depth + (float)step / (float)band.steps * band_at(band, depth), 0.0f);
     const Point at =
         scaled(moved(view.grid_from_camera, scaled(ray_through(camera, (float)x, (float)y), z)),
                blocks_per_metre);
     Block cell = {(int)at.x, (int)at.y, (int)at.z, kEmptySlot};
     const int entry = cell_index(cell, request->grid_side);
     if (grid[entry] != kEmptySlot) continue;
+    if (!touches(bounds_from(request, view.corner, cell), 0, 0, 0, kBlockSide)) continue;
     const int bit = (int)(1U << entry % 32);
     if (!request->may_allocate) {
       atomic_max_int(&counts->starved, 1);
@@ -71,10 +72,10 @@ DEVICE bool has_overflowed(const GLOBAL ViewRequest* request, const GLOBAL Block
 }
 
 // The running mean after one more reading, for a voxel at depth `z`.
-DEVICE Voxel fused_voxel(Voxel voxel, float depth, float z, float voxel_size) {
-  const float band = band_at(depth, voxel_size);
-  if (depth == 0.0f || depth - z < -band) return voxel;
-  const float reading = fminf(depth - z, band) * (kUnitsPerVoxel / voxel_size);
+DEVICE Voxel fused_voxel(Voxel voxel, float depth, float z, Band band, float voxel_size) {
+  const float width = band_at(band, depth);
+  if (depth == 0.0f || depth - z < -width) return voxel;
+  const float reading = fminf(depth - z, width) * (band.units_per_voxel / voxel_size);
   const float added = fmaxf(rintf(square(kNoiseOfUnitWeight / depth_noise(depth))), 1.0f);
   const float weight = (float)voxel_weight(voxel);
   const float before = (float)voxel_distance(voxel);
@@ -119,8 +120,14 @@ KERNEL integrate_blocks(const GLOBAL ViewRequest* request, const GLOBAL Motion* 
       const Point at = plus(row, scaled(lattice.x, (float)(x + step)));
       const Pixel pixel = nearest_pixel(camera, at);
       const float depth = read_depth(frame, request->depth, pixel.y * camera.width + pixel.x);
-      run.voxels[step] =
-          fused_voxel(run.voxels[step], pixel.seen ? depth : 0.0f, at.z, request->voxel_size);
+      run.voxels[step] = fused_voxel(run.voxels[step], pixel.seen ? depth : 0.0f, at.z,
+                                     request->band, request->voxel_size);
+    }
+    if (request->is_bounded) {
+      const Extent bounds = bounds_from(request, placed->corner, cell);
+      UNROLL for (int step = 0; step < 4; ++step) {
+        if (!touches(bounds, x + step, y, z, 1)) run.voxels[step] = 0;
+      }
     }
     *stored = run;
   }

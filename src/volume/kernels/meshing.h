@@ -21,12 +21,27 @@ DEVICE int triangles_of_pair(const LOCAL Voxel* tile, const GLOBAL CubeCase* cas
          cases[cube_pattern(tile, in_tile(2 * item_id() + 1))].triangles;
 }
 
-KERNEL count_mesh(const GLOBAL MeshBlock* blocks, int block_count, const GLOBAL Voxel* voxels,
-                  const GLOBAL CubeCase* cases, GLOBAL BlockEdges* edges,
-                  GLOBAL MeshCounts* counts) {
+// The blocks of one run.
+typedef struct {
+  int first, end;
+} MeshPiece;
+ASSERT_SIZE(MeshPiece, 8);
+
+// The piece is all the blocks. Here a work-item owns one row of one block's neighbours at a time.
+KERNEL link_blocks(const GLOBAL MeshPiece* piece, const GLOBAL Block* sorted,
+                   GLOBAL MeshBlock* blocks) {
+  for (int index = global_id(); index < kNeighbourRows * piece->end; index += global_size()) {
+    const int number = index / kNeighbourRows;
+    link_row(sorted, piece->end, number, index % kNeighbourRows, blocks + number);
+  }
+}
+
+KERNEL count_mesh(const GLOBAL MeshPiece* piece, const GLOBAL MeshBlock* blocks,
+                  const GLOBAL Voxel* voxels, const GLOBAL CubeCase* cases,
+                  GLOBAL BlockEdges* edges, GLOBAL MeshCounts* counts) {
   LOCAL_STORAGE Voxel tile[kTileSize];
   LOCAL_STORAGE int scratch[kMaxGroupSize];
-  for (int number = group_id(); number < block_count; number += group_count()) {
+  for (int number = piece->first + group_id(); number < piece->end; number += group_count()) {
     load_tile(blocks + number, voxels, tile);
     const uint marks = item_id() < kEdgeWords ? marks_of_word(tile, item_id()) : 0;
     int vertices = 0;
@@ -44,12 +59,7 @@ KERNEL count_mesh(const GLOBAL MeshBlock* blocks, int block_count, const GLOBAL 
   }
 }
 
-// The blocks whose part of the mesh one run writes, from the start of its buffers.
-typedef struct {
-  int first, end;
-} MeshPiece;
-ASSERT_SIZE(MeshPiece, 8);
-
+// Writes the piece from the start of the last three buffers.
 KERNEL emit_mesh(const GLOBAL MeshPiece* piece, const GLOBAL MeshBlock* blocks,
                  const GLOBAL Voxel* voxels, const GLOBAL CubeCase* cases,
                  const GLOBAL BlockEdges* edges, const GLOBAL MeshCounts* starts, float voxel_size,

@@ -28,6 +28,7 @@ typedef struct {
   const GLOBAL int* grid;
   const GLOBAL Voxel* voxels;
   int side;
+  float voxels_per_unit;
 } Field;
 
 DEVICE int slot_at(Field field, int x, int y, int z) {
@@ -35,7 +36,7 @@ DEVICE int slot_at(Field field, int x, int y, int z) {
 }
 
 DEVICE Voxel voxel_in(Field field, int slot, int x, int y, int z) {
-  return field.voxels[slot * kBlockVoxels + (z & 7) * 64 + (y & 7) * 8 + (x & 7)];
+  return field.voxels[voxel_index(slot, x, y, z)];
 }
 
 CONSTANT float kUnseen = 1e9f;
@@ -59,7 +60,7 @@ DEVICE float interpolate(Field field, Point at) {
     sum += (float)voxel_distance(voxel) * (dx ? part.x : 1.0f - part.x) *
            (dy ? part.y : 1.0f - part.y) * (dz ? part.z : 1.0f - part.z);
   }
-  return least_weight > 0 ? sum * (1.0f / kUnitsPerVoxel) : kUnseen;
+  return least_weight > 0 ? sum * field.voxels_per_unit : kUnseen;
 }
 
 // How much deeper the ray leaves the block, along one axis.
@@ -94,7 +95,7 @@ DEVICE float march(Field field, Ray ray, float depth, float end) {
       continue;
     }
     const Voxel voxel = voxel_in(field, slot, x, y, z);
-    const float distance = (float)voxel_distance(voxel) * (1.0f / kUnitsPerVoxel);
+    const float distance = (float)voxel_distance(voxel) * field.voxels_per_unit;
     if (voxel_weight(voxel) > 0 && distance <= 0.0f && last_distance > 0.0f) {
       return last_depth + (depth - last_depth) * last_distance / (last_distance - distance);
     }
@@ -127,7 +128,7 @@ KERNEL cast_rays(const GLOBAL ViewRequest* request, const GLOBAL Motion* motion,
                  const GLOBAL uchar* frame, int guided, GLOBAL float* depths) {
   if (!motion->accepted || has_overflowed(request, counts)) return;
   const Pinhole camera = request->ray_camera;
-  const Field field = {grid, voxels, request->grid_side};
+  const Field field = {grid, voxels, request->grid_side, 1.0f / request->band.units_per_voxel};
   const float voxels_per_metre = 1.0f / request->voxel_size;
   const int tiles_across = divide_up(camera.width, kBoundsTile);
   const int tile_pixels = kBoundsTile * kBoundsTile;
@@ -143,8 +144,8 @@ KERNEL cast_rays(const GLOBAL ViewRequest* request, const GLOBAL Motion* motion,
       const int ratio = (int)rintf(request->camera.fx * camera.inverse_fx);
       const float reading =
           read_depth(frame, request->depth, (y * request->camera.width + x) * ratio);
-      start = fmaxf(start, (reading - kBandsAhead * band_at(reading, request->voxel_size)) *
-                               voxels_per_metre);
+      start = fmaxf(start,
+                    (reading - kBandsAhead * band_at(request->band, reading)) * voxels_per_metre);
     }
     const Rigid grid_from_camera = placed->grid_from_camera;
     const Ray ray = {scaled(grid_from_camera.shift, voxels_per_metre),
@@ -161,7 +162,16 @@ KERNEL shape_surface(const GLOBAL ViewRequest* request, const GLOBAL Motion* mot
   if (!motion->accepted || has_overflowed(request, counts)) return;
   const Pinhole camera = request->ray_camera;
   for (int pixel = global_id(); pixel < camera.width * camera.height; pixel += global_size()) {
-    surface[pixel] = surfel_at(depths, camera, pixel);
+    surface[request->surface_offset + pixel] = surfel_at(depths, camera, pixel);
+  }
+}
+
+// `light` is in the camera's frame. A work-item owns one pixel at a time.
+KERNEL shade_surface(const GLOBAL ViewRequest* request, const GLOBAL Surfel* surface,
+                     const GLOBAL Point* light, GLOBAL uchar* greys) {
+  const Pinhole camera = request->ray_camera;
+  for (int pixel = global_id(); pixel < camera.width * camera.height; pixel += global_size()) {
+    greys[pixel] = shade(surface[pixel], ray_of_pixel(camera, pixel), *light);
   }
 }
 

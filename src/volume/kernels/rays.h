@@ -67,4 +67,15 @@ ASSERT_SIZE(RayBounds, 8);
 
 INT_CONSTANT(kBeyondAnyBlock, 1 << 20);
 
+// A matt surface under one lamp, as KFusion draws it.
+CONSTANT float kAmbientLight = 0.1f;
+
+DEVICE uchar shade(Surfel surfel, Point ray, Point light) {
+  const Point to_light = minus(light, scaled(ray, surfel.depth));
+  const float cosine =
+      dot_product(surfel.normal, to_light) * rsqrtf(dot_product(to_light, to_light) + 1e-12f);
+  const float grey = fminf(fmaxf(cosine, 0.0f) + kAmbientLight, 1.0f) * 255.0f;
+  return (uchar)(surfel.depth > 0.0f ? grey : 0.0f);
+}
+
 END_SHARED_CODE

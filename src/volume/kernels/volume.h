@@ -4,3 +4,4 @@
 #include "volume/kernels/fusion.h"
 #include "volume/kernels/meshing.h"
 #include "volume/kernels/raycast.h"
+#include "volume/kernels/samples.h"
