@@ -6,7 +6,11 @@ project(
   LANGUAGES CXX)
 
 option(SACCADE_CUDA "Build the CUDA back end if nvcc is found" ON)
-option(SACCADE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(SACCADE_SURF "Build SURF, which is patented" ON)
+option(SACCADE_FUSION "Build dense SLAM, its tracker and its volume, which are patented" ON)
+include(CMakeDependentOption)
+cmake_dependent_option(SACCADE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL}
+                       "SACCADE_SURF;SACCADE_FUSION" OFF)
 option(SACCADE_WERROR "Treat warnings as errors" OFF)
 set(SACCADE_CUDA_ARCHITECTURES
     "75;80;86;89;90;100;120"

@@ -50,3 +50,13 @@ target_link_libraries(saccade_commands PUBLIC saccade::saccade saccade_scene CLI
 add_executable(saccade_cli)
 set_target_properties(saccade_cli PROPERTIES OUTPUT_NAME saccade)
 target_link_libraries(saccade_cli PRIVATE saccade_commands)
+
+if(NOT SACCADE_SURF)
+  target_compile_definitions(saccade_commands PRIVATE SACCADE_WITHOUT_SURF)
+endif()
+if(NOT SACCADE_FUSION)
+  # The tables of jobs then name nothing that calls fusion, and the linker drops all that does.
+  target_compile_definitions(saccade_commands PRIVATE SACCADE_WITHOUT_FUSION)
+  target_compile_options(saccade_commands PRIVATE -ffunction-sections -fdata-sections)
+  target_link_options(saccade_cli PRIVATE LINKER:--gc-sections)
+endif()

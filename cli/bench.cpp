@@ -10,6 +10,7 @@
 #include "bench_table.hpp"
 #include "command.hpp"
 #include "io/file.hpp"
+#include "optional_parts.hpp"
 #include "saccade/sequence.hpp"
 #include "scan_files.hpp"
 
@@ -24,13 +25,14 @@ struct Job {
   const char* name;
   void (*add_cases)(const AddCase& add, BenchImages images);
   bool uses_images = false;
+  bool is_built = true;
 };
 
 /// All but SLAM, which has inputs and flags of its own.
 const std::vector<Job> kJobs{
-    {"scan", bench_scan},
+    {"scan", needing_fusion(bench_scan), /*uses_images=*/false, kWithFusion},
     {"orb", bench_orb, /*uses_images=*/true},
-    {"surf", bench_surf, /*uses_images=*/true},
+    {"surf", bench_surf, /*uses_images=*/true, kWithSurf},
     {"match", bench_match},
     {"homography", bench_homography},
     {"register", bench_registration, /*uses_images=*/true},
@@ -44,8 +46,9 @@ struct DepthJob {
   void (*add_cases)(const AddCase& add, const SlamInput& input, bool with_stage_times);
 };
 
-const std::vector<DepthJob> kDepthJobs{
-    {"kfusion", bench_kfusion}, {"mesh", bench_mesh}, {"reduction", bench_reduction}};
+const std::vector<DepthJob> kDepthJobs{{"kfusion", needing_fusion(bench_kfusion)},
+                                       {"mesh", needing_fusion(bench_mesh)},
+                                       {"reduction", needing_fusion(bench_reduction)}};
 
 struct BenchRequest {
   std::vector<std::string> jobs;
@@ -122,13 +125,13 @@ class Bench {
     if (!request_.jobs.empty()) {
       return std::ranges::count(request_.jobs, name) > 0;
     }
-    if (request_.recordings.empty() && request_.images.empty()) {
-      return !request_.no_room;
-    }
+    const bool names_inputs = !request_.recordings.empty() || !request_.images.empty();
     if (name == "slam") {
-      return !request_.recordings.empty();
+      return names_inputs ? !request_.recordings.empty() : kWithFusion && !request_.no_room;
     }
-    return !request_.images.empty() && std::ranges::find(kJobs, name, &Job::name)->uses_images;
+    const Job& job = *std::ranges::find(kJobs, name, &Job::name);
+    return job.is_built &&
+           (names_inputs ? !request_.images.empty() && job.uses_images : !request_.no_room);
   }
 
   [[nodiscard]] bool names(const DepthJob& job) const {
@@ -182,7 +185,7 @@ class Bench {
     const Device& chosen = devices_.front();
     const auto add = [&](const SlamInput& input) {
       if (wants("slam")) {
-        measure("slam", slam_case(chosen, input, request_.stage_times));
+        measure("slam", needing_fusion(slam_case)(chosen, input, request_.stage_times));
       }
       for (const DepthJob& job : kDepthJobs) {
         if (names(job)) {

@@ -11,6 +11,7 @@
 #include "console.hpp"
 #include "demo_stills.hpp"
 #include "kfusion_extras.hpp"
+#include "optional_parts.hpp"
 #include "saccade/io.hpp"
 #include "scan_files.hpp"
 #include "scene/render.hpp"
@@ -62,11 +63,16 @@ struct Job {
   const char* name;
   /// Runs the job, writes its files into the folder, and reports its time and errors.
   Report (*show)(const Demo& demo);
+  bool is_built = true;
 };
 
 constexpr std::array kJobs{
-    Job{"slam", show_slam},   Job{"features", show_features},     Job{"surf", show_surf},
-    Job{"match", show_match}, Job{"homography", show_homography}, Job{"register", show_register},
+    Job{"slam", needing_fusion(show_slam), kWithFusion},
+    Job{"features", show_features},
+    Job{"surf", show_surf, kWithSurf},
+    Job{"match", show_match},
+    Job{"homography", show_homography},
+    Job{"register", show_register},
     Job{"flow", show_flow},
 };
 
@@ -75,6 +81,9 @@ Report run_demo(const Device& device, const std::filesystem::path& folder) {
                   "device", fmt::format("{}: {}", to_string(device.backend()), device.name()))};
   const Demo inputs{device, folder, generate_pair(640, 480)};
   for (const Job& job : kJobs) {
+    if (!job.is_built) {
+      continue;
+    }
     const Report part = job.show(inputs);
     demo.milliseconds += part.milliseconds;
     demo.json[job.name] = part.json;

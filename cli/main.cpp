@@ -9,6 +9,7 @@
 
 #include "command.hpp"
 #include "console.hpp"
+#include "optional_parts.hpp"
 
 namespace saccade::cli {
 namespace {
@@ -19,8 +20,14 @@ struct Subcommand {
   Run (*define)(CLI::App& command);
 };
 
+Run define_absent_slam(CLI::App& command) {
+  command.allow_extras();
+  return refuse_fusion<Report, const Device&>;
+}
+
 constexpr std::array kSubcommands{
-    Subcommand{"slam", "Turn a depth recording into a trajectory and a mesh", define_slam},
+    Subcommand{"slam", "Turn a depth recording into a trajectory and a mesh",
+               kWithFusion ? define_slam : define_absent_slam},
     Subcommand{"features", "Find and describe an image's keypoints", define_features},
     Subcommand{"match", "Pair the keypoints of two images", define_match},
     Subcommand{"homography", "Fit a homography to a file of matches", define_homography},

@@ -19,7 +19,7 @@ class GpuImages {
 
   /// Says what the next runs upload, and returns where each image will lie.
   std::span<const BatchImage> load(std::span<const GreyView> images,
-                                    std::span<const GreyView> masks) {
+                                   std::span<const GreyView> masks) {
     pieces_.clear();
     images_.clear();
     int end = 0;
