@@ -52,6 +52,7 @@ void ScanLog::finish() {
                            &StageTimes::raycast}) {
     std::vector<double> times(stage_times_.size());
     std::ranges::transform(stage_times_, times.begin(), stage);
+    std::erase(times, 0.0);  // Frames that left the stage out, as the integration rate does.
     result_->stage_times.*stage = median(times);
   }
 }

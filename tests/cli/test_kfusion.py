@@ -40,6 +40,7 @@ def test_the_preset_writes_slambenchs_log(saccade, backend, run):
     assert list(log["frame"]) == list(range(8))
     assert list(log["integrated"]) == [1, 0] * 4
     assert list(log["integration"] > 0) == [True, False] * 4
+    assert outcome.json["stage_milliseconds"]["integrate"] > 0
     stages = sum(log[name] for name in ["preprocessing", "tracking", "integration", "raycasting"])
     assert log["computation"] == pytest.approx(stages, abs=3e-6)
     assert log["total"] == pytest.approx(stages + log["acquisition"] + log["rendering"], abs=4e-6)
