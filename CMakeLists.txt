@@ -1,4 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
+if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX} AND NOT CMAKE_TOOLCHAIN_FILE)
+  find_program(SACCADE_COMPILER NAMES c++ g++ clang++ NO_CACHE)
+  if(NOT SACCADE_COMPILER)
+    message(FATAL_ERROR "A C++ compiler is missing. On Debian and Ubuntu:\n"
+                        "  sudo apt-get install g++\n")
+  endif()
+endif()
 project(
   saccade
   VERSION 0.1.0
@@ -6,6 +13,7 @@ project(
   LANGUAGES CXX)
 
 option(SACCADE_CUDA "Build the CUDA back end if nvcc is found" ON)
+option(SACCADE_PYTHON "Build the Python package" OFF)
 option(SACCADE_SURF "Build SURF, which is patented" ON)
 option(SACCADE_FUSION "Build dense SLAM, its tracker and its volume, which are patented" ON)
 include(CMakeDependentOption)
@@ -31,6 +39,9 @@ include(cmake/Kernels.cmake)
 add_subdirectory(src)
 add_subdirectory(cli)
 include(cmake/Install.cmake)
+if(SACCADE_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(SACCADE_TESTS)
   enable_testing()

@@ -22,8 +22,11 @@ dependencies:
   - tbb-devel
   - zlib
   # For scripts/test.
+  - ccache
   - clang
   - gmock
   - gtest
+  - libopencv
+  - patchelf
   - pocl-cpu
   - python=3.12

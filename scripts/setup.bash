@@ -13,8 +13,8 @@ venv=$root/build/venv
 command_packages=(g++ cmake ninja-build ffmpeg libcli11-dev libdeflate-dev libeigen3-dev libexif-dev
   libfmt-dev libhwy-dev libjpeg-dev libpng-dev libtbb-dev libtiff-dev nlohmann-json3-dev
   opencl-c-headers)
-test_packages=(clang libgmock-dev libgtest-dev ocl-icd-libopencl1
-  oclgrind pocl-opencl-icd)
+test_packages=(ccache clang git libgmock-dev libgtest-dev libopencv-core-dev ocl-icd-libopencl1
+  oclgrind patchelf pocl-opencl-icd python3-dev)
 
 fail() {
   echo "error: $*" >&2
@@ -40,18 +40,25 @@ install_packages() {
     fail "as root, run: apt-get install ${missing[*]}"
 } >&2 </dev/null
 
-# build_target TARGET. For the command, "saccade_cli", the tests' libraries need not be there.
+# build_target TARGET. For the command, "saccade_cli", nothing need be there that only the tests or
+# the Python package need.
 build_target() {
-  local target=$1 tests=OFF
-  [[ $target == saccade_cli ]] || tests=ON
+  local target=$1 options=(-DSACCADE_TESTS=OFF)
+  if [[ $target != saccade_cli ]]; then
+    install_python_packages python
+    # The test of `pip install` compiles the library again, elsewhere, and finds it in the cache.
+    export CCACHE_BASEDIR=$root
+    options=(-DSACCADE_TESTS=ON -DSACCADE_PYTHON=ON -DPython_EXECUTABLE="$venv/bin/python"
+      -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache || true)")
+  fi
   hash cmake ninja ||
     fail "CMake and Ninja are needed: conda env create -f $root/environment.yml; conda activate saccade"
   mkdir -p "$build"
   {
     flock 9 # Commands that start together must not build together.
     if [[ ! -f $build/build.ninja ]] ||
-      { [[ $tests == ON ]] && ! grep -qx 'SACCADE_TESTS:BOOL=ON' "$build/CMakeCache.txt"; }; then
-      cmake -S "$root" --preset "$preset" -DSACCADE_TESTS=$tests || fail "CMake could not set up the build"
+      { [[ $target != saccade_cli ]] && ! grep -qx 'SACCADE_PYTHON:BOOL=ON' "$build/CMakeCache.txt"; }; then
+      cmake -S "$root" --preset "$preset" "${options[@]}" || fail "CMake could not set up the build"
     fi
     if [[ $(ninja -C "$build" -n "$target") != *"no work to do"* ]]; then
       cmake --build "$build" --target "$target" || fail "the build failed"

@@ -22,6 +22,7 @@ struct CudaDriver {
   SACCADE_IMPORT(cuDevicePrimaryCtxRelease);
   SACCADE_IMPORT(cuCtxPushCurrent);
   SACCADE_IMPORT(cuCtxPopCurrent);
+  SACCADE_IMPORT(cuCtxSynchronize);
   SACCADE_IMPORT(cuModuleLoadData);
   SACCADE_IMPORT(cuModuleUnload);
   SACCADE_IMPORT(cuModuleGetFunction);

@@ -1,0 +1,232 @@
+// saccade/io.hpp, trajectory.hpp and sequence.hpp.
+#include <cmath>
+#include <utility>
+
+#include "bind.hpp"
+
+namespace saccade::python {
+namespace {
+
+using Path = std::filesystem::path;
+using Shape = std::variant<Mesh, PointCloud>;
+
+/// A Trajectory as Python has it: two arrays.
+struct TrajectoryArrays {
+  std::vector<double> timestamps;
+  std::vector<Matrix4> world_from_camera;
+};
+
+}  // namespace
+
+template <>
+struct Convert<Trajectory> {
+  static std::string type(Role role) { return Convert<TrajectoryArrays>::type(role); }
+  static Trajectory load(const Given& given, Call& call) {
+    const auto [timestamps, poses] = Convert<TrajectoryArrays>::load(given, call);
+    if (timestamps.size() != poses.size()) {
+      throw InvalidArgument(std::string(given.name) + " has " + std::to_string(timestamps.size()) +
+                            " timestamps and " + std::to_string(poses.size()) +
+                            " poses; give one for each");
+    }
+    Trajectory trajectory;
+    for (std::size_t index = 0; index < poses.size(); ++index) {
+      trajectory.push_back({timestamps[index], to_pose(poses[index], "a pose")});
+    }
+    return trajectory;
+  }
+  static nb::object store(const Trajectory& trajectory, nb::handle /*owner*/) {
+    TrajectoryArrays arrays;
+    for (const auto& [timestamp, pose] : trajectory) {
+      arrays.timestamps.push_back(timestamp);
+      arrays.world_from_camera.push_back(to_matrix(pose));
+    }
+    return give(std::move(arrays));
+  }
+};
+
+template <>
+struct Convert<Shape> {
+  static std::string type(Role /*role*/) { return "Mesh | PointCloud"; }
+  static Shape load(const Given& given, Call& call) {
+    if (record_of<Mesh>->is_instance(given.object)) return Convert<Mesh>::load(given, call);
+    if (!record_of<PointCloud>->is_instance(given.object)) given.refuse("a Mesh or a PointCloud");
+    return Convert<PointCloud>::load(given, call);
+  }
+};
+
+template <>
+struct Convert<FrameRange> {
+  static std::string type(Role /*role*/) { return "slice"; }
+  static FrameRange load(const Given& given, Call& call) {
+    if (!nb::isinstance<nb::slice>(given.object)) given.refuse("a slice, such as slice(0, 100, 2)");
+    const auto part = [&](const char* name, std::size_t otherwise) {
+      const std::string full_name = std::string(given.name) + "." + name;
+      const nb::object value = given.object.attr(name);
+      return value.is_none() ? otherwise : Convert<std::size_t>::load({value, full_name}, call);
+    };
+    const FrameRange all;
+    return {part("start", all.first), part("stop", all.end), part("step", all.step)};
+  }
+  static nb::object store(const FrameRange& range, nb::handle /*owner*/) {
+    const nb::object end = range.end == FrameRange().end ? nb::none() : nb::cast(range.end);
+    return nb::builtins()["slice"](range.first, end, range.step);
+  }
+};
+
+namespace {
+
+void define_trajectories(nb::module_& module) {
+  define_record<TrajectoryArrays>(
+      module, "Trajectory", "A camera's path. len() counts its poses.",
+      {{"timestamps", &TrajectoryArrays::timestamps,
+        "In seconds; the frames' numbers where a recording has no clock."},
+       {"world_from_camera", &TrajectoryArrays::world_from_camera,
+        "Of shape (count, 4, 4). A lost frame's is not finite."}},
+      "Counted");
+  define_record<TrajectoryError>(
+      module, "TrajectoryError", "How far a path lies from the true one.",
+      {{"rmse", &TrajectoryError::rmse, "Of the aligned positions, in metres."},
+       {"pairs", &TrajectoryError::pairs, "How many of the estimate's poses had a true one."},
+       {"truth_from_estimate", &TrajectoryError::truth_from_estimate, "The alignment, 4x4."}});
+  const auto matrices_at = [](const Trajectory& trajectory, const std::vector<double>& timestamps) {
+    std::vector<Matrix4> matrices;
+    for (const std::optional<Pose>& pose : poses_at(trajectory, timestamps)) {
+      matrices.push_back(to_matrix(pose.value_or(Pose())));
+      if (!pose) matrices.back().fill(NAN);
+    }
+    return matrices;
+  };
+  define_function(module, "poses_at", {"trajectory", "timestamps"}, +matrices_at,
+                  "The 4x4 pose for each timestamp, paired as the TUM benchmark does, or NaN where "
+                  "none is within 0.02 s.");
+  define_function(module, "absolute_trajectory_error", {"estimate", "truth"},
+                  absolute_trajectory_error,
+                  "The TUM benchmark's ATE, or None if fewer than two poses pair up.");
+  define_function(
+      module, "read_trajectory", {"path"}, read_trajectory,
+      "Reads TUM's rows of timestamp tx ty tz qx qy qz qw, Redwood's .log, or rows of 16.");
+  define_function(module, "write_trajectory_log", {"path", "trajectory"}, write_trajectory_log,
+                  "Writes Redwood's .log. Each timestamp must be a frame's number.");
+  define_function(module, "write_trajectory", {"path", "trajectory"}, write_trajectory,
+                  "Writes TUM's format, with digits enough to read the same numbers back.");
+}
+
+void define_images_and_meshes(nb::module_& module) {
+  define_function(module, "read_color", {"path"}, read_color,
+                  "Reads a PNG, JPEG or TIFF as red, green and blue, turned as its EXIF says.");
+  define_function(module, "read_grey", {"path"}, read_grey,
+                  "As read_color, with the colours weighted as OpenCV does.");
+  define_function(module, "read_depth_png", {"path"}, read_depth_png,
+                  "Reads a 16-bit grey PNG, with its values as stored.");
+  const auto png = [](const Path& path, ImageOf<std::uint8_t, std::uint16_t, Rgb> image) {
+    std::visit([&](const auto& view) { write_png(path, view); }, image);
+  };
+  define_function(module, "write_png", {"path", "image"}, +png,
+                  "Writes grey uint8 or uint16, or uint8 red, green and blue.");
+  const auto ply = [](const Path& path, const Shape& shape) {
+    std::visit([&](const auto& value) { write_ply(path, value); }, shape);
+  };
+  define_function(module, "write_ply", {"path", "shape"}, +ply, "Writes a binary PLY.");
+}
+
+/// Lets Ctrl-C and the interpreter's exit end the wait for a silent pipe.
+bool stop_waiting() {
+  const nb::gil_scoped_acquire acquire;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  return is_exiting();
+}
+
+/// One pass over a Sequence.
+struct Pass {
+  Sequence::Iterator position;
+  bool has_begun = false;
+
+  /// It steps before it reads, so that a frame that raised is left behind by the next call.
+  SequenceFrame next() {
+    if (std::exchange(has_begun, true) && position != Sequence::end()) ++position;
+    if (position == Sequence::end()) throw nb::stop_iteration();
+    return *position;
+  }
+};
+
+ImageOf<std::uint16_t, float> depth_of(const SequenceFrame& frame) {
+  const DepthView& depth = frame.depth;
+  const auto view = [&]<class Pixel>(Pixel) -> ImageView<Pixel> {
+    return {static_cast<const Pixel*>(depth.data()), depth.width(), depth.height(),
+            depth.stride_bytes()};
+  };
+  if (depth.is_float()) return view(float{});
+  return view(std::uint16_t{});
+}
+
+void define_sequences(nb::module_& module) {
+  using Options = SequenceOptions;
+  define_record<Options>(
+      module, "SequenceOptions", "How a recording is read.",
+      {{"camera", &Options::camera, "Replaces the layout's. A size of 0 takes the first frame's."},
+       {"depth_scale", &Options::depth_scale, "Stored units in a metre. Replaces the layout's."},
+       {"frames", &Options::frames, "Which frames, counted from 0."},
+       {"threads", &Options::threads, "Decoding threads; 0 means one for each core, up to 16."},
+       {"device", &Options::device, "Frames are decoded into its pinned memory, to save a copy."},
+       {"color", &Options::color, "Whether frames come with their colour."},
+       {"distortion", &Options::distortion, "Replaces the camera's lens, and keeps the rest."}});
+  define_record<SequenceColor>(
+      module, "SequenceColor", "How a recording's colour images relate to its depth frames.",
+      {{"camera", &SequenceColor::camera, "At the colour images' own size."},
+       {"color_from_depth", &SequenceColor::color_from_depth, "Between the two cameras, 4x4."},
+       {"registered", &SequenceColor::registered, "Whether both are seen from exactly one place."},
+       {"frames_without", &SequenceColor::frames_without, "Selected frames that have no colour."}});
+  const auto color = [](const SequenceFrame& frame) {
+    return frame.color_image ? std::optional(frame.color_image->view()) : std::nullopt;
+  };
+  const auto scale = [](const SequenceFrame& frame) { return frame.depth.units_per_metre(); };
+  define_record<SequenceFrame>(
+      module, "SequenceFrame", "A decoded frame, which Slam.process takes as it is.",
+      {{"depth", depth_of, "As stored: uint16, or float32 metres."},
+       {"depth_scale", scale, "Its units in a metre."},
+       {"prior", &SequenceFrame::prior, "None, until it is set to a guess of world_from_camera."},
+       {"timestamp", &SequenceFrame::timestamp, "In seconds, or the frame's number."},
+       {"index", &SequenceFrame::index, "Its place in the whole recording."},
+       {"path", &SequenceFrame::path, "The depth's file."},
+       {"color_image", color, "Red, green and blue, if the option color is set and it has any."},
+       {"color_path", &SequenceFrame::color_path, "The colour's file, or empty."}});
+
+  Class<Pass>(module, "SequenceIterator",
+              "One pass over a Sequence. After a frame has raised BadFile, it can go on.")
+      .method("__next__", {}, &Pass::next, "");
+  define(class_of<Pass>, Kind::method, "__iter__", "",
+         {{}, "SequenceIterator", [](Call& call, auto) { return nb::borrow(call.target); }});
+  const auto begin = [](Sequence& sequence) {
+    return std::make_shared<Pass>(Pass{sequence.begin()});
+  };
+  Class<Sequence>(module, "Sequence", "A recording's frames, decoded ahead on other threads.")
+      .method("__iter__", {}, begin, "Starts a pass of its own.")
+      .method("__len__", {}, &Sequence::size, "How many frames are selected; 0 for a pipe.")
+      .method("ground_truth", {}, &Sequence::ground_truth,
+              "Reads the recording's reference poses; empty if it has none.")
+      .method("read_poses", {"path"}, &Sequence::read_poses,
+              "As read_trajectory, with this recording's timestamps and axes.")
+      .method("color", {}, &Sequence::color, "Reads the first colour image; None if there is none.")
+      .property("timestamps", &Sequence::timestamps, "Those of the selected frames.")
+      .property("layout", &Sequence::layout, "The name of the recording's layout, such as 'tum'.")
+      .property("camera", &Sequence::camera, "The depth frames' camera.")
+      .property("depth_scale", &Sequence::depth_scale, "Stored units in a metre.")
+      .property("warnings", &Sequence::warnings, "Sentences about what is doubtful.");
+  const auto open = [](const Path& path, Options options) {
+    options.stop_waiting = stop_waiting;
+    return std::make_shared<Sequence>(open_sequence(path, options));
+  };
+  define_function(module, "open_sequence", {"path", "options"}, +open,
+                  "Recognises the layout of a folder or a file, and reads its list of frames. A "
+                  "FIFO, or '-' for standard input, is read as it is asked for, and only once.");
+}
+
+}  // namespace
+
+void define_files(nb::module_& module) {
+  define_images_and_meshes(module);
+  define_trajectories(module);
+  define_sequences(module);
+}
+
+}  // namespace saccade::python

@@ -1,0 +1,159 @@
+// saccade/homography.hpp and registration.hpp.
+#include "bind.hpp"
+
+namespace saccade::python {
+namespace {
+
+template <class Real>
+using Rows = std::span<const Correspondence<Real>>;
+using AnyRows = std::variant<Rows<float>, Rows<double>>;
+using Distances = std::optional<std::span<const float>>;
+using GreyView = ImageView<std::uint8_t>;
+
+template <class Fit>
+std::optional<std::array<double, 9>> matrix_of(const Fit& fit) {
+  return fit ? std::optional(fit.homography()) : std::nullopt;
+}
+
+/// As booleans, so that it can index the matches.
+template <class Fit>
+std::span<const bool> mask_of(const Fit& fit) {
+  return {reinterpret_cast<const bool*>(fit.mask().data()), fit.mask().size()};
+}
+
+HomographyFit estimate(HomographyEstimator& estimator, AnyRows matches, Distances distances) {
+  const std::span<const float> guide = distances.value_or(std::span<const float>());
+  return std::visit([&](const auto& rows) { return estimator.estimate(rows, guide); }, matches);
+}
+
+/// Solves those of the problems whose rows are of `Real`.
+template <class Real>
+void estimate_some(HomographyEstimator& estimator, const std::vector<AnyRows>& matches,
+                   const std::vector<Distances>& distances, std::vector<HomographyFit>& fits) {
+  std::vector<FitProblem<Real>> problems;
+  std::vector<std::size_t> places;
+  for (std::size_t index = 0; index < matches.size(); ++index) {
+    if (const auto* rows = std::get_if<Rows<Real>>(&matches[index])) {
+      problems.push_back({*rows, distances[index].value_or(std::span<const float>())});
+      places.push_back(index);
+    }
+  }
+  const std::vector<HomographyFit> solved = estimator.estimate_batch(problems);
+  for (std::size_t index = 0; index < places.size(); ++index) fits[places[index]] = solved[index];
+}
+
+std::vector<HomographyFit> estimate_batch(HomographyEstimator& estimator,
+                                          const std::vector<AnyRows>& matches,
+                                          const std::optional<std::vector<Distances>>& given) {
+  const std::vector<Distances> distances = given.value_or(std::vector<Distances>(matches.size()));
+  if (distances.size() != matches.size()) {
+    throw InvalidArgument("there are " + std::to_string(matches.size()) + " sets of matches and " +
+                          std::to_string(distances.size()) + " of distances; give one each");
+  }
+  std::vector<HomographyFit> fits(matches.size());
+  estimate_some<float>(estimator, matches, distances, fits);
+  estimate_some<double>(estimator, matches, distances, fits);
+  return fits;
+}
+
+void define_fit_enums(nb::module_& module) {
+  define_enum<MotionModel>(module, "MotionModel", "They need 4, 3 and 2 matches.",
+                           {{"homography", MotionModel::homography},
+                            {"affine", MotionModel::affine},
+                            {"similarity", MotionModel::similarity}});
+  define_enum<FitMethod>(module, "FitMethod",
+                         "Keeps the model with the most and closest matches, with the most, or "
+                         "with the least median error.",
+                         {{"automatic", FitMethod::automatic},
+                          {"ransac", FitMethod::ransac},
+                          {"lmeds", FitMethod::lmeds}});
+  define_enum<FitStatus>(module, "FitStatus",
+                         "Whether there is a model, or might be with more time.",
+                         {{"found", FitStatus::found},
+                          {"out_of_iterations", FitStatus::out_of_iterations},
+                          {"no_model", FitStatus::no_model}});
+  define_enum<FitReason>(module, "FitReason", "Why there is no model. str() gives a phrase.",
+                         {{"none", FitReason::none},
+                          {"too_few_matches", FitReason::too_few_matches},
+                          {"degenerate", FitReason::degenerate},
+                          {"chance_support", FitReason::chance_support}});
+}
+
+void define_estimator(nb::module_& module) {
+  using Options = HomographyOptions;
+  define_record<Options>(
+      module, "HomographyOptions", "How a model is fitted.",
+      {{"model", &Options::model, "What is fitted."},
+       {"method", &Options::method, "'lmeds' finds its own threshold, but needs 50% inliers."},
+       {"threshold", &Options::threshold, "An inlier lands nearer than this, in pixels."},
+       {"max_iterations", &Options::max_iterations, "The most samples, 1 to 100,000,000."},
+       {"seed", &Options::seed, "The same seed, input and device give the same bits."}});
+  using Fit = HomographyFit;
+  define_record<Fit>(
+      module, "HomographyFit", "A model, or the reason for none. It is true if there is one.",
+      {{"homography", matrix_of<Fit>, "3x3, from the first image to the second, or None."},
+       {"status", &Fit::status, "Whether a model was found."},
+       {"reason", &Fit::reason, "Why there is none."},
+       {"mask", mask_of<Fit>, "For each match, whether it is an inlier."},
+       {"inliers", &Fit::inliers, "How many are."},
+       {"residual", &Fit::residual, "The root mean square of their errors, in pixels."},
+       {"threshold", &Fit::threshold, "The option's value, or the one that LMedS found."},
+       {"iterations", &Fit::iterations, "The samples drawn."}},
+      "Fitted");
+  Class<HomographyEstimator>(module, "HomographyEstimator",
+                             "Fits a model to matched points, many of them wrong.")
+      .init<Device, Options>({"device", "options"})
+      .method("estimate", {"matches", "distances"}, estimate,
+              "matches has rows of x1, y1, x2, y2. With a distance for each, those with the least "
+              "are tried most.")
+      .method("estimate_batch", {"matches", "distances"}, estimate_batch,
+              "Solves many problems side by side. Each result is what estimate would give.");
+}
+
+void define_registration(nb::module_& module) {
+  using Options = RegistrationOptions;
+  define_record<Options>(
+      module, "RegistrationOptions", "How two images are aligned.",
+      {{"max_features", &Options::max_features, "Keypoints in each image, from 16 to 16,384."},
+       {"model", &Options::model, "What is fitted."},
+       {"threshold", &Options::threshold, "An inlier lands nearer than this, in pixels."},
+       {"tilted_views", &Options::tilted_views,
+        "Tries tilted and shrunk views if need be. 'No model' then takes far longer."},
+       {"seed", &Options::seed, "The same seed, input and device give the same bits."},
+       {"surf", &Options::surf, "If set, the first try uses SURF's keypoints in place of ORB's."}});
+  define_record<Alignment>(
+      module, "Alignment", "A model, or the reason for none. It is true if there is one.",
+      {{"homography", matrix_of<Alignment>, "3x3, from the first image to the second, or None."},
+       {"reason", &Alignment::reason, "Why there is none."},
+       {"matches", &Alignment::matches, "The rows of x1, y1, x2, y2 that it was fitted to."},
+       {"mask", mask_of<Alignment>, "For each match, whether it is an inlier."},
+       {"inliers", &Alignment::inliers, "How many are."},
+       {"residual", &Alignment::residual, "The root mean square of their errors, in pixels."},
+       {"used_tilted_views", &Alignment::used_tilted_views, "Whether those were tried."}},
+      "Fitted");
+  const auto align = [](Registration& registration, GreyView first,
+                        std::optional<GreyView> second) {
+    return second ? registration.align(first, *second) : registration.align(first);
+  };
+  Class<Registration>(module, "Registration",
+                      "Finds the motion between two grey uint8 images, to a fraction of a pixel.")
+      .init<Device, Options>({"device", "options"})
+      .method("align", {"first", "second"}, align,
+              "Finds the map from first, which becomes the reference, to second. With one image, "
+              "finds the map from the reference to it.")
+      .method("set_reference", {"reference"}, &Registration::set_reference,
+              "Copies and describes an image once, for many frames.")
+      .method("warp", {"image", "homography", "width", "height"}, &Registration::warp,
+              "An image whose pixel p is image at homography @ p, or 0 outside it. Given the "
+              "second image and an Alignment's homography, it lays the second over the first.");
+}
+
+}  // namespace
+
+void define_fitting(nb::module_& module) {
+  define_fit_enums(module);
+  define_estimator(module);
+  define_registration(module);
+}
+
+}  // namespace saccade::python
