@@ -1,0 +1,64 @@
+"""Runs a job over many inputs, on this machine or on a Ray cluster.
+
+    outcomes = saccade.batch.features(Path("photos").glob("*.jpg"), "out")
+
+Each input gets a result in the output folder. A bad input fails alone, and a run that is started
+again skips what is done. It needs an extra: pip install 'saccade[batch]'.
+"""
+
+# A build may leave SLAM out.
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Unpack
+
+import saccade
+from saccade.batch import _jobs
+from saccade.batch._jobs import PathLike
+from saccade.batch._run import Outcome, Settings, run
+
+__all__ = ["Outcome", "Settings", "features", "flow", "register", "slam"]
+
+
+def features(
+    images: Iterable[PathLike],
+    output: PathLike,
+    options: saccade.OrbOptions | saccade.SurfOptions | None = None,
+    **settings: Unpack[Settings],
+) -> list[Outcome]:
+    """Writes each image's Features to an .npz file. The options choose ORB or SURF."""
+    return run(_jobs.Features(options or saccade.OrbOptions()), images, output, **settings)
+
+
+def register(
+    pairs: Iterable[tuple[PathLike, PathLike]],
+    output: PathLike,
+    options: saccade.RegistrationOptions | None = None,
+    **settings: Unpack[Settings],
+) -> list[Outcome]:
+    """Writes each pair's Alignment to an .npz file. Finding no model is a result, not a failure."""
+    return run(_jobs.Register(options or saccade.RegistrationOptions()), pairs, output, **settings)
+
+
+def flow(
+    pairs: Iterable[tuple[PathLike, PathLike]],
+    output: PathLike,
+    options: saccade.FlowOptions | None = None,
+    **settings: Unpack[Settings],
+) -> list[Outcome]:
+    """Writes each pair's FlowField to an .npz file."""
+    return run(_jobs.Flow(options or saccade.FlowOptions()), pairs, output, **settings)
+
+
+def slam(
+    recordings: Iterable[PathLike],
+    output: PathLike,
+    options: saccade.SlamOptions | None = None,
+    sequence_options: saccade.SequenceOptions | None = None,
+    **settings: Unpack[Settings],
+) -> list[Outcome]:
+    """Writes a folder for each recording, with mesh.ply and its tracked frames' trajectory.txt."""
+    job = _jobs.Slam(
+        options or saccade.SlamOptions(), sequence_options or saccade.SequenceOptions()
+    )
+    return run(job, recordings, output, **settings)

@@ -1,0 +1,155 @@
+"""Batches on a local Ray, and on a cluster of two nodes that listen only on loopback."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+import ray
+import recordings
+import stills
+from ray.cluster_utils import Cluster
+
+import saccade
+import saccade.batch
+from saccade.batch import _cluster
+
+# Its workers say on which node they hold an input, and hold it until they are told to go on.
+GATED_RUN = """
+import sys, time
+from pathlib import Path
+import ray, saccade.batch
+
+address, folder, *images = sys.argv[1:]
+
+class Gated(saccade.batch._jobs.Features):
+    def start(self, device):
+        detect = super().start(device)
+        def gated(path):
+            Path(folder, "busy-" + ray.get_runtime_context().get_node_id()).touch()
+            while not Path(folder, "go").exists():
+                time.sleep(0.02)
+            return detect(path)
+        return gated
+
+outcomes = saccade.batch.run(Gated(saccade.OrbOptions()), images, folder, address=address)
+print(*(len(outcome.load()) for outcome in outcomes))
+"""
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@pytest.fixture
+def photos(tmp_path, views):
+    return [stills.save(tmp_path / f"{i}" / "תמונה 1.png", view) for i, view in enumerate(views)]
+
+
+def test_a_local_ray_is_started_and_a_second_run_skips(cpu, photos, views, tmp_path, capsys):
+    cut = tmp_path / "cut.png"
+    cut.write_bytes(photos[0].read_bytes()[:999])
+    inputs = [photos[0], cut, str(photos[1]), tmp_path / "absent.png", photos[0]]
+    options = saccade.OrbOptions(max_features=50)
+    outcomes = saccade.batch.features(inputs, tmp_path / "out", options, progress=True)
+    assert not ray.is_initialized()
+    assert [outcome.input for outcome in outcomes] == inputs
+    assert [bool(outcome) for outcome in outcomes] == [True, False, True, False, True]
+    assert "cut.png" in outcomes[1].error
+    assert "absent.png: No such file" in outcomes[3].error
+    assert [outcomes[0].load(), outcomes[2].load()] == saccade.Orb(cpu, options).detect_batch(views)
+    assert set((tmp_path / "out").iterdir()) == {outcomes[0].path, outcomes[2].path}
+    assert "5/5" in capsys.readouterr().err
+
+    again = saccade.batch.features(photos, tmp_path / "out", options)
+    assert [(o.skipped, o.path) for o in again] == [(True, outcomes[i].path) for i in (0, 2)]
+
+
+def test_wrong_inputs_are_refused_before_ray_starts(photos, tmp_path):
+    with pytest.raises(TypeError, match="give a list"):
+        saccade.batch.features(photos[0], tmp_path)
+    with pytest.raises(TypeError, match="give two paths"):
+        saccade.batch.register(photos, tmp_path)
+
+
+@pytest.fixture(scope="class")
+def cluster():
+    """One node with one core, which this process has joined."""
+    with _cluster.loopback_only():
+        cluster = Cluster(initialize_head=True, connect=True, head_node_args={"num_cpus": 1})
+        yield cluster
+        ray.shutdown()
+        cluster.shutdown()
+
+
+@pytest.mark.usefixtures("cluster")
+class TestOnACluster:
+    def test_only_what_changed_is_done_again(self, photos, views, tmp_path):
+        def skipped(**options):
+            outcomes = saccade.batch.features(photos, tmp_path, saccade.OrbOptions(**options))
+            assert all(outcomes)
+            return [outcome.skipped for outcome in outcomes]
+
+        assert skipped() == [False, False]
+        stills.save(photos[1], views[0])
+        assert skipped() == [True, False]
+        assert skipped(levels=2) == [False, False]
+
+    def test_pairs_are_registered(self, photos, tmp_path):
+        blank = stills.save(tmp_path / "blank.png", np.zeros((99, 99), np.uint8))
+        found, none = saccade.batch.register([photos, (photos[0], blank)], tmp_path)
+        assert stills.corner_error(found.load().homography) < 0.3
+        assert none.load().reason is saccade.FitReason.too_few_matches
+
+    def test_flow_is_computed(self, shifted, photos, tmp_path):
+        pair = [stills.save(tmp_path / f"{i}.png", frame) for i, frame in enumerate(shifted)]
+        good, unequal = saccade.batch.flow([pair, photos], tmp_path)
+        assert np.abs(good.load().vectors - (3, -2)).mean() < 0.2
+        assert "420x310" in unequal.error
+
+    def test_recordings_are_scanned(self, room, tmp_path):
+        options = saccade.SlamOptions(voxel_size=0.02)
+        frames = saccade.SequenceOptions(frames=slice(6))
+        (tmp_path / "empty").mkdir()
+        good, bad = saccade.batch.slam(
+            [room, tmp_path / "empty"], tmp_path / "out", options, frames
+        )
+        truth = saccade.read_trajectory(recordings.write_poses(tmp_path / "truth.txt"))
+        error = saccade.absolute_trajectory_error(good.load(), truth)
+        assert (error.pairs, error.rmse) == (6, pytest.approx(0, abs=0.003))
+        assert len(recordings.read_ply(good.path / "mesh.ply")[0]) > 1000
+        assert "empty" in bad.error
+
+    def test_wrong_options_stop_the_run(self, photos, tmp_path):
+        with pytest.raises(saccade.InvalidArgument, match="levels is 0"):
+            saccade.batch.features(photos, tmp_path, saccade.OrbOptions(levels=0))
+
+    def test_an_input_that_kills_its_worker_fails_alone(self, photos, tmp_path):
+        class Fragile(saccade.batch._jobs.Features):
+            def start(self, device):
+                detect = super().start(device)
+                return lambda path: os._exit(1) if path == photos[0] else detect(path)
+
+        bad, good = saccade.batch.run(Fragile(saccade.OrbOptions()), photos, tmp_path)
+        assert "it lost 3 workers" in bad.error
+        assert len(good.load()) > 100
+
+    def test_a_run_survives_the_loss_of_a_node(self, cluster, photos, tmp_path):
+        second_node = cluster.add_node(num_cpus=1)
+        images = [shutil.copy(photos[0], tmp_path / f"{index}.png") for index in range(8)]
+        command = [sys.executable, "-c", GATED_RUN, cluster.address, tmp_path, *images]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as driver:
+            try:
+                wait_until(lambda: len(list(tmp_path.glob("busy-*"))) == 2)
+                cluster.remove_node(second_node, allow_graceful=False)
+                (tmp_path / "go").touch()
+                counts = driver.communicate(timeout=200)[0].splitlines()[-1].split()
+            finally:
+                driver.kill()
+        assert counts == [b"500"] * 8
