@@ -15,4 +15,5 @@ cd "$work"
 "$cmake" --build build
 build/with_everything
 build/with_core_and_io
+build/with_opencv_and_eigen
 test -s wall.ply
