@@ -31,12 +31,12 @@ void paint(Rgb& pixel, double distance, const Pen& pen) {
   pixel = {mix(pixel.r, pen.color.r), mix(pixel.g, pen.color.g), mix(pixel.b, pen.color.b)};
 }
 
-double squared_distance(Point point, const Segment& segment) {
-  const Point span{segment.to.x - segment.from.x, segment.to.y - segment.from.y};
-  const Point offset{point.x - segment.from.x, point.y - segment.from.y};
+double squared_distance(Spot point, const Segment& segment) {
+  const Spot span{segment.to.x - segment.from.x, segment.to.y - segment.from.y};
+  const Spot offset{point.x - segment.from.x, point.y - segment.from.y};
   const double along = offset.x * span.x + offset.y * span.y;
   const double share = along > 0 ? std::min(along / (span.x * span.x + span.y * span.y), 1.0) : 0;
-  const Point miss{offset.x - share * span.x, offset.y - share * span.y};
+  const Spot miss{offset.x - share * span.x, offset.y - share * span.y};
   return miss.x * miss.x + miss.y * miss.y;
 }
 
@@ -44,8 +44,8 @@ double squared_distance(Point point, const Segment& segment) {
 template <class Visit>
 void for_pixels_near(Image<Rgb>& picture, std::span<const Segment> segments, double margin,
                      const Visit& visit) {
-  Point low{INFINITY, INFINITY};
-  Point high{-INFINITY, -INFINITY};
+  Spot low{INFINITY, INFINITY};
+  Spot high{-INFINITY, -INFINITY};
   for (const auto& [from, to] : segments) {
     if (!std::isfinite(from.x + from.y + to.x + to.y)) {
       return;
@@ -57,7 +57,7 @@ void for_pixels_near(Image<Rgb>& picture, std::span<const Segment> segments, dou
   const Range columns(low.x - margin, high.x + margin, picture.width());
   for (int y = rows.begin; y < rows.end; ++y) {
     for (int x = columns.begin; x < columns.end; ++x) {
-      const Point place{static_cast<double>(x), static_cast<double>(y)};
+      const Spot place{static_cast<double>(x), static_cast<double>(y)};
       double nearest = INFINITY;
       for (const Segment& segment : segments) {
         nearest = std::min(nearest, squared_distance(place, segment));
@@ -68,7 +68,7 @@ void for_pixels_near(Image<Rgb>& picture, std::span<const Segment> segments, dou
 }
 
 /// Whether a ray to the right crosses the outline an odd number of times.
-bool is_inside(Point point, std::span<const Segment> outline) {
+bool is_inside(Spot point, std::span<const Segment> outline) {
   bool inside = false;
   for (const auto& [from, to] : outline) {
     inside ^= (from.y > point.y) != (to.y > point.y) &&
@@ -79,7 +79,7 @@ bool is_inside(Point point, std::span<const Segment> outline) {
 
 }  // namespace
 
-void draw_line(Image<Rgb>& picture, Point from, Point to, const Pen& pen) {
+void draw_line(Image<Rgb>& picture, Spot from, Spot to, const Pen& pen) {
   const double dx = to.x - from.x;
   const double dy = to.y - from.y;
   if (!std::isfinite(dx * dx + dy * dy)) {
@@ -96,13 +96,13 @@ void draw_line(Image<Rgb>& picture, Point from, Point to, const Pen& pen) {
     const auto [left, right] = std::minmax({x_at(y - margin, 0), x_at(y + margin, 1)});
     const Range columns(left - margin, right + margin, picture.width());
     for (int x = columns.begin; x < columns.end; ++x) {
-      const Point place{static_cast<double>(x), static_cast<double>(y)};
+      const Spot place{static_cast<double>(x), static_cast<double>(y)};
       paint(picture(x, y), std::sqrt(squared_distance(place, {from, to})), pen);
     }
   }
 }
 
-void draw_circle(Image<Rgb>& picture, Point centre, double radius, const Pen& pen) {
+void draw_circle(Image<Rgb>& picture, Spot centre, double radius, const Pen& pen) {
   if (!std::isfinite(centre.x + centre.y + radius)) {
     return;
   }
@@ -119,17 +119,17 @@ void draw_circle(Image<Rgb>& picture, Point centre, double radius, const Pen& pe
 void draw_segments(Image<Rgb>& picture, std::span<const Segment> segments, const Pen& pen) {
   for_pixels_near(
       picture, segments, reach(pen),
-      [&pen](Rgb& pixel, Point /*place*/, double distance) { paint(pixel, distance, pen); });
+      [&pen](Rgb& pixel, Spot /*place*/, double distance) { paint(pixel, distance, pen); });
 }
 
-void draw_polygon(Image<Rgb>& picture, std::span<const Point> corners, Rgb color, double opacity,
+void draw_polygon(Image<Rgb>& picture, std::span<const Spot> corners, Rgb color, double opacity,
                   const Pen& rim) {
   std::vector<Segment> outline(corners.size());
   for (std::size_t i = 0; i < corners.size(); ++i) {
     outline[i] = {corners[i], corners[(i + 1) % corners.size()]};
   }
   const Pen under{rim.color, 2 * rim.width, rim.width > 0 ? rim.opacity : 0};
-  for_pixels_near(picture, outline, reach(under), [&](Rgb& pixel, Point place, double distance) {
+  for_pixels_near(picture, outline, reach(under), [&](Rgb& pixel, Spot place, double distance) {
     const double outside = is_inside(place, outline) ? -distance : distance;
     paint(pixel, outside, under);
     paint(pixel, outside, {color, 0, opacity});

@@ -21,7 +21,7 @@ class Panel {
 
   [[nodiscard]] int right() const { return left_ + (image_.width() + shrink_ - 1) / shrink_; }
   [[nodiscard]] int height() const { return (image_.height() + shrink_ - 1) / shrink_; }
-  [[nodiscard]] Point place(double x, double y) const {
+  [[nodiscard]] Spot place(double x, double y) const {
     return {left_ + (x + 0.5) / shrink_ - 0.5, (y + 0.5) / shrink_ - 0.5};
   }
   /// Strokes grow with the panel, so that they survive its fitting to a screen.
@@ -66,7 +66,7 @@ Image<Rgb> draw_keypoints(const Image<std::uint8_t>& image, std::span<const Keyp
   panel.paste_into(picture);
   for (const Keypoint& keypoint : keypoints) {
     const Pen pen{hue(0.45 - 0.09 * keypoint.octave), panel.stroke()};
-    const Point centre = panel.place(keypoint.x, keypoint.y);
+    const Spot centre = panel.place(keypoint.x, keypoint.y);
     const double radius = kRadiusOverSize * keypoint.size * panel.stroke();
     const double angle = keypoint.angle * std::numbers::pi / 180;
     draw_circle(picture, centre, radius, pen);
@@ -91,8 +91,8 @@ Image<Rgb> draw_matches(const Image<std::uint8_t>& a, const Image<std::uint8_t>&
   const double opacity = std::clamp(100.0 / static_cast<double>(matches.size() + 1), 0.1, 0.8);
   for (const bool dots : {false, true}) {
     for (std::size_t i = 0; i < matches.size(); ++i) {
-      const Point from = first.place(matches[i].x1, matches[i].y1);
-      const Point to = second.place(matches[i].x2, matches[i].y2);
+      const Spot from = first.place(matches[i].x1, matches[i].y1);
+      const Spot to = second.place(matches[i].x2, matches[i].y2);
       const bool kept = mask.empty() || mask[i] != 0;
       const Rgb color = kept ? hue(0.4 * matches[i].x1 / a.width() + matches[i].y1 / a.height())
                              : Rgb{200, 200, 200};

@@ -12,12 +12,12 @@
 namespace saccade::detail {
 
 struct Polyline {
-  std::vector<Point> points;
+  std::vector<Spot> points;
   Pen pen;
 };
 
 struct Polygon {
-  std::vector<Point> corners;
+  std::vector<Spot> corners;
   Rgb color;
   double opacity = 1;
   Pen rim{.width = 0};  ///< Lies outside the polygon.
@@ -25,7 +25,7 @@ struct Polygon {
 
 /// One line of text, with the limits that lettering.hpp states.
 struct Label {
-  Point start;  ///< The left end of the baseline.
+  Spot start;  ///< The left end of the baseline.
   std::string text;
   double height = 12;  ///< Of a digit.
   Rgb color;

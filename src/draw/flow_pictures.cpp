@@ -17,12 +17,12 @@ constexpr Rgb kBlack{0, 0, 0};
 constexpr Rgb kWhite{255, 255, 255};
 
 /// `reach` is from the tail to the tip. An arrow too short for its head is a dot that leans.
-Polygon arrow(Point tail, Point reach, double cell_size, Rgb color) {
+Polygon arrow(Spot tail, Spot reach, double cell_size, Rgb color) {
   const double length = std::hypot(reach.x, reach.y);
-  const Point ahead = length > 0 ? Point{reach.x / length, reach.y / length} : Point{1, 0};
+  const Spot ahead = length > 0 ? Spot{reach.x / length, reach.y / length} : Spot{1, 0};
   const auto at = [&](double along, double across) {
-    return Point{tail.x + along * ahead.x - across * ahead.y,
-                 tail.y + along * ahead.y + across * ahead.x};
+    return Spot{tail.x + along * ahead.x - across * ahead.y,
+                tail.y + along * ahead.y + across * ahead.x};
   };
   const double shaft = 0.18 * std::sqrt(cell_size);  // Half its width.
   const Pen rim{kBlack, 1.2 * shaft, 0.55};

@@ -68,15 +68,15 @@ struct Glyph {
   double width = kSpaceWidth;
 };
 
-void add_curve(std::vector<Segment>& segments, Point from, Point control, Point to) {
+void add_curve(std::vector<Segment>& segments, Spot from, Spot control, Spot to) {
   constexpr int kSteps = 6;
-  Point last = from;
+  Spot last = from;
   for (int step = 1; step <= kSteps; ++step) {
     const double t = static_cast<double>(step) / kSteps;
     const auto blend = [t](double a, double b, double c) {
       return (1 - t) * (1 - t) * a + 2 * t * (1 - t) * b + t * t * c;
     };
-    const Point next{blend(from.x, control.x, to.x), blend(from.y, control.y, to.y)};
+    const Spot next{blend(from.x, control.x, to.x), blend(from.y, control.y, to.y)};
     segments.push_back({last, next});
     last = next;
   }
@@ -93,14 +93,14 @@ Glyph glyph_of(char character) {
   const char* code = *found + 1;
   const auto take_point = [&code] {
     code += 2;
-    return Point{static_cast<double>(code[-2] - '0'), static_cast<double>(code[-1] - '0')};
+    return Spot{static_cast<double>(code[-2] - '0'), static_cast<double>(code[-1] - '0')};
   };
-  for (Point pen; *code != '\0';) {
-    const Point from = pen;
+  for (Spot pen; *code != '\0';) {
+    const Spot from = pen;
     const char mark = *code == ' ' || *code == '~' ? *code++ : '\0';
     pen = take_point();
     if (mark == '~') {
-      const Point control = pen;
+      const Spot control = pen;
       pen = take_point();
       add_curve(glyph.segments, from, control, pen);
     } else if (mark != ' ') {
@@ -123,12 +123,12 @@ double text_width(std::string_view text, double height) {
   return width * height / kBaseline;
 }
 
-void draw_text(Image<Rgb>& picture, Point start, std::string_view text, double height, Rgb color) {
+void draw_text(Image<Rgb>& picture, Spot start, std::string_view text, double height, Rgb color) {
   const double unit = height / kBaseline;
   for (const char character : text) {
     Glyph glyph = glyph_of(character);
-    const auto place = [&](Point point) {
-      return Point{start.x + unit * (point.x + kGap / 2), start.y + unit * (point.y - kBaseline)};
+    const auto place = [&](Spot point) {
+      return Spot{start.x + unit * (point.x + kGap / 2), start.y + unit * (point.y - kBaseline)};
     };
     for (Segment& segment : glyph.segments) {
       segment = {place(segment.from), place(segment.to)};

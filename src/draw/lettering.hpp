@@ -12,6 +12,6 @@ namespace saccade::detail {
 double text_width(std::string_view text, double height);
 
 /// `start` is the left end of the baseline.
-void draw_text(Image<Rgb>& picture, Point start, std::string_view text, double height, Rgb color);
+void draw_text(Image<Rgb>& picture, Spot start, std::string_view text, double height, Rgb color);
 
 }  // namespace saccade::detail

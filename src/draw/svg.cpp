@@ -38,9 +38,9 @@ std::string escaped(std::string_view text) {
 
 std::string hex(Rgb color) { return fmt::format("#{:02x}{:02x}{:02x}", color.r, color.g, color.b); }
 
-std::string points(const std::vector<Point>& list) {
+std::string points(const std::vector<Spot>& list) {
   std::string text;
-  for (const Point& point : list) {
+  for (const Spot& point : list) {
     if (std::isfinite(point.x + point.y)) {
       text += fmt::format("{}{:.2f},{:.2f}", text.empty() ? "" : " ", point.x, point.y);
     }

@@ -267,7 +267,7 @@ void offer_span(const Band& band, int own, const Span& span, int first, int end,
 }
 
 void search_band(const Band& band, Nearest* nearest) {
-  Span spans[kBandRows];
+  Span spans[kSearchBandRows];
   for (int first = 0; first < band.other_rows; first += kSpanRows) {
     const int end = std::min(first + kSpanRows, band.other_rows);
     bound_spans(band, first, end, spans);
@@ -362,7 +362,7 @@ void HammingSearch::find(ThreadPool& pool, const DescriptorView& own, std::span<
     }
     const Band task{own.metric, chunks,  count,          others.count,
                     copies,     choices, others_.data(), blocks_.data()};
-    std::array<Nearest, kBandRows> found{};
+    std::array<Nearest, kSearchBandRows> found{};
     found.fill(no_nearest());
     if (use_tables) {
       HWY_DYNAMIC_DISPATCH(search_band)(task, found.data());

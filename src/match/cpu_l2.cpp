@@ -30,7 +30,7 @@ constexpr int kBlockRows = L2Search::kBlockRows;
 constexpr int kMaxPairs = kMaxDescriptorLength / 2;
 constexpr int kTileRows = 4;
 constexpr int kStepRows = 2 * kLanes;
-static_assert(kBlockRows % kStepRows == 0 && kBandRows % kTileRows == 0);
+static_assert(kBlockRows % kStepRows == 0 && kSearchBandRows % kTileRows == 0);
 
 /// Running sums of the products of two pairs of 16-bit values in each lane.
 struct PairSums {
@@ -162,8 +162,8 @@ void search_l2_band(const Screen& screen, const DescriptorView& own, std::span<c
                     std::span<Nearest> nearest) {
   const int count = static_cast<int>(band.size());
   const int pairs = screen.pairs();
-  std::array<Seeker, kBandRows> seekers{};
-  std::int32_t tiles[kBandRows / kTileRows * kMaxPairs][kTileRows];
+  std::array<Seeker, kSearchBandRows> seekers{};
+  std::int32_t tiles[kSearchBandRows / kTileRows * kMaxPairs][kTileRows];
   for (int row = 0; row < divide_up(count, kTileRows) * kTileRows; ++row) {
     const auto* values = row_of<float>(own, band[std::min(row, count - 1)]);
     std::int32_t copy[kMaxPairs];

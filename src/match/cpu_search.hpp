@@ -13,15 +13,15 @@
 namespace saccade::detail {
 
 /// The rows that one task searches for. They share each block of the other set while it is cached.
-inline constexpr int kBandRows = 32;
+inline constexpr int kSearchBandRows = 32;
 
 /// Calls task(first, band) for each band of the rows.
 template <class Task>
 void for_each_row_band(ThreadPool& pool, std::span<const int> rows, const Task& task) {
   const int count = static_cast<int>(rows.size());
-  pool.for_each(divide_up(count, kBandRows), [&](int band) {
-    const int first = band * kBandRows;
-    task(first, rows.subspan(first, std::min(kBandRows, count - first)));
+  pool.for_each(divide_up(count, kSearchBandRows), [&](int band) {
+    const int first = band * kSearchBandRows;
+    task(first, rows.subspan(first, std::min(kSearchBandRows, count - first)));
   });
 }
 

@@ -19,8 +19,8 @@ struct Places {
   Floats x, y;
 };
 
-HWY_INLINE Places nodes_of(const Lattice& lattice, Floats u, float v) {
-  const Place start = node_of(lattice, 0, v);
+HWY_INLINE Places nodes_of(const NodeGrid& lattice, Floats u, float v) {
+  const Location start = node_of(lattice, 0, v);
   return {hn::MulAdd(u, all(lattice.across.x), all(start.x)),
           hn::MulAdd(u, all(lattice.across.y), all(start.y))};
 }
@@ -52,11 +52,11 @@ HWY_INLINE Floats greys_at(const uchar* pixels, const PackedImage& image, Places
 }
 
 HWY_INLINE Floats mean_greys(const uchar* pixels, const PackedImage& image,
-                             const Footprint& footprint, Places nodes) {
+                             const NodeCell& footprint, Places nodes) {
   Floats sum = all(0);
   for (int v = 0; v < footprint.down; ++v) {
     for (int u = 0; u < footprint.across; ++u) {
-      const Place tap = node_of(footprint.taps, static_cast<float>(u), static_cast<float>(v));
+      const Location tap = node_of(footprint.taps, static_cast<float>(u), static_cast<float>(v));
       sum = sum + greys_at(pixels, image, {nodes.x + all(tap.x), nodes.y + all(tap.y)});
     }
   }
@@ -82,7 +82,7 @@ HWY_INLINE void draw_row(uchar* row, int width, const GreysIn& greys_in) {
 
 // The orders come by value, since a written byte may alias an original.
 void render_rows(ViewOrder order, const uchar* pixels, int first, int end, uchar* views) {
-  const Footprint footprint = footprint_of(order.pixels);
+  const NodeCell footprint = footprint_of(order.pixels);
   for (int y = first; y < end; ++y) {
     draw_row(views + order.view.first_byte + y * order.view.width, order.view.width,
              [&](Floats x) HWY_ATTR {
@@ -111,8 +111,8 @@ void warp_rows(WarpOrder order, const uchar* pixels, int first, int end, uchar* 
 }
 
 /// As node_grey, for the nodes from `node` on.
-HWY_INLINE Floats node_greys(const uchar* pixels, const PackedImage& image, const Lattice& patch,
-                             const Footprint& footprint, int node) {
+HWY_INLINE Floats node_greys(const uchar* pixels, const PackedImage& image, const NodeGrid& patch,
+                             const NodeCell& footprint, int node) {
   constexpr float kMiddle = 0.5F * (kPatchSide - 1);
   const int row = node / kPatchSide;
   const Places at = nodes_of(patch, to_floats(counting_from(node % kPatchSide)) - all(kMiddle),
@@ -142,7 +142,7 @@ HWY_INLINE std::array<float, kCount> sum_inner_nodes(const float* greys,
 
 void track_one_patch(const PairOrder& order, Site site, const uchar* pixels, PointPair* result) {
   float greys[kPatchNodes];
-  const Footprint first_footprint = footprint_of(site.first);
+  const NodeCell first_footprint = footprint_of(site.first);
   for (int node = 0; node < kPatchNodes; node += kLanes) {
     store(node_greys(pixels, order.first, site.first, first_footprint, node), greys + node);
   }
@@ -153,7 +153,7 @@ void track_one_patch(const PairOrder& order, Site site, const uchar* pixels, Poi
   const Pattern pattern = make_pattern(sum_inner_nodes<kFirstSums>(greys, add_first).data());
   site.is_seen = is_distinct(pattern) ? 1 : 0;
 
-  const Footprint footprint = footprint_of(site.second);
+  const NodeCell footprint = footprint_of(site.second);
   Progress progress = start_sliding(site);
   const auto add_second = [&](int node, Mask inner, Floats u, Floats v, Floats a,
                               Floats* sums) HWY_ATTR {
@@ -171,7 +171,7 @@ void track_one_patch(const PairOrder& order, Site site, const uchar* pixels, Poi
 
 int find_best_guide(const Site& site, const OrbKeypoint* keypoints, const uint* descriptors,
                     std::span<const float> xs, std::span<const float> ys) {
-  const Place expected = site.second.origin;
+  const Location expected = site.second.origin;
   const int count = static_cast<int>(xs.size());
   int guide = kNoGuide;
   for (int first = 0; first < count; first += kLanes) {

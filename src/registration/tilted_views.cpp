@@ -32,9 +32,9 @@ ViewOrder order_view(const PackedImage& source, float shrink, float tilt, float 
   const auto height = static_cast<float>(source.height);
   const float across = std::ceil((width * std::abs(cosine) + height * sine) / (shrink * tilt));
   const float down = std::ceil((width * sine + height * std::abs(cosine)) / shrink);
-  Lattice pixels{{(width - 1) / 2, (height - 1) / 2},
-                 {cosine * shrink * tilt, sine * shrink * tilt},
-                 {-sine * shrink, cosine * shrink}};
+  NodeGrid pixels{{(width - 1) / 2, (height - 1) / 2},
+                  {cosine * shrink * tilt, sine * shrink * tilt},
+                  {-sine * shrink, cosine * shrink}};
   pixels.origin = node_of(pixels, (1 - across) / 2, (1 - down) / 2);
   return {source, {first_byte, static_cast<int>(across), static_cast<int>(down)}, pixels};
 }

@@ -19,7 +19,7 @@ TEST(NeedlePicture, ArrowsRunFromTheCentreAlongTheFlowAndTheKeyGivesTheScale) {
   const Figure figure = needles_of(Image<FlowVector>(160, 96, {3, -4}), 10);
   ASSERT_EQ(figure.shapes.size(), 10 * 6 + 3);
   // Half the full length of 14, from the centre of the second cell.
-  const detail::Point tip = std::get<detail::Polygon>(figure.shapes[1]).corners[3];
+  const detail::Spot tip = std::get<detail::Polygon>(figure.shapes[1]).corners[3];
   EXPECT_NEAR(tip.x, 23.5 + 7 * 0.6, 1e-6);
   EXPECT_NEAR(tip.y, 7.5 - 7 * 0.8, 1e-6);
   EXPECT_EQ(std::get<detail::Label>(figure.shapes.back()).text, "10 px");

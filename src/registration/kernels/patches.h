@@ -48,12 +48,12 @@ CONSTANT float kSiteUnseen = -1.0f;
 CONSTANT float kSiteLost = -2.0f;
 
 typedef struct {
-  Lattice first, second;  // Their origins are the patches' centres.
-  int row;                // Of its keypoint, or -1.
-  int is_seen;            // Whether both images hold the patch.
+  NodeGrid first, second;  // Their origins are the patches' centres.
+  int row;                 // Of its keypoint, or -1.
+  int is_seen;             // Whether both images hold the patch.
 } Site;
 
-DEVICE bool holds_patch(PackedImage image, Lattice patch) {
+DEVICE bool holds_patch(PackedImage image, NodeGrid patch) {
   const float half_side = 0.5f * (float)kPatchSide;
   return is_inside(image, patch.origin,
                    place_at(half_side * (fabsf(patch.across.x) + fabsf(patch.down.x)),
@@ -62,11 +62,11 @@ DEVICE bool holds_patch(PackedImage image, Lattice patch) {
 
 // Nodes lie `step` pixels apart in whichever image shows less detail along each direction, and
 // farther in the other.
-DEVICE void shape_patches(PlaneMap map, Place centre, float step, Site* site) {
+DEVICE void shape_patches(PlaneMap map, Location centre, float step, Site* site) {
   const Point landed = mapped(map, centre);
   const Point x = scaled(minus(map.x, scaled(map.w, landed.x)), landed.z);
   const Point y = scaled(minus(map.y, scaled(map.w, landed.y)), landed.z);
-  const Lattice jacobian = {{0.0f, 0.0f}, {x.x, y.x}, {x.y, y.y}};
+  const NodeGrid jacobian = {{0.0f, 0.0f}, {x.x, y.x}, {x.y, y.y}};
   const float xx = square(x.x) + square(y.x);
   const float xy = x.x * x.y + y.x * y.y;
   const float yy = square(x.y) + square(y.y);
@@ -74,12 +74,12 @@ DEVICE void shape_patches(PlaneMap map, Place centre, float step, Site* site) {
   const float most = 0.5f * (xx + yy + gap);
   const float shortest = step * fmaxf(rsqrtf(most), 1.0f);
   const float stretch = (step * fmaxf(rsqrtf(fmaxf(most - gap, 1e-6f)), 1.0f) - shortest) / gap;
-  const Lattice first = {centre,
-                         {shortest + stretch * (most - xx), -stretch * xy},
-                         {-stretch * xy, shortest + stretch * (most - yy)}};
-  const Lattice second = {{landed.x, landed.y},
-                          node_of(jacobian, first.across.x, first.across.y),
-                          node_of(jacobian, first.down.x, first.down.y)};
+  const NodeGrid first = {centre,
+                          {shortest + stretch * (most - xx), -stretch * xy},
+                          {-stretch * xy, shortest + stretch * (most - yy)}};
+  const NodeGrid second = {{landed.x, landed.y},
+                           node_of(jacobian, first.across.x, first.across.y),
+                           node_of(jacobian, first.down.x, first.down.y)};
   site->first = first;
   site->second = second;
   // Beyond the horizon the map mirrors.
@@ -90,7 +90,7 @@ DEVICE Site make_site(PairOrder order, PlaneMap map, const GLOBAL OrbKeypoint* k
                       int index) {
   const int cell = index - kKeypointSites;
   const int cell_row = cell / kGridSide;
-  Place centre =
+  Location centre =
       place_at(((float)(cell % kGridSide) + 0.5f) * (float)order.first.width / (float)kGridSide,
                ((float)cell_row + 0.5f) * (float)order.first.height / (float)kGridSide);
   float step = kGridStep;
@@ -109,7 +109,7 @@ DEVICE Site make_site(PairOrder order, PlaneMap map, const GLOBAL OrbKeypoint* k
 }
 
 // The least key is the best of the second image's keypoints for the site.
-DEVICE int guide_key(Place expected, int own_row, const GLOBAL OrbKeypoint* keypoints,
+DEVICE int guide_key(Location expected, int own_row, const GLOBAL OrbKeypoint* keypoints,
                      const GLOBAL uint* descriptors, int row) {
   if (square(keypoints[row].x - expected.x) + square(keypoints[row].y - expected.y) >
       square(kGuideRadius)) {
@@ -123,17 +123,17 @@ DEVICE int guide_key(Place expected, int own_row, const GLOBAL OrbKeypoint* keyp
   return bits << kGuideRowBits | row;
 }
 
-DEVICE Place guided_start(Place expected, const GLOBAL OrbKeypoint* keypoints, int key) {
+DEVICE Location guided_start(Location expected, const GLOBAL OrbKeypoint* keypoints, int key) {
   if (key >= kNoGuide) return expected;
   const int row = key & ((1 << kGuideRowBits) - 1);
   return place_at(keypoints[row].x, keypoints[row].y);
 }
 
-DEVICE float node_grey(const GLOBAL uchar* pixels, PackedImage image, Lattice patch,
-                       Footprint footprint, int node) {
+DEVICE float node_grey(const GLOBAL uchar* pixels, PackedImage image, NodeGrid patch,
+                       NodeCell footprint, int node) {
   const float middle = 0.5f * (float)(kPatchSide - 1);
   const int row = node / kPatchSide;
-  const Place at = node_of(patch, (float)(node % kPatchSide) - middle, (float)row - middle);
+  const Location at = node_of(patch, (float)(node % kPatchSide) - middle, (float)row - middle);
   return mean_grey(pixels, image, footprint, at) - kMidGrey;
 }
 
@@ -176,7 +176,7 @@ DEVICE void add_second_node(Point terms, float grey, float* sums) {
 typedef struct {
   Point mean;
   float energy;
-  Place along_grey;
+  Location along_grey;
   float uu, uv, vv;
   float weakest;  // The least eigenvalue of those three.
 } Pattern;
@@ -202,7 +202,7 @@ DEVICE bool is_distinct(Pattern pattern) {
 }
 
 typedef struct {
-  Lattice patch;  // In the second image.
+  NodeGrid patch;  // In the second image.
   int is_done;
   int is_found;
 } Progress;
@@ -213,7 +213,7 @@ DEVICE Progress start_sliding(Site site) {
 }
 
 // One Gauss-Newton step, which moves the second patch.
-DEVICE Progress slide(Pattern pattern, const LOCAL float* sums, Lattice patch) {
+DEVICE Progress slide(Pattern pattern, const LOCAL float* sums, NodeGrid patch) {
   const float ab = sums[kSumAB] - pattern.mean.z * sums[kSumB];
   const float bb = sums[kSumBB] - square(sums[kSumB]) / (float)kInnerNodes;
   const float ub = sums[kSumUB] - pattern.mean.x * sums[kSumB] - pattern.along_grey.x * ab;

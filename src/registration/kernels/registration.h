@@ -72,7 +72,7 @@ KERNEL track_sites(const GLOBAL PairOrder* orders, const GLOBAL FitReport* guess
   for (int turn = 0; turn < kMaxSlides; ++turn) {
     float sums[kSecondSums];
     UNROLL for (int index = 0; index < kSecondSums; ++index) sums[index] = 0.0f;
-    const Lattice patch = progress.patch;
+    const NodeGrid patch = progress.patch;
     const float grey = is_used && !progress.is_done
                            ? node_grey(pixels, orders->second, patch, footprint_of(patch), node)
                            : 0.0f;
@@ -107,7 +107,7 @@ KERNEL render_views(const GLOBAL ViewsOrder* orders, const GLOBAL uchar* pixels,
                     GLOBAL uchar* views) {
   for (int view = 0; view < kViews; ++view) {
     const ViewOrder order = orders->views[view];
-    const Footprint footprint = footprint_of(order.pixels);
+    const NodeCell footprint = footprint_of(order.pixels);
     const int width = order.view.width;
     for (int index = global_id(); index < width * order.view.height; index += global_size()) {
       views[order.view.first_byte + index] =

@@ -12,16 +12,16 @@ typedef struct {
 
 typedef struct {
   float x, y;
-} Place;
+} Location;
 
 // Node (u, v) is at origin + u * across + v * down.
 typedef struct {
-  Place origin, across, down;
-} Lattice;
+  Location origin, across, down;
+} NodeGrid;
 
 typedef struct {
   PackedImage source, view;
-  Lattice pixels;  // Where the view's pixels lie in the source.
+  NodeGrid pixels;  // Where the view's pixels lie in the source.
 } ViewOrder;
 ASSERT_SIZE(ViewOrder, 48);
 
@@ -34,24 +34,24 @@ ASSERT_SIZE(WarpOrder, 56);
 
 CONSTANT float kMaxTaps = 8.0f;
 
-DEVICE Place place_at(float x, float y) {
-  const Place made = {x, y};
+DEVICE Location place_at(float x, float y) {
+  const Location made = {x, y};
   return made;
 }
 
-DEVICE Place node_of(Lattice lattice, float u, float v) {
+DEVICE Location node_of(NodeGrid lattice, float u, float v) {
   return place_at(lattice.origin.x + u * lattice.across.x + v * lattice.down.x,
                   lattice.origin.y + u * lattice.across.y + v * lattice.down.y);
 }
 
 // Whether it is at least `margin` inside the outermost pixels' centres.
-DEVICE bool is_inside(PackedImage image, Place at, Place margin) {
+DEVICE bool is_inside(PackedImage image, Location at, Location margin) {
   return at.x >= margin.x && at.x <= (float)(image.width - 1) - margin.x && at.y >= margin.y &&
          at.y <= (float)(image.height - 1) - margin.y;
 }
 
 // Bilinear. The border's pixels go on for ever.
-DEVICE float grey_at(const GLOBAL uchar* pixels, PackedImage image, Place at) {
+DEVICE float grey_at(const GLOBAL uchar* pixels, PackedImage image, Location at) {
   const float x = fminf(fmaxf(at.x, 0.0f), (float)(image.width - 1));
   const float y = fminf(fmaxf(at.y, 0.0f), (float)(image.height - 1));
   const int left = (int)x;
@@ -65,33 +65,33 @@ DEVICE float grey_at(const GLOBAL uchar* pixels, PackedImage image, Place at) {
   return above + (y - (float)top) * (below - above);
 }
 
-DEVICE int taps_along(Place step) {
+DEVICE int taps_along(Location step) {
   return (int)fminf(0.75f * sqrtf(square(step.x) + square(step.y)) + 1.0f, kMaxTaps);
 }
 
 // The mean over a node's cell, so that a coarse lattice does not alias.
 typedef struct {
-  Lattice taps;  // From the node.
+  NodeGrid taps;  // From the node.
   int across, down;
   float weight;
-} Footprint;
+} NodeCell;
 
-DEVICE Footprint footprint_of(Lattice lattice) {
+DEVICE NodeCell footprint_of(NodeGrid lattice) {
   const int across = taps_along(lattice.across);
   const int down = taps_along(lattice.down);
   const float u = 1.0f / (float)across;
   const float v = 1.0f / (float)down;
   lattice.origin = place_at(0.0f, 0.0f);
-  const Footprint footprint = {{node_of(lattice, 0.5f * u - 0.5f, 0.5f * v - 0.5f),
-                                node_of(lattice, u, 0.0f), node_of(lattice, 0.0f, v)},
-                               across,
-                               down,
-                               u * v};
+  const NodeCell footprint = {{node_of(lattice, 0.5f * u - 0.5f, 0.5f * v - 0.5f),
+                               node_of(lattice, u, 0.0f), node_of(lattice, 0.0f, v)},
+                              across,
+                              down,
+                              u * v};
   return footprint;
 }
 
-DEVICE float mean_grey(const GLOBAL uchar* pixels, PackedImage image, Footprint footprint,
-                       Place node) {
+DEVICE float mean_grey(const GLOBAL uchar* pixels, PackedImage image, NodeCell footprint,
+                       Location node) {
   footprint.taps.origin.x += node.x;
   footprint.taps.origin.y += node.y;
   float sum = 0.0f;
@@ -106,21 +106,21 @@ DEVICE float mean_grey(const GLOBAL uchar* pixels, PackedImage image, Footprint 
 // rintf is a call on some hosts.
 DEVICE uchar nearest_grey(float grey) { return (uchar)(((int)(2.0f * grey) + 1) / 2); }
 
-DEVICE uchar view_pixel(const GLOBAL uchar* pixels, const ViewOrder* order, Footprint footprint,
+DEVICE uchar view_pixel(const GLOBAL uchar* pixels, const ViewOrder* order, NodeCell footprint,
                         int x, int y) {
-  const Place node = node_of(order->pixels, (float)x, (float)y);
+  const Location node = node_of(order->pixels, (float)x, (float)y);
   return nearest_grey(mean_grey(pixels, order->source, footprint, node));
 }
 
 // As (x, y, 1 / w).
-DEVICE Point mapped(PlaneMap map, Place from) {
+DEVICE Point mapped(PlaneMap map, Location from) {
   const PointPair pair = {from.x, from.y, 0.0f, 0.0f};
   return landing(map, pair);
 }
 
 DEVICE uchar warped_pixel(const GLOBAL uchar* pixels, const WarpOrder* order, int x, int y) {
   const Point landed = mapped(order->map, place_at((float)x, (float)y));
-  const Place at = place_at(landed.x, landed.y);
+  const Location at = place_at(landed.x, landed.y);
   if (!is_inside(order->source, at, place_at(-0.5f, -0.5f))) return 0;
   return nearest_grey(grey_at(pixels, order->source, at));
 }

@@ -30,11 +30,11 @@ DEVICE bool place_match(const GLOBAL ViewsOrder* order, int pair,
   const ViewOrder second = order->views[second_view_of(pair)];
   const OrbKeypoint query = keypoints[first_view_of(pair) * features + match.query];
   const OrbKeypoint train = keypoints[second_view_of(pair) * features + match.train];
-  const Place from = node_of(first.pixels, query.x, query.y);
-  const Place to = node_of(second.pixels, train.x, train.y);
+  const Location from = node_of(first.pixels, query.x, query.y);
+  const Location to = node_of(second.pixels, train.x, train.y);
   const PointPair points = {from.x, from.y, to.x / order->shrinkage, to.y / order->shrinkage};
   *placed = points;
-  const Place no_margin = place_at(0.0f, 0.0f);
+  const Location no_margin = place_at(0.0f, 0.0f);
   return is_inside(first.source, from, no_margin) && is_inside(second.source, to, no_margin);
 }
 
