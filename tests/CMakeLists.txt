@@ -6,6 +6,8 @@ function(saccade_add_test name)
   add_executable(${name}_test ${ARG_SOURCES})
   saccade_configure_target(${name}_test)
   target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  # GoogleTest's macros take twice as long to compile at -O3.
+  target_compile_options(${name}_test PRIVATE $<$<CONFIG:Release>:-O1>)
   target_link_libraries(${name}_test PRIVATE saccade_core fmt::fmt GTest::gmock_main
                                              ${ARG_LIBRARIES})
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
