@@ -54,8 +54,9 @@ endforeach()
 
 add_custom_command(
   OUTPUT ${package}/_core.pyi
-  COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR} ${Python_EXECUTABLE} -P
-          ${CMAKE_CURRENT_SOURCE_DIR}/write_stub.py ${package}/_core.pyi
+  # pip's own entries in the path lead to the packages that it installed for the build.
+  COMMAND ${CMAKE_COMMAND} -E env --modify PYTHONPATH=path_list_prepend:${CMAKE_CURRENT_BINARY_DIR}
+          ${Python_EXECUTABLE} -P ${CMAKE_CURRENT_SOURCE_DIR}/write_stub.py ${package}/_core.pyi
   DEPENDS saccade_module write_stub.py ${package}/_records.py
   COMMENT "Writing the Python type stub"
   VERBATIM)
