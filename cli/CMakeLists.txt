@@ -15,6 +15,7 @@ add_library(
   bench_table.cpp
   console.cpp
   demo.cpp
+  demo_loop.cpp
   demo_flow.cpp
   demo_stills.cpp
   depth_units.cpp

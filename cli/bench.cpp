@@ -44,9 +44,11 @@ const std::vector<Job> kJobs{
 struct DepthJob {
   const char* name;
   void (*add_cases)(const AddCase& add, const SlamInput& input, bool with_stage_times);
+  bool uses_color = false;
 };
 
-const std::vector<DepthJob> kDepthJobs{{"kfusion", needing_fusion(bench_kfusion)},
+const std::vector<DepthJob> kDepthJobs{{"color", needing_fusion(bench_color), /*uses_color=*/true},
+                                       {"kfusion", needing_fusion(bench_kfusion)},
                                        {"mesh", needing_fusion(bench_mesh)},
                                        {"reduction", needing_fusion(bench_reduction)}};
 
@@ -86,11 +88,14 @@ class Bench {
   Report run() {
     check_request();
     std::vector<ImagePair> images;
+    images.reserve(request_.images.size());
     for (const auto& [a, b] : request_.images) {
       images.push_back(load_pair(a, b));
     }
-    if (wants_depth()) {
-      measure_recordings();
+    for (const bool with_color : {false, true}) {
+      if (wants_depth(with_color)) {
+        measure_recordings(with_color);
+      }
     }
     if (!request_.no_room && wants_images()) {
       images.insert(images.begin(), {generate_pair(640, 480), generate_pair(1920, 1080)});
@@ -134,13 +139,14 @@ class Bench {
            (names_inputs ? !request_.images.empty() && job.uses_images : !request_.no_room);
   }
 
-  [[nodiscard]] bool names(const DepthJob& job) const {
-    return std::ranges::count(request_.jobs, job.name) > 0;
+  [[nodiscard]] bool names(const DepthJob& job, bool with_color) const {
+    return job.uses_color == with_color && std::ranges::count(request_.jobs, job.name) > 0;
   }
 
-  [[nodiscard]] bool wants_depth() const {
-    return wants("slam") ||
-           std::ranges::any_of(kDepthJobs, [&](const DepthJob& job) { return names(job); });
+  [[nodiscard]] bool wants_depth(bool with_color) const {
+    return (!with_color && wants("slam")) ||
+           std::ranges::any_of(kDepthJobs,
+                               [&](const DepthJob& job) { return names(job, with_color); });
   }
 
   [[nodiscard]] bool wants_images() const {
@@ -150,7 +156,7 @@ class Bench {
 
   /// Finds a slip in the arguments before the first measurement, not after it.
   void check_request() const {
-    if (!request_.recordings.empty() && !wants_depth()) {
+    if (!request_.recordings.empty() && !wants_depth(false) && !wants_depth(true)) {
       throw InvalidArgument(
           "only slam reads recordings, as do kfusion, mesh and reduction; --jobs has none");
     }
@@ -181,24 +187,24 @@ class Bench {
     }
   }
 
-  void measure_recordings() {
+  void measure_recordings(bool with_color) {
     const Device& chosen = devices_.front();
     const auto add = [&](const SlamInput& input) {
-      if (wants("slam")) {
+      if (!with_color && wants("slam")) {
         measure("slam", needing_fusion(slam_case)(chosen, input, request_.stage_times));
       }
       for (const DepthJob& job : kDepthJobs) {
-        if (names(job)) {
+        if (names(job, with_color)) {
           job.add_cases([&](const BenchCase& next) { measure(job.name, next); }, input,
                         request_.stage_times);
         }
       }
     };
     if (!request_.no_room) {
-      add(generate_room(chosen, request_.frames.value_or(kRoomFrames)));
+      add(generate_room(chosen, request_.frames.value_or(kRoomFrames), with_color));
     }
     for (const std::string& recording : request_.recordings) {
-      add(load_recording(chosen, recording, request_.frames.value_or(kMaxFrames)));
+      add(load_recording(chosen, recording, request_.frames.value_or(kMaxFrames), with_color));
     }
   }
 

@@ -10,39 +10,57 @@
 namespace saccade::cli {
 namespace {
 
-std::vector<DepthView> pageable_views(const SlamInput& input) {
-  std::vector<DepthView> views(input.frames.size());
-  std::ranges::transform(input.frames, views.begin(), [&](const Image<std::uint16_t>& frame) {
-    return DepthView(frame.view(), input.depth_scale);
-  });
+std::vector<Frame> pageable_views(const SlamInput& input) {
+  std::vector<Frame> views(input.frames.size());
+  for (std::size_t number = 0; number < views.size(); ++number) {
+    views[number] = input.frame(number);
+  }
   return views;
 }
 
 struct PinnedFrames {
   std::shared_ptr<void> memory;
-  std::vector<DepthView> views;
+  std::vector<Frame> views;
 };
 
 PinnedFrames pin(const Device& device, const SlamInput& input, std::size_t count) {
-  PinnedFrames pinned{
-      device.allocate_pinned(count * input.frames.front().size() * sizeof(std::uint16_t))};
-  auto* next = static_cast<std::uint16_t*>(pinned.memory.get());
-  for (const Image<std::uint16_t>& frame : std::span(input.frames).first(count)) {
-    pinned.views.emplace_back(ImageView<std::uint16_t>{next, frame.width(), frame.height()},
-                              input.depth_scale);
-    next = std::ranges::copy(frame, next).out;
+  PinnedFrames pinned{{}, pageable_views(input)};
+  pinned.views.resize(count);
+  const auto bytes_of = [](const auto& view) {
+    constexpr std::size_t kAlignment = 16;
+    return (sizeof(*view.data) * view.width * view.height + kAlignment - 1) / kAlignment *
+           kAlignment;
+  };
+  std::size_t bytes = 0;
+  for (const Frame& frame : pinned.views) {
+    bytes += bytes_of(input.frames.front().view()) + bytes_of(frame.color.pixels);
+  }
+  pinned.memory = device.allocate_pinned(bytes);
+  auto* next = static_cast<std::byte*>(pinned.memory.get());
+  const auto copied = [&]<class Pixel>(ImageView<Pixel> view) {
+    auto* pixels = reinterpret_cast<Pixel*>(std::exchange(next, next + bytes_of(view)));
+    std::copy_n(view.data, view.width * view.height, pixels);
+    view.data = view.data != nullptr ? pixels : nullptr;
+    return view;
+  };
+  for (std::size_t number = 0; number < count; ++number) {
+    Frame& frame = pinned.views[number];
+    frame.depth = {copied(input.frames[number].view()), input.depth_scale};
+    frame.color.pixels = copied(frame.color.pixels);
   }
   return pinned;
 }
 
-SlamPass run_pass(Slam& slam, const std::vector<DepthView>& frames) {
+SlamPass run_pass(Slam& slam, const std::vector<Frame>& frames) {
   SlamPass pass;
+  std::vector<SlamResult> tracked;
+  tracked.reserve(frames.size());
   ProgressBar progress(frames.size());
   // From one return to the next, so work that a frame leaves running counts towards its successor.
   const Stopwatch stopwatch;
   double previous = 0;
   for (std::size_t frame = 0; frame < frames.size(); ++frame) {
-    const SlamResult result = slam.process({frames[frame]});
+    const SlamResult result = slam.process(frames[frame]);
     const double now = stopwatch.milliseconds();
     if (frame >= kUntimedFrames) {
       pass.milliseconds.push_back(now - previous);
@@ -51,10 +69,15 @@ SlamPass run_pass(Slam& slam, const std::vector<DepthView>& frames) {
     previous = now;
     if (result.status == TrackingStatus::tracked) {
       pass.trajectory.push_back({static_cast<double>(frame), result.world_from_camera});
+      tracked.push_back(result);
     } else {
       ++(result.status == TrackingStatus::lost ? pass.lost : pass.under_constrained);
     }
     progress.update(frame + 1);
+  }
+  slam.finish();
+  for (std::size_t index = 0; index < tracked.size(); ++index) {
+    pass.trajectory[index].world_from_camera = slam.corrected_pose(tracked[index]);
   }
   return pass;
 }
@@ -62,17 +85,17 @@ SlamPass run_pass(Slam& slam, const std::vector<DepthView>& frames) {
 /// Builds the kernels and brings the clocks up. It has a Slam of its own, so that the timed one
 /// still pays for its map's growth.
 void warm_up(const Device& device, const Camera& camera, const SlamOptions& options,
-             const std::vector<DepthView>& frames) {
+             const std::vector<Frame>& frames) {
   constexpr double kMilliseconds = 300;
   Slam slam(device, camera, options);
-  slam.process({frames[0]});
-  slam.process({frames[1]});
+  slam.process(frames[0]);
+  slam.process(frames[1]);
   const Stopwatch stopwatch;
   for (std::size_t frame = 2; stopwatch.milliseconds() < kMilliseconds; ++frame) {
     if (frame % frames.size() == 0) {
       slam.reset();
     }
-    slam.process({frames[frame % frames.size()]});
+    slam.process(frames[frame % frames.size()]);
   }
 }
 
@@ -89,13 +112,14 @@ Json median_stage_times(const SlamPass& pass) {
 }
 
 Json measure_headline(const Device& device, const SlamInput& input, const SlamOptions& options,
-                      const std::vector<DepthView>& frames) {
+                      const std::vector<Frame>& frames) {
   Slam slam(device, input.camera, options);
   const SlamPass pass = run_pass(slam, frames);
   const std::vector<double>& times = pass.milliseconds;
   Json row{{"milliseconds", median(times)},
            {"p99_milliseconds", percentile_99(times)},
            {"mean_milliseconds", std::reduce(times.begin(), times.end()) / times.size()},
+           {"most_milliseconds", std::ranges::max(times)},
            {"untimed_frames", kUntimedFrames},
            {"map_bytes", slam.volume().memory_used()}};
   row.update(score_slam(input, pass, input.surface.empty() ? Mesh{} : slam.mesh()));
@@ -157,6 +181,11 @@ Json score_slam(const SlamInput& input, const SlamPass& pass, const Mesh& mesh) 
         scene::mean_surface_error(input.surface, mesh, truth * inverse(first.world_from_camera));
   }
   return score;
+}
+
+void bench_color(const AddCase& add, const SlamInput& input, bool with_stage_times) {
+  add({input.name,
+       [&](const Device& device) { return measure_slam(device, input, {}, with_stage_times); }});
 }
 
 BenchCase slam_case(const Device& host, const SlamInput& input, bool with_stage_times) {

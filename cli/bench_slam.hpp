@@ -43,6 +43,8 @@ BenchCase slam_case(const Device& host, const SlamInput& input, bool with_stage_
 
 // The other jobs that read depth frames; bench_slam_parts.cpp has them.
 
+/// SLAM with all that colour adds; `input` has it.
+void bench_color(const AddCase& add, const SlamInput& input, bool with_stage_times);
 /// The preset, with the settings that KFusion's own figures were measured at.
 void bench_kfusion(const AddCase& add, const SlamInput& input, bool with_stage_times);
 /// The mesh of the whole input's map.

@@ -25,7 +25,7 @@ Report show_slam(const Demo& demo) {
   const std::filesystem::path& folder = demo.folder;
   constexpr std::size_t kFrames = 200;
   prepare_scan_folder(folder);
-  const SlamInput input = generate_room(device, kFrames);
+  const SlamInput input = generate_room(device, kFrames, true);
   Slam slam(device, input.camera);
   const SlamPass pass = run_slam(slam, input);
   const Mesh mesh = write_scan(folder, pass.trajectory, slam.volume(), input.camera);
@@ -74,6 +74,7 @@ constexpr std::array kJobs{
     Job{"homography", show_homography},
     Job{"register", show_register},
     Job{"flow", show_flow},
+    Job{"loop", needing_fusion(show_loop), kWithFusion},
 };
 
 Report run_demo(const Device& device, const std::filesystem::path& folder) {

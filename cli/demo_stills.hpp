@@ -27,5 +27,6 @@ Report show_match(const Demo& demo);
 Report show_homography(const Demo& demo);
 Report show_register(const Demo& demo);
 Report show_flow(const Demo& demo);
+Report show_loop(const Demo& demo);
 
 }  // namespace saccade::cli

@@ -66,11 +66,11 @@ std::optional<std::string> DepthUnitsCheck::check(const SequenceFrame& frame) {
     }
     return std::nullopt;
   }
-  const std::string message =
-      too_far ? describe(fmt::format("beyond the range's end at {} m", max_depth),
-                         "far, raise --max-depth")
-              : describe(fmt::format("short of the range's start at {} m", min_depth),
-                         "near, lower --min-depth");
+  std::string message = too_far
+                            ? describe(fmt::format("beyond the range's end at {} m", max_depth),
+                                       "far, raise --max-depth")
+                            : describe(fmt::format("short of the range's start at {} m", min_depth),
+                                       "near, lower --min-depth");
   const auto in_range = static_cast<double>(std::ranges::count_if(
       readings, [&](float metres) { return metres >= min_depth && metres <= max_depth; }));
   const bool cut_on_purpose = (too_far ? claims_.max_depth : claims_.min_depth).has_value();

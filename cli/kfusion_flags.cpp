@@ -8,7 +8,7 @@
 #include <memory>
 
 #include "core/checks.hpp"
-#include "io/rigid.hpp"
+#include "core/rigid.hpp"
 #include "io/text_table.hpp"
 #include "saccade/error.hpp"
 
@@ -117,6 +117,7 @@ void apply_box_and_preset(const Choices& choices, bool has_voxel_size, ScanReque
   SlamOptions& options = request.slam;
   if (choices.preset) {
     options = preset;
+    request.ignore_color = true;
     options.memory_budget = given.memory_budget;
     options.time_stages = given.time_stages;
   }

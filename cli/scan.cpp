@@ -7,12 +7,14 @@
 #include <utility>
 
 #include "console.hpp"
+#include "core/rigid.hpp"
 #include "depth_units.hpp"
 #include "interrupt.hpp"
 #include "io/file.hpp"
 #include "io/frame_queue.hpp"
-#include "io/rigid.hpp"
+#include "io/open_recording.hpp"
 #include "io/trajectory_file.hpp"
+#include "saccade/io.hpp"
 #include "scan_log.hpp"
 #include "slam/options.hpp"
 #include "timing.hpp"
@@ -65,10 +67,12 @@ class Scan {
   }
 
   ScanResult track_and_fuse() {
-    Slam slam(device_, sequence_.camera(), request_.slam);
+    Slam slam = request_.loaded_map.empty()
+                    ? Slam(device_, sequence_.camera(), request_.slam)
+                    : load_map(request_.loaded_map, device_, sequence_.camera(), request_.slam);
     check_files();
     Extras extras(request_.extras, slam, request_.slam, sequence_.camera());
-    run(slam.volume(), [&](const SequenceFrame& frame) {
+    const auto step = [&](const SequenceFrame& frame) {
       if (!extras.wait_for_turn()) {
         log_.add(frame, {{.status = TrackingStatus::skipped}}, 0);
         return;
@@ -77,7 +81,11 @@ class Scan {
       const SlamResult outcome = slam.process(frame);
       log_.add(frame, outcome, stopwatch.milliseconds());
       extras.add(frame, outcome);
-    });
+    };
+    run(slam.volume(), step, [&] { log_.correct(slam); });
+    if (!request_.saved_map.empty() && result_.tracked > 0) {
+      keeping_failure([&] { save_map(request_.saved_map, slam); });
+    }
     keeping_failure([&] { extras.finish(); });
     if (result_.lost > 0 && request_.slam.bounds) {
       log_.warn("the map ends at its box; if the view left it, see --volume-size and --init-pose");
@@ -99,7 +107,7 @@ class Scan {
       }
       SlamResult outcome{{.status = TrackingStatus::tracked, .world_from_camera = *pose}};
       const Stopwatch stopwatch;
-      outcome.map_full = !volume.integrate(frame.depth, sequence_.camera(), *pose);
+      outcome.map_full = !volume.integrate(frame.depth, sequence_.camera(), *pose, frame.color);
       outcome.stage_times.integrate = stopwatch.milliseconds();
       log_.add(frame, outcome, outcome.stage_times.integrate);
     });
@@ -111,6 +119,15 @@ class Scan {
     options.device = device;
     options.threads = std::min(device.threads(), detail::kEnoughDecodingThreads);
     options.stop_waiting = [] { return pending_interrupt().has_value(); };
+    options.color = !request.ignore_color;
+    if (options.color && !detail::is_pipe(request.recording)) {
+      try {
+        return open_sequence(request.recording, options);
+      } catch (const Error&) {
+        // If the fault is in the colour, run() warns of it; any other comes again below.
+        options.color = false;
+      }
+    }
     return open_sequence(request.recording, options);
   }
 
@@ -127,13 +144,18 @@ class Scan {
 
   void check_files() const {
     prepare_scan_folder(request_.output);
+    std::vector<std::filesystem::path> files = request_.extras.files();
+    if (!request_.saved_map.empty()) {
+      files.push_back(request_.saved_map);
+    }
     request_.exports.check(
-        request_.output, request_.extras.files(),
+        request_.output, files,
         {request_.recording, request_.poses.value_or(""), request_.truth.value_or("")});
   }
 
   template <class Step>
-  ScanResult run(TsdfVolume& volume, const Step& step) {
+  ScanResult run(
+      TsdfVolume& volume, const Step& step, const std::function<void()>& after_frames = [] {}) {
     const Trajectory given_truth =
         request_.truth ? read_known_poses(*request_.truth, sequence_) : Trajectory{};
     // These small files are read beside the frames. A pipe tells its colour only at its end.
@@ -147,6 +169,7 @@ class Scan {
     }
     result_.seconds.start = lap();
     keeping_failure([&] { for_each_frame(step); });
+    keeping_failure(after_frames);
     result_.seconds.frames = lap();
     log_.finish();
     pass_on_warnings();
@@ -214,7 +237,7 @@ class Scan {
     request_.exports.write_plot(log_.trajectory(), truth);
   }
 
-  /// The truth only scores a run, and colour is only reported, so a fault in either stops none.
+  /// A run can do without its truth and its colour, so a fault in either stops none.
   template <class Value>
   Value or_warn(std::future<Value>& value, std::string_view loss) {
     try {

@@ -31,6 +31,8 @@ struct ScanRequest {
   ScanExports exports;
   bool print_poses = false;  ///< Each frame's, on stdout, as soon as it is known.
   bool ignore_color = false;
+  std::filesystem::path loaded_map;  ///< To go on from.
+  std::filesystem::path saved_map;
   bool saves_on_interrupt = true;  ///< If so, signals stay deferred after the run.
 };
 
@@ -52,6 +54,9 @@ struct ScanResult {
   std::size_t under_constrained = 0;
   std::size_t lost = 0;
   std::size_t skipped = 0;  ///< For want of a known pose, or by the tracking rate or the clock.
+
+  std::size_t relocalized = 0;
+  std::size_t loops_closed = 0;
 
   double milliseconds = 0;  ///< The median frame's, as are the stages'.
   StageTimes stage_times;

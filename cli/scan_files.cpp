@@ -108,7 +108,8 @@ void ScanExports::check(const std::filesystem::path& scan_folder,
 
 void ScanExports::write_point_cloud(Mesh mesh) const {
   if (!point_cloud.empty()) {
-    write_ply(point_cloud, PointCloud{std::move(mesh.vertices), std::move(mesh.normals)});
+    write_ply(point_cloud, PointCloud{std::move(mesh.vertices), std::move(mesh.normals),
+                                      std::move(mesh.colors)});
   }
 }
 

@@ -17,6 +17,12 @@ void ScanLog::warn(const std::string& message) {
 }
 
 void ScanLog::add(const SequenceFrame& frame, const SlamResult& outcome, double milliseconds) {
+  result_->relocalized += outcome.relocalized ? 1 : 0;
+  result_->loops_closed += outcome.closed_loop ? 1 : 0;
+  if (!frame.color_fault.empty() && !std::exchange(warned_of_color_, true)) {
+    warn(fmt::format("frame {} goes without colour, as will any like it: {}", frame.index,
+                     frame.color_fault));
+  }
   if (outcome.status == TrackingStatus::skipped) {
     ++result_->skipped;
     count_frame(frame, "");
@@ -27,6 +33,7 @@ void ScanLog::add(const SequenceFrame& frame, const SlamResult& outcome, double 
   if (outcome.status == TrackingStatus::tracked) {
     ++result_->tracked;
     trajectory_.push_back({frame.timestamp, outcome.world_from_camera});
+    anchors_.push_back({path_.size(), outcome.keyframe, outcome.keyframe_from_camera});
     count_frame(frame, "", outcome.world_from_camera);
   } else {
     ++(outcome.status == TrackingStatus::lost ? result_->lost : result_->under_constrained);
@@ -43,6 +50,18 @@ void ScanLog::add(const SequenceFrame& frame, const SlamResult& outcome, double 
 void ScanLog::add_skipped(const SequenceFrame& frame) {
   ++result_->skipped;
   count_frame(frame, "skipped: no finite pose within 0.02 s");
+}
+
+void ScanLog::correct(Slam& slam) {
+  result_->loops_closed += slam.finish() ? 1 : 0;
+  for (std::size_t index = 0; result_->loops_closed > 0 && index < anchors_.size(); ++index) {
+    const auto& [frame, keyframe, keyframe_from_camera] = anchors_[index];
+    SlamResult result{{.world_from_camera = trajectory_[index].world_from_camera}};
+    result.keyframe = keyframe;
+    result.keyframe_from_camera = keyframe_from_camera;
+    path_[frame].world_from_camera = trajectory_[index].world_from_camera =
+        slam.corrected_pose(result);
+  }
 }
 
 void ScanLog::finish() {

@@ -20,6 +20,8 @@ class ScanLog {
   void warn(const std::string& message);
   void add(const SequenceFrame& frame, const SlamResult& outcome, double milliseconds);
   void add_skipped(const SequenceFrame& frame);
+  /// After the last frame: moves every pose to where the loops that were closed put it.
+  void correct(Slam& slam);
   /// Call it after the last frame.
   void finish();
 
@@ -43,6 +45,13 @@ class ScanLog {
   ScanResult* result_;
   Trajectory trajectory_;
   Trajectory path_;
+  struct Anchor {
+    std::size_t frame;  ///< In the path.
+    int keyframe;
+    Pose keyframe_from_camera;
+  };
+  std::vector<Anchor> anchors_;  ///< For each pose of the trajectory.
+  bool warned_of_color_ = false;
   std::vector<double> milliseconds_;
   std::vector<StageTimes> stage_times_;
   Streak streak_;

@@ -130,6 +130,8 @@ Json to_json(const ScanResult& result, const ScanRequest& request) {
             {"under_constrained", result.under_constrained},
             {"lost", result.lost},
             {"skipped", result.skipped},
+            {"relocalized", result.relocalized},
+            {"loops_closed", result.loops_closed},
             {"map_bytes", result.map_bytes},
             {"map_full", result.map_full},
             {"written", result.written},
@@ -181,13 +183,17 @@ std::string to_text(const ScanResult& result, const ScanRequest& request, const 
   if (const std::optional<SequenceColor>& color = result.color) {
     add("colour", fmt::format("{}x{}, {}registered to depth", color->camera.width,
                               color->camera.height, color->registered ? "" : "not ") +
-                      count_if_any(color->frames_without, "of the frames without") + "; not used");
+                      count_if_any(color->frames_without, "of the frames without"));
   }
   add("device", fmt::format("{}: {}", to_string(device.backend()), device.name()));
   add("frames", fmt::format("{} of {} {}", result.tracked, result.frames,
                             request.poses ? "fused" : "tracked") +
                     count_if_any(result.under_constrained, "under-constrained") +
-                    count_if_any(result.lost, "lost") + count_if_any(result.skipped, "skipped"));
+                    count_if_any(result.lost, "lost") + count_if_any(result.skipped, "skipped") +
+                    count_if_any(result.relocalized, "relocalised"));
+  if (result.loops_closed > 0) {
+    add("loops", fmt::format("{} closed", result.loops_closed));
+  }
   add("time", fmt::format("{:.2f} ms a frame (median); {:.0f} frames a second, reading included",
                           result.milliseconds, result.frames_per_second()));
   if (request.slam.time_stages) {
@@ -207,6 +213,9 @@ std::string to_text(const ScanResult& result, const ScanRequest& request, const 
     add("wrote", "trajectory.txt, mesh.ply and preview.png in " + request.output.string());
     for (const std::filesystem::path& path : request.exports.wanted()) {
       add("", path.string());
+    }
+    if (!request.saved_map.empty()) {
+      add("", request.saved_map.string());
     }
     for (const std::filesystem::path& path : request.extras.files()) {
       add("", path.string());
@@ -294,8 +303,12 @@ void add_flags(CLI::App& command, ScanRequest& request) {
              request.exports.plot);
   flags.toggle("--print-poses", "Print each frame's pose as soon as it is known",
                request.print_poses);
-  flags.toggle("--no-color", "Do not look for colour; tracking and fusion use depth alone anyway",
+  flags.toggle("--no-color", "Use depth alone: no colour, relocalisation or loop closure",
                request.ignore_color);
+  command.add_flag("!--no-loop-closure", request.slam.close_loops,
+                   "Never correct the map and the poses");
+  flags.path("--load-map", "FILE", "Go on from a saved map, at its voxel size", request.loaded_map);
+  flags.path("--save-map", "FILE", "Also write the map, to go on from later", request.saved_map);
   command.add_flag("--stage-times", request.slam.time_stages,
                    "Report each stage's time, which slows a GPU");
 }
@@ -310,6 +323,9 @@ Run define_slam(CLI::App& command) {
   const auto settle_kfusion_flags = add_kfusion_flags(Flags(command), *request);
   return [request, settle_kfusion_flags](const Device& device) {
     settle_kfusion_flags();
+    if (request->poses && !(request->loaded_map.empty() && request->saved_map.empty())) {
+      throw InvalidArgument("--poses does not track, so it has no map to load or save; drop one");
+    }
     const ScanResult result = scan(device, *request);
     return Report{.milliseconds = result.milliseconds,
                   .json = to_json(result, *request),

@@ -22,6 +22,7 @@ saccade_find(libpng-dev PNG)
 saccade_find(libtbb-dev TBB)
 saccade_find(libtiff-dev TIFF 4.5)
 saccade_find(nlohmann-json3-dev nlohmann_json)
+saccade_find(zlib1g-dev ZLIB)
 # Only the headers: the loader is opened at run time.
 find_path(SACCADE_OPENCL_INCLUDE_DIR CL/cl.h)
 if(NOT SACCADE_OPENCL_INCLUDE_DIR)

@@ -12,5 +12,6 @@ find_dependency(PNG)
 find_dependency(TBB)
 find_dependency(Threads)
 find_dependency(TIFF)
+find_dependency(ZLIB)
 
 include(${CMAKE_CURRENT_LIST_DIR}/saccade-targets.cmake)

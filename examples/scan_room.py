@@ -61,26 +61,28 @@ def main() -> None:
     arguments = parser.parse_args()
 
     device = saccade.Device()
-    sequence = saccade.open_sequence(arguments.recording, device=device)
+    sequence = saccade.open_sequence(arguments.recording, device=device, color=True)
     for warning in sequence.warnings:
         print("warning:", warning, file=sys.stderr)
     slam = saccade.Slam(device, sequence.camera, voxel_size=arguments.voxel_size)
     wants_view = arguments.view or arguments.save_view
     view = View(sequence.camera, arguments.save_view) if wants_view else None
 
-    timestamps, poses = [], []
+    timestamps, results = [], []
     for frame in sequence:
         result = slam.process(frame)
         if result.status != saccade.TrackingStatus.tracked:
             print(f"frame {frame.index} is {result.status}: {result.reason}", file=sys.stderr)
             continue
         timestamps.append(frame.timestamp)
-        poses.append(result.world_from_camera)
+        results.append(result)
         if view:
             view.show_frame(frame, result.world_from_camera)
-            if len(poses) % FRAMES_BETWEEN_MESHES == 0:
+            if len(results) % FRAMES_BETWEEN_MESHES == 0:
                 view.show_mesh(slam.mesh())
 
+    slam.finish()  # Closing a loop moves earlier poses.
+    poses = [slam.corrected_pose(result) for result in results]
     mesh = slam.mesh()
     if view:
         view.show_mesh(mesh)

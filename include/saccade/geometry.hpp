@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "saccade/image.hpp"
+
 namespace saccade {
 
 struct Vec3 {
@@ -70,6 +72,7 @@ struct Mesh {
   std::vector<Vec3> vertices;
   std::vector<Vec3> normals;  ///< One for each vertex: of unit length, towards free space.
   std::vector<std::array<std::uint32_t, 3>> triangles;
+  std::vector<Rgb> colors{};  ///< None, or one for each vertex.
 
   friend bool operator==(const Mesh&, const Mesh&) = default;
 };
@@ -77,6 +80,7 @@ struct Mesh {
 struct PointCloud {
   std::vector<Vec3> points;
   std::vector<Vec3> normals;  ///< One for each point: of unit length, towards free space.
+  std::vector<Rgb> colors{};  ///< None, or one for each point.
 
   friend bool operator==(const PointCloud&, const PointCloud&) = default;
 };

@@ -63,9 +63,11 @@ struct SequenceFrame : Frame {
   std::size_t index = 0;  ///< The place in the whole recording, as FrameRange counts.
   std::filesystem::path path;
   std::shared_ptr<const void> storage;  ///< The owner of the pixels that `depth` views.
-  /// With SequenceOptions::color, both are set unless the frame has no colour.
+  /// With SequenceOptions::color, both are set unless the frame has no colour. `color` views the
+  /// image.
   std::shared_ptr<const Image<Rgb>> color_image;
   std::filesystem::path color_path;
+  std::string color_fault;  ///< Why it has none, if its file could not be read.
 };
 
 namespace detail {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 
+#include "saccade/color.hpp"
 #include "saccade/device.hpp"
 #include "saccade/geometry.hpp"
 #include "saccade/image.hpp"
@@ -42,6 +43,10 @@ struct SlamOptions {
   int integration_rate = 1;
   /// Of each so many frames, render_model() draws the first.
   int rendering_rate = 1;
+
+  /// Whether the map and the poses are corrected when the camera returns to a place. It takes
+  /// colour.
+  bool close_loops = true;
 };
 
 /// KFusion's world is a box that starts at the origin.
@@ -64,6 +69,9 @@ struct Frame {
   /// A guess of world_from_camera, from odometry or an IMU, where the search starts. The first
   /// frame's prior places the map in the world; without one, SlamOptions::initial_pose does.
   std::optional<Pose> prior = std::nullopt;
+  /// Optional. It is fused, holds the tracker on flat walls, and lets a lost camera be found again
+  /// and loops be closed.
+  ColorView color{};
 };
 
 /// In milliseconds.
@@ -81,7 +89,18 @@ struct SlamResult : TrackingResult {
   /// Whether new surface was left out because the memory budget is spent.
   bool map_full = false;
   StageTimes stage_times;
+  /// Whether the tracker had lost the camera, and the frame's colour found it again.
+  bool relocalized = false;
+  /// Whether the map was corrected just before this frame, which outdates all earlier poses.
+  bool closed_loop = false;
+  // What Slam::corrected_pose() goes by. The keyframe is -1 if the map had none.
+  int keyframe = -1;
+  Pose keyframe_from_camera;
 };
+
+namespace detail {
+struct SavedMap;
+}
 
 /// One thread at a time may use it.
 class Slam {
@@ -93,6 +112,13 @@ class Slam {
 
   /// Tracks and fuses one frame, which must have the camera's size. A lost frame changes nothing.
   SlamResult process(const Frame& frame);
+
+  /// Where an earlier frame is in the map as it stands, after the loops that were closed since.
+  [[nodiscard]] Pose corrected_pose(const SlamResult& result) const;
+
+  /// Closing a loop is spread over the frames that follow. After the last frame, this completes it.
+  /// Returns whether there was one to complete.
+  bool finish();
 
   /// The map so far, for raycasts and its size.
   [[nodiscard]] TsdfVolume& volume();
@@ -115,6 +141,7 @@ class Slam {
   void reset();
 
  private:
+  friend struct detail::SavedMap;
   class Impl;
   std::unique_ptr<Impl> impl_;
 };

@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "saccade/color.hpp"
 #include "saccade/device.hpp"
 #include "saccade/geometry.hpp"
 #include "saccade/image.hpp"
@@ -23,7 +24,8 @@ struct VolumeOptions {
   float min_depth = 0.2F;
   /// Readings farther than this, in metres, are ignored, and rays end there.
   float max_depth = 4.0F;
-  /// The most bytes that voxels may take. A full map still refines what it holds.
+  /// The most bytes that voxels may take; their colour takes as many again. A full map still
+  /// refines what it holds.
   std::size_t memory_budget = std::size_t{2} << 30U;
   /// KinectFusion's mu, in metres: distances are kept to this far from a surface, 1 to 128 voxels.
   /// Under 2 it leaves holes; a wide band costs memory and rounds corners. 0 gives each reading 3
@@ -60,7 +62,8 @@ class TsdfVolume {
 
   /// Fuses one frame. Returns false if its new surface did not fit in the memory budget; then
   /// only the parts that the map already held were refined.
-  bool integrate(const DepthView& depth, const Camera& camera, const Pose& world_from_camera);
+  bool integrate(const DepthView& depth, const Camera& camera, const Pose& world_from_camera,
+                 const ColorView& color = {});
 
   /// The nearest surface along each of the camera's rays, between min_depth and max_depth.
   [[nodiscard]] SurfaceMap raycast(const Camera& camera, const Pose& world_from_camera);
@@ -69,6 +72,10 @@ class TsdfVolume {
   /// `light` is a place in the world; by default the camera's.
   [[nodiscard]] Image<Rgb> render(const Camera& camera, const Pose& world_from_camera,
                                   const std::optional<Vec3>& light = std::nullopt);
+
+  /// What raycast() sees, in the colours that were fused: mid-grey where the surface has none, and
+  /// black where there is no surface.
+  [[nodiscard]] Image<Rgb> render_color(const Camera& camera, const Pose& world_from_camera);
 
   /// The trilinear field at points of the world.
   [[nodiscard]] std::vector<FieldSample> sample(std::span<const Vec3> points);

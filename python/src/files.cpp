@@ -179,6 +179,9 @@ void define_sequences(nb::module_& module) {
   const auto color = [](const SequenceFrame& frame) {
     return frame.color_image ? std::optional(frame.color_image->view()) : std::nullopt;
   };
+  const auto color_view = [](const SequenceFrame& frame) {
+    return frame.color.pixels.width > 0 ? std::optional(frame.color) : std::nullopt;
+  };
   const auto scale = [](const SequenceFrame& frame) { return frame.depth.units_per_metre(); };
   define_record<SequenceFrame>(
       module, "SequenceFrame", "A decoded frame, which Slam.process takes as it is.",
@@ -189,7 +192,10 @@ void define_sequences(nb::module_& module) {
        {"index", &SequenceFrame::index, "Its place in the whole recording."},
        {"path", &SequenceFrame::path, "The depth's file."},
        {"color_image", color, "Red, green and blue, if the option color is set and it has any."},
-       {"color_path", &SequenceFrame::color_path, "The colour's file, or empty."}});
+       {"color_path", &SequenceFrame::color_path, "The colour's file, or empty."},
+       {"color", color_view, "That image with its camera, as Slam uses it."},
+       {"color_fault", &SequenceFrame::color_fault,
+        "Why the colour's file could not be read, or empty."}});
 
   Class<Pass>(module, "SequenceIterator",
               "One pass over a Sequence. After a frame has raised BadFile, it can go on.")

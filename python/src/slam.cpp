@@ -11,6 +11,7 @@ struct DepthInput {
   ImageOf<std::uint16_t, float> pixels;
   Scale scale;
   std::optional<Pose> prior;
+  std::optional<ColorView> color;
 
   [[nodiscard]] DepthView view(Scale given_scale) const {
     const Scale units = given_scale ? given_scale : scale;
@@ -24,7 +25,27 @@ struct DepthInput {
   }
 };
 
+/// A ColorView, or just its pixels.
+struct ColorInput {
+  ColorView view;
+};
+using Color = std::optional<ColorInput>;
+
+ColorView color_of(const DepthInput& depth, const Color& given) {
+  return given ? given->view : depth.color.value_or(ColorView{});
+}
+
 }  // namespace
+
+template <>
+struct Convert<ColorInput> {
+  static std::string type(Role /*role*/) { return "ColorView | Array"; }
+  static ColorInput load(const Given& given, Call& call) {
+    if (record_of<ColorView>->is_instance(given.object))
+      return {Convert<ColorView>::load(given, call)};
+    return {{Convert<ImageView<Rgb>>::load(given, call)}};
+  }
+};
 
 template <>
 struct Convert<DepthInput> {
@@ -35,6 +56,7 @@ struct Convert<DepthInput> {
       load_attribute(input.pixels, given, "depth", call);
       load_attribute(input.scale, given, "depth_scale", call);
       load_attribute(input.prior, given, "prior", call);
+      load_attribute(input.color, given, "color", call);
     } else {
       input.pixels = Convert<decltype(input.pixels)>::load(given, call);
     }
@@ -63,15 +85,26 @@ void define_geometry(nb::module_& module) {
   define_record<Box>(
       module, "Box", "The points between two corners, along the axes.",
       {{"low", &Box::low, "x, y and z, in metres."}, {"high", &Box::high, "Likewise."}});
+  define_record<ColorView>(
+      module, "ColorView", "The colour that goes with a depth frame.",
+      {{"pixels", &ColorView::pixels, "uint8, of shape (height, width, 3)."},
+       {"is_bgr", &ColorView::is_bgr, "Whether blue comes first, as in OpenCV."},
+       {"camera", &ColorView::camera, "By default the depth's, scaled to the pixels' size."},
+       {"color_from_depth", &ColorView::color_from_depth, "Between the two cameras, 4x4."},
+       {"registered", &ColorView::registered, "If not, the colour does not move the tracker."},
+       {"delay", &ColorView::delay,
+        "After the depth, in shares of the time since the last frame."}});
   define_record<Mesh>(
       module, "Mesh", "An indexed triangle mesh, in metres.",
       {{"vertices", &Mesh::vertices, "Of shape (count, 3)."},
        {"normals", &Mesh::normals, "One for each vertex: of unit length, towards free space."},
-       {"triangles", &Mesh::triangles, "Rows of 3 indices, counter-clockwise from free space."}});
+       {"triangles", &Mesh::triangles, "Rows of 3 indices, counter-clockwise from free space."},
+       {"colors", &Mesh::colors, "Red, green and blue for each vertex, or no rows."}});
   define_record<PointCloud>(
       module, "PointCloud", "Points on a surface, in metres.",
       {{"points", &PointCloud::points, "Of shape (count, 3)."},
-       {"normals", &PointCloud::normals, "One for each: of unit length, towards free space."}});
+       {"normals", &PointCloud::normals, "One for each: of unit length, towards free space."},
+       {"colors", &PointCloud::colors, "Red, green and blue for each, or no rows."}});
   define_record<SurfaceMap>(
       module, "SurfaceMap", "A surface as one camera sees it, held on a device.",
       {{"camera", &SurfaceMap::camera, "The camera that sees it."},
@@ -144,13 +177,14 @@ void define_volume(nb::module_& module) {
     return Samples{volume.sample(points)};
   };
   const auto integrate = [](TsdfVolume& volume, const DepthInput& depth, const Camera& camera,
-                            const Pose& pose, Scale scale) {
-    return volume.integrate(depth.view(scale), camera, pose);
+                            const Pose& pose, Scale scale, const Color& color) {
+    return volume.integrate(depth.view(scale), camera, pose, color_of(depth, color));
   };
   Class<TsdfVolume>(module, "TsdfVolume",
                     "A sparse map with no bounding box, fused from depth frames with known poses.")
       .init<Device, VolumeOptions>({"device", "options"})
-      .method("integrate", {"depth", "camera", "world_from_camera", "depth_scale"}, integrate,
+      .method("integrate", {"depth", "camera", "world_from_camera", "depth_scale", "color"},
+              integrate,
               "Fuses one frame, given as for Slam.process. Returns False if its new surface did "
               "not fit in the memory budget.")
       .method("raycast", {"camera", "world_from_camera"}, &TsdfVolume::raycast,
@@ -163,6 +197,8 @@ void define_volume(nb::module_& module) {
       .method("dense_grid", {"box", "resolution"}, &TsdfVolume::dense_grid,
               "KFusion's dump: distance / truncation * 32766 for each cell of the box, x fastest. "
               "reshape(resolution[::-1]) indexes it by z, y and x.")
+      .method("render_color", {"camera", "world_from_camera"}, &TsdfVolume::render_color,
+              "What raycast sees, in the colours that were fused.")
       .method("reset", {}, &TsdfVolume::reset, "Forgets everything that was fused.")
       .property("memory_used", &TsdfVolume::memory_used, "The bytes of voxels in use.");
 }
@@ -215,6 +251,8 @@ void define_pipeline(nb::module_& module) {
               {"tracking_rate", &SlamOptions::tracking_rate, "One in so many frames is tracked."},
               {"integration_rate", &SlamOptions::integration_rate, "One in so many is fused."},
               {"rendering_rate", &SlamOptions::rendering_rate, "One in so many is rendered."},
+              {"close_loops", &SlamOptions::close_loops,
+               "Whether loops are closed. It takes colour."},
           });
   define_record<StageTimes>(module, "StageTimes", "In milliseconds.",
                             {{"preprocess", &StageTimes::preprocess, "The upload and the pyramid."},
@@ -228,18 +266,30 @@ void define_pipeline(nb::module_& module) {
               {"fused", &SlamResult::fused, "Whether the frame went into the map."},
               {"map_full", &SlamResult::map_full, "Whether the memory budget left surface out."},
               {"stage_times", &SlamResult::stage_times, "Zero without time_stages."},
+              {"relocalized", &SlamResult::relocalized, "Whether its colour found a lost camera."},
+              {"closed_loop", &SlamResult::closed_loop,
+               "Whether the map was corrected just before it."},
+              {"keyframe", &SlamResult::keyframe, "What Slam.corrected_pose goes by, or -1."},
+              {"keyframe_from_camera", &SlamResult::keyframe_from_camera, "Likewise, 4x4."},
           });
   const auto process = [](Slam& slam, const DepthInput& depth, const std::optional<Pose>& prior,
-                          Scale scale) {
-    return slam.process({.depth = depth.view(scale), .prior = prior ? prior : depth.prior});
+                          Scale scale, const Color& color) {
+    return slam.process({depth.view(scale), prior ? prior : depth.prior, color_of(depth, color)});
   };
   const auto volume = [](Slam& slam) -> Part<TsdfVolume> { return &slam.volume(); };
-  Class<Slam>(module, "Slam", "Dense SLAM: tracks each frame against the map, then fuses it.")
-      .init<Device, Camera, SlamOptions>({"device", "camera", "options"})
-      .method("process", {"depth", "prior", "depth_scale"}, process,
+  Class<Slam> slams(module, "Slam",
+                    "Dense SLAM: tracks each frame against the map, then fuses it.");
+  slams.init<Device, Camera, SlamOptions>({"device", "camera", "options"})
+      .method("process", {"depth", "prior", "depth_scale", "color"}, process,
               "Tracks and fuses a SequenceFrame, an array of float32 metres, or one of uint16 with "
               "depth_scale units in a metre. prior is a guess of world_from_camera, 4x4; the first "
-              "frame's places the map in the world. A lost frame changes nothing.")
+              "frame's places the map in the world. color is RGB pixels or a ColorView. A lost "
+              "frame changes nothing.")
+      .method("corrected_pose", {"result"}, &Slam::corrected_pose,
+              "Where an earlier frame is in the map as it stands, after the loops closed since.")
+      .method(
+          "finish", {}, &Slam::finish,
+          "Completes a loop that the last frames began to close. Returns whether there was one.")
       .method("mesh", {}, &Slam::mesh, "The same as volume.mesh().")
       .method("render_model", {"viewpoint", "light"}, &Slam::render_model,
               "volume.render() with the frames' camera, by default from its present pose. None if "
@@ -248,6 +298,17 @@ void define_pipeline(nb::module_& module) {
               "What became of each pixel of the last frame, in KFusion's colours.")
       .method("reset", {}, &Slam::reset, "Forgets the map and the pose.")
       .property("volume", volume, "The map so far.");
+
+  using Path = std::filesystem::path;
+  const auto save = [](Slam& slam, const Path& path) { save_map(path, slam); };
+  slams.method("save_map", {"path"}, save, "Writes the map, after finish(), for load_map.");
+  const auto load = [](const Path& path, const Device& device, const Camera& camera,
+                       const SlamOptions& options) {
+    return std::make_shared<Slam>(load_map(path, device, camera, options));
+  };
+  define_function(
+      module, "load_map", {"path", "device", "camera", "options"}, +load,
+      "A Slam that goes on from a saved map, with that map's voxel size and truncation.");
 }
 
 void define_kfusion(nb::module_& module) {

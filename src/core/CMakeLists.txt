@@ -1,1 +1,1 @@
-target_sources(saccade_core PRIVATE checks.cpp geometry.cpp)
+target_sources(saccade_core PRIVATE checks.cpp geometry.cpp rigid.cpp)

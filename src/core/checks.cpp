@@ -122,6 +122,39 @@ void check_depth(const DepthView& depth, const Camera& camera, Backend backend) 
   }
 }
 
+void check_color(const ColorView& color, Backend backend) {
+  const auto& [data, width, height, stride_bytes, memory] = color.pixels;
+  if (width == 0 && height == 0) return;
+  if (data == nullptr || width < 2 || height < 2) {
+    throw InvalidArgument(fmt::format("the colour is {}x{}{}; give at least 2x2 pixels, or none",
+                                      width, height, data == nullptr ? " with no data" : ""));
+  }
+  const std::size_t row_bytes = sizeof(Rgb) * width;
+  if (stride_bytes != 0 && stride_bytes < row_bytes) {
+    throw InvalidArgument(fmt::format("the colour's stride is {} bytes; give 0, or at least {}",
+                                      stride_bytes, row_bytes));
+  }
+  if (std::max(stride_bytes, row_bytes) > kMaxColorBytes / height) {
+    throw LimitExceeded(fmt::format("the colour has {} rows of {} bytes; the limit is {} in all",
+                                    height, std::max(stride_bytes, row_bytes), kMaxColorBytes));
+  }
+  if (memory == Memory::cuda && backend != Backend::cuda) {
+    throw InvalidArgument(fmt::format(
+        "the colour is in CUDA memory, which the {} back end cannot read", to_string(backend)));
+  }
+  if (std::isnan(color.delay) || std::abs(color.delay) > 1) {
+    throw InvalidArgument(fmt::format(
+        "the colour's delay is {}; give -1 to 1 times the time since the last frame", color.delay));
+  }
+  checked_pose(color.color_from_depth, "color_from_depth");
+  if (!color.camera) return;
+  check_camera(*color.camera);
+  if (color.camera->width != width || color.camera->height != height) {
+    throw InvalidArgument(fmt::format("the colour is {}x{}, but its camera is {}x{}", width, height,
+                                      color.camera->width, color.camera->height));
+  }
+}
+
 void check_image_size(int width, int height, std::string_view name) {
   if (width < 1 || height < 1) {
     throw InvalidArgument(fmt::format("the {} is empty: it is {}x{}", name, width, height));

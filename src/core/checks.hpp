@@ -4,6 +4,7 @@
 #include <span>
 #include <string_view>
 
+#include "saccade/color.hpp"
 #include "saccade/device.hpp"
 #include "saccade/geometry.hpp"
 #include "saccade/image.hpp"
@@ -17,6 +18,8 @@ void check_resolution(const std::array<int, 3>& resolution);
 void check_dense_grid(const Box& box, const std::array<int, 3>& resolution);
 void check_depth_range(float min_depth, float max_depth);
 void check_depth(const DepthView& depth, const Camera& camera, Backend backend);
+/// Empty pixels pass.
+void check_color(const ColorView& color, Backend backend);
 
 void check_image_size(int width, int height, std::string_view name);
 /// For 8-bit, 16-bit and float pixels, and flow vectors.

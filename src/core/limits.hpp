@@ -9,6 +9,8 @@ namespace saccade::detail {
 inline constexpr int kMaxDepthSide = 4096;
 /// The frames in a .raw file: nine hours at 30 a second.
 inline constexpr int kMaxRawFrames = 1'000'000;
+/// Of a frame's colour, padding included.
+inline constexpr std::size_t kMaxColorBytes = std::size_t{1} << 30U;
 
 /// The cells of a dense grid along one side, and in all: it then takes 4 GiB.
 inline constexpr int kMaxDenseSide = 1 << 16;

@@ -59,6 +59,11 @@ class Lights {
   Vec3 viewer_;
 };
 
+/// A fused colour holds the scene's own light, so ours adds only enough to show the shape.
+Rgb relit(Rgb color, Rgb lit) {
+  return to_color(to_vector(color) * (0.75F + static_cast<float>(lit.g) / 400));
+}
+
 /// Twice the signed area of the triangle on the canvas.
 float doubled_area(const Vec3& a, const Vec3& b, const Vec3& c) {
   return (b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x);
@@ -136,7 +141,9 @@ void draw_mesh(ThreadPool& pool, const Mesh& mesh, const Viewpoint& view, Canvas
   const Lights lights(view);
   std::vector<Corner> corners(mesh.vertices.size());
   for_each_index(pool, corners.size(), [&](std::size_t i) {
-    corners[i] = {project(view, mesh.vertices[i]), lights.shade(mesh.normals[i])};
+    const Rgb lit = lights.shade(mesh.normals[i]);
+    corners[i] = {project(view, mesh.vertices[i]),
+                  mesh.colors.empty() ? lit : relit(mesh.colors[i], lit)};
   });
   std::vector<Rows> rows(mesh.triangles.size());
   for_each_index(pool, rows.size(), [&](std::size_t triangle) {

@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
+#include "core/rigid.hpp"
 #include "draw/lettering.hpp"
 #include "io/association.hpp"
-#include "io/rigid.hpp"
 
 namespace saccade::detail {
 namespace {
@@ -53,7 +53,7 @@ double round_step(double least) {
 }
 
 /// `share` of the text lies left of the point.
-void write(Figure& figure, Point at, double share, const std::string& text) {
+void write(Figure& figure, Spot at, double share, const std::string& text) {
   figure.shapes.emplace_back(
       Label{{at.x - share * text_width(text, kTextHeight), at.y}, text, kTextHeight, kInk});
 }
@@ -65,13 +65,13 @@ struct Chart {
   Range x;
   Range y;
 
-  [[nodiscard]] Point place(Point value) const {
+  [[nodiscard]] Spot place(Spot value) const {
     return {kLeft + (value.x - x.low) / x.length() * (kRight - kLeft),
             bottom - (value.y - y.low) / y.length() * (bottom - top)};
   }
 
-  void draw(Figure& figure, std::vector<Point> values, const Pen& pen) const {
-    for (Point& value : values) {
+  void draw(Figure& figure, std::vector<Spot> values, const Pen& pen) const {
+    for (Spot& value : values) {
       value = place(value);
     }
     figure.shapes.emplace_back(Polyline{std::move(values), pen});
@@ -134,8 +134,8 @@ void draw_paths(Figure& figure, const std::vector<Position>& estimate,
   chart.y = ranges[up].with_length(metres_a_pixel * (chart.bottom - chart.top));
   chart.draw_axes(figure, fmt::format("{} (m)", "xyz"[across]), fmt::format("{} (m)", "xyz"[up]));
 
-  const auto flat = [&](const Position& position) { return Point{position[across], position[up]}; };
-  std::vector<Point> points;
+  const auto flat = [&](const Position& position) { return Spot{position[across], position[up]}; };
+  std::vector<Spot> points;
   for (const Sample& sample : samples) {
     points.push_back(flat(sample.truth));
     chart.draw(figure, {points.back(), flat(sample.estimate)}, {kErrorPen.color, 1, 0.35});
@@ -154,14 +154,14 @@ void draw_paths(Figure& figure, const std::vector<Position>& estimate,
 void draw_errors(Figure& figure, const std::vector<Sample>& samples, Chart chart) {
   chart.x = {0, 1e-3};
   chart.y = {0, 0.01};
-  std::vector<Point> points;
+  std::vector<Spot> points;
   for (const auto& [time, a, b] : samples) {
     points.push_back({time, 1000 * std::hypot(a[0] - b[0], a[1] - b[1], a[2] - b[2])});
     chart.x.include(time);
     chart.y.include(1.1 * points.back().y);
   }
   const bool has_clock =
-      std::ranges::any_of(points, [](Point point) { return point.x != std::floor(point.x); });
+      std::ranges::any_of(points, [](Spot point) { return point.x != std::floor(point.x); });
   chart.draw_axes(figure, has_clock ? "seconds" : "frames", "error (mm)");
   chart.draw(figure, points, kErrorPen);
 }

@@ -51,10 +51,34 @@ inline Camera shrunk(const Camera& camera, int ratio) {
           camera.height / ratio};
 }
 
+/// The camera whose images are this one's, stretched to that size.
+inline Camera resized(const Camera& camera, int width, int height) {
+  if (camera.width == width && camera.height == height) return camera;
+  const float across = static_cast<float>(width) / static_cast<float>(camera.width);
+  const float down = static_cast<float>(height) / static_cast<float>(camera.height);
+  return {camera.fx * across,
+          camera.fy * down,
+          (camera.cx + 0.5F) * across - 0.5F,
+          (camera.cy + 0.5F) * down - 0.5F,
+          width,
+          height,
+          camera.distortion};
+}
+
 /// For a Camera or a Pinhole.
 template <class AnyCamera>
 int pixel_count(const AnyCamera& camera) {
   return camera.width * camera.height;
+}
+
+/// By how much a frame is shrunk for tracking and for its colour: VGA and 848x480 are halved, and
+/// 1280x720 is quartered. Four times the pixels gain about 2% in accuracy, since the errors that
+/// remain are the sensor's systematic ones.
+inline int usual_ratio(const Camera& camera) {
+  constexpr int kMostPixels = 128 * 1024;
+  int ratio = 1;
+  while (pixel_count(shrunk(camera, ratio)) > kMostPixels) ratio *= 2;
+  return ratio;
 }
 
 /// For a frame as the caller gives it.

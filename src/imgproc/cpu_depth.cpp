@@ -78,28 +78,15 @@ HWY_INLINE Floats depths_between(const Plane& frame, const Pinhole& camera, Floa
 
 void undistort_rows(const Plane& frame, Lens lens, int first, int end, Plane& metres) {
   const Pinhole& camera = lens.camera;
-  const Floats last_u = all(static_cast<float>(camera.width - 1));
-  const Floats last_v = all(static_cast<float>(camera.height - 1));
   for (int y = first; y < end; ++y) {
     for (int x = 0; x < camera.width; x += kLanes) {
       const Floats column = to_floats(counting_from(x));
-      const Points ray = rays_through(camera, column, all(static_cast<float>(y)));
-      const Floats r2 = squared(ray.x) + squared(ray.y);
-      const auto series = [&](float k1, float k2, float k3) HWY_ATTR {
-        return all(1.0F) + r2 * (all(k1) + r2 * (all(k2) + r2 * all(k3)));
-      };
-      const Floats scale = series(lens.k1, lens.k2, lens.k3);
-      const Floats shared = scale + all(2 * lens.p1) * ray.y + all(2 * lens.p2) * ray.x;
-      const Floats u = all(camera.fx) * (ray.x * shared + all(lens.p2) * r2) + all(camera.cx);
-      const Floats v = all(camera.fy) * (ray.y * shared + all(lens.p1) * r2) + all(camera.cy);
-      const Mask seen =
-          all_of(column <= last_u, scale > all(0.0F),
-                 series(3 * lens.k1, 5 * lens.k2, 7 * lens.k3) > all(0.0F), u > all(-0.5F),
-                 u<last_u + all(0.5F), v> all(-0.5F), v < last_v + all(0.5F));
+      const Sightings at =
+          through_lens(lens, rays_through(camera, column, all(static_cast<float>(y))));
       const Floats depth =
-          depths_between(frame, camera, hn::Clamp(where(seen, u), all(0.0F), last_u),
-                         hn::Clamp(where(seen, v), all(0.0F), last_v));
-      store(where(seen, depth), metres.row(y) + x);
+          depths_between(frame, camera, inside(at.u, camera.width), inside(at.v, camera.height));
+      store(where(all_of(at.seen, column < all(static_cast<float>(camera.width))), depth),
+            metres.row(y) + x);
     }
   }
 }

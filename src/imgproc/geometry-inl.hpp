@@ -1,4 +1,4 @@
-// kernels/geometry.h and kernels/depth.h, for a vector of points at a time.
+// kernels/geometry.h, depth.h and lens.h, for a vector of points at a time.
 #if defined(SACCADE_GEOMETRY_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef SACCADE_GEOMETRY_INL
 #undef SACCADE_GEOMETRY_INL
@@ -6,7 +6,7 @@
 #define SACCADE_GEOMETRY_INL
 #endif
 
-#include "imgproc/kernels/depth.h"
+#include "imgproc/kernels/lens.h"
 #include "runtime/cpu/simd-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -64,6 +64,31 @@ HWY_INLINE Pixels nearest_pixels(const Pinhole& camera, const Points& projected)
       all_of(hn::Min(hn::Min(projected.x, projected.y), projected.z) > all(0.0F),
              u < all(static_cast<float>(camera.width)), v < all(static_cast<float>(camera.height)));
   return {truncated(where(seen, u)), truncated(where(seen, v)), seen};
+}
+
+struct Sightings {
+  Floats u, v;
+  Mask seen;
+};
+
+HWY_INLINE Sightings through_lens(const Lens& lens, const Points& rays) {
+  const Pinhole& camera = lens.camera;
+  const Floats r2 = squared(rays.x) + squared(rays.y);
+  const auto series = [&](float k1, float k2, float k3) HWY_ATTR {
+    return all(1.0F) + r2 * (all(k1) + r2 * (all(k2) + r2 * all(k3)));
+  };
+  const Floats scale = series(lens.k1, lens.k2, lens.k3);
+  const Floats shared = scale + all(2 * lens.p1) * rays.y + all(2 * lens.p2) * rays.x;
+  const Floats u = all(camera.fx) * (rays.x * shared + all(lens.p2) * r2) + all(camera.cx);
+  const Floats v = all(camera.fy) * (rays.y * shared + all(lens.p1) * r2) + all(camera.cy);
+  return {u, v,
+          all_of(scale > all(0.0F), series(3 * lens.k1, 5 * lens.k2, 7 * lens.k3) > all(0.0F),
+                 hn::Min(u, v) > all(-0.5F), u < all(static_cast<float>(camera.width) - 0.5F),
+                 v < all(static_cast<float>(camera.height) - 0.5F))};
+}
+
+HWY_INLINE Floats inside(Floats places, int size) {
+  return hn::Min(where(places > all(0.0F), places), all(static_cast<float>(size - 1)));
 }
 
 HWY_INLINE Floats depth_noise(Floats depth) {

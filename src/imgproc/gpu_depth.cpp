@@ -2,7 +2,7 @@
 
 namespace saccade::detail {
 
-extern const Program kLensProgram;
+extern const Program kFrameProgram;
 
 namespace {
 
@@ -14,7 +14,7 @@ void GpuDepth::record_upload(Plan& plan, bool distorted) const {
   plan.upload_rows(distorted ? distorted_bytes_ : bytes_, &rows_);
   if (!distorted) return;
   plan.upload(lens_buffer_, &lens_);
-  plan.launch_looping(SACCADE_KERNEL(kLensProgram, undistort_frame), kOverPixels, lens_buffer_,
+  plan.launch_looping(SACCADE_KERNEL(kFrameProgram, undistort_frame), kOverPixels, lens_buffer_,
                       distorted_bytes_, bytes_);
 }
 

@@ -30,6 +30,13 @@ class Plane {
   [[nodiscard]] float* row(int y) { return values_.data() + offset(y); }
   [[nodiscard]] const float* row(int y) const { return values_.data() + offset(y); }
 
+  /// A copy with no padding.
+  [[nodiscard]] std::vector<float> packed() const {
+    std::vector<float> pixels(static_cast<std::size_t>(width_) * height_);
+    for (int y = 0; y < height_; ++y) std::copy_n(row(y), width_, pixels.begin() + y * width_);
+    return pixels;
+  }
+
  private:
   static constexpr int kWidestVector = 16;
 

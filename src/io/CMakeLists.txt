@@ -29,7 +29,6 @@ add_library(
   ply.cpp
   png.cpp
   png_depth_rows.cpp
-  rigid.cpp
   sequence.cpp
   still.cpp
   stored_image.cpp
@@ -45,5 +44,8 @@ target_link_libraries(
   saccade_io
   PUBLIC saccade_core
   PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
-          fmt::fmt DEFLATE::DEFLATE EXIF::EXIF JPEG::JPEG PNG::PNG TIFF::TIFF
+          fmt::fmt DEFLATE::DEFLATE EXIF::EXIF JPEG::JPEG PNG::PNG TIFF::TIFF ZLIB::ZLIB
           Threads::Threads)
+if(SACCADE_FUSION)
+  target_sources(saccade_io PRIVATE map_file.cpp)
+endif()

@@ -73,7 +73,7 @@ bool ChildProcess::write(std::string_view bytes) {
 ChildProcess::Ending ChildProcess::finish() {
   shutdown(fileno(channel_.get()), SHUT_RDWR);
   Ending ending{wait_for_success(), std::string(kKeptComplaintBytes, '\0')};
-  std::rewind(complaints_.get());
+  static_cast<void>(std::fseek(complaints_.get(), 0, SEEK_SET));
   ending.complaints.resize(
       std::fread(ending.complaints.data(), 1, kKeptComplaintBytes, complaints_.get()));
   return ending;

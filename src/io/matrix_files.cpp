@@ -5,8 +5,8 @@
 #include <cmath>
 #include <vector>
 
+#include "core/rigid.hpp"
 #include "io/file.hpp"
-#include "io/rigid.hpp"
 #include "io/text_table.hpp"
 
 namespace saccade::detail {

@@ -80,6 +80,7 @@ void OpenRecording::choose_camera(const std::filesystem::path& recording,
                      "for this size",
                      size.width, size.height, camera.width, camera.height);
   }
+  if (options.color) camera.distortion = implied->lens_for_color.value_or(camera.distortion);
   camera.distortion = options.distortion.value_or(camera.distortion);
   camera.width = size.width;
   camera.height = size.height;
@@ -104,6 +105,19 @@ SequenceFrame OpenRecording::make_frame(const FrameFile& file, const FrameBuffer
   frame.path = file.path;
   frame.storage = depth;
   return frame;
+}
+
+void add_color(SequenceFrame& frame, Image<Rgb> image, const std::filesystem::path& path,
+               const SequenceColor& setting) {
+  frame.color_image = std::make_shared<Image<Rgb>>(std::move(image));
+  frame.color_path = path;
+  const ImageView<Rgb> pixels = frame.color_image->view();
+  // Too small for Slam, which would refuse the whole frame.
+  if (pixels.width < 2 || pixels.height < 2) return;
+  frame.color = {.pixels = pixels,
+                 .camera = resized(setting.camera, {pixels.width, pixels.height}),
+                 .color_from_depth = setting.color_from_depth,
+                 .registered = setting.registered};
 }
 
 }  // namespace saccade::detail

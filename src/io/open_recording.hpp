@@ -50,6 +50,9 @@ class OpenRecording : public std::enable_shared_from_this<OpenRecording> {
   [[nodiscard]] SequenceFrame make_frame(const FrameFile& file, const FrameBuffer& depth) const;
 };
 
+void add_color(SequenceFrame& frame, Image<Rgb> image, const std::filesystem::path& path,
+               const SequenceColor& setting);
+
 std::shared_ptr<OpenRecording> open_stored_recording(const std::filesystem::path& path,
                                                      const SequenceOptions& options);
 

@@ -116,8 +116,7 @@ class PipedRecording final : public OpenRecording, public FramePass {
         frame_ = make_frame(incoming_, std::exchange(depth_, nullptr));
         frames_without_color_ += has_color_ ? 0 : 1;
         if (options.color && has_color_) {
-          frame_->color_image = std::make_shared<Image<Rgb>>(std::exchange(color_, {}));
-          frame_->color_path = pipe_.name();
+          add_color(*frame_, std::exchange(color_, {}), pipe_.name(), describe_color(color_size_));
         }
         return true;
       }

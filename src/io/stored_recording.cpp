@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <system_error>
 #include <thread>
+#include <unordered_map>
 #include <utility>
 
 #include "io/file.hpp"
@@ -46,6 +47,10 @@ class StoredRecording final : public OpenRecording {
     choose_camera(path, selected.front().path, whole.reader->depth_size(selected.front()));
     if (options.color) {
       color_files_ = find_color();
+      color_setting_ = first_color(color_files_);
+      for (const FrameFile& image : whole.time_color()) {
+        color_times_[image.path.native()] = image.timestamp;
+      }
     }
   }
 
@@ -63,7 +68,11 @@ class StoredRecording final : public OpenRecording {
   }
 
   [[nodiscard]] std::optional<SequenceColor> color() const override {
-    const Paths files = options.color ? color_files_ : find_color();
+    return first_color(options.color ? color_files_ : find_color());
+  }
+
+ private:
+  [[nodiscard]] std::optional<SequenceColor> first_color(const Paths& files) const {
     const auto first = std::ranges::find_if_not(files, &std::filesystem::path::empty);
     if (first == files.end()) {
       return std::nullopt;
@@ -74,7 +83,6 @@ class StoredRecording final : public OpenRecording {
     return color;
   }
 
- private:
   void skip_missing_frames() {
     std::vector<FrameFile> present;
     std::filesystem::path first_missing;
@@ -116,14 +124,31 @@ class StoredRecording final : public OpenRecording {
     whole.reader->read_depth(file, camera, whole.depth_scale, buffer.get());
     SequenceFrame frame = make_frame(file, buffer);
     if (options.color && !color_files_[position].empty()) {
-      frame.color_path = color_files_[position];
-      frame.color_image =
-          std::make_shared<Image<Rgb>>(whole.reader->read_color(frame.color_path, file));
+      const std::filesystem::path& path = color_files_[position];
+      try {
+        add_color(frame, whole.reader->read_color(path, file), path, color_setting_.value());
+        frame.color.delay = color_delay(position);
+      } catch (const Error& error) {
+        frame.color_fault = error.what();
+      }
     }
     return frame;
   }
 
-  Paths color_files_;  ///< If the options ask for colour.
+  [[nodiscard]] float color_delay(std::size_t position) const {
+    const auto taken = color_times_.find(color_files_[position].native());
+    const double time = selected[position].timestamp;
+    if (taken == color_times_.end() || position == 0 || time == selected[position - 1].timestamp) {
+      return 0;
+    }
+    return static_cast<float>(
+        std::clamp((taken->second - time) / (time - selected[position - 1].timestamp), -1.0, 1.0));
+  }
+
+  // If the options ask for colour.
+  Paths color_files_;
+  std::optional<SequenceColor> color_setting_;
+  std::unordered_map<std::string, double> color_times_;
 };
 
 }  // namespace

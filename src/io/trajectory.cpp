@@ -4,8 +4,8 @@
 #include <cmath>
 #include <iterator>
 
+#include "core/rigid.hpp"
 #include "io/association.hpp"
-#include "io/rigid.hpp"
 
 namespace saccade {
 namespace {

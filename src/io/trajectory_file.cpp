@@ -6,9 +6,9 @@
 #include <cmath>
 #include <vector>
 
+#include "core/rigid.hpp"
 #include "io/file.hpp"
 #include "io/matrix_files.hpp"
-#include "io/rigid.hpp"
 #include "io/text_table.hpp"
 #include "saccade/io.hpp"
 

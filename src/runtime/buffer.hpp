@@ -20,6 +20,8 @@ struct Stream {
   std::shared_ptr<Queue> queue;
 };
 
+enum class NewRoom { undefined, zeroed };
+
 /// Its contents start undefined. Plans that use it follow it when it grows.
 template <class T>
 class Buffer {
@@ -39,10 +41,11 @@ class Buffer {
 
   /// Makes room for `wanted` elements, keeping the first `kept`. Returns whether it had to.
   /// If the device has no room it throws, and nothing has changed.
-  bool grow(std::size_t wanted, std::size_t kept = 0) {
+  bool grow(std::size_t wanted, std::size_t kept = 0, NewRoom room = NewRoom::undefined) {
     if (wanted <= size()) return false;
     Storage grown{stream_.gpu->allocate(wanted * sizeof(T)), wanted * sizeof(T),
                   storage_->version + 1};
+    if (room == NewRoom::zeroed) stream_.queue->fill(grown, 0);
     if (kept > 0) stream_.queue->copy(grown, *storage_, kept * sizeof(T));
     *storage_ = std::move(grown);
     return true;

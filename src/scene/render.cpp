@@ -196,6 +196,16 @@ Image<std::uint16_t> render_kinect_depth(const Scene& scene, const Camera& camer
   return depth;
 }
 
+void bend_depth(Image<std::uint16_t>& depth, const Camera& camera) {
+  for (int y = 0; y < camera.height; ++y) {
+    for (int x = 0; x < camera.width; ++x) {
+      const Vec3 ray = ray_through(camera, x, y);
+      depth(x, y) = to_units(depth(x, y) / kDepthUnitsPerMetre *
+                             (1 + 0.01F * (ray.x * ray.x + ray.y * ray.y)));
+    }
+  }
+}
+
 Image<Rgb> render_color(const Scene& scene, const Camera& camera, const Pose& world_from_camera) {
   // Four samples for each pixel, a quarter of a pixel from its centre.
   const Camera fine{2 * camera.fx,        2 * camera.fy,    2 * camera.cx + 0.5F,

@@ -134,6 +134,35 @@ Scene bare_wall() {
            .color = {226, 218, 200}}};
 }
 
+Scene ring_hall() {
+  constexpr int kPieces = 44;
+  constexpr std::array kShapes{Shape::box, Shape::cylinder, Shape::box, Shape::sphere};
+  Scene hall{stand(Shape::hollow_box, {}, {11, 2.5, 11}, {226, 218, 200}),
+             box({}, {3, 2.5, 3}, {150, 104, 72})};
+  for (int piece = 0; piece < kPieces; ++piece) {
+    // Sines of unrelated periods, so that no two pieces are alike.
+    const auto vary = [&](double middle, double amplitude, double period) {
+      return static_cast<float>(middle + wave(amplitude, period, 0, piece));
+    };
+    const double angle = 2 * std::numbers::pi * piece / kPieces;
+    const float radius = vary(4.7, 0.35, 3.7);
+    const float width = vary(0.55, 0.2, 2.3);
+    const Shape shape = kShapes[piece % kShapes.size()];
+    hall.push_back(stand(shape,
+                         {radius * static_cast<float>(std::cos(angle)),
+                          radius * static_cast<float>(std::sin(angle)), 0, vary(0, 45, 5.3)},
+                         {width, shape == Shape::sphere ? width : vary(1.0, 0.5, 3.1), width},
+                         to_color({vary(170, 70, 4.3), vary(170, 70, 6.7), vary(170, 70, 2.9)})));
+  }
+  return hall;
+}
+
+Pose lap_pose(double laps) {
+  constexpr double kRadius = 20 / (2 * std::numbers::pi);
+  const Pose position{.translation = {-kRadius, 0.05 * std::sin(40 * laps), 0}};
+  return turn(y_axis, 360 * laps) * position * turn(y_axis, -50) * turn(x_axis, -18);
+}
+
 Camera default_camera(int width, int height) {
   const float focal_length = 525.0F * static_cast<float>(width) / 640;
   return {.fx = focal_length,

@@ -36,6 +36,12 @@ inline constexpr float kWallDistance = 1.5F;
 /// The plane z = kWallDistance and nothing else: its depth leaves three motions open.
 Scene bare_wall();
 
+/// A hall of 11 m by 11 m around a block, with crates, drums and balls along its walls.
+Scene ring_hall();
+
+/// The world_from_camera after that share of a 20 m lap of the hall, looking ahead and outwards.
+Pose lap_pose(double laps);
+
 /// A Kinect's camera (a focal length of 525 at 640 pixels), scaled to the width, with square
 /// pixels.
 Camera default_camera(int width = 640, int height = 480);

@@ -16,11 +16,18 @@ class CpuPipeline final : public Pipeline {
         model_camera_(setup.tracking_camera()),
         tracker_(volume_->context().pool(), setup) {}
 
-  FrameOutcome process(const DepthView& depth, const TrackRequest& request,
+  FrameOutcome process(const Frame& frame, const TrackRequest& request,
                        const Pose& world_from_model, bool fuse, StageTimes* times) override {
     FrameOutcome outcome;
     request_ = halves_.for_search(request);
-    run_stage(times, &StageTimes::preprocess, [&] { tracker_.preprocess(request_, depth); });
+    has_color_ = has_pixels(frame.color);
+    run_stage(times, &StageTimes::preprocess, [&] {
+      tracker_.preprocess(request_, frame.depth);
+      if (!has_color_) return;
+      color_.set(volume_->context().pool(), frame.color,
+                 make_color_request(frame.color, camera_, request.ratio, {}), tracker_.metres());
+      if (request.has_reference != 0) tracker_.shade(color_.paints());
+    });
     run_stage(times, &StageTimes::track,
               [&] { outcome.report = tracker_.search(request_, models_); });
     search_ = outcome.report.search;
@@ -29,10 +36,20 @@ class CpuPipeline final : public Pipeline {
     run_stage(times, fuse ? &StageTimes::integrate : &StageTimes::raycast, [&] {
       volume_->open_view(&tracker_.metres(), {camera_, model_camera_, world_from_model}, motion);
       if (fuse) outcome.map_full = !volume_->fuse();
+      if (fuse && has_color_) volume_->paint(color_);
     });
     run_stage(times, &StageTimes::raycast, [&] { cast_rays(); });
     return outcome;
   }
+
+  Snapshot snapshot(bool with_model) override {
+    return make_snapshot(model_camera_, volume_->options().max_depth,
+                         tracker_.finest_depths().packed(),
+                         with_model ? volume_->ray_depths().packed() : std::vector<float>{},
+                         has_color_ ? color_.paints() : std::span<const Paint>{});
+  }
+
+  void set_reference(std::span<const Paint> paints) override { tracker_.set_reference(paints); }
 
   std::vector<uchar> judge_pixels() override { return tracker_.judge(request_, search_, models_); }
 
@@ -57,6 +74,8 @@ class CpuPipeline final : public Pipeline {
   std::vector<Surfel> models_ = std::vector<Surfel>(halves_.size());
   TrackRequest request_{};
   Search search_{};
+  CpuColor color_;
+  bool has_color_ = false;
 };
 
 }  // namespace

@@ -6,6 +6,17 @@
 namespace saccade::detail {
 namespace {
 
+/// The plans that differ between frames with colour and without.
+struct FramePlans {
+  const Stream& stream;
+  Plan whole{stream};
+  Plan mapping{stream};  // The frame's second half, for when the pool overflowed.
+  Plan unfused{stream};
+  // Stages are the same launches as the whole frame, cut where they are timed.
+  Plan preprocess_stage{stream};
+  Plan integrate_stage{stream};
+};
+
 class GpuPipeline final : public Pipeline {
  public:
   GpuPipeline(std::shared_ptr<GpuVolume> volume, const TrackerSetup& setup)
@@ -15,52 +26,60 @@ class GpuPipeline final : public Pipeline {
         tracker_(volume_->stream(), setup) {
     model_.fill_bytes(0);
 
-    record_preprocess(whole_frame_);
-    record_search(whole_frame_);
-    record_mapping(whole_frame_);
-    record_mapping(mapping_);
-
-    record_preprocess(unfused_frame_);
-    record_search(unfused_frame_);
-    record_raycast(unfused_frame_, true);
+    record_frames(depth_plans_, false);
+    record_frames(color_plans_, true);
     tracker_.record_judging(judging_, model_, outcomes_);
-
-    record_preprocess(preprocess_stage_);
-    record_search(search_stage_);
-    volume_->record_open(integrate_stage_);
-    volume_->record_integrate(integrate_stage_);
-    volume_->record_close(integrate_stage_);
+    record_search(search_stage_, true);
     record_raycast(raycast_stage_, true);
+    reference_plan_.upload_rows(reference_paints_, &reference_rows_);
+    tracker_.record_reference(reference_plan_, reference_paints_);
 
     volume_->record_known_pose(render_);
     record_raycast(render_, false);
   }
 
-  FrameOutcome process(const DepthView& depth, const TrackRequest& request,
+  FrameOutcome process(const Frame& frame, const TrackRequest& request,
                        const Pose& world_from_model, bool fuse, StageTimes* times) override {
     tracker_.prepare(halves_.for_search(request));
-    prepare_volume(depth, world_from_model);
+    prepare_volume(frame.depth, world_from_model);
+    has_color_ = has_pixels(frame.color);
+    if (has_color_) volume_->prepare_color(frame.color, camera_, request.ratio);
+    FramePlans& plans = has_color_ ? color_plans_ : depth_plans_;
     bool fits = true;
     if (times != nullptr) {
-      run_stage(times, &StageTimes::preprocess, [&] { preprocess_stage_.run(); });
+      run_stage(times, &StageTimes::preprocess, [&] { plans.preprocess_stage.run(); });
       run_stage(times, &StageTimes::track, [&] { search_stage_.run(); });
       if (fuse) {
         run_stage(times, &StageTimes::integrate, [&] {
-          integrate_stage_.run();
-          fits = volume_->commit(integrate_stage_);
+          plans.integrate_stage.run();
+          fits = volume_->commit(plans.integrate_stage);
         });
         // Again, now that the volume has the frame's new blocks.
-        prepare_volume(depth, world_from_model);
+        prepare_volume(frame.depth, world_from_model);
       }
       run_stage(times, &StageTimes::raycast, [&] { raycast_stage_.run(); });
     } else if (fuse) {
-      whole_frame_.run();
-      fits = volume_->commit(mapping_);
+      plans.whole.run();
+      fits = volume_->commit(plans.mapping);
     } else {
-      unfused_frame_.run();
+      plans.unfused.run();
     }
     if (tracker_.report().search.verdict == kFits) halves_.note_rendered();
     return {tracker_.report(), !fits};
+  }
+
+  Snapshot snapshot(bool with_model) override {
+    const std::size_t pixels = pixel_count(model_camera_);
+    return make_snapshot(model_camera_, volume_->options().max_depth,
+                         tracker_.depths().read(pixels),
+                         volume_->ray_depths().read(with_model ? pixels : 0),
+                         volume_->color().paints().read(has_color_ ? pixels : 0));
+  }
+
+  void set_reference(std::span<const Paint> paints) override {
+    reference_rows_ = {paints.data(), paints.size_bytes()};
+    reference_paints_.grow(paints.size());
+    reference_plan_.run();
   }
 
   std::vector<uchar> judge_pixels() override {
@@ -82,18 +101,30 @@ class GpuPipeline final : public Pipeline {
     volume_->prepare(depth, {camera_, model_camera_, world_from_model}, halves_.spare());
   }
 
-  void record_preprocess(Plan& plan) {
-    volume_->depth().record_upload(plan, is_distorted(camera_));
-    tracker_.record_preprocess(plan, volume_->depth());
+  void record_frames(FramePlans& plans, bool with_color) {
+    for (Plan* plan : {&plans.whole, &plans.unfused, &plans.preprocess_stage})
+      record_preprocess(*plan, with_color);
+    for (Plan* plan : {&plans.whole, &plans.unfused}) record_search(*plan, with_color);
+    for (Plan* plan : {&plans.whole, &plans.mapping, &plans.integrate_stage}) {
+      volume_->record_open(*plan);
+      volume_->record_integrate(*plan, with_color);
+      if (plan != &plans.integrate_stage)
+        volume_->record_raycast(*plan, true, model_, pixel_count(model_camera_));
+      volume_->record_close(*plan);
+    }
+    record_raycast(plans.unfused, true);
   }
 
-  void record_search(Plan& plan) { tracker_.record_search(plan, model_, volume_->motion()); }
+  void record_preprocess(Plan& plan, bool with_color) {
+    volume_->depth().record_upload(plan, is_distorted(camera_));
+    tracker_.record_preprocess(plan, volume_->depth());
+    if (!with_color) return;
+    volume_->color().record_upload(plan, volume_->depth());
+    tracker_.record_shading(plan, volume_->color().paints());
+  }
 
-  void record_mapping(Plan& plan) {
-    volume_->record_open(plan);
-    volume_->record_integrate(plan);
-    volume_->record_raycast(plan, true, model_, pixel_count(model_camera_));
-    volume_->record_close(plan);
+  void record_search(Plan& plan, bool with_color) {
+    tracker_.record_search(plan, model_, volume_->motion(), with_color);
   }
 
   void record_raycast(Plan& plan, bool guided_by_frame) {
@@ -109,17 +140,17 @@ class GpuPipeline final : public Pipeline {
   ModelHalves halves_{model_camera_};
   Buffer<Surfel> model_{volume_->stream(), halves_.size()};
   Buffer<uchar> outcomes_{volume_->stream()};
+  Buffer<Paint> reference_paints_{volume_->stream()};
+  Rows reference_rows_;
+  bool has_color_ = false;
 
-  Plan whole_frame_{volume_->stream()};
-  Plan mapping_{volume_->stream()};  // The frame's second half, for when the pool overflowed.
-  Plan unfused_frame_{volume_->stream()};
+  FramePlans depth_plans_{volume_->stream()};
+  FramePlans color_plans_{volume_->stream()};
+  Plan search_stage_{volume_->stream()};
+  Plan raycast_stage_{volume_->stream()};
   Plan render_{volume_->stream()};
   Plan judging_{volume_->stream()};
-  // The same launches as the whole frame, cut where they are timed.
-  Plan preprocess_stage_{volume_->stream()};
-  Plan search_stage_{volume_->stream()};
-  Plan integrate_stage_{volume_->stream()};
-  Plan raycast_stage_{volume_->stream()};
+  Plan reference_plan_{volume_->stream()};
 };
 
 }  // namespace

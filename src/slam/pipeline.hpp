@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "saccade/slam.hpp"
+#include "slam/keyframe.hpp"
 #include "tracking/request.hpp"
 #include "volume/volume.hpp"
 
@@ -44,8 +45,15 @@ class Pipeline {
 
   /// Tracks the frame against the model. If it fits, renders the model from there, with the
   /// frame fused first if `fuse` says so. Adds to `times` unless that is null.
-  virtual FrameOutcome process(const DepthView& depth, const TrackRequest& request,
+  virtual FrameOutcome process(const Frame& frame, const TrackRequest& request,
                                const Pose& world_from_model, bool fuse, StageTimes* times) = 0;
+
+  /// The frame of the last process(). `with_model` is for one that was tracked, if nothing has been
+  /// rendered since.
+  virtual Snapshot snapshot(bool with_model) = 0;
+
+  /// What later frames' colour is compared with, at the tracking camera's size.
+  virtual void set_reference(std::span<const Paint> paints) = 0;
 
   /// What became of each pixel in the last process().
   virtual std::vector<uchar> judge_pixels() = 0;

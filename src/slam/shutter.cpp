@@ -23,7 +23,7 @@ struct Evidence {
 };
 
 /// A Gauss-Newton step in the share alone, with the pose left free to follow (a Schur complement).
-Evidence weigh(const TrackReport& report) {
+Evidence weigh(const TrackRequest& request, const TrackReport& report) {
   std::array<float, kTriangleSize> factor{};
   std::copy_n(report.finest + kSumHessian, kTriangleSize, factor.begin());
   if (!factor_cholesky(factor.data())) return {};
@@ -35,7 +35,10 @@ Evidence weigh(const TrackReport& report) {
                               0.0F);
   };
   const float hessian = report.review[kSumShutterHessian] - absorbed(kSumCoupling);
-  const float gradient = report.review[kSumShutterGradient] - absorbed(kSumGradient);
+  // With colour, what is left of the depth's gradient is balanced by the colour's.
+  const bool balanced = request.has_reference != 0 && request.shade_weight != 0;
+  const float gradient =
+      report.review[kSumShutterGradient] - (balanced ? 0 : absorbed(kSumGradient));
   if (!std::isnormal(hessian) || hessian < 0) return {};
   return {std::clamp(-gradient / hessian, -kLargestCorrection, kLargestCorrection),
           std::min(hessian / whole_weight(report.finest) / square(kClearSkew), 1.0F)};
@@ -48,10 +51,10 @@ void ShutterEstimator::apply(TrackRequest& request) const {
   request.usual_motion = usual_motion_;
 }
 
-void ShutterEstimator::learn(const TrackReport& report) {
+void ShutterEstimator::learn(const TrackRequest& request, const TrackReport& report) {
   // The first motion has no usual one to differ from.
   if (frames_ > 0) {
-    const Evidence evidence = weigh(report);
+    const Evidence evidence = weigh(request, report);
     weighted_sum_ += evidence.weight * (readout_share_ + evidence.correction);
     weight_ += evidence.weight;
     // Negative for a camera that reads from the bottom up.

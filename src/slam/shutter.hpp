@@ -15,7 +15,7 @@ class ShutterEstimator {
   void apply(TrackRequest& request) const;
 
   /// Takes in the report of a frame that was tracked after apply().
-  void learn(const TrackReport& report);
+  void learn(const TrackRequest& request, const TrackReport& report);
 
  private:
   float readout_share_ = 0;

@@ -1,12 +1,13 @@
 #include "tracking/cpu_passes.hpp"
 
+#include "tracking/kernels/photometric.h"
 #include "tracking/kernels/pyramid.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "tracking/cpu_passes.cpp"
 #include <hwy/foreach_target.h>
 
-#include "imgproc/geometry-inl.hpp"
+#include "tracking/photometric-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace saccade::detail::HWY_NAMESPACE {
@@ -76,17 +77,6 @@ void filter_rows(const Plane& readings, int first, int end, Plane& filtered) {
   }
 }
 
-enum class Pass { step, review, audit };
-
-// Plain arrays: std::array would drop the vector types' alignment attributes.
-struct Sums {
-  Floats lanes[kSumCount];
-};
-
-struct Jacobians {
-  Floats row[6];
-};
-
 /// Lanes with no pair hold finite numbers, and are left out by a weight of 0.
 struct Pairs {
   Points live;
@@ -99,25 +89,6 @@ struct Pairs {
 };
 
 HWY_INLINE void count(Mask mask, Floats& sum) { sum += where(mask, all(1.0F)); }
-
-HWY_INLINE Jacobians plane_jacobians(const Points& live, const Points& normal) {
-  const Points lever = cross(live, normal);
-  return {{normal.x, normal.y, normal.z, lever.x, lever.y, lever.z}};
-}
-
-HWY_INLINE void add_multiples(const Jacobians& jacobians, int count, Floats factor, Floats* sums) {
-  HWY_UNROLL(6)
-  for (int index = 0; index < count; ++index) {
-    sums[index] = hn::MulAdd(factor, jacobians.row[index], sums[index]);
-  }
-}
-
-HWY_INLINE void add_outer_products(const Jacobians& jacobians, Floats weight, Floats* triangle) {
-  HWY_UNROLL(6)
-  for (int i = 0; i < 6; ++i) {
-    add_multiples(jacobians, i + 1, weight * jacobians.row[i], triangle + triangle_index(i, 0));
-  }
-}
 
 HWY_INLINE void add_to_audit(const Points& paired, const Points& normal, Mask kept, Sums& sums) {
   const Floats one = where(kept, all(1.0F));
@@ -224,20 +195,37 @@ void sum_row(const RowSetting row, const SurfelPlanes& frame, int y, Sums& HWY_R
   }
 }
 
-void sum_rows(const TrackRequest& request, const Search& search, const SurfelPlanes& frame,
-              const Surfel* model, int first, int end, PassSums& totals) {
+template <Pass kPass>
+void sum_pass(const TrackRequest& request, const Search& search, const PassImages& images,
+              int first, int end, Sums& sums) {
   const Level& level = request.levels[level_of(&request, search)];
+  for (int y = first; y < end; ++y) {
+    const RowSetting row = row_setting(request, search, level, images.model, y);
+    if constexpr (kPass != Pass::compare) sum_row<kPass>(row, images.live, y, sums);
+    if (kPass == Pass::review || !uses_shades(&request, search.stage)) continue;
+    sum_shades<kPass>(
+        {level.camera,
+         twist_difference(row.skew,
+                          scaled_twist(twist_of(search.model_from_camera), -request.color_delay)),
+         composed(request.reference_from_model, search.model_from_camera),
+         request.reference_readout, request.shade_weight,
+         images.shades + level.offset + y * level.camera.width, images.reference + level.offset},
+        images.live.depth.row(y), y, sums);
+  }
+}
+
+void sum_rows(const TrackRequest& request, const Search& search, const PassImages& images,
+              int first, int end, PassSums& totals) {
   Sums sums;
   for (Floats& sum : sums.lanes) sum = all(0.0F);
-  for (int y = first; y < end; ++y) {
-    const RowSetting row = row_setting(request, search, level, model, y);
-    if (search.stage == kStageAudit) {
-      sum_row<Pass::audit>(row, frame, y, sums);
-    } else if (search.stage == kStageReview) {
-      sum_row<Pass::review>(row, frame, y, sums);
-    } else {
-      sum_row<Pass::step>(row, frame, y, sums);
-    }
+  if (search.stage == kStageAudit) {
+    sum_pass<Pass::audit>(request, search, images, first, end, sums);
+  } else if (search.stage == kStageCompare) {
+    sum_pass<Pass::compare>(request, search, images, first, end, sums);
+  } else if (search.stage == kStageReview) {
+    sum_pass<Pass::review>(request, search, images, first, end, sums);
+  } else {
+    sum_pass<Pass::step>(request, search, images, first, end, sums);
   }
   for (int index = 0; index < kSumCount; ++index) totals[index] = sum_of(sums.lanes[index]);
 }
@@ -292,10 +280,10 @@ void judge_band(const TrackRequest& request, const Search& search, const SurfelP
   HWY_DYNAMIC_DISPATCH(judge_rows)(request, search, live, model, first, end, outcomes);
 }
 
-PassSums sum_band(const TrackRequest& request, const Search& search, const SurfelPlanes& live,
-                  const Surfel* model, int first, int end) {
+PassSums sum_band(const TrackRequest& request, const Search& search, const PassImages& images,
+                  int first, int end) {
   PassSums sums{};
-  HWY_DYNAMIC_DISPATCH(sum_rows)(request, search, live, model, first, end, sums);
+  HWY_DYNAMIC_DISPATCH(sum_rows)(request, search, images, first, end, sums);
   return sums;
 }
 

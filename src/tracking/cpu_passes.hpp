@@ -21,8 +21,16 @@ void filter_band(const Plane& readings, int first, int end, Plane& filtered);
 void judge_band(const TrackRequest& request, const Search& search, const SurfelPlanes& live,
                 const Surfel* model, int first, int end, uchar* outcomes);
 
-/// As find_pair and add_pair in kernels/pairs.h.
-PassSums sum_band(const TrackRequest& request, const Search& search, const SurfelPlanes& live,
-                  const Surfel* model, int first, int end);
+struct PassImages {
+  const SurfelPlanes& live;
+  const Surfel* model;
+  // Whole pyramids, which only a request with a reference reads.
+  const short* shades;
+  const short* reference;
+};
+
+/// As kernels/pairs.h and kernels/photometric.h.
+PassSums sum_band(const TrackRequest& request, const Search& search, const PassImages& images,
+                  int first, int end);
 
 }  // namespace saccade::detail

@@ -32,7 +32,8 @@ TrackReport CpuTracker::search(const TrackRequest& request, std::span<const Surf
     band_sums_.resize(band_count(live.depth.height()));
     for_each_band(pool_, live.depth.height(), [&](int first, int end) {
       band_sums_[first / kBandRows] =
-          sum_band(request, report.search, live, model.data(), first, end);
+          sum_band(request, report.search, {live, model.data(), shades_.data(), reference_.data()},
+                   first, end);
     });
     PassSums sums{};
     for (int index = 0; index < kSumCount; ++index) {

@@ -7,6 +7,7 @@
 
 #include "imgproc/cpu_depth.hpp"
 #include "tracking/cpu_passes.hpp"
+#include "tracking/cpu_shades.hpp"
 #include "tracking/request.hpp"
 
 namespace saccade::detail {
@@ -16,6 +17,12 @@ class CpuTracker {
   CpuTracker(ThreadPool& pool, const TrackerSetup& setup) : pool_(pool), setup_(setup) {}
 
   void preprocess(const TrackRequest& request, const DepthView& depth);
+  // For colour at the finest level's size: the frame's, and what later searches compare it with.
+  void shade(std::span<const Paint> paints) { shades_.set(pool_, setup_.common_request(), paints); }
+  void set_reference(std::span<const Paint> paints) {
+    reference_.set(pool_, setup_.common_request(), paints);
+  }
+
   TrackReport search(const TrackRequest& request, std::span<const Surfel> model);
   /// What becomes of each pixel of the finest level at the search's pose.
   std::vector<uchar> judge(const TrackRequest& request, const Search& search,
@@ -31,6 +38,8 @@ class CpuTracker {
   Plane unfiltered_;
   std::array<Plane, kMaxLevels> depths_;
   std::array<SurfelPlanes, kMaxLevels> levels_;
+  CpuShades shades_;
+  CpuShades reference_;
   std::vector<PassSums> band_sums_;
 };
 

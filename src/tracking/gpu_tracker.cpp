@@ -6,6 +6,8 @@ namespace saccade::detail {
 
 extern const Program kTrackingProgram;
 
+static_assert(kSumCount <= kMaxGroupSums);
+
 namespace {
 
 // Kernels loop over their work, so any number of groups is right.
@@ -38,6 +40,9 @@ GpuTracker::GpuTracker(const Stream& stream, const TrackerSetup& setup)
       report_buffer_(stream),
       depths_(stream, setup.pyramid_size()),
       pyramid_(stream, setup.pyramid_size()),
+      greys_(stream, setup.pyramid_size()),
+      shades_(stream, setup.pyramid_size()),
+      reference_(stream, setup.pyramid_size()),
       searches_(stream, 2),
       partials_(stream, std::size_t{2} * over_pairs_.groups * kTeamSize) {
   report_buffer_.fill_bytes(0);
@@ -57,12 +62,30 @@ void GpuTracker::record_preprocess(Plan& plan, const GpuDepth& depth) {
                       over_pixels(setup_.pyramid_size()), request_buffer_, depths_, pyramid_);
 }
 
+void GpuTracker::record_shading(Plan& plan, const Buffer<Paint>& paints) const {
+  record_shades(plan, paints, shades_);
+}
+
+void GpuTracker::record_reference(Plan& plan, const Buffer<Paint>& paints) const {
+  plan.upload(request_buffer_, &setup_.common_request());
+  record_shades(plan, paints, reference_);
+}
+
+void GpuTracker::record_shades(Plan& plan, const Buffer<Paint>& paints,
+                               const Buffer<short>& shades) const {
+  const Shape shape = over_pixels(setup_.pyramid_size());
+  plan.launch_looping(SACCADE_KERNEL(kTrackingProgram, shrink_colors), shape, request_buffer_,
+                      paints, greys_);
+  plan.launch_looping(SACCADE_KERNEL(kTrackingProgram, shade_pyramid), shape, request_buffer_,
+                      greys_, shades);
+}
+
 void GpuTracker::record_search(Plan& plan, const Buffer<Surfel>& model,
-                               const Buffer<Motion>& motion) {
-  // The launch after the last pass finishes it.
-  for (int pass = 0; pass <= setup_.most_passes(); ++pass) {
+                               const Buffer<Motion>& motion, bool with_color) {
+  // Colour adds the comparison. The launch after the last pass finishes it.
+  for (int pass = 0; pass <= setup_.most_passes() + (with_color ? 1 : 0); ++pass) {
     plan.launch(SACCADE_KERNEL(kTrackingProgram, run_pass), over_pairs_, request_buffer_, pyramid_,
-                model, pass, searches_, partials_, report_buffer_, motion);
+                model, shades_, reference_, pass, searches_, partials_, report_buffer_, motion);
   }
   plan.download(&report_, report_buffer_);
 }

@@ -1,7 +1,7 @@
 // The tracker's workspace and launches on a GPU.
 #pragma once
 
-#include "imgproc/gpu_depth.hpp"
+#include "imgproc/color_frame.hpp"
 #include "runtime/plan.hpp"
 #include "tracking/request.hpp"
 
@@ -15,8 +15,14 @@ class GpuTracker {
   GpuTracker(const Stream& stream, const TrackerSetup& setup);
 
   void record_preprocess(Plan& plan, const GpuDepth& depth);
+  /// After record_preprocess(), for a frame with colour at the finest level's size.
+  void record_shading(Plan& plan, const Buffer<Paint>& paints) const;
+  /// Makes such colour the reference of later searches.
+  void record_reference(Plan& plan, const Buffer<Paint>& paints) const;
+
   /// Leaves the pose in `motion` for later launches, and in report() for the host.
-  void record_search(Plan& plan, const Buffer<Surfel>& model, const Buffer<Motion>& motion);
+  void record_search(Plan& plan, const Buffer<Surfel>& model, const Buffer<Motion>& motion,
+                     bool with_color = false);
   /// Judges the last search's pixels, against the model that it had.
   void record_judging(Plan& plan, const Buffer<Surfel>& model, const Buffer<uchar>& outcomes);
 
@@ -26,8 +32,11 @@ class GpuTracker {
   [[nodiscard]] const TrackReport& report() const { return report_; }
   /// The finest level comes first.
   [[nodiscard]] const Buffer<Surfel>& pyramid() const { return pyramid_; }
+  [[nodiscard]] const Buffer<float>& depths() const { return depths_; }
 
  private:
+  void record_shades(Plan& plan, const Buffer<Paint>& paints, const Buffer<short>& shades) const;
+
   TrackerSetup setup_;
   Shape over_pairs_;
   TrackRequest request_{};
@@ -36,6 +45,9 @@ class GpuTracker {
   Buffer<TrackReport> report_buffer_;
   Buffer<float> depths_;
   Buffer<Surfel> pyramid_;
+  Buffer<ushort> greys_;
+  Buffer<short> shades_;
+  Buffer<short> reference_;
   Buffer<Search> searches_;
   Buffer<float> partials_;
 };

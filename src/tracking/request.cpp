@@ -13,10 +13,6 @@
 namespace saccade::detail {
 namespace {
 
-// Halves VGA and 848x480, and quarters 1280x720. Four times the pixels gain about 2% in accuracy:
-// the errors that remain are the sensor's systematic ones.
-constexpr int kMostTrackedPixels = 128 * 1024;
-
 // Coarse levels are lenient, to catch fast motion; the finest is strict, to leave out edges and
 // noisy patches. Further levels repeat the last. The fields are described at Level.
 constexpr std::array<Level, 3> kLevelSettings{{
@@ -31,12 +27,6 @@ constexpr float kWidestSpread = 0.2F;
 constexpr int kAuditDepth = 2;
 
 constexpr int kMostIterations = 100;
-
-int usual_ratio(const Camera& camera) {
-  int ratio = 1;
-  while (pixel_count(shrunk(camera, ratio)) > kMostTrackedPixels) ratio *= 2;
-  return ratio;
-}
 
 void check_options(const Camera& camera, const TrackerOptions& options) {
   check_depth_range(options.min_depth, options.max_depth);

@@ -17,11 +17,13 @@ class TrackerSetup {
   [[nodiscard]] TrackRequest request(const DepthView& depth, const Camera& model_camera,
                                      const Pose& model_from_guess) const;
 
+  /// What all requests share, such as the levels.
+  [[nodiscard]] const TrackRequest& common_request() const { return common_; }
   [[nodiscard]] const Camera& camera() const { return camera_; }
   [[nodiscard]] const TrackerOptions& options() const { return options_; }
   /// The camera of the pyramid's finest level, and the best size for a model.
   [[nodiscard]] Camera tracking_camera() const;
-  /// The passes of the longest search.
+  /// The passes of the longest search without colour.
   [[nodiscard]] int most_passes() const;
   /// The pixels of all levels.
   [[nodiscard]] int pyramid_size() const { return pyramid_size_; }

@@ -55,6 +55,7 @@ TrackingReason reason_for(int verdict) {
     case kTooFewPairs:
       return TrackingReason::too_few_pairs;
     case kLargeResidual:
+    case kWrongColor:
       return TrackingReason::large_residual;
     case kSlides:
       return TrackingReason::sliding_geometry;

@@ -1,6 +1,7 @@
 target_sources(
   saccade_core
   PRIVATE cpu_fusion.cpp
+          cpu_painting.cpp
           cpu_raycast.cpp
           cpu_volume.cpp
           cube_cases.cpp

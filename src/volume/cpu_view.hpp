@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "imgproc/color_frame.hpp"
 #include "imgproc/plane.hpp"
 #include "volume/kernels/rays.h"
 
@@ -25,6 +26,10 @@ struct CpuView {
 void find_missing_cells(const CpuView& view, int first, int end, std::vector<int>& cells);
 
 void integrate_cells(const CpuView& view, std::span<const Block> cells);
+
+/// `paints` is the whole pool.
+void paint_cells(const CpuView& view, const CpuColor& color, std::span<const Block> cells,
+                 Paint* paints);
 
 /// The frame, if there is one, says where each ray can start.
 void cast_band(const CpuView& view, const RayBounds* bounds, int first, int end, Plane& depths);

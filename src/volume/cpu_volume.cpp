@@ -8,6 +8,7 @@
 
 #include "imgproc/conversions.hpp"
 #include "saccade/error.hpp"
+#include "volume/kernels/painting.h"
 
 namespace saccade::detail {
 namespace {
@@ -36,11 +37,17 @@ CpuVolume::CpuVolume(const std::shared_ptr<DeviceContext>& context, const Volume
   std::fill_n(voxels_.get(), kBlockVoxels, 0);
 }
 
-bool CpuVolume::integrate(const DepthView& depth, const Camera& camera,
+bool CpuVolume::integrate(const DepthView& depth, const ColorView& color, const Camera& camera,
                           const Pose& world_from_camera) {
   frame_.set(context().pool(), depth, camera, options().min_depth, options().max_depth);
   open_view(&frame_.metres(), {camera, camera, world_from_camera}, kAtTheBase);
-  return fuse();
+  const bool fits = fuse();
+  if (has_pixels(color)) {
+    color_.set(context().pool(), color, make_color_request(color, camera, usual_ratio(camera), {}),
+               frame_.metres());
+    paint(color_);
+  }
+  return fits;
 }
 
 void CpuVolume::raycast(SurfaceStorage& into) {
@@ -77,6 +84,49 @@ void CpuVolume::sample(std::span<const Vec3> points, std::span<FieldSample> samp
   });
 }
 
+void CpuVolume::sample_paints(std::span<const Vec3> points, std::span<Paint> samples) {
+  update_table();
+  extend_paints();
+  const SampleRequest request = sample_request(points.size());
+  for_each_run(context().pool(), points.size(), [&](std::size_t first, std::size_t count) {
+    for (std::size_t index = first; index < first + count; ++index) {
+      samples[index] = paint_at(request, table().data(), paints_.data(), to_point(points[index]));
+    }
+  });
+}
+
+VolumeContents CpuVolume::contents() {
+  VolumeContents contents{list_blocks(), {voxels_.get(), voxels_.get() + voxel_count()}};
+  if (has_color()) {
+    extend_paints();
+    contents.paints = paints_;
+  }
+  return contents;
+}
+
+void CpuVolume::restore(const VolumeContents& contents) {
+  reset();
+  const int slots = static_cast<int>(contents.blocks.size());
+  if (slots > capacity_) reserve(capacity_for(slots));
+  std::ranges::copy(contents.blocks, blocks_.begin());
+  std::ranges::copy(contents.voxels, voxels_.get());
+  paints_ = contents.paints;
+  add_blocks(slots - kFirstSlot);
+  set_has_color(!paints_.empty());
+}
+
+void CpuVolume::take(Volume& other) {
+  auto& from = static_cast<CpuVolume&>(other);
+  reset();
+  std::swap(capacity_, from.capacity_);
+  voxels_.swap(from.voxels_);
+  blocks_.swap(from.blocks_);
+  paints_.swap(from.paints_);
+  add_blocks(from.block_count() - kFirstSlot);
+  set_has_color(from.has_color());
+  from.reset();
+}
+
 std::vector<Block> CpuVolume::list_blocks() const {
   return {blocks_.begin(), blocks_.begin() + block_count()};
 }
@@ -105,6 +155,20 @@ bool CpuVolume::fuse() {
   return fits;
 }
 
+void CpuVolume::paint(const CpuColor& color) {
+  if (!has_color()) paints_.clear();
+  set_has_color(true);
+  extend_paints();
+  for_each_run(context().pool(), visible_.size(), [&](std::size_t first, std::size_t count) {
+    paint_cells(view_, color, std::span(visible_).subspan(first, count), paints_.data());
+  });
+}
+
+void CpuVolume::extend_paints() {
+  paints_.reserve(std::size_t{kBlockVoxels} * capacity_);
+  paints_.resize(voxel_count());
+}
+
 void CpuVolume::cast_rays(std::span<Surfel> surface) {
   bound_rays();
   const Pinhole& camera = view_.request.ray_camera;
@@ -127,7 +191,7 @@ void CpuVolume::reserve(int slots) {
   blocks_.resize(slots);
   visible_.reserve(slots);
   footprints_.reserve(slots);
-  if (voxels_) std::copy_n(voxels_.get(), block_count() * std::size_t{kBlockVoxels}, grown.get());
+  if (voxels_) std::copy_n(voxels_.get(), voxel_count(), grown.get());
   voxels_ = std::move(grown);
   view_.voxels = voxels_.get();
   capacity_ = slots;

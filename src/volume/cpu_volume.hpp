@@ -13,11 +13,15 @@ class CpuVolume final : public Volume {
  public:
   CpuVolume(const std::shared_ptr<DeviceContext>& context, const VolumeOptions& options);
 
-  bool integrate(const DepthView& depth, const Camera& camera,
+  bool integrate(const DepthView& depth, const ColorView& color, const Camera& camera,
                  const Pose& world_from_camera) override;
   void raycast(SurfaceStorage& into) override;
   Mesh mesh(MeshParts parts) override;
   void sample(std::span<const Vec3> points, std::span<FieldSample> samples) override;
+  void sample_paints(std::span<const Vec3> points, std::span<Paint> samples) override;
+  [[nodiscard]] VolumeContents contents() override;
+  void restore(const VolumeContents& contents) override;
+  void take(Volume& other) override;
 
   // For a caller that also tracks: open a view, then fuse, cast rays or both.
 
@@ -25,7 +29,11 @@ class CpuVolume final : public Volume {
   void open_view(const Plane* metres, const Sight& sight, const Motion& motion);
   /// Returns false if the map is full.
   bool fuse();
+  /// After fuse().
+  void paint(const CpuColor& color);
   void cast_rays(std::span<Surfel> surface);
+  /// Of the last cast_rays().
+  [[nodiscard]] const Plane& ray_depths() const { return ray_depths_; }
 
  private:
   struct FreeVoxels {
@@ -37,6 +45,7 @@ class CpuVolume final : public Volume {
   std::vector<uchar> shade_view(const Sight& sight, Point light) override;
 
   void reserve(int slots);
+  void extend_paints();
   void show(const Block& cell);
   bool allocate_blocks();
   void bound_rays();
@@ -44,6 +53,7 @@ class CpuVolume final : public Volume {
   int capacity_ = 0;
   std::unique_ptr<Voxel, FreeVoxels> voxels_;
   std::vector<Block> blocks_;
+  std::vector<Paint> paints_;  // It may lack the newest blocks.
 
   CpuView view_{};
   View placed_{};
@@ -51,6 +61,7 @@ class CpuVolume final : public Volume {
   std::vector<Block> visible_;  // Exactly the cells of the grid that are not empty.
 
   CpuDepth frame_;
+  CpuColor color_;
   std::vector<std::vector<int>> missing_by_band_;
   std::vector<int> missing_;
   std::vector<Block> wanted_;

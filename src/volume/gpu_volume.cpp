@@ -27,14 +27,17 @@ GpuVolume::GpuVolume(const std::shared_ptr<DeviceContext>& context, const Volume
   voxels_.fill_bytes(0);
   claims_.fill_bytes(0);
 
-  for (Plan* plan : {&integrate_plan_, &integrate_distorted_plan_}) {
-    depth_.record_upload(*plan, plan == &integrate_distorted_plan_);
-    record_known_pose(*plan);
-    record_open(*plan);
-    record_integrate(*plan);
-    record_close(*plan);
+  for (const bool distorted : {false, true}) {
+    for (const bool with_color : {false, true}) {
+      Plan& plan = integrate_plans_[distorted][with_color];
+      depth_.record_upload(plan, distorted);
+      if (with_color) color_.record_upload(plan, depth_);
+      record_known_pose(plan);
+      record_open(plan);
+      record_integrate(plan, with_color);
+      record_close(plan);
+    }
   }
-
   for (Plan* plan : {&raycast_plan_, &shade_plan_}) {
     record_known_pose(*plan);
     record_open(*plan);
@@ -45,16 +48,22 @@ GpuVolume::GpuVolume(const std::shared_ptr<DeviceContext>& context, const Volume
   shade_plan_.launch_looping(SACCADE_KERNEL(kVolumeProgram, shade_surface), over_pixels(kVgaPixels),
                              request_buffer_, surface_, light_buffer_, greys_);
 
-  sample_plan_.upload(sample_request_buffer_, &sample_request_);
-  sample_plan_.upload_rows(points_, &point_rows_);
+  for (Plan* plan : {&sample_plan_, &sample_paints_plan_}) {
+    plan->upload(sample_request_buffer_, &sample_request_);
+    plan->upload_rows(points_, &point_rows_);
+  }
+  sample_paints_plan_.launch_looping(SACCADE_KERNEL(kVolumeProgram, read_paints),
+                                     over_pixels(kVgaPixels), sample_request_buffer_, table_buffer_,
+                                     paints_, points_, paint_samples_);
   sample_plan_.launch_looping(SACCADE_KERNEL(kVolumeProgram, sample_field), over_pixels(kVgaPixels),
                               sample_request_buffer_, table_buffer_, voxels_, points_, samples_);
 }
 
-bool GpuVolume::integrate(const DepthView& depth, const Camera& camera,
+bool GpuVolume::integrate(const DepthView& depth, const ColorView& color, const Camera& camera,
                           const Pose& world_from_camera) {
   prepare(depth, {camera, camera, world_from_camera});
-  Plan& plan = is_distorted(camera) ? integrate_distorted_plan_ : integrate_plan_;
+  if (has_pixels(color)) prepare_color(color, camera, usual_ratio(camera));
+  Plan& plan = integrate_plans_[is_distorted(camera)][has_pixels(color)];
   plan.run();
   return commit(plan);
 }
@@ -81,7 +90,7 @@ Mesh GpuVolume::mesh(MeshParts parts) {
   return mesher_->mesh(context().pool(), list_blocks(), parts);
 }
 
-void GpuVolume::sample(std::span<const Vec3> points, std::span<FieldSample> samples) {
+void GpuVolume::prepare_samples(std::span<const Vec3> points) {
   if (const std::size_t version = update_table(); version != uploaded_table_version_) {
     table_buffer_.write(table());
     uploaded_table_version_ = version;
@@ -89,15 +98,61 @@ void GpuVolume::sample(std::span<const Vec3> points, std::span<FieldSample> samp
   sample_request_ = sample_request(points.size());
   point_rows_ = {points.data(), points.size_bytes()};
   points_.grow(points.size());
+}
+
+void GpuVolume::sample(std::span<const Vec3> points, std::span<FieldSample> samples) {
+  prepare_samples(points);
   samples_.grow(points.size());
   sample_plan_.run();
   samples_.read_into(samples);
 }
 
+void GpuVolume::sample_paints(std::span<const Vec3> points, std::span<Paint> samples) {
+  prepare_samples(points);
+  paint_samples_.grow(points.size());
+  sample_paints_plan_.run();
+  paint_samples_.read_into(samples);
+}
+
+VolumeContents GpuVolume::contents() {
+  return {list_blocks(), voxels_.read(voxel_count()),
+          paints_.read(has_color() ? voxel_count() : 0)};
+}
+
+void GpuVolume::restore(const VolumeContents& contents) {
+  start_over(static_cast<int>(contents.blocks.size()), !contents.paints.empty());
+  blocks_.write(contents.blocks);
+  voxels_.write(contents.voxels);
+  paints_.write(contents.paints);
+}
+
+// Plans are bound to the buffers, and a copy costs less than binding them all anew.
+void GpuVolume::take(Volume& other) {
+  auto& from = static_cast<GpuVolume&>(other);
+  start_over(from.block_count(), from.has_color());
+  blocks_.copy_from(from.blocks_, block_count());
+  voxels_.copy_from(from.voxels_, voxel_count());
+  paints_.copy_from(from.paints_, has_color() ? voxel_count() : 0);
+  from.reset();
+}
+
+void GpuVolume::start_over(int slots, bool with_color) {
+  if (slots > request_.capacity) reserve(capacity_for(slots));
+  reset();
+  if (with_color) start_color();
+  add_blocks(slots - kFirstSlot);
+}
+
+void GpuVolume::start_color() {
+  paints_.grow(voxels_.size());
+  paints_.fill_bytes(0);
+  set_has_color(true);
+}
+
 std::vector<Block> GpuVolume::list_blocks() const { return blocks_.read(block_count()); }
 
 const Voxel* GpuVolume::host_voxels(std::vector<Voxel>& room) const {
-  room = voxels_.read(std::size_t{kBlockVoxels} * block_count());
+  room = voxels_.read(voxel_count());
   return room.data();
 }
 
@@ -110,13 +165,18 @@ void GpuVolume::record_open(Plan& plan) {
                       motion_, blocks_, view_, counts_buffer_, grid_, visible_, bounds_);
 }
 
-void GpuVolume::record_integrate(Plan& plan) {
+void GpuVolume::record_integrate(Plan& plan, bool with_color) {
   plan.launch_looping(SACCADE_KERNEL(kVolumeProgram, allocate_blocks), kOverSamples,
                       request_buffer_, motion_, view_, depth_.bytes(), blocks_, counts_buffer_,
                       grid_, claims_, visible_);
   plan.launch_looping(SACCADE_KERNEL(kVolumeProgram, integrate_blocks), kOverVisibleBlocks,
                       request_buffer_, motion_, view_, counts_buffer_, visible_, depth_.bytes(),
                       grid_, claims_, voxels_);
+  if (with_color) {
+    plan.launch_looping(SACCADE_KERNEL(kVolumeProgram, paint_blocks), kOverVisibleBlocks,
+                        request_buffer_, motion_, view_, counts_buffer_, visible_, color_.request(),
+                        color_.paints(), color_.depths(), voxels_, paints_);
+  }
   plan.download(&counts_, counts_buffer_);
 }
 
@@ -152,6 +212,11 @@ void GpuVolume::prepare(const DepthView& depth, const Sight& sight, int surface_
   ray_depths_.grow(pixel_count(sight.ray_camera));
 }
 
+void GpuVolume::prepare_color(const ColorView& color, const Camera& camera, int ratio) {
+  color_.set(color, make_color_request(color, camera, ratio, request_.depth));
+  if (!has_color()) start_color();
+}
+
 bool GpuVolume::commit(Plan& again) {
   const int needed = block_count() + counts_.new_blocks;
   if (needed > request_.capacity) {
@@ -174,7 +239,8 @@ bool GpuVolume::commit(Plan& again) {
 }
 
 void GpuVolume::reserve(int slots) {
-  voxels_.grow(std::size_t{kBlockVoxels} * slots, std::size_t{kBlockVoxels} * block_count());
+  voxels_.grow(std::size_t{kBlockVoxels} * slots, voxel_count());
+  if (has_color()) paints_.grow(voxels_.size(), voxel_count(), NewRoom::zeroed);
   blocks_.grow(slots, block_count());
   visible_.grow(slots);
   request_.capacity = slots;

@@ -12,16 +12,20 @@ class GpuVolume final : public Volume {
  public:
   GpuVolume(const std::shared_ptr<DeviceContext>& context, const VolumeOptions& options);
 
-  bool integrate(const DepthView& depth, const Camera& camera,
+  bool integrate(const DepthView& depth, const ColorView& color, const Camera& camera,
                  const Pose& world_from_camera) override;
   void raycast(SurfaceStorage& into) override;
   Mesh mesh(MeshParts parts) override;
   void sample(std::span<const Vec3> points, std::span<FieldSample> samples) override;
+  void sample_paints(std::span<const Vec3> points, std::span<Paint> samples) override;
+  [[nodiscard]] VolumeContents contents() override;
+  void restore(const VolumeContents& contents) override;
+  void take(Volume& other) override;
 
   // For a plan that also tracks. Record open, then either or both of the next two, then close.
   // They take the camera's pose from motion(), and the frame from depth().
   void record_open(Plan& plan);
-  void record_integrate(Plan& plan);
+  void record_integrate(Plan& plan, bool with_color);
   /// `pixels` is the number of rays to expect, which sets the speed but not the result.
   void record_raycast(Plan& plan, bool guided_by_frame, const Buffer<Surfel>& surface, int pixels);
   void record_close(Plan& plan);
@@ -29,12 +33,18 @@ class GpuVolume final : public Volume {
   /// Sets up the next run of such a plan, whose raycast starts at that pixel of its buffer.
   void prepare(const DepthView& depth, const Sight& sight, int surface_offset = 0);
 
+  /// After prepare(), for a plan with colour, which is resampled at the depth's size over `ratio`.
+  void prepare_color(const ColorView& color, const Camera& camera, int ratio);
+
   /// Call after a run that integrated. If the pool overflowed, the run changed nothing; this then
   /// makes room and runs `again`, which must repeat it. Returns false if the map is full.
   bool commit(Plan& again);
 
   [[nodiscard]] const Stream& stream() const { return stream_; }
   [[nodiscard]] GpuDepth& depth() { return depth_; }
+  [[nodiscard]] const GpuColor& color() const { return color_; }
+  /// Of the last raycast.
+  [[nodiscard]] const Buffer<float>& ray_depths() const { return ray_depths_; }
   [[nodiscard]] const Buffer<Motion>& motion() const { return motion_; }
 
   /// Makes the plan's camera the base itself, for a plan with no tracker.
@@ -46,6 +56,10 @@ class GpuVolume final : public Volume {
   std::vector<uchar> shade_view(const Sight& sight, Point light) override;
 
   void reserve(int slots);
+  void start_color();
+  void prepare_samples(std::span<const Vec3> points);
+  /// Empties the volume, and gives it that many slots to fill.
+  void start_over(int slots, bool with_color);
   [[nodiscard]] std::vector<Block> claimed_cells() const;
 
   Stream stream_;
@@ -53,11 +67,13 @@ class GpuVolume final : public Volume {
   BlockCounts counts_{};
 
   GpuDepth depth_{stream_};
+  GpuColor color_{stream_};
   Buffer<Motion> motion_{stream_};
   Buffer<ViewRequest> request_buffer_{stream_};
   Buffer<BlockCounts> counts_buffer_{stream_};
   Buffer<View> view_{stream_};
   Buffer<Voxel> voxels_{stream_, kBlockVoxels};
+  Buffer<Paint> paints_{stream_};  // With colour, as many as voxels, and 0 past those in use.
   Buffer<Block> blocks_{stream_};
   Buffer<Block> visible_{stream_};
   Buffer<int> grid_{stream_};    // Empty between runs,
@@ -76,12 +92,14 @@ class GpuVolume final : public Volume {
   Rows point_rows_;
   Buffer<Point> points_{stream_};
   Buffer<FieldValue> samples_{stream_};
+  Buffer<Paint> paint_samples_{stream_};
 
-  Plan integrate_plan_{stream_};
-  Plan integrate_distorted_plan_{stream_};
+  // By whether the camera is distorted, and then by whether the frame has colour.
+  Plan integrate_plans_[2][2]{{Plan(stream_), Plan(stream_)}, {Plan(stream_), Plan(stream_)}};
   Plan raycast_plan_{stream_};
   Plan shade_plan_{stream_};
   Plan sample_plan_{stream_};
+  Plan sample_paints_plan_{stream_};
   std::unique_ptr<GpuMesher> mesher_;  // Made at first use.
 };
 

@@ -80,8 +80,9 @@ MeshPiece piece_from(int first, const std::vector<MeshCounts>& starts) {
 
 template <class Element>
 void append(std::span<const std::byte> bytes, std::vector<Element>& array) {
-  const auto* first = reinterpret_cast<const Element*>(bytes.data());
-  array.insert(array.end(), first, first + bytes.size() / sizeof(Element));
+  const std::span elements(reinterpret_cast<const Element*>(bytes.data()),
+                           bytes.size() / sizeof(Element));
+  array.insert(array.end(), elements.begin(), elements.end());
 }
 
 using Tile = std::array<Voxel, kTileSize>;

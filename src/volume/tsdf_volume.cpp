@@ -8,25 +8,55 @@
 namespace saccade {
 namespace {
 
-std::unique_ptr<detail::Volume> make_volume(const Device& device, const VolumeOptions& options) {
-  const auto& context = detail::DeviceContext::of(device);
-  if (context->gpu()) return std::make_unique<detail::GpuVolume>(context, options);
-  return std::make_unique<detail::CpuVolume>(context, options);
+template <class Sample>
+std::vector<Sample> sample_in_parts(detail::Volume& volume,
+                                    void (detail::Volume::*sample)(std::span<const Vec3>,
+                                                                   std::span<Sample>),
+                                    std::span<const Vec3> points) {
+  // 32 MB of a device's memory.
+  constexpr std::size_t kPointsAtOnce = std::size_t{1} << 20U;
+  std::vector<Sample> samples(points.size());
+  for (std::size_t first = 0; first < points.size(); first += kPointsAtOnce) {
+    const std::size_t count = std::min(kPointsAtOnce, points.size() - first);
+    (volume.*sample)(points.subspan(first, count), std::span(samples).subspan(first, count));
+  }
+  return samples;
+}
+
+constexpr Rgb kUnpainted{128, 128, 128};
+
+/// None if the volume has no colour.
+std::vector<Rgb> colors_at(detail::Volume& volume, std::span<const Vec3> points) {
+  if (!volume.has_color()) return {};
+  std::vector<Rgb> colors(points.size());
+  std::ranges::transform(
+      sample_in_parts(volume, &detail::Volume::sample_paints, points), colors.begin(),
+      [](detail::Paint paint) { return paint != 0 ? detail::to_rgb(paint) : kUnpainted; });
+  return colors;
 }
 
 }  // namespace
 
+std::unique_ptr<detail::Volume> detail::make_volume(const Device& device,
+                                                    const VolumeOptions& options) {
+  const auto& context = DeviceContext::of(device);
+  if (context->gpu()) return std::make_unique<GpuVolume>(context, options);
+  return std::make_unique<CpuVolume>(context, options);
+}
+
 TsdfVolume::TsdfVolume(const Device& device, const VolumeOptions& options)
-    : volume_(make_volume(device, options)) {}
+    : volume_(detail::make_volume(device, options)) {}
 TsdfVolume::TsdfVolume(TsdfVolume&& other) noexcept = default;
 TsdfVolume& TsdfVolume::operator=(TsdfVolume&& other) noexcept = default;
 TsdfVolume::~TsdfVolume() = default;
 
 bool TsdfVolume::integrate(const DepthView& depth, const Camera& camera,
-                           const Pose& world_from_camera) {
+                           const Pose& world_from_camera, const ColorView& color) {
   detail::check_camera(camera);
   detail::check_depth(depth, camera, volume_->context().backend());
-  return volume_->integrate(depth, camera, detail::checked_pose(world_from_camera, "the pose"));
+  detail::check_color(color, volume_->context().backend());
+  return volume_->integrate(depth, color, camera,
+                            detail::checked_pose(world_from_camera, "the pose"));
 }
 
 SurfaceMap TsdfVolume::raycast(const Camera& camera, const Pose& world_from_camera) {
@@ -47,15 +77,28 @@ Image<Rgb> TsdfVolume::render(const Camera& camera, const Pose& world_from_camer
   return volume_->render(camera, pose, light.value_or(pose * Vec3{}));
 }
 
-std::vector<FieldSample> TsdfVolume::sample(std::span<const Vec3> points) {
-  // 32 MB of a device's memory.
-  constexpr std::size_t kPointsAtOnce = std::size_t{1} << 20U;
-  std::vector<FieldSample> samples(points.size());
-  for (std::size_t first = 0; first < points.size(); first += kPointsAtOnce) {
-    const std::size_t count = std::min(kPointsAtOnce, points.size() - first);
-    volume_->sample(points.subspan(first, count), std::span(samples).subspan(first, count));
+Image<Rgb> TsdfVolume::render_color(const Camera& camera, const Pose& world_from_camera) {
+  const SurfaceMap surface = raycast(camera, world_from_camera);
+  Image<Rgb> image(camera.width, camera.height);
+  const Image<float> depth = surface.depth();
+  const detail::Pinhole pinhole = detail::to_pinhole(camera);
+  std::vector<Vec3> points;
+  for (int pixel = 0; pixel < std::ssize(depth); ++pixel) {
+    if (depth.data()[pixel] == 0) continue;
+    const auto [x, y, z] = scaled(ray_of_pixel(pinhole, pixel), depth.data()[pixel]);
+    points.push_back(surface.world_from_camera() * Vec3{x, y, z});
   }
-  return samples;
+  std::vector<Rgb> colors = colors_at(*volume_, points);
+  colors.resize(points.size(), kUnpainted);
+  auto color = colors.begin();
+  for (std::size_t pixel = 0; pixel < depth.size(); ++pixel) {
+    if (depth.data()[pixel] != 0) image.data()[pixel] = *color++;
+  }
+  return image;
+}
+
+std::vector<FieldSample> TsdfVolume::sample(std::span<const Vec3> points) {
+  return sample_in_parts(*volume_, &detail::Volume::sample, points);
 }
 
 std::vector<std::int16_t> TsdfVolume::dense_grid(const Box& box,
@@ -64,11 +107,16 @@ std::vector<std::int16_t> TsdfVolume::dense_grid(const Box& box,
   return volume_->dense_grid(box, resolution);
 }
 
-Mesh TsdfVolume::mesh() { return volume_->mesh(detail::MeshParts::all); }
+Mesh TsdfVolume::mesh() {
+  Mesh mesh = volume_->mesh(detail::MeshParts::all);
+  mesh.colors = colors_at(*volume_, mesh.vertices);
+  return mesh;
+}
 
 PointCloud TsdfVolume::point_cloud() {
   Mesh surface = volume_->mesh(detail::MeshParts::vertices);
-  return {std::move(surface.vertices), std::move(surface.normals)};
+  std::vector<Rgb> colors = colors_at(*volume_, surface.vertices);
+  return {std::move(surface.vertices), std::move(surface.normals), std::move(colors)};
 }
 
 std::size_t TsdfVolume::memory_used() const { return volume_->memory_used(); }

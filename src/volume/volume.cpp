@@ -33,7 +33,31 @@ constexpr float kUnitsInBand = 32760;
 // One more cell for the grid's alignment, and one for rounding.
 constexpr int kSpareCells = 2 * kGridMargin + 2;
 
-const VolumeOptions& checked(const VolumeOptions& options) {
+Band band_of(const VolumeOptions& options) {
+  const float size = options.voxel_size;
+  if (options.truncation == 0) {
+    return {kNarrowestBand * size, kWidestBand * size, kUnitsInBand / kWidestBand, 1};
+  }
+  const float voxels = options.truncation / size;
+  return {options.truncation, options.truncation, kUnitsInBand / voxels,
+          static_cast<int>(std::ceil(voxels / kBlockSide))};
+}
+
+float length(Point vector) { return std::sqrt(dot_product(vector, vector)); }
+
+// At z = 1. However the camera turns, its view is no wider than its most distant corners are apart.
+float view_width(const Camera& camera) {
+  const Pinhole pinhole = to_pinhole(camera);
+  float width = length(minus(corner_ray(pinhole, 0), corner_ray(pinhole, 3)));
+  for (int corner = 0; corner < 4; ++corner) {
+    width = std::max(width, length(corner_ray(pinhole, corner)));
+  }
+  return width;
+}
+
+}  // namespace
+
+const VolumeOptions& check_volume_options(const VolumeOptions& options) {
   if (std::isnan(options.voxel_size) || options.voxel_size < kSmallestVoxel ||
       options.voxel_size > kLargestVoxel) {
     throw InvalidArgument(fmt::format("voxel_size is {}; give {} to {} metres", options.voxel_size,
@@ -61,33 +85,9 @@ const VolumeOptions& checked(const VolumeOptions& options) {
   return options;
 }
 
-Band band_of(const VolumeOptions& options) {
-  const float size = options.voxel_size;
-  if (options.truncation == 0) {
-    return {kNarrowestBand * size, kWidestBand * size, kUnitsInBand / kWidestBand, 1};
-  }
-  const float voxels = options.truncation / size;
-  return {options.truncation, options.truncation, kUnitsInBand / voxels,
-          static_cast<int>(std::ceil(voxels / kBlockSide))};
-}
-
-float length(Point vector) { return std::sqrt(dot_product(vector, vector)); }
-
-// At z = 1. However the camera turns, its view is no wider than its most distant corners are apart.
-float view_width(const Camera& camera) {
-  const Pinhole pinhole = to_pinhole(camera);
-  float width = length(minus(corner_ray(pinhole, 0), corner_ray(pinhole, 3)));
-  for (int corner = 0; corner < 4; ++corner) {
-    width = std::max(width, length(corner_ray(pinhole, corner)));
-  }
-  return width;
-}
-
-}  // namespace
-
 Volume::Volume(std::shared_ptr<DeviceContext> context, const VolumeOptions& options)
     : context_(std::move(context)),
-      options_(checked(options)),
+      options_(check_volume_options(options)),
       band_(band_of(options)),
       surfaces_(context_),
       slot_limit_(static_cast<int>(

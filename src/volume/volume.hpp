@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "imgproc/color_frame.hpp"
 #include "imgproc/surface_storage.hpp"
 #include "saccade/volume.hpp"
 #include "volume/kernels/samples.h"
@@ -30,6 +31,13 @@ struct Sight {
   float reach = 0;  ///< In metres, if beyond max_depth.
 };
 
+/// Everything that has been fused, by slot, the empty one included.
+struct VolumeContents {
+  std::vector<Block> blocks;
+  std::vector<Voxel> voxels;
+  std::vector<Paint> paints;  ///< Empty if there is no colour.
+};
+
 class Volume {
  public:
   Volume(std::shared_ptr<DeviceContext> context, const VolumeOptions& options);
@@ -38,11 +46,19 @@ class Volume {
   virtual ~Volume() = default;
 
   // These take input that has been checked.
-  virtual bool integrate(const DepthView& depth, const Camera& camera,
+  virtual bool integrate(const DepthView& depth, const ColorView& color, const Camera& camera,
                          const Pose& world_from_camera) = 0;
   virtual void raycast(SurfaceStorage& into) = 0;
   virtual Mesh mesh(MeshParts parts) = 0;
   virtual void sample(std::span<const Vec3> points, std::span<FieldSample> samples) = 0;
+  /// Only if has_color().
+  virtual void sample_paints(std::span<const Vec3> points, std::span<Paint> samples) = 0;
+
+  [[nodiscard]] virtual VolumeContents contents() = 0;
+  // Each replaces everything. What they take must fit the budget, and have this volume's units.
+  virtual void restore(const VolumeContents& contents) = 0;
+  /// `other` is on the same device, and is left empty.
+  virtual void take(Volume& other) = 0;
   Image<Rgb> render(const Camera& camera, const Pose& world_from_camera, const Vec3& light);
   std::vector<std::int16_t> dense_grid(const Box& box, const std::array<int, 3>& resolution);
 
@@ -57,7 +73,9 @@ class Volume {
   [[nodiscard]] std::size_t memory_used() const {
     return (block_count_ - kFirstSlot) * kBlockBytes;
   }
+  [[nodiscard]] bool has_color() const { return has_color_; }
   void reset() {
+    has_color_ = false;
     block_count_ = kFirstSlot;
     blocks_in_table_ = 0;
   }
@@ -87,7 +105,9 @@ class Volume {
 
   [[nodiscard]] int slot_limit() const { return slot_limit_; }
   [[nodiscard]] int block_count() const { return block_count_; }
+  [[nodiscard]] std::size_t voxel_count() const { return std::size_t{kBlockVoxels} * block_count_; }
   void add_blocks(int count) { block_count_ += count; }
+  void set_has_color(bool has_color) { has_color_ = has_color; }
 
  private:
   [[nodiscard]] int grid_side(const Camera& camera, float reach) const;
@@ -99,9 +119,16 @@ class Volume {
   SurfacePool surfaces_;
   int slot_limit_;
   int block_count_ = kFirstSlot;
+  bool has_color_ = false;
   std::vector<Block> table_;
   int blocks_in_table_ = 0;
   std::size_t table_version_ = 0;
 };
+
+/// Returns them.
+const VolumeOptions& check_volume_options(const VolumeOptions& options);
+
+/// On the device's back end.
+std::unique_ptr<Volume> make_volume(const Device& device, const VolumeOptions& options);
 
 }  // namespace saccade::detail

@@ -88,8 +88,14 @@ def write_poses(path, frames=8):
 
 def read_ply(path):
     """The positions, normals and triangles of a mesh that Saccade wrote."""
+    vertices, triangles = read_ply_records(path)
+    return vertices["position"], vertices["normal"], triangles
+
+
+def read_ply_records(path):
     header, body = path.read_bytes().split(b"end_header\n", 1)
     vertices, _ = (int(line.split()[2]) for line in header.splitlines() if b"element" in line)
-    points = np.frombuffer(body, "<f4", 6 * vertices).reshape(-1, 6)
+    fields = [("position", "<f4", 3), ("normal", "<f4", 3)]
+    points = np.frombuffer(body, fields + [("color", "u1", 3)] * (b"red" in header), vertices)
     faces = np.frombuffer(body, [("corners", "u1"), ("indices", "<i4", 3)], offset=points.nbytes)
-    return points[:, :3], points[:, 3:], faces["indices"]
+    return points, faces["indices"]

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <thread>
 
-#include "io/rigid.hpp"
+#include "core/rigid.hpp"
 #include "io/scratch_folder.hpp"
 #include "saccade/sequence.hpp"
 

@@ -1,4 +1,4 @@
-#include "io/rigid.hpp"
+#include "core/rigid.hpp"
 #include "io/scratch_folder.hpp"
 #include "saccade/sequence.hpp"
 

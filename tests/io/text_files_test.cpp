@@ -1,7 +1,7 @@
 // Trajectories and matrices, as people and their tools really save them.
+#include "core/rigid.hpp"
 #include "io/camera_file.hpp"
 #include "io/matrix_files.hpp"
-#include "io/rigid.hpp"
 #include "io/scratch_folder.hpp"
 
 namespace saccade::test {

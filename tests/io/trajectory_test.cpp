@@ -7,7 +7,7 @@
 #include <cmath>
 #include <limits>
 
-#include "io/rigid.hpp"
+#include "core/rigid.hpp"
 
 namespace saccade {
 namespace {

@@ -271,6 +271,7 @@ TEST_P(TinyOrbs, RunInACallersPlanWithTwoGroups) {
   detail::GpuOrb orb(stream, options, 2);
   orb.prepare(std::array{detail::OrbImage{70, 56, 0, 70 * 56}});
   std::vector<detail::OrbSite> sites;
+  sites.reserve(expected.keypoints.size());
   for (const Keypoint& keypoint : expected.keypoints)
     sites.push_back(orb.layout().site_of(keypoint));
   detail::Buffer<detail::OrbSite> site_buffer(stream);

@@ -1,5 +1,7 @@
 """Each job, through the bindings, against a known answer."""
 
+import pickle
+
 import cv2
 import numpy as np
 import pytest
@@ -186,6 +188,22 @@ def test_slam_follows_the_camera(device, camera, depths):
     assert slam.volume.memory_used == 0
 
 
+def test_slam_takes_colour_and_goes_on_from_a_saved_map(device, camera, depths, tmp_path):
+    orange = np.full((120, 160, 3), [200, 90, 10], np.uint8)
+    slam = saccade.Slam(device, camera, voxel_size=0.02)
+    slam.process(depths[0], color=orange)
+    result = slam.process(depths[1], color=saccade.ColorView(orange[..., ::-1], is_bgr=True))
+    assert not slam.finish()
+    assert np.allclose(slam.corrected_pose(result), result.world_from_camera)
+    assert np.median(slam.mesh().colors, axis=0).tolist() == [200, 90, 10]
+    assert slam.volume.render_color(camera, np.eye(4))[60, 80].tolist() == [200, 90, 10]
+
+    slam.save_map(tmp_path / "room.map")
+    loaded = saccade.load_map(tmp_path / "room.map", device, camera)
+    assert loaded.mesh() == slam.mesh()
+    assert loaded.process(depths[2], color=orange).fused
+
+
 def test_a_tracker_aligns_a_frame_to_a_volumes_raycast(device, camera, depths):
     volume = saccade.TsdfVolume(device, voxel_size=0.02)
     assert volume.integrate(depths[0], camera, true_pose(0))
@@ -246,6 +264,9 @@ def test_frames_come_with_their_colour(tmp_path, camera):
     assert sequence.color().frames_without == 0
     assert np.array_equal(next(iter(sequence)).color_image, colours[..., ::-1])
     assert next(iter(saccade.open_sequence(tmp_path, camera=camera))).color_image is None
+    slam = saccade.Slam(saccade.Device(backend="cpu"), camera, voxel_size=0.02)
+    slam.process(pickle.loads(pickle.dumps(next(iter(sequence)))))
+    assert slam.mesh().colors.std() > 10
 
 
 def test_a_pass_goes_on_after_a_bad_frame(room):

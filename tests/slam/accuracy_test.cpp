@@ -16,14 +16,16 @@ class Accuracy : public BackendTest {
   }
 
   /// Every frame must be tracked, and the result must agree with the CPU's to a millimetre.
-  void expect_ate(const char* recording, double limit, const SlamOptions& options = {}) const {
+  void expect_ate(const char* recording, double limit, const SlamOptions& options = {},
+                  bool color = false, std::size_t step = 1) const {
     const char* data = std::getenv("SACCADE_DATA");
     const auto folder =
         std::filesystem::path(data != nullptr ? data : SACCADE_DEFAULT_DATA) / "rgbd" / recording;
     if (!exists(folder)) GTEST_SKIP() << folder << " is absent; set SACCADE_DATA";
     // The preset tracks four times the pixels, for three times the iterations.
     const std::size_t frames = !is_slow() ? 300 : options.bounds ? 6 : 30;
-    const Sequence sequence = open_sequence(folder, {.frames = {.end = frames}});
+    const Sequence sequence =
+        open_sequence(folder, {.frames = {.end = frames, .step = step}, .color = color});
     const auto ate_on = [&](const Device& chosen) {
       Slam slam(chosen, sequence.camera(), options);
       Trajectory estimate;
@@ -53,6 +55,20 @@ TEST_P(Accuracy, RealFr3TeddyWithKFusionsSettings) {
   SlamOptions options = kfusion_options({{4.8F, 4.8F, 4.8F}, {256, 256, 256}, {0.5F, 0.5F, 0.1F}});
   options.integration_rate = 1;
   expect_ate("rgbd_dataset_freiburg3_teddy", 0.0299, options);
+}
+
+// On fr3/teddy and redkitchen, the limits are what depth alone reaches.
+TEST_P(Accuracy, RealFr1XyzInColor) { expect_ate("rgbd_dataset_freiburg1_xyz", 0.011, {}, true); }
+TEST_P(Accuracy, RealFr3TeddyInColor) {
+  expect_ate("rgbd_dataset_freiburg3_teddy", 0.00627, {}, true);
+}
+TEST_P(Accuracy, RealRedKitchenInColor) { expect_ate("redkitchen", 0.0186, {}, true); }
+
+TEST_P(Accuracy, RealRecordingsInColorLoseNoneOfEveryFifthFrame) {
+  for (const char* recording :
+       {"rgbd_dataset_freiburg1_xyz", "rgbd_dataset_freiburg3_teddy", "redkitchen"}) {
+    expect_ate(recording, 0.024, {}, true, 5);
+  }
 }
 
 TEST_P(Accuracy, ThePathAndSurfaceOfTheGeneratedRoomAreWithinThreeMillimetres) {

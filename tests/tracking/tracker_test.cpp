@@ -122,7 +122,7 @@ TEST_P(Tracking, FramesThatDoNotFitAreLostWithAReason) {
     EXPECT_TRUE(is_finite(result));
   };
   constexpr float kInfinity = std::numeric_limits<float>::infinity();
-  for (const float blank : {0.0F, -1.0F, 9.0F, kInfinity, kInfinity - kInfinity}) {
+  for (const float blank : {0.0F, -1.0F, 9.0F, kInfinity, std::nanf("")}) {
     expect_lost(DepthView(Image<float>(160, 120, blank).view()), TrackingReason::too_few_readings);
   }
   // At this scale 65535 would be in range.

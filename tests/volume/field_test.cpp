@@ -40,10 +40,10 @@ TEST_P(Field, SamplesGiveATurnedWallsDistanceAndGradient) {
   const Pose pose = shifted(-3, 0.4, -20) * turned(1, 2.2) * turned(0, 0.4);
   TsdfVolume volume(device(), {.voxel_size = kCoarseVoxel, .truncation = 0.2F});
   fuse_wall(volume, pose);
-  std::vector<Vec3> points;
+  std::vector<Vec3> points(100);
   const auto gap = [](std::size_t step) { return 0.003F * static_cast<float>(step) - 0.15F; };
-  for (std::size_t step = 0; step < 100; ++step) {
-    points.push_back(pose * Vec3{3 * gap(step), -2 * gap(step), kWall - gap(step)});
+  for (std::size_t step = 0; step < points.size(); ++step) {
+    points[step] = pose * Vec3{3 * gap(step), -2 * gap(step), kWall - gap(step)};
   }
   const std::vector<FieldSample> samples = volume.sample(points);
   const Vec3 outward = Pose{.rotation = pose.rotation} * Vec3{0, 0, -1};

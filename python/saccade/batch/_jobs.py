@@ -90,7 +90,7 @@ class Slam(Job):
                 recording, self.sequence_options, device=device, threads=threads
             )
             slam = saccade.Slam(device, sequence.camera, self.options)
-            timestamps, poses = [], []
+            timestamps, results = [], []
             for frame in sequence:
                 result = slam.process(frame)
                 if result.map_full:
@@ -100,9 +100,11 @@ class Slam(Job):
                     )
                 if result.status == saccade.TrackingStatus.tracked:
                     timestamps.append(frame.timestamp)
-                    poses.append(result.world_from_camera)
-            if not poses:
+                    results.append(result)
+            if not results:
                 raise saccade.BadFile(f"{recording}: no frame was tracked: {result.reason}")
+            slam.finish()
+            poses = [slam.corrected_pose(result) for result in results]
             return saccade.Trajectory(np.array(timestamps), np.array(poses)), slam.mesh()
 
         return scan

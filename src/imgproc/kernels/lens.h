@@ -13,6 +13,32 @@ typedef struct {
 } Lens;
 ASSERT_SIZE(Lens, 68);
 
+// Where a camera sees a ray. The place means nothing if it is not seen.
+typedef struct {
+  float u, v;
+  int seen;
+} Sighting;
+
+// `ray` has z = 1.
+DEVICE Sighting through_lens(Lens lens, Point ray) {
+  const Pinhole camera = lens.camera;
+  const float r2 = square(ray.x) + square(ray.y);
+  const float scale = 1.0f + r2 * (lens.k1 + r2 * (lens.k2 + r2 * lens.k3));
+  const float shared = scale + 2.0f * (lens.p1 * ray.y + lens.p2 * ray.x);
+  const float u = camera.fx * (ray.x * shared + lens.p2 * r2) + camera.cx;
+  const float v = camera.fy * (ray.y * shared + lens.p1 * r2) + camera.cy;
+  // Past where the radius stops growing, the polynomial folds back into the image.
+  const float growth = 1.0f + r2 * (3.0f * lens.k1 + r2 * (5.0f * lens.k2 + r2 * 7.0f * lens.k3));
+  const Sighting sighting = {u, v,
+                             scale > 0.0f && growth > 0.0f && u > -0.5f &&
+                                 u < (float)camera.width - 0.5f && v > -0.5f &&
+                                 v < (float)camera.height - 0.5f};
+  return sighting;
+}
+
+// The nearest place between the first and the last of `size` pixels; 0 for NaN.
+DEVICE float inside(float place, int size) { return fminf(fmaxf(place, 0.0f), (float)(size - 1)); }
+
 // Between four readings of one surface it interpolates. At an edge or a hole it takes the nearest,
 // since a mean would lie on no surface.
 DEVICE float depth_between(const GLOBAL uchar* frame, Lens lens, float u, float v) {
@@ -39,23 +65,12 @@ KERNEL undistort_frame(const GLOBAL Lens* request, const GLOBAL uchar* frame,
                        GLOBAL uchar* metres) {
   const Lens lens = *request;
   const Pinhole camera = lens.camera;
-  const float last_u = (float)(camera.width - 1);
-  const float last_v = (float)(camera.height - 1);
   for (int pixel = global_id(); pixel < camera.width * camera.height; pixel += global_size()) {
-    const Point ray = ray_of_pixel(camera, pixel);
-    const float r2 = square(ray.x) + square(ray.y);
-    const float scale = 1.0f + r2 * (lens.k1 + r2 * (lens.k2 + r2 * lens.k3));
-    const float shared = scale + 2.0f * (lens.p1 * ray.y + lens.p2 * ray.x);
-    const float u = camera.fx * (ray.x * shared + lens.p2 * r2) + camera.cx;
-    const float v = camera.fy * (ray.y * shared + lens.p1 * r2) + camera.cy;
-    // Past where the radius stops growing, the polynomial folds back into the image.
-    const float growth = 1.0f + r2 * (3.0f * lens.k1 + r2 * (5.0f * lens.k2 + r2 * 7.0f * lens.k3));
-    const bool seen = scale > 0.0f && growth > 0.0f && u > -0.5f && u < last_u + 0.5f &&
-                      v > -0.5f && v < last_v + 0.5f;
-    ((GLOBAL float*)metres)[pixel] = seen
-                                         ? depth_between(frame, lens, fminf(fmaxf(u, 0.0f), last_u),
-                                                         fminf(fmaxf(v, 0.0f), last_v))
-                                         : 0.0f;
+    const Sighting at = through_lens(lens, ray_of_pixel(camera, pixel));
+    ((GLOBAL float*)metres)[pixel] =
+        at.seen
+            ? depth_between(frame, lens, inside(at.u, camera.width), inside(at.v, camera.height))
+            : 0.0f;
   }
 }
 

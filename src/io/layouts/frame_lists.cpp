@@ -25,7 +25,7 @@ FrameFile read_frame(const std::filesystem::path& list, const TextRow& row, std:
 }
 
 struct Entry : FrameFile {
-  std::filesystem::path color;
+  FrameFile color;
 };
 
 /// associate.py writes its two files in the order in which it was given them.
@@ -39,7 +39,7 @@ Entry read_association(const std::filesystem::path& list, const TextRow& row) {
   if (names_depth(1) == names_depth(middle + 1)) {
     throw row.error("to tell depth from colour, exactly one of the two paths must hold 'depth'");
   }
-  return names_depth(1) ? Entry{first, second.path} : Entry{second, first.path};
+  return names_depth(1) ? Entry{first, second} : Entry{second, first};
 }
 
 /// Puts the entries in time order, drops any that stands twice, and says so.
@@ -68,17 +68,23 @@ void put_in_order(std::vector<Entry>& entries, Recording& recording) {
   }
 }
 
-Paths find_listed_color(const std::filesystem::path& folder, const Recording::Frames& depth) {
+/// None if there is no list.
+Recording::Frames read_color_list(const std::filesystem::path& folder) {
   const std::filesystem::path list = folder / "rgb.txt";
-  if (!is_file(list)) {
-    return pair_by_time(depth, number_frames(list_color_folder(folder)));
-  }
   Recording::Frames color;
+  if (!is_file(list)) {
+    return color;
+  }
   for_each_row(list, [&](const TextRow& row) { color.push_back(read_frame(list, row, 0)); });
   if (color.empty()) {
     throw file_error(list, "{}", kEmptyList);
   }
-  return pair_by_time(depth, color);
+  return color;
+}
+
+Paths find_listed_color(const std::filesystem::path& folder, const Recording::Frames& depth) {
+  const Recording::Frames color = read_color_list(folder);
+  return pair_by_time(depth, color.empty() ? number_frames(list_color_folder(folder)) : color);
 }
 
 }  // namespace
@@ -99,10 +105,15 @@ std::optional<Recording> read_frame_lists(const std::filesystem::path& folder) {
   }
   put_in_order(entries, recording);
   Paths color;
+  Recording::Frames timed_color;
   for (const Entry& entry : entries) {
     recording.frames.push_back({entry.timestamp, entry.path});
-    color.push_back(entry.color);
+    color.push_back(entry.color.path);
+    timed_color.push_back(entry.color);
   }
+  recording.time_color = [folder, has_pairs, timed_color = std::move(timed_color)] {
+    return has_pairs ? timed_color : read_color_list(folder);
+  };
   recording.find_color = [folder, has_pairs, color = std::move(color)](const auto& frames) {
     return has_pairs ? color : find_listed_color(folder, frames);
   };

@@ -8,10 +8,10 @@
 #include <string>
 
 #include "core/limits.hpp"
+#include "core/rigid.hpp"
 #include "io/file.hpp"
 #include "io/layouts/frame_lists.hpp"
 #include "io/layouts/listing.hpp"
-#include "io/rigid.hpp"
 #include "io/text_table.hpp"
 
 namespace saccade::detail {

@@ -46,21 +46,6 @@ bool holds_camera(const std::filesystem::path& json) {
 
 }  // namespace
 
-Camera resized(Camera camera, FrameSize size) {
-  if (size_of(camera) == size) {
-    return camera;
-  }
-  const float across = static_cast<float>(size.width) / camera.width;
-  const float down = static_cast<float>(size.height) / camera.height;
-  return {camera.fx * across,
-          camera.fy * down,
-          (camera.cx + 0.5F) * across - 0.5F,
-          (camera.cy + 0.5F) * down - 0.5F,
-          size.width,
-          size.height,
-          camera.distortion};
-}
-
 void check_frame_size(const std::filesystem::path& frame, FrameSize size, const Camera& camera) {
   if (size != size_of(camera)) {
     throw file_error(frame, "the frame is {}x{}, but the first frame's size is {}x{}", size.width,

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "imgproc/conversions.hpp"
 #include "io/trajectory_file.hpp"
 #include "saccade/sequence.hpp"
 
@@ -29,8 +30,9 @@ struct FrameSize {
 
 inline FrameSize size_of(const Camera& camera) { return {camera.width, camera.height}; }
 
-/// The camera whose images are this one's, stretched to that size.
-Camera resized(Camera camera, FrameSize size);
+inline Camera resized(const Camera& camera, FrameSize size) {
+  return resized(camera, size.width, size.height);
+}
 
 /// Throws BadFile unless a frame has the camera's size, which is the first frame's.
 void check_frame_size(const std::filesystem::path& frame, FrameSize size, const Camera& camera);
@@ -59,6 +61,9 @@ class FrameReader {
 struct ImpliedCamera {
   Camera camera;        ///< Its width and height are 0 if the layout does not tell them.
   std::string warning;  ///< Set if the camera is a guess.
+  /// The lens, where the layout's own tools leave it out. Colour is tracked finely enough to need
+  /// it.
+  std::optional<Distortion> lens_for_color = std::nullopt;
 };
 
 /// What a folder holds. The cameras, the truth and the colour are read on demand, so that a file
@@ -83,6 +88,8 @@ struct Recording {
   };
   /// Takes all the frames, and gives no paths, or one for each: empty if it has no colour.
   std::function<Paths(const Frames&)> find_color = [](const Frames&) { return Paths{}; };
+  /// Every colour image with its timestamp, if colour has a clock of its own.
+  std::function<Frames()> time_color = [] { return Frames{}; };
   /// Takes the size of the colour images. Gives nothing if they are registered to the depth camera.
   std::function<std::optional<SequenceColor>(FrameSize)> read_color_camera = [](FrameSize) {
     return std::nullopt;

@@ -15,13 +15,20 @@ struct NamedCamera {
   std::string_view long_name;
   std::string_view short_name;
   Camera camera;
+  Distortion lens;
 };
 
-/// From the benchmark's calibration page. Lens distortion is left out, as its own tools do.
+/// From the benchmark's calibration page. fr3's images are already undistorted.
 constexpr std::array kCameras{
-    NamedCamera{"freiburg1", "fr1", {517.3F, 516.5F, 318.6F, 255.3F, 640, 480}},
-    NamedCamera{"freiburg2", "fr2", {520.9F, 521.0F, 325.1F, 249.7F, 640, 480}},
-    NamedCamera{"freiburg3", "fr3", {535.4F, 539.2F, 320.1F, 247.6F, 640, 480}},
+    NamedCamera{"freiburg1",
+                "fr1",
+                {517.3F, 516.5F, 318.6F, 255.3F, 640, 480},
+                {0.2624F, -0.9531F, -0.0054F, 0.0026F, 1.1633F}},
+    NamedCamera{"freiburg2",
+                "fr2",
+                {520.9F, 521.0F, 325.1F, 249.7F, 640, 480},
+                {0.2312F, -0.7849F, -0.0033F, -0.0001F, 0.9172F}},
+    NamedCamera{"freiburg3", "fr3", {535.4F, 539.2F, 320.1F, 247.6F, 640, 480}, {}},
 };
 constexpr Camera kDefaultCamera{525, 525, 319.5F, 239.5F, 640, 480};
 
@@ -36,7 +43,7 @@ std::optional<ImpliedCamera> read_camera(const std::filesystem::path& folder) {
     const std::string name = path.filename().string();
     for (const NamedCamera& known : kCameras) {
       if (name.find(known.long_name) != std::string::npos || name.starts_with(known.short_name)) {
-        return ImpliedCamera{known.camera};
+        return ImpliedCamera{.camera = known.camera, .lens_for_color = known.lens};
       }
     }
   }

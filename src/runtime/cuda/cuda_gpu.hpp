@@ -19,7 +19,7 @@ class CudaGpu : public Gpu, public std::enable_shared_from_this<CudaGpu> {
     explicit Scope(const CudaGpu& gpu) { cuda().cuCtxPushCurrent(gpu.context_); }
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
-    ~Scope() {
+    ~Scope() {  // NOLINT(bugprone-exception-escape): the driver is loaded by now.
       CUcontext popped = nullptr;
       cuda().cuCtxPopCurrent(&popped);
     }

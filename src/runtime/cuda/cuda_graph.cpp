@@ -111,6 +111,7 @@ class CudaGraph : public Executable {
     }
     std::vector<void*> argument_addresses() {
       std::vector<void*> addresses;
+      addresses.reserve(arguments.size());
       for (auto& argument : arguments) addresses.push_back(argument.data());
       return addresses;
     }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "runtime/dialect/group.h"
-#include "tracking/kernels/pairs.h"
+#include "tracking/kernels/photometric.h"
 
 BEGIN_SHARED_CODE
 
@@ -46,7 +46,8 @@ DEVICE Search finish_pass(const GLOBAL TrackRequest* request, Search before,
 // Launch number `pass` reads the search and partial sums of the one before it, in the other half
 // of each buffer. A work-item owns one pixel at a time, and a group one row of partial sums.
 KERNEL run_pass(const GLOBAL TrackRequest* request, const GLOBAL Surfel* pyramid,
-                const GLOBAL Surfel* model, int pass, GLOBAL Search* searches,
+                const GLOBAL Surfel* model, const GLOBAL short* shades,
+                const GLOBAL short* reference, int pass, GLOBAL Search* searches,
                 GLOBAL float* partials, GLOBAL TrackReport* report, GLOBAL Motion* motion) {
   LOCAL_STORAGE float scratch[kGroupSumsScratch];
   LOCAL_STORAGE Search shared;
@@ -76,8 +77,16 @@ KERNEL run_pass(const GLOBAL TrackRequest* request, const GLOBAL Surfel* pyramid
   for (int pixel = global_id(); pixel < pixels; pixel += global_size()) {
     const Point ray = ray_of_pixel(level.camera, pixel);
     const Surfel reading = pyramid[level.offset + pixel];
-    const DepthPair pair = find_pair(request, search.model_from_camera, level, ray, reading, model);
-    add_pair(request, search, level, ray, reading, pair, sums);
+    if (search.stage == kStageCompare) {
+      sums[kSumReadings] += reading.depth != 0.0f ? 1.0f : 0.0f;
+    } else {
+      add_pair(request, search, level, ray, reading,
+               find_pair(request, search.model_from_camera, level, ray, reading, model), sums);
+    }
+    if (uses_shades(request, search.stage) && reading.depth != 0.0f) {
+      add_shade(request, search, level.camera, pixel, ray, reading.depth, shades + level.offset,
+                reference + level.offset, sums);
+    }
   }
   const float total = group_sums(sums, kSumCount, scratch);
   if (item_id() < kTeamSize) partials[now * half_size + group_id() * kTeamSize + item_id()] = total;

@@ -150,12 +150,8 @@ KERNEL shrink_frame(const GLOBAL TrackRequest* request, const GLOBAL uchar* fram
 // Adds normals. A work-item owns one pixel of one level at a time.
 KERNEL shape_pyramid(const GLOBAL TrackRequest* request, const GLOBAL float* depths,
                      GLOBAL Surfel* pyramid) {
-  const int coarsest = request->level_count - 1;
-  const Level last = request->levels[coarsest];
-  const int size = last.offset + last.camera.width * last.camera.height;
-  for (int index = global_id(); index < size; index += global_size()) {
-    int level = 0;
-    while (level < coarsest && index >= request->levels[level + 1].offset) ++level;
+  for (int index = global_id(); index < pyramid_pixels(request); index += global_size()) {
+    const int level = level_holding(request, index);
     const int offset = request->levels[level].offset;
     pyramid[index] = surfel_at(depths + offset, request->levels[level].camera, index - offset);
   }

@@ -41,13 +41,32 @@ typedef struct {
   // motion over such a time that the model was mostly fused with. See slam/shutter.hpp.
   float readout_share;
   Twist usual_motion;
+  // The keyframe whose colour the frame's is compared with, if there is one.
+  int has_reference;
+  Rigid reference_from_model;
+  Twist reference_readout;
+  float shade_weight;  // 0 leaves the colour to the verdict alone.
+  float color_delay;   // After the depth, as a share of the time since the model's pose.
 } TrackRequest;
-ASSERT_SIZE(TrackRequest, 472);
+ASSERT_SIZE(TrackRequest, 556);
+
+DEVICE int pyramid_pixels(const GLOBAL TrackRequest* request) {
+  const Level last = request->levels[request->level_count - 1];
+  return last.offset + last.camera.width * last.camera.height;
+}
+
+// The level of one of those pixels.
+DEVICE int level_holding(const GLOBAL TrackRequest* request, int index) {
+  int level = 0;
+  while (level + 1 < request->level_count && index >= request->levels[level + 1].offset) ++level;
+  return level;
+}
 
 // A search goes down the levels, whose numbers are its first stages, and then through these.
-INT_CONSTANT(kStageReview, -1);  // Does the frame fit at the pose that was found?
-INT_CONSTANT(kStageAudit, -2);   // Could it slide?
-INT_CONSTANT(kStageDone, -3);
+INT_CONSTANT(kStageReview, -1);   // Does the frame fit at the pose that was found?
+INT_CONSTANT(kStageCompare, -2);  // Is its colour the reference's, if there is one?
+INT_CONSTANT(kStageAudit, -3);    // Could it slide?
+INT_CONSTANT(kStageDone, -4);
 
 // What a pass sums. A pair has a distance r, a weight w, and a derivative J of r by the motion.
 INT_CONSTANT(kSumCount, 31);
@@ -62,6 +81,8 @@ INT_CONSTANT(kSumReadings, 8);
 INT_CONSTANT(kSumOverlaps, 9);  // Readings with some of the model on their line of sight,
 INT_CONSTANT(kSumPairs, 10);    // and near it, whatever their normals.
 INT_CONSTANT(kSumSquares, 11);  // Those pairs' r r.
+// The comparison has the readings too, and:
+INT_CONSTANT(kSumLikeness, 0);  // See likeness_vote().
 // The audit has the Hessian too, unweighted and from the frame's normals, and the points' moments:
 INT_CONSTANT(kSumPoints, 21);    // x, y, z
 INT_CONSTANT(kSumProducts, 24);  // xx, yy, zz, xy, xz, yz
@@ -87,6 +108,7 @@ INT_CONSTANT(kTooFewReadings, 1);
 INT_CONSTANT(kTooFewPairs, 2);
 INT_CONSTANT(kLargeResidual, 3);
 INT_CONSTANT(kSlides, 4);
+INT_CONSTANT(kWrongColor, 5);
 
 typedef struct {
   Rigid model_from_camera;
@@ -119,7 +141,7 @@ DEVICE Search first_search(const GLOBAL TrackRequest* request) {
 }
 
 DEVICE int level_of(const GLOBAL TrackRequest* request, Search search) {
-  return search.stage == kStageAudit ? request->audit_level : max_int(search.stage, 0);
+  return search.stage < kStageReview ? request->audit_level : max_int(search.stage, 0);
 }
 
 DEVICE Motion motion_of(const GLOBAL TrackRequest* request, Search search) {
@@ -198,6 +220,9 @@ DEVICE bool grips_every_motion(const GLOBAL TrackRequest* request, const float* 
 CONSTANT float kLeastReadings = 0.01f;
 CONSTANT float kLeastPairs = 0.15f;
 CONSTANT float kLeastAgreement = 0.5f;
+// Shapes repeat, so it is also lost when its colour votes against it, by this share of its
+// readings.
+CONSTANT float kMostUnlike = 0.02f;
 
 DEVICE int judge_fit(const GLOBAL TrackRequest* request, const float* review) {
   const Pinhole finest = request->levels[0].camera;
@@ -214,9 +239,13 @@ DEVICE Search advanced(const GLOBAL TrackRequest* request, Search search, const 
   if (search.stage == kStageAudit) {
     if (!grips_every_motion(request, sums)) search.verdict = kSlides;
     search.stage = kStageDone;
+  } else if (search.stage == kStageCompare) {
+    if (sums[kSumLikeness] < -kMostUnlike * sums[kSumReadings]) search.verdict = kWrongColor;
+    search.stage = search.verdict == kFits ? kStageAudit : kStageDone;
   } else if (search.stage == kStageReview) {
     search.verdict = judge_fit(request, sums);
-    search.stage = search.verdict == kFits && !request->is_first ? kStageAudit : kStageDone;
+    const int next_stage = request->has_reference ? kStageCompare : kStageAudit;
+    search.stage = search.verdict == kFits && !request->is_first ? next_stage : kStageDone;
   } else {
     const float size = take_step(sums, &search.model_from_camera);
     ++search.iterations;

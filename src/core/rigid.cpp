@@ -1,4 +1,4 @@
-#include "io/rigid.hpp"
+#include "core/rigid.hpp"
 
 #include <Eigen/Geometry>
 #include <algorithm>

@@ -1,0 +1,66 @@
+// A frame's colour as kernels/color.h resamples it, on a GPU and on the CPU.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "imgproc/gpu_depth.hpp"
+#include "imgproc/kernels/color.h"
+#include "imgproc/plane.hpp"
+#include "saccade/color.hpp"
+
+namespace saccade::detail {
+
+inline bool has_pixels(const ColorView& color) { return color.pixels.width > 0; }
+
+inline Rgb to_rgb(Paint paint) {
+  return {static_cast<uchar>(paint), static_cast<uchar>(paint >> 8U),
+          static_cast<uchar>(paint >> 16U)};
+}
+
+inline Paint to_paint(const Rgb& color) { return color.r | color.g << 8U | color.b << 16U; }
+
+/// For the depth's `camera` shrunk by `ratio`.
+ColorRequest make_color_request(const ColorView& color, const Camera& camera, int ratio,
+                                const DepthFormat& format);
+
+class GpuColor {
+ public:
+  explicit GpuColor(const Stream& stream)
+      : request_buffer_(stream), bytes_(stream), paints_(stream), depths_(stream) {}
+
+  /// After the depth's own upload.
+  void record_upload(Plan& plan, const GpuDepth& depth) const;
+  /// The frame that the next run uploads.
+  void set(const ColorView& color, const ColorRequest& request);
+
+  [[nodiscard]] const Buffer<ColorRequest>& request() const { return request_buffer_; }
+  [[nodiscard]] const Buffer<Paint>& paints() const { return paints_; }
+  [[nodiscard]] const Buffer<float>& depths() const { return depths_; }
+
+ private:
+  ColorRequest request_{};
+  Rows rows_;
+  Buffer<ColorRequest> request_buffer_;
+  Buffer<uchar> bytes_;
+  Buffer<Paint> paints_;
+  Buffer<float> depths_;
+};
+
+class CpuColor {
+ public:
+  void set(ThreadPool& pool, const ColorView& color, const ColorRequest& request,
+           const Plane& metres);
+
+  [[nodiscard]] const Pinhole& camera() const { return camera_; }
+  // Both are row by row, with no padding.
+  [[nodiscard]] std::span<const Paint> paints() const { return paints_; }
+  [[nodiscard]] std::span<const float> depths() const { return depths_; }
+
+ private:
+  Pinhole camera_{};
+  std::vector<Paint> paints_;
+  std::vector<float> depths_;
+};
+
+}  // namespace saccade::detail

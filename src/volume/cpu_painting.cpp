@@ -1,0 +1,90 @@
+// paint_blocks of kernels/painting.h on the CPU.
+#include "volume/cpu_view.hpp"
+#include "volume/kernels/painting.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "volume/cpu_painting.cpp"
+#include <hwy/foreach_target.h>
+
+#include "imgproc/color-inl.hpp"
+#include "volume/blocks-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace saccade::detail::HWY_NAMESPACE {
+namespace {
+
+HWY_INLINE Mask are_near_surface(const Voxel* stored, Floats reach) {
+  const Ints voxels = hn::Load(kInts, stored);
+  return hn::AndNot(is_zero(voxels), hn::Abs(voxel_distances(voxels)) <= reach);
+}
+
+HWY_INLINE Ints fused_paints(Ints paints, Ints seen, Floats depth) {
+  const Floats added =
+      hn::Clamp(hn::Round(all(kHeaviestPaint) / squared(depth)), all(1.0F), all(kHeaviestPaint));
+  const Floats weight = paint_weights(paints);
+  return make_paints(mixed(paint_colors(paints), paint_colors(seen), added / (weight + added)),
+                     hn::Max(weight, hn::Min(weight + added, all(kPaintMemory) * added)));
+}
+
+HWY_INLINE void paint_block(const CpuView& view, const CpuColor& color, const Block& cell,
+                            const Voxel* voxels, int* HWY_RESTRICT paints) {
+  const Floats reach = all(kPaintedReach * view.request.band.units_per_voxel);
+  // The vectors that have work are listed first, since no branch on that could be predicted.
+  int firsts[kBlockVoxels / kLanes];
+  int count = 0;
+  for (int first = 0; first < kBlockVoxels; first += kLanes) {
+    firsts[count] = first;
+    count += none(are_near_surface(voxels + first, reach)) ? 0 : 1;
+  }
+  if (count == 0) return;
+
+  const Pinhole camera = color.camera();
+  const Lattice lattice = block_lattice(&view.request, view.grid_from_camera, view.readout, cell);
+  const Points origin = homogeneous(camera, all(lattice.first));
+  const Points along_x = homogeneous(camera, all(lattice.x));
+  const Points along_y = homogeneous(camera, all(lattice.y));
+  const Points along_z = homogeneous(camera, all(lattice.z));
+  const Floats least_gap = all(kPaintedGap * view.request.voxel_size);
+  for (const int first : std::span(firsts, count)) {
+    const Ints index = counting_from(first);
+    const Points at = origin + along_x * to_floats(hn::And(index, all_ints(7))) +
+                      along_y * to_floats(hn::And(hn::ShiftRight<3>(index), all_ints(7))) +
+                      along_z * to_floats(hn::ShiftRight<6>(index));
+    const Pixels pixels = nearest_pixels(camera, at);
+    const Ints places = pixels.y * all_ints(camera.width) + pixels.x;
+    const Floats depth = hn::GatherIndex(kFloats, color.depths().data(), places);
+    const Ints seen =
+        hn::GatherIndex(kInts, reinterpret_cast<const int*>(color.paints().data()), places);
+    const Mask touched = all_of(are_near_surface(voxels + first, reach), pixels.seen,
+                                hn::Min(depth, paint_weights(seen)) > all(0.0F),
+                                hn::Abs(depth - at.z) < least_gap + depth_noise(depth));
+    const Ints before = hn::LoadU(kInts, paints + first);
+    hn::StoreU(
+        hn::IfThenElse(hn::RebindMask(kInts, touched), fused_paints(before, seen, depth), before),
+        kInts, paints + first);
+  }
+}
+
+void paint(const CpuView view, const CpuColor& color, std::span<const Block> cells, Paint* paints) {
+  for (const Block& cell : cells) {
+    const std::ptrdiff_t first = std::ptrdiff_t{cell.slot} * kBlockVoxels;
+    paint_block(view, color, cell, view.voxels + first, reinterpret_cast<int*>(paints + first));
+  }
+}
+
+}  // namespace
+}  // namespace saccade::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace saccade::detail {
+
+HWY_EXPORT(paint);
+
+void paint_cells(const CpuView& view, const CpuColor& color, std::span<const Block> cells,
+                 Paint* paints) {
+  HWY_DYNAMIC_DISPATCH(paint)(view, color, cells, paints);
+}
+
+}  // namespace saccade::detail
+#endif
