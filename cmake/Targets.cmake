@@ -10,6 +10,9 @@ endfunction()
 
 function(saccade_configure_library target)
   saccade_configure_target(${target})
+  # GCC 12 can write a loop's address as an offset from null, take that for a null access, and so
+  # drop every call of the function as having no effect.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-delete-null-pointer-checks>)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 endfunction()

@@ -9,7 +9,7 @@
 #define HWY_TARGET_INCLUDE "flow/cpu_refine.cpp"
 #include <hwy/foreach_target.h>
 
-#include "runtime/cpu/simd-inl.hpp"
+#include "runtime/cpu/runs-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace saccade::detail::HWY_NAMESPACE {
@@ -71,39 +71,6 @@ HWY_INLINE Floats clamped(Floats values, int count) {
   return least(greatest(values, all(0)), all(static_cast<float>(count - 1)));
 }
 
-#if HWY_TARGET != HWY_SCALAR
-// Block n of the vector gets the four values from values[starts[4 * n]] on.
-template <class Tag>
-HWY_INLINE hn::Vec<Tag> load_blocks(Tag tag, const float* values, const int* starts) {
-  if constexpr (hn::MaxLanes(Tag()) <= 4) {
-    return hn::LoadU(tag, values + starts[0]);
-  } else {
-    const hn::Half<Tag> half;
-    return hn::Combine(tag, load_blocks(half, values, starts + hn::MaxLanes(half)),
-                       load_blocks(half, values, starts));
-  }
-}
-#endif
-
-// Lane n gets the sum of the weights times the four values from values[starts[n]] on. Loading
-// those together and transposing is several times as fast as four gathers.
-HWY_INLINE Floats weigh_runs(const float* values, const int* starts, const CubicWeights& weights) {
-#if HWY_TARGET == HWY_SCALAR
-  const float* run = values + starts[0];
-  return cubic_sum(weights, all(run[0]), all(run[1]), all(run[2]), all(run[3]));
-#else
-  const auto run = [&](int lane) HWY_ATTR { return load_blocks(kFloats, values, starts + lane); };
-  const Floats low_even = hn::InterleaveLower(kFloats, run(0), run(2));
-  const Floats low_odd = hn::InterleaveLower(kFloats, run(1), run(3));
-  const Floats high_even = hn::InterleaveUpper(kFloats, run(0), run(2));
-  const Floats high_odd = hn::InterleaveUpper(kFloats, run(1), run(3));
-  return cubic_sum(weights, hn::InterleaveLower(kFloats, low_even, low_odd),
-                   hn::InterleaveUpper(kFloats, low_even, low_odd),
-                   hn::InterleaveLower(kFloats, high_even, high_odd),
-                   hn::InterleaveUpper(kFloats, high_even, high_odd));
-#endif
-}
-
 // B at places within it.
 HWY_INLINE Floats sample_b(const LevelPair& pair, Floats x, Floats y) {
   const Ints left = truncated(x);
@@ -120,7 +87,8 @@ HWY_INLINE Floats sample_b(const LevelPair& pair, Floats x, Floats y) {
     if (whole_runs) {
       std::array<int, kLanes> starts;
       hn::StoreU(start + left, kInts, starts.data());
-      return weigh_runs(pair.b - 1, starts.data(), across);
+      const Runs runs = runs_at(pair.b - 1, starts.data());
+      return cubic_sum(across, runs.first, runs.second, runs.third, runs.fourth);
     }
     const auto at = [&](int column) HWY_ATTR {
       return hn::GatherIndex(kFloats, pair.b, start + moved(left, column, pair.width));

@@ -24,8 +24,8 @@ HWY_INLINE Points paint_colors(Ints paints) {
 HWY_INLINE Floats paint_weights(Ints paints) { return byte_of<3>(paints); }
 
 HWY_INLINE Ints make_paints(const Points& colors, Floats weights) {
-  return hn::NearestInt(colors.x) | hn::ShiftLeft<8>(hn::NearestInt(colors.y)) |
-         hn::ShiftLeft<16>(hn::NearestInt(colors.z)) | hn::ShiftLeft<24>(truncated(weights));
+  return rounded(colors.x) | hn::ShiftLeft<8>(rounded(colors.y)) |
+         hn::ShiftLeft<16>(rounded(colors.z)) | hn::ShiftLeft<24>(truncated(weights));
 }
 
 HWY_INLINE Points mixed(const Points& from, const Points& to, Floats share) {

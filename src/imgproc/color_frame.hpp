@@ -47,6 +47,11 @@ class GpuColor {
   Buffer<float> depths_;
 };
 
+struct PaintedDepth {
+  Paint paint;
+  float depth;
+};
+
 class CpuColor {
  public:
   void set(ThreadPool& pool, const ColorView& color, const ColorRequest& request,
@@ -55,12 +60,13 @@ class CpuColor {
   [[nodiscard]] const Pinhole& camera() const { return camera_; }
   // Both are row by row, with no padding.
   [[nodiscard]] std::span<const Paint> paints() const { return paints_; }
-  [[nodiscard]] std::span<const float> depths() const { return depths_; }
+  /// Followed by a spare, so that each can be read with the next.
+  [[nodiscard]] const PaintedDepth* painted_depths() const { return painted_depths_.data(); }
 
  private:
   Pinhole camera_{};
   std::vector<Paint> paints_;
-  std::vector<float> depths_;
+  std::vector<PaintedDepth> painted_depths_;
 };
 
 }  // namespace saccade::detail

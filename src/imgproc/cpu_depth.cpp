@@ -9,6 +9,7 @@
 #include <hwy/foreach_target.h>
 
 #include "imgproc/geometry-inl.hpp"
+#include "runtime/cpu/runs-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace saccade::detail::HWY_NAMESPACE {
@@ -53,18 +54,23 @@ void convert_rows(const DepthView& depth, const DepthFormat& format, int first, 
   }
 }
 
-HWY_INLINE Floats depths_between(const Plane& frame, const Pinhole& camera, Floats u, Floats v) {
-  const Ints left = truncated(u);
-  const Ints top = truncated(v);
-  const Ints right = hn::Min(left + all_ints(1), all_ints(camera.width - 1));
-  const Ints bottom = hn::Min(top + all_ints(1), all_ints(camera.height - 1));
-  const auto read = [&](Ints x, Ints y) HWY_ATTR {
-    return hn::GatherIndex(kFloats, frame.row(0), y * all_ints(frame.stride()) + x);
-  };
-  const Floats a = read(left, top);
-  const Floats b = read(right, top);
-  const Floats c = read(left, bottom);
-  const Floats d = read(right, bottom);
+/// Where a stretch of a row reads the distorted frame.
+struct Taps {
+  int upper[kStretch], lower[kStretch];
+  float u[kStretch], v[kStretch];  ///< u is negative for a pixel that the lens does not see.
+};
+
+HWY_INLINE Floats depths_between(const Plane& frame, const Pinhole& camera, const Taps& taps,
+                                 int first) {
+  const Floats u = load(taps.u + first);
+  const Floats v = load(taps.v + first);
+  const Runs upper = runs_at(frame.row(0), taps.upper + first);
+  const Runs lower = runs_at(frame.row(0), taps.lower + first);
+  const Mask has_right = u < all(static_cast<float>(camera.width - 1));
+  const Floats a = upper.first;
+  const Floats b = hn::IfThenElse(has_right, upper.second, a);
+  const Floats c = lower.first;
+  const Floats d = hn::IfThenElse(has_right, lower.second, c);
   const Floats least = hn::Min(hn::Min(a, b), hn::Min(c, d));
   const Floats spread = hn::Max(hn::Max(a, b), hn::Max(c, d)) - least;
   const Mask smooth = spread < least * all(kSteepestSlope * std::abs(camera.inverse_fx));
@@ -72,21 +78,32 @@ HWY_INLINE Floats depths_between(const Plane& frame, const Pinhole& camera, Floa
     const Floats share = hn::IfThenElse(smooth, part, hn::Round(part));
     return from * (all(1.0F) - share) + to * share;
   };
-  const Floats across = u - to_floats(left);
-  return blend(blend(a, b, across), blend(c, d, across), v - to_floats(top));
+  const Floats across = u - hn::Floor(u);
+  return where(u >= all(0.0F), blend(blend(a, b, across), blend(c, d, across), v - hn::Floor(v)));
 }
 
-void undistort_rows(const Plane& frame, Lens lens, int first, int end, Plane& metres) {
+void undistort_rows(const Plane& frame, const Lens lens, int first, int end, Plane& metres) {
   const Pinhole& camera = lens.camera;
+  const Ints stride = all_ints(frame.stride());
+  const Ints last_row = all_ints(frame.stride() * (camera.height - 1));
+  Taps taps;
   for (int y = first; y < end; ++y) {
-    for (int x = 0; x < camera.width; x += kLanes) {
-      const Floats column = to_floats(counting_from(x));
-      const Sightings at =
-          through_lens(lens, rays_through(camera, column, all(static_cast<float>(y))));
-      const Floats depth =
-          depths_between(frame, camera, inside(at.u, camera.width), inside(at.v, camera.height));
-      store(where(all_of(at.seen, column < all(static_cast<float>(camera.width))), depth),
-            metres.row(y) + x);
+    for (int left = 0; left < camera.width; left += kStretch) {
+      const int count = std::min(kStretch, camera.width - left);
+      for (int x = 0; x < count; x += kLanes) {
+        const Sightings at = through_lens(lens, rays_along(camera, left + x, y));
+        const Floats u = inside(at.u, camera.width);
+        const Floats v = inside(at.v, camera.height);
+        const Ints row = truncated(v) * stride;
+        store(row + truncated(u), taps.upper + x);
+        store(hn::Min(row + stride, last_row) + truncated(u), taps.lower + x);
+        const Mask seen = all_of(at.seen, hn::FirstN(kFloats, std::min(count - x, kLanes)));
+        store(hn::IfThenElse(seen, u, all(-1.0F)), taps.u + x);
+        store(v, taps.v + x);
+      }
+      float* depths = metres.row(y) + left;
+      for (int x = 0; x < count; x += kLanes)
+        store(depths_between(frame, camera, taps, x), depths + x);
     }
   }
 }

@@ -45,6 +45,11 @@ HWY_INLINE Points rays_through(const Pinhole& camera, Floats u, Floats v) {
           (v - all(camera.cy)) * all(camera.inverse_fy), all(1.0F)};
 }
 
+/// Through the pixels of row `y` from `x` on.
+HWY_INLINE Points rays_along(const Pinhole& camera, int x, int y) {
+  return rays_through(camera, to_floats(counting_from(x)), all(static_cast<float>(y)));
+}
+
 /// (u z, v z, z), with u and v counted from the image's corner, so that truncating finds the pixel.
 HWY_INLINE Points homogeneous(const Pinhole& camera, const Points& at) {
   return {all(camera.fx) * at.x + all(camera.cx + 0.5F) * at.z,

@@ -69,12 +69,12 @@ HWY_INLINE void draw_row(uchar* row, int width, const GreysIn& greys_in) {
   const hn::Rebind<uchar, hn::ScalableTag<float>> bytes;
   for (int x = 0; x < width; x += kLanes) {
     const Floats greys = greys_in(to_floats(counting_from(x)));
-    const auto rounded = hn::DemoteTo(bytes, truncated(greys + all(0.5F)));
+    const auto whole = hn::DemoteTo(bytes, truncated(greys + all(0.5F)));
     if (x + kLanes <= width) {
-      hn::StoreU(rounded, bytes, row + x);
+      hn::StoreU(whole, bytes, row + x);
     } else {
       uchar last[kLanes];
-      hn::StoreU(rounded, bytes, last);
+      hn::StoreU(whole, bytes, last);
       std::copy_n(last, width - x, row + x);
     }
   }

@@ -3,6 +3,7 @@ target_sources(
   PRIVATE device.cpp
           device_choice.cpp
           plan.cpp
+          cpu/large_vector.cpp
           cpu/processor.cpp
           cpu/thread_pool.cpp
           opencl/opencl_gpu.cpp

@@ -35,8 +35,7 @@ class CpuPipeline final : public Pipeline {
     if (motion.accepted == 0) return outcome;
     run_stage(times, fuse ? &StageTimes::integrate : &StageTimes::raycast, [&] {
       volume_->open_view(&tracker_.metres(), {camera_, model_camera_, world_from_model}, motion);
-      if (fuse) outcome.map_full = !volume_->fuse();
-      if (fuse && has_color_) volume_->paint(color_);
+      if (fuse) outcome.map_full = !volume_->fuse(has_color_ ? &color_ : nullptr);
     });
     run_stage(times, &StageTimes::raycast, [&] { cast_rays(); });
     return outcome;

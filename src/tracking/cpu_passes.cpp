@@ -7,6 +7,7 @@
 #define HWY_TARGET_INCLUDE "tracking/cpu_passes.cpp"
 #include <hwy/foreach_target.h>
 
+#include "runtime/cpu/runs-inl.hpp"
 #include "tracking/photometric-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -114,7 +115,8 @@ struct RowSetting {
   Pinhole model_camera;
   const float* model;
   Level level;
-  Twist skew;           ///< Undoes the rolling shutter in this row.
+  Twist skew;  ///< Undoes the rolling shutter in this row.
+  RowMap live, in_model;
   Twist skew_by_share;  ///< Its derivative by the readout share, less the model's own.
 };
 
@@ -122,11 +124,15 @@ RowSetting row_setting(const TrackRequest& request, const Search& search, const 
                        const Surfel* model, int y) {
   const Twist motion = twist_of(search.model_from_camera);
   const float time = row_time(level.camera, ray_through(level.camera, 0, static_cast<float>(y)).y);
+  const Twist skew = scaled_twist(motion, time * request.readout_share);
+  const RowMap live = skewed_row(level.camera, y, skew);
   return {search.model_from_camera,
           request.model_camera,
           reinterpret_cast<const float*>(model + request.model_offset),
           level,
-          scaled_twist(motion, time * request.readout_share),
+          skew,
+          live,
+          moved_row(search.model_from_camera, live),
           scaled_twist(twist_difference(motion, request.usual_motion), time)};
 }
 
@@ -139,60 +145,91 @@ HWY_INLINE Mask is_paired(const Pairs& pairs, const Points& live_normal, const L
   return all_of(pairs.near, dot(pairs.normal, live_normal) >= all(level.least_cosine));
 }
 
-HWY_INLINE Pairs find_pairs(const RowSetting& row, const Points& rays, Floats depth) {
-  const Points measured = rays * depth;
-  const Points live = measured + displacement(row.skew, measured);
-  const Points in_model = rotated(row.model_from_camera, live) + all(row.model_from_camera.shift);
-  const Pixels pixels = nearest_pixels(row.model_camera, homogeneous(row.model_camera, in_model));
-  const Ints surfels = hn::ShiftLeft<2>(pixels.y * all_ints(row.model_camera.width) + pixels.x);
-  const Points normal{hn::GatherIndex(kFloats, row.model, surfels),
-                      hn::GatherIndex(kFloats, row.model + 1, surfels),
-                      hn::GatherIndex(kFloats, row.model + 2, surfels)};
-  const Floats model_depth = hn::GatherIndex(kFloats, row.model + 3, surfels);
-  const Points gap =
-      in_model -
-      rays_through(row.model_camera, to_floats(pixels.x), to_floats(pixels.y)) * model_depth;
-  const Floats noise = depth_noise(depth);
-  const Mask overlaps = all_of(pixels.seen, hn::Min(depth, model_depth) > all(0.0F));
-  return {live,
-          rotated_back(row.model_from_camera, normal),
-          dot(normal, gap),
-          noise,
-          pixels.seen,
-          overlaps,
-          all_of(overlaps, hn::Abs(gap.z) <= all(row.level.max_gap) + noise)};
+/// The model's pixels that a stretch of a row lands on, for those vectors that have readings.
+struct Landings {
+  int columns[kStretch / kLanes];
+  int count = 0;
+  int surfels[kStretch];           ///< In floats.
+  float x[kStretch], y[kStretch];  ///< x is negative outside the image.
+};
+
+HWY_INLINE void land(const RowSetting& row, const float* depths, int left, int right, int y,
+                     Landings& landings) {
+  const Pinhole& model_camera = row.model_camera;
+  int count = 0;
+  for (int x = left; x < right; x += kLanes) {
+    landings.columns[count] = x;
+    count += none(load(depths + x) > all(0.0F)) ? 0 : 1;
+  }
+  landings.count = count;
+  for (int index = 0; index < count; ++index) {
+    const int x = landings.columns[index];
+    const Points at = points_of(row.in_model, rays_along(row.level.camera, x, y), load(depths + x));
+    const Pixels pixels = nearest_pixels(model_camera, homogeneous(model_camera, at));
+    store(hn::ShiftLeft<2>(pixels.y * all_ints(model_camera.width) + pixels.x),
+          landings.surfels + index * kLanes);
+    store(hn::IfThenElse(pixels.seen, to_floats(pixels.x), all(-1.0F)),
+          landings.x + index * kLanes);
+    store(to_floats(pixels.y), landings.y + index * kLanes);
+  }
+}
+
+/// Calls visit(x, rays, depth, pairs) for each vector of a row that has readings.
+template <class Visit>
+HWY_INLINE void for_each_pairing(const RowSetting& row, const Plane& depths, int y,
+                                 const Visit& visit) {
+  Landings landings;
+  for (int left = 0; left < depths.width(); left += kStretch) {
+    land(row, depths.row(y), left, std::min(left + kStretch, depths.width()), y, landings);
+    for (int index = 0; index < landings.count; ++index) {
+      const int x = landings.columns[index];
+      const Floats depth = load(depths.row(y) + x);
+      const Points rays = rays_along(row.level.camera, x, y);
+      const auto [normal_x, normal_y, normal_z, model_depth] =
+          runs_at(row.model, landings.surfels + index * kLanes);
+      const Points normal{normal_x, normal_y, normal_z};
+      const Floats model_x = load(landings.x + index * kLanes);
+      const Points gap =
+          points_of(row.in_model, rays, depth) -
+          rays_through(row.model_camera, model_x, load(landings.y + index * kLanes)) * model_depth;
+      const Floats noise = depth_noise(depth);
+      const Mask in_image = model_x >= all(0.0F);
+      const Mask overlaps = all_of(in_image, hn::Min(depth, model_depth) > all(0.0F));
+      visit(x, rays, depth,
+            Pairs{points_of(row.live, rays, depth), rotated_back(row.model_from_camera, normal),
+                  dot(normal, gap), noise, in_image, overlaps,
+                  all_of(overlaps, hn::Abs(gap.z) <= all(row.level.max_gap) + noise)});
+    }
+  }
 }
 
 template <Pass kPass>
 void sum_row(const RowSetting row, const SurfelPlanes& frame, int y, Sums& HWY_RESTRICT sums) {
-  for (int x = 0; x < row.level.camera.width; x += kLanes) {
-    const Floats depth = load(frame.depth.row(y) + x);
-    if (none(depth > all(0.0F))) continue;
-    const Points rays =
-        rays_through(row.level.camera, to_floats(counting_from(x)), all(static_cast<float>(y)));
-    const Pairs pairs = find_pairs(row, rays, depth);
-    const Points live_normal = normals_at(frame, x, y);
-    const Mask kept = is_paired(pairs, live_normal, row.level);
-    if constexpr (kPass == Pass::audit) {
-      add_to_audit(pairs.live, live_normal, kept, sums);
-      continue;
-    }
-    const Jacobians jacobians = plane_jacobians(pairs.live, pairs.normal);
-    const Floats weight = where(kept, pair_weights(pairs, rays, row.level.huber_width));
-    add_multiples(jacobians, 6, weight * pairs.distance, sums.lanes + kSumGradient);
-    if constexpr (kPass == Pass::step) {
-      add_outer_products(jacobians, weight, sums.lanes + kSumHessian);
-    } else {
-      const Floats by_share = dot(pairs.normal, displacement(row.skew_by_share, pairs.live));
-      add_multiples(jacobians, 6, weight * by_share, sums.lanes + kSumCoupling);
-      sums.lanes[kSumShutterHessian] += weight * by_share * by_share;
-      sums.lanes[kSumShutterGradient] += weight * by_share * pairs.distance;
-      count(depth > all(0.0F), sums.lanes[kSumReadings]);
-      count(pairs.overlaps, sums.lanes[kSumOverlaps]);
-      count(pairs.near, sums.lanes[kSumPairs]);
-      sums.lanes[kSumSquares] += where(pairs.near, squared(pairs.distance));
-    }
-  }
+  for_each_pairing(
+      row, frame.depth, y,
+      [&](int x, const Points& rays, Floats depth, const Pairs& pairs) HWY_ATTR {
+        const Points live_normal = normals_at(frame, x, y);
+        const Mask kept = is_paired(pairs, live_normal, row.level);
+        if constexpr (kPass == Pass::audit) {
+          add_to_audit(pairs.live, live_normal, kept, sums);
+          return;
+        }
+        const Jacobians jacobians = plane_jacobians(pairs.live, pairs.normal);
+        const Floats weight = where(kept, pair_weights(pairs, rays, row.level.huber_width));
+        add_multiples(jacobians, 6, weight * pairs.distance, sums.lanes + kSumGradient);
+        if constexpr (kPass == Pass::step) {
+          add_outer_products(jacobians, weight, sums.lanes + kSumHessian);
+        } else {
+          const Floats by_share = dot(pairs.normal, displacement(row.skew_by_share, pairs.live));
+          add_multiples(jacobians, 6, weight * by_share, sums.lanes + kSumCoupling);
+          sums.lanes[kSumShutterHessian] += weight * by_share * by_share;
+          sums.lanes[kSumShutterGradient] += weight * by_share * pairs.distance;
+          count(depth > all(0.0F), sums.lanes[kSumReadings]);
+          count(pairs.overlaps, sums.lanes[kSumOverlaps]);
+          count(pairs.near, sums.lanes[kSumPairs]);
+          sums.lanes[kSumSquares] += where(pairs.near, squared(pairs.distance));
+        }
+      });
 }
 
 template <Pass kPass>
@@ -203,11 +240,13 @@ void sum_pass(const TrackRequest& request, const Search& search, const PassImage
     const RowSetting row = row_setting(request, search, level, images.model, y);
     if constexpr (kPass != Pass::compare) sum_row<kPass>(row, images.live, y, sums);
     if (kPass == Pass::review || !uses_shades(&request, search.stage)) continue;
+    const RowMap live = skewed_row(
+        level.camera, y,
+        twist_difference(row.skew,
+                         scaled_twist(twist_of(search.model_from_camera), -request.color_delay)));
     sum_shades<kPass>(
-        {level.camera,
-         twist_difference(row.skew,
-                          scaled_twist(twist_of(search.model_from_camera), -request.color_delay)),
-         composed(request.reference_from_model, search.model_from_camera),
+        {level.camera, live,
+         moved_row(composed(request.reference_from_model, search.model_from_camera), live),
          request.reference_readout, request.shade_weight,
          images.shades + level.offset + y * level.camera.width, images.reference + level.offset},
         images.live.depth.row(y), y, sums);
@@ -238,19 +277,18 @@ void judge_rows(const TrackRequest& request, const Search& search, const SurfelP
   std::array<float, kLanes> lanes{};
   for (int y = first; y < end; ++y) {
     const RowSetting row = row_setting(request, search, level, model, y);
-    for (int x = 0; x < width; x += kLanes) {
-      const Floats depth = load(frame.depth.row(y) + x);
-      const Pairs pairs = find_pairs(
-          row, rays_through(level.camera, to_floats(counting_from(x)), all(static_cast<float>(y))),
-          depth);
-      Floats passed = all(1.0F);
-      count(pairs.in_image, passed);
-      count(pairs.overlaps, passed);
-      count(pairs.near, passed);
-      count(is_paired(pairs, normals_at(frame, x, y), level), passed);
-      store(where(depth > all(0.0F), passed), lanes.data());
-      std::copy_n(lanes.begin(), std::min(width - x, kLanes), outcomes + (y * width + x));
-    }
+    std::fill_n(outcomes + y * width, width, kNoInput);
+    for_each_pairing(row, frame.depth, y,
+                     [&](int x, const Points& /*rays*/, Floats depth, const Pairs& pairs) HWY_ATTR {
+                       Floats passed = all(1.0F);
+                       count(pairs.in_image, passed);
+                       count(pairs.overlaps, passed);
+                       count(pairs.near, passed);
+                       count(is_paired(pairs, normals_at(frame, x, y), level), passed);
+                       store(where(depth > all(0.0F), passed), lanes.data());
+                       std::copy_n(lanes.begin(), std::min(width - x, kLanes),
+                                   outcomes + (y * width + x));
+                     });
   }
 }
 

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "imgproc/cpu_depth.hpp"
-#include "tracking/kernels/search.h"
+#include "tracking/cpu_shades.hpp"
 
 namespace saccade::detail {
 
@@ -26,7 +26,7 @@ struct PassImages {
   const Surfel* model;
   // Whole pyramids, which only a request with a reference reads.
   const short* shades;
-  const short* reference;
+  const ShadeColumn* reference;
 };
 
 /// As kernels/pairs.h and kernels/photometric.h.

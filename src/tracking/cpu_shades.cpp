@@ -98,5 +98,17 @@ void CpuShades::set(ThreadPool& pool, const TrackRequest& request, std::span<con
   }
 }
 
+std::vector<ShadeColumn> CpuShades::columns(const TrackRequest& request) const {
+  std::vector<ShadeColumn> columns(shades_.size());
+  for (const Level& level : std::span(request.levels, request.level_count)) {
+    const int width = level.camera.width;
+    const int end = level.offset + width * (level.camera.height - 1);
+    for (int pixel = level.offset; pixel < end; ++pixel) {
+      columns[pixel] = {shades_[pixel], shades_[pixel + width]};
+    }
+  }
+  return columns;
+}
+
 }  // namespace saccade::detail
 #endif

@@ -9,6 +9,11 @@
 
 namespace saccade::detail {
 
+/// A shade and the one below it, so that one load fetches the four around a point.
+struct ShadeColumn {
+  short upper, lower;
+};
+
 class CpuShades {
  public:
   /// `paints` is the finest level.
@@ -16,6 +21,8 @@ class CpuShades {
 
   /// Laid out as on a GPU, and followed by room for a vector.
   [[nodiscard]] const short* data() const { return shades_.data(); }
+  /// Laid out likewise.
+  [[nodiscard]] std::vector<ShadeColumn> columns(const TrackRequest& request) const;
 
  private:
   std::vector<ushort> greys_;

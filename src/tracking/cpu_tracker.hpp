@@ -20,7 +20,9 @@ class CpuTracker {
   // For colour at the finest level's size: the frame's, and what later searches compare it with.
   void shade(std::span<const Paint> paints) { shades_.set(pool_, setup_.common_request(), paints); }
   void set_reference(std::span<const Paint> paints) {
-    reference_.set(pool_, setup_.common_request(), paints);
+    CpuShades shades;
+    shades.set(pool_, setup_.common_request(), paints);
+    reference_ = shades.columns(setup_.common_request());
   }
 
   TrackReport search(const TrackRequest& request, std::span<const Surfel> model);
@@ -39,7 +41,7 @@ class CpuTracker {
   std::array<Plane, kMaxLevels> depths_;
   std::array<SurfelPlanes, kMaxLevels> levels_;
   CpuShades shades_;
-  CpuShades reference_;
+  std::vector<ShadeColumn> reference_;
   std::vector<PassSums> band_sums_;
 };
 

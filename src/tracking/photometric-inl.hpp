@@ -6,6 +6,8 @@
 #define SACCADE_PHOTOMETRIC_INL
 #endif
 
+#include "runtime/cpu/runs-inl.hpp"
+#include "tracking/cpu_shades.hpp"
 #include "tracking/kernels/photometric.h"
 #include "tracking/sums-inl.hpp"
 
@@ -15,12 +17,11 @@ namespace saccade::detail::HWY_NAMESPACE {
 /// What stays the same along one row of the photometric term.
 struct ShadeSetting {
   Pinhole camera;
-  Twist skew;
-  Rigid reference_from_camera;
+  RowMap live, in_reference;
   Twist reference_readout;
   float weight;
-  const short* shades;     ///< The row.
-  const short* reference;  ///< The level.
+  const short* shades;           ///< The row.
+  const ShadeColumn* reference;  ///< The level.
 };
 
 HWY_INLINE Floats load_shades(const short* shades) {
@@ -34,47 +35,74 @@ HWY_INLINE Mask have_shades(const Pinhole& camera, Floats u, Floats v) {
       v >= all(kShadeMargin), v < all(static_cast<float>(camera.height - 1 - kShadeMargin)));
 }
 
-// One gather fetches two neighbours.
-HWY_INLINE Floats shades_between(const short* shades, int width, Floats u, Floats v) {
-  const Ints left = truncated(u);
-  const Ints top = truncated(v);
-  const Ints offsets = hn::ShiftLeft<1>(top * all_ints(width) + left);
-  const auto along = [&](const short* row) HWY_ATTR {
-    const Ints both = hn::GatherOffset(kInts, reinterpret_cast<const int*>(row), offsets);
-    const Floats first = to_floats(hn::ShiftRight<16>(hn::ShiftLeft<16>(both)));
-    return hn::MulAdd(u - to_floats(left), to_floats(hn::ShiftRight<16>(both)) - first, first);
+HWY_INLINE Floats shades_between(const Runs& columns, Floats u, Floats v) {
+  const auto down = [&](Floats column) HWY_ATTR {
+    const Ints both = hn::BitCast(kInts, column);
+    const Floats upper = to_floats(hn::ShiftRight<16>(hn::ShiftLeft<16>(both)));
+    return hn::MulAdd(v - hn::Floor(v), to_floats(hn::ShiftRight<16>(both)) - upper, upper);
   };
-  const Floats upper = along(shades);
-  return hn::MulAdd(v - to_floats(top), along(shades + width) - upper, upper) *
-         all(1 / kShadeUnits);
+  const Floats left = down(columns.first);
+  return hn::MulAdd(u - hn::Floor(u), down(columns.second) - left, left) * all(1 / kShadeUnits);
 }
 
-template <Pass kPass>
-void sum_shades(const ShadeSetting row, const float* depths, int y, Sums& HWY_RESTRICT sums) {
+/// The reference's shades where a stretch of a row lands, for those vectors that have readings.
+struct ReferenceShades {
+  int columns[kStretch / kLanes];
+  int count = 0;
+  float u[kStretch], v[kStretch];  ///< u is 0 for a pixel that is left out.
+  float shades[kStretch];
+};
+
+HWY_INLINE void look_up(const ShadeSetting& row, const float* depths, int left, int right, int y,
+                        ReferenceShades& found) {
   const Pinhole& camera = row.camera;
-  const Floats v = all(static_cast<float>(y));
-  for (int x = 0; x < camera.width; x += kLanes) {
-    const Floats u = to_floats(counting_from(x));
-    const Mask usable = all_of(load(depths + x) > all(0.0F), have_shades(camera, u, v));
-    if constexpr (kPass == Pass::compare)
-      sums.lanes[kSumReadings] += where(load(depths + x) > all(0.0F), all(1.0F));
-    if (none(usable)) continue;
-    const Points rays = rays_through(camera, u, v);
-    const Points measured = rays * hn::IfThenElse(usable, load(depths + x), all(1.0F));
-    const Points live = measured + displacement(row.skew, measured);
-    const Points still =
-        rotated(row.reference_from_camera, live) + all(row.reference_from_camera.shift);
+  int count = 0;
+  for (int x = left; x < right; x += kLanes) {
+    found.columns[count] = x;
+    count += none(load(depths + x) > all(0.0F)) ? 0 : 1;
+  }
+  found.count = count;
+  int pixels[kStretch];
+  for (int index = 0; index < count; ++index) {
+    const int x = found.columns[index];
+    const Floats depth = load(depths + x);
+    const Points still = points_of(row.in_reference, rays_along(camera, x, y), depth);
     const Floats time = still.y / still.z * all(row_time(camera, 1));
     const Points at = still - displacement(row.reference_readout, still) * time;
     const Floats inverse_z = all(1.0F) / at.z;
-    const Floats landed_u = hn::MulAdd(all(camera.fx) * at.x, inverse_z, all(camera.cx));
-    const Floats landed_v = hn::MulAdd(all(camera.fy) * at.y, inverse_z, all(camera.cy));
-    const Mask kept = all_of(usable, at.z > all(0.0F), have_shades(camera, landed_u, landed_v));
+    const Floats u = hn::MulAdd(all(camera.fx) * at.x, inverse_z, all(camera.cx));
+    const Floats v = hn::MulAdd(all(camera.fy) * at.y, inverse_z, all(camera.cy));
+    const Mask kept =
+        all_of(hn::Min(depth, at.z) > all(0.0F), have_shades(camera, u, v),
+               have_shades(camera, to_floats(counting_from(x)), all(static_cast<float>(y))));
+    store(where(kept, u), found.u + index * kLanes);
+    store(where(kept, v), found.v + index * kLanes);
+    store(truncated(where(kept, v)) * all_ints(camera.width) + truncated(where(kept, u)),
+          pixels + index * kLanes);
+  }
+  for (int first = 0; first < count * kLanes; first += kLanes) {
+    const Runs columns = runs_at(reinterpret_cast<const float*>(row.reference), pixels + first);
+    store(shades_between(columns, load(found.u + first), load(found.v + first)),
+          found.shades + first);
+  }
+}
 
+template <Pass kPass>
+HWY_INLINE void add_shades(const ShadeSetting& row, const float* depths, int y,
+                           const ReferenceShades& found, Sums& HWY_RESTRICT sums) {
+  const Pinhole& camera = row.camera;
+  for (int index = 0; index < found.count; ++index) {
+    const int x = found.columns[index];
+    const Floats depth = load(depths + x);
+    if constexpr (kPass == Pass::compare) {
+      sums.lanes[kSumReadings] += where(depth > all(0.0F), all(1.0F));
+    }
+    const Mask kept = load(found.u + index * kLanes) > all(0.0F);
+    // Also keeps the first and last rows from reading beyond the level.
+    if (none(kept)) continue;
     const short* shades = row.shades + x;
     const Floats own = load_shades(shades);
-    const Floats other =
-        shades_between(row.reference, camera.width, where(kept, landed_u), where(kept, landed_v));
+    const Floats other = load(found.shades + index * kLanes);
     if constexpr (kPass == Pass::compare) {
       const Floats strength = squared(own) + squared(other);
       sums.lanes[kSumLikeness] +=
@@ -86,6 +114,8 @@ void sum_shades(const ShadeSetting row, const float* depths, int y, Sums& HWY_RE
     const Floats along_v =
         (load_shades(shades + camera.width) - load_shades(shades - camera.width)) * all(0.5F);
     const Floats slope = squared(along_u) + squared(along_v);
+    const Points rays = rays_along(camera, x, y);
+    const Points live = points_of(row.live, rays, hn::IfThenElse(kept, depth, all(1.0F)));
     const Floats nearness = all(1.0F) / live.z;
     const Floats across = all(camera.fx) * along_u * nearness;
     const Floats down = all(camera.fy) * along_v * nearness;
@@ -104,6 +134,15 @@ void sum_shades(const ShadeSetting row, const float* depths, int y, Sums& HWY_RE
                   (all(square(kShadeNoise)) + all(square(kShadeSlip)) * slope + squared(residual)));
     add_multiples(jacobians, 6, weight * residual, sums.lanes + kSumGradient);
     add_outer_products(jacobians, weight, sums.lanes + kSumHessian);
+  }
+}
+
+template <Pass kPass>
+void sum_shades(const ShadeSetting row, const float* depths, int y, Sums& HWY_RESTRICT sums) {
+  ReferenceShades found;
+  for (int left = 0; left < row.camera.width; left += kStretch) {
+    look_up(row, depths, left, std::min(left + kStretch, row.camera.width), y, found);
+    add_shades<kPass>(row, depths, y, found, sums);
   }
 }
 

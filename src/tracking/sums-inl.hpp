@@ -19,6 +19,27 @@ struct Sums {
   Floats lanes[kSumCount];
 };
 
+/// An affine map of the points of one row, as depth * (along * ray.x + start) + shift.
+struct RowMap {
+  Point along, start, shift;
+};
+
+/// The row's points as they were when the camera had moved by `skew`.
+HWY_INLINE RowMap skewed_row(const Pinhole& camera, int y, const Twist& skew) {
+  const auto turned = [&](Point at) HWY_ATTR { return plus(at, cross_product(skew.turn, at)); };
+  const float slope = ray_through(camera, 0, static_cast<float>(y)).y;
+  return {turned({1, 0, 0}), turned({0, slope, 1}), skew.shift};
+}
+
+HWY_INLINE RowMap moved_row(const Rigid& b_from_a, const RowMap& in_a) {
+  return {detail::rotated(b_from_a, in_a.along), detail::rotated(b_from_a, in_a.start),
+          moved(b_from_a, in_a.shift)};
+}
+
+HWY_INLINE Points points_of(const RowMap& row, const Points& rays, Floats depth) {
+  return (all(row.along) * rays.x + all(row.start)) * depth + all(row.shift);
+}
+
 struct Jacobians {
   Floats row[6];
 };

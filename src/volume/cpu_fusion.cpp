@@ -76,7 +76,7 @@ HWY_INLINE void fuse_voxels(Floats depth, Floats z, const ViewRequest& request, 
   const Floats before = voxel_distances(voxels);
   const Floats mean = hn::MulAdd(reading - before, added / (weight + added), before);
   const Floats new_weight = hn::Max(weight, hn::Min(weight + added, all(kLongestMemory) * added));
-  const Ints fused = hn::Or(hn::ShiftLeft<16>(hn::NearestInt(mean)), truncated(new_weight));
+  const Ints fused = hn::Or(hn::ShiftLeft<16>(rounded(mean)), truncated(new_weight));
   hn::Store(hn::IfThenElse(hn::RebindMask(kInts, touched), fused, voxels), kInts, stored);
 }
 

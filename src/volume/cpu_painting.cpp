@@ -4,9 +4,11 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "volume/cpu_painting.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 
 #include "imgproc/color-inl.hpp"
+#include "runtime/cpu/runs-inl.hpp"
 #include "volume/blocks-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -45,23 +47,30 @@ HWY_INLINE void paint_block(const CpuView& view, const CpuColor& color, const Bl
   const Points along_y = homogeneous(camera, all(lattice.y));
   const Points along_z = homogeneous(camera, all(lattice.z));
   const Floats least_gap = all(kPaintedGap * view.request.voxel_size);
+  int places[kBlockVoxels];
+  float depths[kBlockVoxels];  // 0 for a voxel that is not to be painted.
   for (const int first : std::span(firsts, count)) {
+    hwy::Prefetch(paints + first);
     const Ints index = counting_from(first);
     const Points at = origin + along_x * to_floats(hn::And(index, all_ints(7))) +
                       along_y * to_floats(hn::And(hn::ShiftRight<3>(index), all_ints(7))) +
                       along_z * to_floats(hn::ShiftRight<6>(index));
     const Pixels pixels = nearest_pixels(camera, at);
-    const Ints places = pixels.y * all_ints(camera.width) + pixels.x;
-    const Floats depth = hn::GatherIndex(kFloats, color.depths().data(), places);
-    const Ints seen =
-        hn::GatherIndex(kInts, reinterpret_cast<const int*>(color.paints().data()), places);
-    const Mask touched = all_of(are_near_surface(voxels + first, reach), pixels.seen,
-                                hn::Min(depth, paint_weights(seen)) > all(0.0F),
-                                hn::Abs(depth - at.z) < least_gap + depth_noise(depth));
-    const Ints before = hn::LoadU(kInts, paints + first);
-    hn::StoreU(
-        hn::IfThenElse(hn::RebindMask(kInts, touched), fused_paints(before, seen, depth), before),
-        kInts, paints + first);
+    store(hn::ShiftLeft<1>(pixels.y * all_ints(camera.width) + pixels.x), places + first);
+    store(where(all_of(pixels.seen, are_near_surface(voxels + first, reach)), at.z),
+          depths + first);
+  }
+  const auto* frame = reinterpret_cast<const float*>(color.painted_depths());
+  for (const int first : std::span(firsts, count)) {
+    const Runs pixels = runs_at(frame, places + first);
+    const Ints seen = hn::BitCast(kInts, pixels.first);
+    const Floats depth = pixels.second;
+    const Floats z = load(depths + first);
+    const Mask touched = all_of(hn::Min(hn::Min(depth, z), paint_weights(seen)) > all(0.0F),
+                                hn::Abs(depth - z) < least_gap + depth_noise(depth));
+    const Ints before = load(paints + first);
+    store(hn::IfThenElse(hn::RebindMask(kInts, touched), fused_paints(before, seen, depth), before),
+          paints + first);
   }
 }
 

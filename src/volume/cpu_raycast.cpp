@@ -9,6 +9,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "volume/cpu_raycast.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 
 #include "runtime/cpu/packer-inl.hpp"
@@ -121,26 +122,53 @@ HWY_INLINE Address operator+(const Address& a, const Address& b) {
   return {a.cell + b.cell, a.within + b.within};
 }
 
-HWY_INLINE Ints voxels_in(const CpuView& view, Ints slots, Ints within) {
-  return hn::GatherIndex(kInts, view.voxels, hn::ShiftLeft<9>(slots) + within);
+/// The voxel of each ray in a list.
+struct RayVoxels {
+  int slots[kBatchRays];
+  int voxels[kBatchRays];
+};
+
+// Each of the two dependent loads has a loop to itself, so that many misses are in flight.
+HWY_INLINE void look_up(const CpuView& view, const RayList& list, RayVoxels& found) {
+  const int side = view.request.grid_side;
+  const int count = list.count;
+  const int* grid = view.grid;
+  const Voxel* pool = view.voxels;
+  const Points origin = origin_of(view);
+  int cells[kBatchRays];
+  int places[kBatchRays];
+  for (int first = 0; first < count; first += kLanes) {
+    const Rays rays = load_rays(list, first, present_from(list, first));
+    const Points at = origin + directions_of(view, rays) * rays.depth;
+    const Address address = address_along<0>(truncated(at.x), side) +
+                            address_along<1>(truncated(at.y), side) +
+                            address_along<2>(truncated(at.z), side);
+    store(address.cell, cells + first);
+    store(address.within, places + first);
+  }
+  for (int first = 0; first < count; first += kLanes) {
+    const Ints slots = hn::GatherIndex(kInts, grid, load(cells + first));
+    store(slots, found.slots + first);
+    store(hn::ShiftLeft<9>(slots) + load(places + first), places + first);
+  }
+  HWY_UNROLL(8)
+  for (int index = 0; index < count; ++index) hwy::Prefetch(pool + places[index]);
+  for (int first = 0; first < count; first += kLanes) {
+    store(hn::GatherIndex(kInts, pool, load(places + first)), found.voxels + first);
+  }
 }
 
 /// Takes one step on every ray. Those that cross the surface move to `hits`.
 HWY_NOINLINE void step_rays(const CpuView& view, const RayList& from, RayList& to, RayList& hits) {
-  const int side = view.request.grid_side;
+  RayVoxels met;
+  look_up(view, from, met);
   const Points origin = origin_of(view);
   int going = 0;
   int found = hits.count;
   for (int first = 0; first < from.count; first += kLanes) {
-    const Mask present = present_from(from, first);
-    const Rays rays = load_rays(from, first, present);
-    const Points direction = directions_of(view, rays);
-    const Points at = origin + direction * rays.depth;
-    const Address address = address_along<0>(truncated(at.x), side) +
-                            address_along<1>(truncated(at.y), side) +
-                            address_along<2>(truncated(at.z), side);
-    const Ints slots = hn::GatherIndex(kInts, view.grid, address.cell);
-    const Ints voxels = voxels_in(view, slots, address.within);
+    const Rays rays = load_rays(from, first, present_from(from, first));
+    const Ints slots = load(met.slots + first);
+    const Ints voxels = load(met.voxels + first);
     const Floats distance = voxel_distances(voxels) * all(1 / view.request.band.units_per_voxel);
     const Mask unseen = is_zero(voxel_weights(voxels));
 
@@ -157,6 +185,8 @@ HWY_NOINLINE void step_rays(const CpuView& view, const RayList& from, RayList& t
     Floats step = hn::IfThenElse(unseen, all(kBlindStep),
                                  hn::Max(hn::Abs(distance) * all(kStepShare), all(1.0F)));
     if (!none(is_zero(slots))) {
+      const Points direction = directions_of(view, rays);
+      const Points at = origin + direction * rays.depth;
       const Floats to_face =
           hn::Min(hn::Min(depth_to_face(at.x, direction.x), depth_to_face(at.y, direction.y)),
                   depth_to_face(at.z, direction.z));
@@ -195,8 +225,9 @@ HWY_INLINE Samples interpolate(const CpuView& view, const Points& at) {
   HWY_UNROLL(8)
   for (int corner = 0; corner < 8; ++corner) {
     const Address address = xs[corner & 1] + ys[corner >> 1 & 1] + zs[corner >> 2];
+    const Ints slots = hn::GatherIndex(kInts, view.grid, address.cell);
     const Ints voxels =
-        voxels_in(view, hn::GatherIndex(kInts, view.grid, address.cell), address.within);
+        hn::GatherIndex(kInts, view.voxels, hn::ShiftLeft<9>(slots) + address.within);
     corners[corner] = voxel_distances(voxels);
     least_weight = hn::Min(least_weight, voxel_weights(voxels));
   }

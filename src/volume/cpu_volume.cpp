@@ -13,7 +13,6 @@
 namespace saccade::detail {
 namespace {
 
-constexpr std::align_val_t kVectorAlignment{64};
 constexpr std::size_t kItemsInTask = 32;
 
 /// Calls work(first, count) for runs of the indices below `size`, in any order.
@@ -27,27 +26,20 @@ void for_each_run(ThreadPool& pool, std::size_t size, const Work& work) {
 
 }  // namespace
 
-void CpuVolume::FreeVoxels::operator()(Voxel* voxels) const {
-  ::operator delete(voxels, kVectorAlignment);
-}
-
 CpuVolume::CpuVolume(const std::shared_ptr<DeviceContext>& context, const VolumeOptions& options)
     : Volume(context, options) {
   reserve(kFirstSlot);
-  std::fill_n(voxels_.get(), kBlockVoxels, 0);
+  std::fill_n(voxels_.data(), kBlockVoxels, 0);
 }
 
 bool CpuVolume::integrate(const DepthView& depth, const ColorView& color, const Camera& camera,
                           const Pose& world_from_camera) {
   frame_.set(context().pool(), depth, camera, options().min_depth, options().max_depth);
   open_view(&frame_.metres(), {camera, camera, world_from_camera}, kAtTheBase);
-  const bool fits = fuse();
-  if (has_pixels(color)) {
-    color_.set(context().pool(), color, make_color_request(color, camera, usual_ratio(camera), {}),
-               frame_.metres());
-    paint(color_);
-  }
-  return fits;
+  if (!has_pixels(color)) return fuse(nullptr);
+  color_.set(context().pool(), color, make_color_request(color, camera, usual_ratio(camera), {}),
+             frame_.metres());
+  return fuse(&color_);
 }
 
 void CpuVolume::raycast(SurfaceStorage& into) {
@@ -70,7 +62,7 @@ std::vector<uchar> CpuVolume::shade_view(const Sight& sight, Point light) {
 }
 
 Mesh CpuVolume::mesh(MeshParts parts) {
-  return mesh_on_cpu(context().pool(), list_blocks(), voxels_.get(), options().voxel_size, parts);
+  return mesh_on_cpu(context().pool(), list_blocks(), voxels_.data(), options().voxel_size, parts);
 }
 
 void CpuVolume::sample(std::span<const Vec3> points, std::span<FieldSample> samples) {
@@ -79,7 +71,7 @@ void CpuVolume::sample(std::span<const Vec3> points, std::span<FieldSample> samp
   for_each_run(context().pool(), points.size(), [&](std::size_t first, std::size_t count) {
     for (std::size_t index = first; index < first + count; ++index) {
       samples[index] = std::bit_cast<FieldSample>(
-          sample_at(request, table().data(), voxels_.get(), to_point(points[index])));
+          sample_at(request, table().data(), voxels_.data(), to_point(points[index])));
     }
   });
 }
@@ -96,10 +88,10 @@ void CpuVolume::sample_paints(std::span<const Vec3> points, std::span<Paint> sam
 }
 
 VolumeContents CpuVolume::contents() {
-  VolumeContents contents{list_blocks(), {voxels_.get(), voxels_.get() + voxel_count()}};
+  VolumeContents contents{list_blocks(), {voxels_.data(), voxels_.data() + voxel_count()}};
   if (has_color()) {
     extend_paints();
-    contents.paints = paints_;
+    contents.paints.assign(paints_.begin(), paints_.end());
   }
   return contents;
 }
@@ -109,8 +101,8 @@ void CpuVolume::restore(const VolumeContents& contents) {
   const int slots = static_cast<int>(contents.blocks.size());
   if (slots > capacity_) reserve(capacity_for(slots));
   std::ranges::copy(contents.blocks, blocks_.begin());
-  std::ranges::copy(contents.voxels, voxels_.get());
-  paints_ = contents.paints;
+  std::ranges::copy(contents.voxels, voxels_.data());
+  paints_.assign(contents.paints.begin(), contents.paints.end());
   add_blocks(slots - kFirstSlot);
   set_has_color(!paints_.empty());
 }
@@ -139,34 +131,33 @@ void CpuVolume::open_view(const Plane* metres, const Sight& sight, const Motion&
   grid_.resize(std::max(grid_.size(), side * side * side), kEmptySlot);
 
   placed_ = place_view(&request, motion.base_from_camera);
-  view_ = {request,       placed_.corner, placed_.grid_from_camera, motion.readout, grid_.data(),
-           voxels_.get(), metres};
+  view_ = {request,        placed_.corner, placed_.grid_from_camera, motion.readout, grid_.data(),
+           voxels_.data(), metres};
   for (int slot = kFirstSlot; slot < block_count(); ++slot) {
     const Block cell = in_grid(placed_.corner, blocks_[slot]);
     if (is_in_view(&request, placed_.grid_from_camera, cell)) show(cell);
   }
 }
 
-bool CpuVolume::fuse() {
+bool CpuVolume::fuse(const CpuColor* color) {
   const bool fits = allocate_blocks();
+  if (color != nullptr) {
+    if (!has_color()) paints_.clear();
+    extend_paints();
+    set_has_color(true);
+  }
+  // A run is painted while its voxels are still in the cache.
   for_each_run(context().pool(), visible_.size(), [&](std::size_t first, std::size_t count) {
-    integrate_cells(view_, std::span(visible_).subspan(first, count));
+    const auto cells = std::span(visible_).subspan(first, count);
+    integrate_cells(view_, cells);
+    if (color != nullptr) paint_cells(view_, *color, cells, paints_.data());
   });
   return fits;
 }
 
-void CpuVolume::paint(const CpuColor& color) {
-  if (!has_color()) paints_.clear();
-  set_has_color(true);
-  extend_paints();
-  for_each_run(context().pool(), visible_.size(), [&](std::size_t first, std::size_t count) {
-    paint_cells(view_, color, std::span(visible_).subspan(first, count), paints_.data());
-  });
-}
-
 void CpuVolume::extend_paints() {
   paints_.reserve(std::size_t{kBlockVoxels} * capacity_);
-  paints_.resize(voxel_count());
+  paints_.resize(voxel_count(), 0);
 }
 
 void CpuVolume::cast_rays(std::span<Surfel> surface) {
@@ -181,19 +172,20 @@ void CpuVolume::cast_rays(std::span<Surfel> surface) {
 
 // Pages that no block has used yet stay untouched, so spare capacity costs no memory.
 void CpuVolume::reserve(int slots) {
-  const std::size_t bytes = slots * kBlockBytes;
-  std::unique_ptr<Voxel, FreeVoxels> grown(
-      static_cast<Voxel*>(::operator new(bytes, kVectorAlignment, std::nothrow)));
-  if (!grown) {
-    throw DeviceFailure(fmt::format(
-        "the map could not grow to {} bytes; give it a memory budget that fits", bytes));
+  LargeVector<Voxel> grown;
+  try {
+    grown.resize(std::size_t{kBlockVoxels} * slots);
+  } catch (const std::bad_alloc&) {
+    throw DeviceFailure(
+        fmt::format("the map could not grow to {} bytes; give it a memory budget that fits",
+                    slots * kBlockBytes));
   }
   blocks_.resize(slots);
   visible_.reserve(slots);
   footprints_.reserve(slots);
-  if (voxels_) std::copy_n(voxels_.get(), voxel_count(), grown.get());
+  if (!voxels_.empty()) std::copy_n(voxels_.data(), voxel_count(), grown.data());
   voxels_ = std::move(grown);
-  view_.voxels = voxels_.get();
+  view_.voxels = voxels_.data();
   capacity_ = slots;
 }
 

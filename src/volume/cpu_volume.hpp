@@ -4,6 +4,7 @@
 #include <span>
 
 #include "imgproc/cpu_depth.hpp"
+#include "runtime/cpu/large_vector.hpp"
 #include "volume/cpu_view.hpp"
 #include "volume/volume.hpp"
 
@@ -27,21 +28,15 @@ class CpuVolume final : public Volume {
 
   /// `metres` is the frame, or null if nothing is to be fused.
   void open_view(const Plane* metres, const Sight& sight, const Motion& motion);
-  /// Returns false if the map is full.
-  bool fuse();
-  /// After fuse().
-  void paint(const CpuColor& color);
+  /// `color` is null if the frame has none. Returns false if the map is full.
+  bool fuse(const CpuColor* color);
   void cast_rays(std::span<Surfel> surface);
   /// Of the last cast_rays().
   [[nodiscard]] const Plane& ray_depths() const { return ray_depths_; }
 
  private:
-  struct FreeVoxels {
-    void operator()(Voxel* voxels) const;
-  };
-
   [[nodiscard]] std::vector<Block> list_blocks() const override;
-  const Voxel* host_voxels(std::vector<Voxel>& /*room*/) const override { return voxels_.get(); }
+  const Voxel* host_voxels(std::vector<Voxel>& /*room*/) const override { return voxels_.data(); }
   std::vector<uchar> shade_view(const Sight& sight, Point light) override;
 
   void reserve(int slots);
@@ -51,13 +46,13 @@ class CpuVolume final : public Volume {
   void bound_rays();
 
   int capacity_ = 0;
-  std::unique_ptr<Voxel, FreeVoxels> voxels_;
+  LargeVector<Voxel> voxels_;
   std::vector<Block> blocks_;
-  std::vector<Paint> paints_;  // It may lack the newest blocks.
+  LargeVector<Paint> paints_;  // It may lack the newest blocks.
 
   CpuView view_{};
   View placed_{};
-  std::vector<int> grid_;
+  LargeVector<int> grid_;
   std::vector<Block> visible_;  // Exactly the cells of the grid that are not empty.
 
   CpuDepth frame_;

@@ -1,0 +1,39 @@
+// A vector for megabytes that are read at random, or written once as a job starts.
+#pragma once
+
+#include <cstddef>
+#include <new>
+#include <utility>
+#include <vector>
+
+namespace saccade::detail {
+
+/// Aligned for any vector, and in huge pages where the system offers them: those spare most misses
+/// of the address cache, and most of the cost of a first touch.
+void* allocate_large(std::size_t bytes);
+void free_large(void* memory, std::size_t bytes) noexcept;
+
+template <class T>
+struct LargeAllocator {
+  using value_type = T;
+
+  LargeAllocator() = default;
+  template <class Other>
+  explicit LargeAllocator(const LargeAllocator<Other>& /*other*/) {}
+
+  T* allocate(std::size_t count) { return static_cast<T*>(allocate_large(count * sizeof(T))); }
+  void deallocate(T* values, std::size_t count) noexcept { free_large(values, count * sizeof(T)); }
+
+  template <class Value>
+  void construct(Value* place) {
+    ::new (static_cast<void*>(place)) Value;
+  }
+
+  friend bool operator==(const LargeAllocator&, const LargeAllocator&) = default;
+};
+
+/// Growing it with no value leaves plain elements unset, so they cost no memory until written.
+template <class T>
+using LargeVector = std::vector<T, LargeAllocator<T>>;
+
+}  // namespace saccade::detail
