@@ -12,6 +12,10 @@ namespace {
 constexpr double kHysteresis = 0.03;
 // A place gets a second keyframe, with which to close a loop there, but no more.
 constexpr int kMostAtOnePlace = 2;
+// Poses have six dimensions, so a camera that stays in one room keeps finding new ones. Among this
+// many keyframes, which is two passes along a line, it sees nothing that they do not.
+constexpr int kCrowd = 12;
+constexpr double kCrowdRadius = 3 * kKeyframeSpacing;
 
 }  // namespace
 
@@ -71,16 +75,19 @@ void Atlas::choose_keyframe(const Frame& frame, const ColorMotion& motion,
   Nearest linked;
   Nearest any;
   int at_this_place = 0;
+  int around = 0;
   for (int keyframe = 0; keyframe < state_.graph.size(); ++keyframe) {
     if (!serves(keyframe)) continue;
     const double distance = distance_to(keyframe, world_from_camera);
-    if (distance >= kKeyframeSpacing) continue;
-    ++at_this_place;
+    if (distance >= kCrowdRadius) continue;
+    ++around;
     const Nearest here{keyframe, distance - (keyframe == state_.current ? kHysteresis : 0)};
     if (here.distance < any.distance) any = here;
+    if (distance >= kKeyframeSpacing) continue;
+    ++at_this_place;
     if (here.distance < linked.distance && links_[keyframe] <= kNearbyLinks) linked = here;
   }
-  if (linked.keyframe >= 0 || at_this_place >= kMostAtOnePlace) {
+  if (linked.keyframe >= 0 || at_this_place >= kMostAtOnePlace || around >= kCrowd) {
     go_to(linked.keyframe >= 0 ? linked.keyframe : any.keyframe);
     return;
   }

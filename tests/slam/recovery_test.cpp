@@ -1,5 +1,7 @@
 // Finding a lost camera again, and closing loops.
 
+#include <random>
+
 #include "saccade/trajectory.hpp"
 #include "support/backends.hpp"
 #include "support/color.hpp"
@@ -67,6 +69,27 @@ TEST_P(Recovery, GoingOverTheSameGroundAddsNoKeyframes) {
   }
   EXPECT_GE(newest_keyframes.front(), 2);
   EXPECT_EQ(std::ranges::max(newest_keyframes), newest_keyframes.front());
+}
+
+TEST_P(Recovery, ACameraThatWandersInOnePlaceStopsAddingKeyframes) {
+  Slam slam(device(), kSmallCamera, kCoarse);
+  std::mt19937 random(1);
+  std::uniform_real_distribution<double> offset(-0.25, 0.25);
+  int newest = 0;
+  for (int number = 0; number < 100; ++number) {
+    Pose pose = scene::hand_held_pose(0);
+    for (int axis = 0; axis < 3; ++axis) {
+      pose.translation.at(axis) += offset(random);
+      pose = pose * turned(axis, offset(random));
+    }
+    const Rgbd view(scene::furnished_room(), kSmallCamera, pose, number);
+    Frame frame = view.frame();
+    frame.prior = pose;
+    newest = std::max(newest, slam.process(frame).keyframe);
+  }
+  // By their spacing alone these views would make over 40.
+  EXPECT_GE(newest, 11);
+  EXPECT_LT(newest, 20);
 }
 
 /// A little over a lap of the hall, with bent depth.
