@@ -39,6 +39,7 @@ add_library(
   scan.cpp
   scan_files.cpp
   scan_log.cpp
+  scan_report.cpp
   slam.cpp
   still_job.cpp)
 saccade_configure_target(saccade_commands)

@@ -43,12 +43,18 @@ void Flags::optional_argument(const std::string& name, const std::string& help,
 
 void Flags::number(const std::string& name, const std::string& kind, const std::string& help,
                    float& target) const {
-  add(name, kind, fmt::format("{} ({})", help, target), [name, &target](const std::string& text) {
+  add_number(name, kind, fmt::format("{} ({})", help, target),
+             [&target](float value) { target = value; });
+}
+
+void Flags::add_number(const std::string& name, const std::string& kind, const std::string& help,
+                       const std::function<void(float)>& store) const {
+  add(name, kind, help, [name, store](const std::string& text) {
     const std::optional<double> value = detail::parse_number(text);
     if (!value) {
       throw CLI::ValidationError(fmt::format("{} is '{}', which is not a number", name, text));
     }
-    target = static_cast<float>(*value);
+    store(static_cast<float>(*value));
   });
 }
 

@@ -67,7 +67,9 @@ class Flags {
                [&target, choices](std::size_t index) { target = choices[index].second; });
   }
 
-  /// Calls `store` with the number that was given. `help` names the default itself.
+  /// These two call `store` with the number that was given. `help` names the default itself.
+  void add_number(const std::string& name, const std::string& kind, const std::string& help,
+                  const std::function<void(float)>& store) const;
   void add_integer(const std::string& name, const std::string& help, double least, double most,
                    const std::function<void(double)>& store) const;
   /// Calls `store` with the index of the name that was given.

@@ -185,7 +185,8 @@ std::function<void()> add_kfusion_flags(const Flags& flags, ScanRequest& request
   };
 
   add("--preset", "kfusion",
-      fmt::format("The defaults in brackets below, a bilateral filter, and DIR/{}", kLogName),
+      fmt::format("The defaults in brackets below, a bilateral filter, no colour, and DIR/{}",
+                  kLogName),
       [&](const Value& value) {
         if (value.text != "kfusion") {
           throw value.error("kfusion");

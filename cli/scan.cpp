@@ -78,7 +78,9 @@ class Scan {
         return;
       }
       const Stopwatch stopwatch;
-      const SlamResult outcome = slam.process(frame);
+      Frame input = frame;
+      input.color.registered = frame.color.registered && !request_.color_is_unregistered;
+      const SlamResult outcome = slam.process(input);
       log_.add(frame, outcome, stopwatch.milliseconds());
       extras.add(frame, outcome);
     };
@@ -174,6 +176,9 @@ class Scan {
     log_.finish();
     pass_on_warnings();
     result_.color = or_warn(color, "the colour cannot be used");
+    if (result_.color && request_.color_is_unregistered) {
+      result_.color->registered = false;
+    }
     if (result_.tracked > 0) {
       keeping_failure([&] { save(volume, or_warn(truth, "there will be no ATE")); });
       result_.seconds.save = lap();

@@ -16,6 +16,8 @@
 
 namespace saccade::cli {
 
+inline constexpr std::size_t kMegabyte = std::size_t{1} << 20U;
+
 struct ScanRequest {
   std::filesystem::path recording;
   std::filesystem::path output;
@@ -31,7 +33,8 @@ struct ScanRequest {
   ScanExports exports;
   bool print_poses = false;  ///< Each frame's, on stdout, as soon as it is known.
   bool ignore_color = false;
-  std::filesystem::path loaded_map;  ///< To go on from.
+  bool color_is_unregistered = false;  ///< Whatever the layout implies.
+  std::filesystem::path loaded_map;    ///< To go on from.
   std::filesystem::path saved_map;
   bool saves_on_interrupt = true;  ///< If so, signals stay deferred after the run.
 };

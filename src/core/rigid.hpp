@@ -1,4 +1,4 @@
-// Rotations and rigid fits . Only rigid.cpp pays for Eigen's headers.
+// Rotations and rigid fits. Only rigid.cpp pays for Eigen's headers.
 #pragma once
 
 #include <array>

@@ -33,6 +33,18 @@ def test_the_mesh_has_the_recordings_colour_unless_told_not_to(saccade, tmp_path
     assert "color" not in vertices(saccade.output / "mesh.ply").dtype.names
 
 
+def test_colour_that_is_said_to_be_unregistered_does_not_move_the_tracker(saccade, xyz):
+    def positions(*flags):
+        report = saccade.slam(xyz, "--frames=:12", "--distortion=0", *flags).json
+        return saccade.trajectory()[:, 1:4], report.get("color", {}).get("registered")
+
+    by_depth, _ = positions("--no-color")
+    by_color, registered = positions()
+    assert registered and np.abs(by_color - by_depth).max() > 1e-3
+    told, registered = positions("--unregistered-color")
+    assert not registered and np.abs(told - by_depth).max() < 1e-4
+
+
 def test_a_damaged_colour_image_costs_only_its_own_colour(saccade, tmp_path):
     path = layouts.tum(tmp_path / "tum", layouts.generated(4))
     (path / "rgb/2.png").write_bytes(b"")
