@@ -8,7 +8,7 @@
 namespace saccade::detail {
 
 /// For each of `queries`, the index of its partner among `others`: strictly under 0.02 s away,
-/// closest first, each once. Neither need be in order, but `others` must be finite.
+/// closest first, each once. Neither need be in order.
 std::vector<std::optional<std::size_t>> associate(const std::vector<double>& queries,
                                                   const std::vector<double>& others);
 

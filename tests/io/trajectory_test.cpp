@@ -4,10 +4,13 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
+#include <random>
 
 #include "core/rigid.hpp"
+#include "io/association.hpp"
 
 namespace saccade {
 namespace {
@@ -45,6 +48,37 @@ TEST(PosesAt, PairsAreStrictlyUnderTwentyMilliseconds) {
   EXPECT_THAT(partners({0}, {0.02}), ElementsAre(-1));
   EXPECT_THAT(partners({0}, {-0.02}), ElementsAre(-1));
   EXPECT_THAT(partners({0}, {0.0199}), ElementsAre(0));
+}
+
+TEST(Association, EqualsTakingEveryNearPairClosestFirst) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 300; ++round) {
+    std::vector<double> queries(random() % 20);
+    std::vector<double> others(random() % 20);
+    const auto draw = [&] { return static_cast<double>(random() % 24) / 256; };  // With ties.
+    std::ranges::generate(queries, draw);
+    std::ranges::generate(others, draw);
+    std::vector<std::tuple<double, double, std::size_t, double, std::size_t>> pairs;
+    for (std::size_t q = 0; q < queries.size(); ++q) {
+      for (std::size_t o = 0; o < others.size(); ++o) {
+        pairs.emplace_back(std::abs(queries[q] - others[o]), queries[q], q, others[o], o);
+      }
+    }
+    std::ranges::sort(pairs);
+    std::vector<std::optional<std::size_t>> expected(queries.size());
+    for (const auto& [difference, query_time, q, other_time, o] : pairs) {
+      if (difference < 0.02 && !expected[q] &&
+          std::ranges::count(expected, std::optional(o)) == 0) {
+        expected[q] = o;
+      }
+    }
+    ASSERT_EQ(detail::associate(queries, others), expected) << round;
+  }
+}
+
+TEST(Association, TimestampsThatASpreadsheetMadeAlikeArePairedInOrder) {
+  const std::vector<double> times(100'000, 1.30503e9);
+  EXPECT_EQ(detail::associate(times, times).back(), times.size() - 1);
 }
 
 TEST(PosesAt, TheClosestPairGoesFirstAndEachPoseIsUsedOnce) {
