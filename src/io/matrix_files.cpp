@@ -12,9 +12,17 @@
 namespace saccade::detail {
 namespace {
 
-std::vector<double> read_numbers(const std::filesystem::path& path) {
+/// Of a square matrix with `least_side` or 4 rows, and of whatever follows it.
+std::vector<double> read_numbers(const std::filesystem::path& path, std::size_t least_side) {
   std::vector<double> numbers;
-  for_each_row(path, [&](const TextRow& row) { row.append_numbers(numbers); });
+  for_each_row(path, [&](const TextRow& row) {
+    // A remark may follow a row of the matrix. Later, a word may stand for a lens's coefficient.
+    const auto is_row_of = [&](std::size_t side) {
+      return numbers.size() % side == 0 && numbers.size() < side * side && row.has_fields(side);
+    };
+    row.append_numbers(numbers,
+                       is_row_of(least_side) ? least_side : (is_row_of(4) ? 4 : row.size()));
+  });
   return numbers;
 }
 
@@ -52,7 +60,7 @@ std::optional<Pose> to_rigid_pose(std::span<const double> matrix) {
 }
 
 Pose read_pose_matrix(const std::filesystem::path& path) {
-  const std::vector<double> numbers = read_numbers(path);
+  const std::vector<double> numbers = read_numbers(path, 4);
   if (numbers.size() != 16) {
     throw file_error(path, "a 4x4 matrix needs 16 numbers, but there are {}", numbers.size());
   }
@@ -79,7 +87,7 @@ Camera to_camera(const std::filesystem::path& path, std::span<const double> matr
 }
 
 Camera read_camera_matrix(const std::filesystem::path& path) {
-  const std::vector<double> m = read_numbers(path);
+  const std::vector<double> m = read_numbers(path, 3);
   if (m.size() == 16) {
     return to_camera(path, std::array{m[0], m[1], m[2], m[4], m[5], m[6], m[8], m[9], m[10]}, {});
   }

@@ -141,8 +141,12 @@ double TextRow::number(std::size_t field) const {
   throw error(fmt::format("'{:.40}' is not a number", fields_[field]));
 }
 
-void TextRow::append_numbers(std::vector<double>& numbers) const {
-  for (std::size_t field = 0; field < size(); ++field) {
+bool TextRow::has_fields(std::size_t count) const {
+  return size() == count || (size() > count && !is_number(fields_[count]));
+}
+
+void TextRow::append_numbers(std::vector<double>& numbers, std::size_t count) const {
+  for (std::size_t field = 0; field < count; ++field) {
     numbers.push_back(number(field));
   }
 }

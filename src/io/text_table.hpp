@@ -50,7 +50,10 @@ class TextRow {
   [[nodiscard]] std::size_t last_of_path(std::size_t field) const;
   /// Throws BadFile if the field is not a number.
   [[nodiscard]] double number(std::size_t field) const;
-  void append_numbers(std::vector<double>& numbers) const;
+  /// Whether it has that many fields. A remark may follow them, but not a further number.
+  [[nodiscard]] bool has_fields(std::size_t count) const;
+  /// The first `count` fields.
+  void append_numbers(std::vector<double>& numbers, std::size_t count) const;
   /// A field that must be a finite number.
   [[nodiscard]] double timestamp(std::size_t field = 0) const;
   [[nodiscard]] std::size_t line_number() const { return line_number_; }

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <vector>
 
@@ -24,18 +26,43 @@ std::string format_timestamp(double timestamp) {
   return parse_number(text) == timestamp ? text : fmt::format("{}", timestamp);
 }
 
-/// A remark may follow the numbers, but a further number means another format.
-bool has_numbers(const TextRow& row, std::size_t count) {
-  return row.size() == count || (row.size() > count && !parse_number(row.text(count)));
+/// The field that holds each of kColumns.
+using ColumnOrder = std::array<std::size_t, 8>;
+
+/// The order in a heading that has TUM's eight names. Other headings are trusted to mean TUM's
+/// order, unless they show that they do not.
+std::optional<ColumnOrder> read_heading(const std::filesystem::path& path, std::string_view line) {
+  std::string heading = lower_case(line);
+  std::ranges::replace(heading, '#', ' ');
+  const std::vector<std::string_view> fields = split_fields(heading);
+  const auto place = [&](std::string_view name) -> std::size_t {
+    return std::ranges::find(fields, name) - fields.begin();
+  };
+  ColumnOrder order{};
+  std::ranges::transform(split_fields(kColumns), order.begin(), place);
+  if (std::ranges::max(order) < std::min(order.size(), fields.size())) {
+    return order;
+  }
+  const std::size_t qx = heading.find("qx");
+  if (qx != std::string::npos && heading.find("qw") < qx) {
+    throw file_error(path, "the heading has qw before qx; the columns must be {}", kColumns);
+  }
+  const std::size_t x = std::min(place("tx"), place("x"));
+  if (x < fields.size() && place("qx") < x) {
+    throw file_error(path, "the heading has qx before {}; the columns must be {}", fields[x],
+                     kColumns);
+  }
+  return std::nullopt;
 }
 
-StampedPose read_tum_row(const TextRow& row) {
-  if (!has_numbers(row, 8)) {
+StampedPose read_tum_row(const TextRow& row, const ColumnOrder& order) {
+  if (!row.has_fields(order.size())) {
     throw row.error(fmt::format("a pose needs 8 numbers ({}), not {}", kColumns, row.size()));
   }
-  return {row.timestamp(),
-          {.rotation = to_rotation({row.number(4), row.number(5), row.number(6), row.number(7)}),
-           .translation = {row.number(1), row.number(2), row.number(3)}}};
+  const auto number = [&](std::size_t column) { return row.number(order[column]); };
+  return {row.timestamp(order[0]),
+          {.rotation = to_rotation({number(4), number(5), number(6), number(7)}),
+           .translation = {number(1), number(2), number(3)}}};
 }
 
 /// How a format lays a matrix out in rows.
@@ -52,14 +79,12 @@ class MatrixEntries {
 
   void add(const TextRow& row) {
     const std::size_t size = format_.row_sizes[rows_];
-    if (!has_numbers(row, size)) {
+    if (!row.has_fields(size)) {
       throw row.error(
           fmt::format("expected {} numbers, not {}: {}", size, row.size(), format_.entry));
     }
     first_line_ = rows_ == 0 ? row.line_number() : first_line_;
-    for (std::size_t field = 0; field < size; ++field) {
-      numbers_.push_back(row.number(field));
-    }
+    row.append_numbers(numbers_, size);
     if (++rows_ == format_.row_sizes.size()) {
       end_entry(row);
     }
@@ -109,10 +134,10 @@ std::optional<MatrixFormat> matrix_format(const TextRow& first_row, bool is_sim)
   if (is_sim) {
     return MatrixFormat{{4, 4, 4}, 0, "a pose is three rows of four"};
   }
-  if (first_row.size() < 8 && has_numbers(first_row, 3)) {
+  if (first_row.size() < 8 && first_row.has_fields(3)) {
     return MatrixFormat{{3, 4, 4, 4, 4}, 3, "a .log has a line of three, then four rows of four"};
   }
-  if (has_numbers(first_row, 16)) {
+  if (first_row.has_fields(16)) {
     return MatrixFormat{{16}, 0, "a row is a 4x4 matrix"};
   }
   return std::nullopt;
@@ -124,6 +149,7 @@ PoseTable read_pose_table(const std::filesystem::path& path) {
   const bool is_sim = ends_with_in_any_case(path.string(), ".gt.sim");
   PoseTable table{.y_up = is_sim || ends_with_in_any_case(path.string(), ".gt.freiburg")};
   std::optional<MatrixEntries> matrices;
+  ColumnOrder order{0, 1, 2, 3, 4, 5, 6, 7};
   const auto read_row = [&](const TextRow& row) {
     if (!matrices && table.poses.empty()) {
       if (std::optional<MatrixFormat> format = matrix_format(row, is_sim)) {
@@ -133,16 +159,11 @@ PoseTable read_pose_table(const std::filesystem::path& path) {
     if (matrices) {
       matrices->add(row);
     } else {
-      table.poses.push_back(read_tum_row(row));
+      table.poses.push_back(read_tum_row(row, order));
     }
   };
-  const auto check_heading = [&](std::string_view heading) {
-    const std::size_t x = heading.find("qx");
-    if (x != std::string_view::npos && heading.find("qw") < x) {
-      throw file_error(path, "the heading has qw before qx; the columns must be {}", kColumns);
-    }
-  };
-  for_each_row(path, read_row, check_heading);
+  for_each_row(path, read_row,
+               [&](std::string_view line) { order = read_heading(path, line).value_or(order); });
   if (matrices) {
     table.poses = matrices->finish(path);
     table.by_position = true;

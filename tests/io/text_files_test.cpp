@@ -31,6 +31,7 @@ TEST_F(TextFiles, ATrajectoryReadsTheSameInEveryOrdinaryForm) {
            "1.5 1 -2 3 0 0 1 1\r2 0 0 0 0 0 0 1\r",
            "Run of 3 May\nt,x,y,z,qx,qy,qz,qw\n1.5,1,-2,3,0,0,1,1,good\n,,,\n2,0,0,0,0,0,0,1,\n",
            "\"1.5\";\"1\";\"-2\";\"3\";\"0\";\"0\";\"1\";\"1\"\n2;0;0;0;0;0;0;1\n",
+           "#QW,QZ,QY,QX,TX,TY,TZ,Timestamp\n1,1,0,0,1,-2,3,1.5\n1,0,0,0,0,0,0,2\n",
            "1.5E+00, +1, -2., 3e0, 0, -0, .7071, .7071\n2, 0, 0, 0, 0, 0, 0, 1\n",
        }) {
     SCOPED_TRACE(text);
@@ -55,6 +56,7 @@ TEST_F(TextFiles, ADoubtfulTrajectoryIsRefusedWithItsLineAndCause) {
   EXPECT_THAT(trajectory_error("1,5;0;0;0;0;0;0;1\n"), HasSubstr("decimal point"));
   EXPECT_THAT(trajectory_error("# t x y z qw qx qy qz\n1 0 0 0 1 0 0 0\n"),
               HasSubstr("qw before qx"));
+  EXPECT_THAT(trajectory_error("t qx qy qz qw x y z\n1 0 0 0 1 2 3 4\n"), HasSubstr("qx before x"));
   EXPECT_THAT(trajectory_error({"\xff\xfe"
                                 "1\0 \0",
                                 6}),
@@ -106,6 +108,15 @@ TEST_F(TextFiles, APoseMatrixIsMadeExactOrRefused) {
   EXPECT_THAT(error("1 0 0 0\n0 1 0 0\n0 0 1 0\n"), HasSubstr("there are 12"));
   EXPECT_THAT(error("1 0 0 0\n0 1 0 0\n0 0 1 0\n4 5 6 1\n"), HasSubstr("0 0 0 1"));
   EXPECT_THAT(error("1 0 0 0\n0 -1 0 0\n0 0 1 0\n0 0 0 1\n"), HasSubstr("not a rotation"));
+}
+
+TEST_F(TextFiles, ARemarkMayFollowAMatrixsRowButNotStandForANumber) {
+  EXPECT_EQ(detail::read_pose_matrix(file("1 0 0 4 x row\n0 1 0 5\n0 0 1 6\n0 0 0 1 end\n")),
+            (Pose{.translation = {4, 5, 6}}));
+  EXPECT_EQ(detail::read_camera_matrix(file("5 0 3 px\n0 6 2 px\n0 0 1\n")), (Camera{5, 6, 3, 2}));
+  EXPECT_THAT(
+      error_of([&] { detail::read_camera_matrix(file("5 0 3\n0 6 2\n0 0 1\n1 2 3 4 n/a\n")); }),
+      HasSubstr("'n/a' is not a number"));
 }
 
 TEST_F(TextFiles, ACameraMatrixMayComeFromNumPyButNotTransposed) {
