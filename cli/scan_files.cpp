@@ -31,7 +31,7 @@ void make_output_folder(const std::filesystem::path& folder) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) {
-    throw detail::file_error(folder, "the output folder cannot be made: {}", error.message());
+    detail::throw_write_error(folder, "the output folder cannot be made", error.value());
   }
 }
 

@@ -54,7 +54,7 @@ ChildProcess::ChildProcess(const std::vector<std::string>& arguments)
 ChildProcess::~ChildProcess() {
   if (id_ != 0) {
     kill(id_, SIGKILL);
-    wait_for_success();
+    wait();
   }
 }
 
@@ -72,19 +72,22 @@ bool ChildProcess::write(std::string_view bytes) {
 
 ChildProcess::Ending ChildProcess::finish() {
   shutdown(fileno(channel_.get()), SHUT_RDWR);
-  Ending ending{wait_for_success(), std::string(kKeptComplaintBytes, '\0')};
+  if (id_ != 0) {
+    wait();
+  }
+  Ending ending{succeeded_, std::string(kKeptComplaintBytes, '\0')};
   static_cast<void>(std::fseek(complaints_.get(), 0, SEEK_SET));
   ending.complaints.resize(
       std::fread(ending.complaints.data(), 1, kKeptComplaintBytes, complaints_.get()));
   return ending;
 }
 
-bool ChildProcess::wait_for_success() {
+void ChildProcess::wait() {
   const pid_t id = std::exchange(id_, 0);
   int status = 0;
   while (waitpid(id, &status, 0) < 0 && errno == EINTR) {
   }
-  return WIFEXITED(status) && WEXITSTATUS(status) == 0;
+  succeeded_ = WIFEXITED(status) && WEXITSTATUS(status) == 0;
 }
 
 }  // namespace saccade::detail

@@ -33,15 +33,16 @@ class ChildProcess {
     std::string complaints;  ///< The start of its standard error.
   };
 
-  /// Ends the program's input and waits for it. Call it once.
+  /// Ends the program's input and waits for it. Later calls give the same ending.
   Ending finish();
 
  private:
-  bool wait_for_success();
+  void wait();
 
   File channel_;
   File complaints_;
-  pid_t id_ = 0;
+  pid_t id_ = 0;  ///< 0 once the program has been waited for.
+  bool succeeded_ = false;
 };
 
 }  // namespace saccade::detail

@@ -27,6 +27,23 @@ File open_for_reading(const std::filesystem::path& path) {
   return file;
 }
 
+File open_regular_file(const std::filesystem::path& path) {
+  File file = open_for_reading(path);
+  if (!is_file(path)) {
+    throw file_error(path, "this cannot be read from a pipe or a device; save it to a file");
+  }
+  return file;
+}
+
+void throw_write_error(const std::filesystem::path& path, std::string_view what, int error_number) {
+  const std::string cause = std::generic_category().message(error_number);
+  if (error_number == ENOSPC || error_number == EDQUOT || error_number == EFBIG ||
+      error_number == EIO) {
+    throw file_error<DeviceFailure>(path, "{}: {}", what, cause);
+  }
+  throw file_error(path, "{}: {}", what, cause);
+}
+
 OutputFile::OutputFile(std::filesystem::path path, std::string_view temporary_extension)
     : path_(std::move(path)),
       temporary_path_(path_.parent_path() / fmt::format(".saccade-{:08x}{}", std::random_device{}(),
@@ -37,9 +54,8 @@ OutputFile::OutputFile(std::filesystem::path path, std::string_view temporary_ex
     throw file_error(path_, "cannot be written: something that is not a file has this name");
   }
   file_.reset(std::fopen(temporary_path_.c_str(), "wbx"));
-  if (!file_) {
-    fail(errno);
-  }
+  error_number_ = file_ ? 0 : errno;
+  throw_if_failed();
 }
 
 OutputFile::~OutputFile() {
@@ -50,25 +66,25 @@ OutputFile::~OutputFile() {
 
 void OutputFile::write(std::string_view bytes) {
   if (std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) {
-    fail(errno);
+    error_number_ = errno;
   }
+  throw_if_failed();
 }
 
 void OutputFile::commit() {
+  // stdio drops what it could not write, and would close the rest as if it were whole.
+  throw_if_failed();
   if (std::fclose(file_.release()) != 0 ||
       std::rename(temporary_path_.c_str(), path_.c_str()) != 0) {
-    fail(errno);
+    error_number_ = errno;
   }
+  throw_if_failed();
 }
 
-void OutputFile::fail(int error_number) const {
-  const std::string message = fmt::format("{}: cannot be written: {}", path_.string(),
-                                          std::generic_category().message(error_number));
-  if (error_number == ENOSPC || error_number == EDQUOT || error_number == EFBIG ||
-      error_number == EIO) {
-    throw DeviceFailure(message);
+void OutputFile::throw_if_failed() const {
+  if (error_number_ != 0) {
+    throw_write_error(path_, "cannot be written", error_number_);
   }
-  throw BadFile(message);
 }
 
 }  // namespace saccade::detail

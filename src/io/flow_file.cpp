@@ -113,11 +113,7 @@ void write_kitti(const std::filesystem::path& path, const FlowView& field) {
 }  // namespace detail
 
 Image<FlowVector> read_flow(const std::filesystem::path& path) {
-  const detail::File file = detail::open_for_reading(path);
-  if (!detail::is_file(path)) {
-    throw detail::file_error(path,
-                             "a field cannot be read from a pipe or a device; save it to a file");
-  }
+  const detail::File file = detail::open_regular_file(path);
   detail::FloHeader header;
   const std::size_t count = std::fread(&header, 1, sizeof(header), file.get());
   if (count < sizeof(header)) {

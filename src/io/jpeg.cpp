@@ -1,4 +1,5 @@
 #include <array>
+#include <cmath>
 #include <csetjmp>
 #include <cstdio>
 #include <cstring>
@@ -40,7 +41,8 @@ class JpegReader {
       jpeg_read_header(&jpeg_, TRUE);
     });
     StoredImage image = allocate_stored_image(path_, jpeg_.image_width, jpeg_.image_height,
-                                              jpeg_.out_color_space == JCS_GRAYSCALE ? 1 : 3, 1);
+                                              jpeg_.out_color_space == JCS_GRAYSCALE ? 1 : 3, 1,
+                                              most_pixels_per_byte());
     image.orientation = orientation();
     if (jpeg_.out_color_space == JCS_UNKNOWN) {
       throw file_error(path_, "a JPEG of {} channels is neither grey nor colour",
@@ -95,6 +97,13 @@ class JpegReader {
     std::array<char, JMSG_LENGTH_MAX> message{};
     errors_.format_message(reinterpret_cast<j_common_ptr>(&jpeg_), message.data());
     throw file_error(path_, "the JPEG cannot be decoded ({})", message.data());
+  }
+
+  /// Huffman's codes take at least a bit for each block, and arithmetic ones next to nothing.
+  [[nodiscard]] double most_pixels_per_byte() const {
+    return jpeg_.arith_code != FALSE
+               ? HUGE_VAL
+               : 8 * DCTSIZE2 * jpeg_.max_h_samp_factor * jpeg_.max_v_samp_factor;
   }
 
   [[nodiscard]] int orientation() const {

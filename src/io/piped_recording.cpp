@@ -87,7 +87,7 @@ class PipedRecording final : public OpenRecording, public FramePass {
       framing_ = Framing::lines;
     } else if (raw_size && (given == FrameSize{} || given == raw_size)) {
       framing_ = Framing::raw;
-      raw_format_ = {*raw_size};
+      raw_format_ = {checked_size(raw_size->width, raw_size->height)};
       const std::size_t offset = raw_format_.telling_offset();
       const std::string_view ahead = pipe_.peek(offset + kRawHeaderBytes);
       raw_format_.decide_color(ahead.substr(std::min(offset, ahead.size())));

@@ -12,7 +12,6 @@
 #include <string>
 #include <vector>
 
-#include "core/limits.hpp"
 #include "io/file.hpp"
 #include "io/png_depth_rows.hpp"
 #include "io/stored_image.hpp"
@@ -25,6 +24,8 @@ namespace {
 /// zlib's fastest level. Sensor noise and shading gain little from the slower ones, or from
 /// searching for matches and filters, which takes longer than a GPU does for a short scan.
 constexpr int kCompressionLevel = 1;
+/// Deflate's longest match, of 258 bytes, takes at least two bits.
+constexpr double kMostBitsPerDeflatedByte = 8 * 258 * 4;
 
 /// Owns libpng's state, and turns its errors, which arrive by longjmp, into return values.
 class Codec {
@@ -164,6 +165,7 @@ class PngReader {
       width_ = static_cast<int>(png_get_image_width(png, info));
       height_ = static_cast<int>(png_get_image_height(png, info));
       bit_depth_ = png_get_bit_depth(png, info);
+      pixel_bits_ = bit_depth_ * png_get_channels(png, info);
       colour_type_ = png_get_color_type(png, info);
       interlaced_ = png_get_interlace_type(png, info) != PNG_INTERLACE_NONE;
     });
@@ -173,6 +175,9 @@ class PngReader {
   [[nodiscard]] int height() const { return height_; }
   [[nodiscard]] int bit_depth() const { return bit_depth_; }
   [[nodiscard]] int colour_type() const { return colour_type_; }
+  [[nodiscard]] double most_pixels_per_byte() const {
+    return kMostBitsPerDeflatedByte / pixel_bits_;
+  }
 
   /// Fills rows of grey or RGB, with 8 bits a sample unless the file has 16. Call it once.
   void decode(void* pixels) {
@@ -248,6 +253,7 @@ class PngReader {
   int width_ = 0;
   int height_ = 0;
   int bit_depth_ = 0;
+  int pixel_bits_ = 0;
   int colour_type_ = 0;
   bool interlaced_ = false;
   PngChunkHeader last_bytes_{};
@@ -255,9 +261,9 @@ class PngReader {
 
 StoredImage decode_png(const std::filesystem::path& path) {
   PngReader png(path);
-  StoredImage image = allocate_stored_image(path, png.width(), png.height(),
-                                            (png.colour_type() & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1,
-                                            png.bit_depth() == 16 ? 2 : 1);
+  StoredImage image = allocate_stored_image(
+      path, png.width(), png.height(), (png.colour_type() & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1,
+      png.bit_depth() == 16 ? 2 : 1, png.most_pixels_per_byte());
   png.decode(image.bytes.get());
   image.orientation = png.orientation();
   return image;
@@ -272,16 +278,15 @@ void write_deep_png(const std::filesystem::path& path, const Image<DeepRgb>& ima
 }
 
 DepthPng::DepthPng(const std::filesystem::path& path) : reader_(std::make_unique<PngReader>(path)) {
-  if (width() > kMaxDepthSide || height() > kMaxDepthSide) {
-    throw file_error<LimitExceeded>(path, "the image is {}x{}; the limit for depth is {} a side",
-                                    width(), height(), kMaxDepthSide);
-  }
+  check_depth_limits(path, width(), height());
   if (reader_->bit_depth() != 16 || reader_->colour_type() != PNG_COLOR_TYPE_GRAY) {
     throw file_error(path,
                      "the image is {}-bit {}, but depth must be 16-bit grey; save the sensor's "
                      "own values, not a picture of them",
                      reader_->bit_depth(), colour_type_name(reader_->colour_type()));
   }
+  // A recording's buffers are sized by its first header, before any pixel is read.
+  check_file_can_hold(path, width(), height(), reader_->most_pixels_per_byte());
 }
 
 DepthPng::~DepthPng() = default;

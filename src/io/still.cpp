@@ -18,10 +18,7 @@ StoredImage decode(const std::filesystem::path& path) {
   using namespace std::string_view_literals;
   std::array<char, 4> bytes{};
   const std::string_view start(
-      bytes.data(), std::fread(bytes.data(), 1, bytes.size(), open_for_reading(path).get()));
-  if (!is_file(path)) {
-    throw file_error(path, "an image cannot be read from a pipe or a device; save it to a file");
-  }
+      bytes.data(), std::fread(bytes.data(), 1, bytes.size(), open_regular_file(path).get()));
   if (start == "\x89PNG") {
     return decode_png(path);
   }

@@ -3,6 +3,8 @@
 #include <libexif/exif-data.h>
 
 #include <algorithm>
+#include <new>
+#include <system_error>
 
 #include "core/limits.hpp"
 #include "io/file.hpp"
@@ -18,11 +20,40 @@ void check_image_limits(const std::filesystem::path& path, std::uint32_t width,
   }
 }
 
+void check_depth_limits(const std::filesystem::path& path, int width, int height) {
+  if (std::max(width, height) > kMaxDepthSide) {
+    throw file_error<LimitExceeded>(path, "the image is {}x{}; the limit for depth is {} a side",
+                                    width, height, kMaxDepthSide);
+  }
+}
+
+void check_file_can_hold(const std::filesystem::path& path, std::uint32_t width,
+                         std::uint32_t height, double most_pixels_per_byte) {
+  std::error_code has_no_length;  // As a pipe has none.
+  const std::uintmax_t bytes = std::filesystem::file_size(path, has_no_length);
+  if (!has_no_length && static_cast<double>(width) * height > most_pixels_per_byte * bytes) {
+    throw file_error(path, "the file is cut short or damaged: {} bytes cannot hold {}x{} pixels",
+                     bytes, width, height);
+  }
+}
+
+std::unique_ptr<std::uint8_t[]> allocate_for_decoding(const std::filesystem::path& path,
+                                                      std::size_t bytes) {
+  try {
+    return std::make_unique_for_overwrite<std::uint8_t[]>(bytes);
+  } catch (const std::bad_alloc&) {
+    throw file_error<DeviceFailure>(path, "out of memory: its header calls for {} MB",
+                                    bytes >> 20U);
+  }
+}
+
 StoredImage allocate_stored_image(const std::filesystem::path& path, std::uint32_t width,
-                                  std::uint32_t height, int channels, int sample_bytes) {
+                                  std::uint32_t height, int channels, int sample_bytes,
+                                  double most_pixels_per_byte) {
   check_image_limits(path, width, height);
+  check_file_can_hold(path, width, height, most_pixels_per_byte);
   StoredImage image{static_cast<int>(width), static_cast<int>(height), channels, sample_bytes};
-  image.bytes = std::make_unique_for_overwrite<std::uint8_t[]>(image.row_bytes() * height);
+  image.bytes = allocate_for_decoding(path, image.row_bytes() * height);
   return image;
 }
 

@@ -26,14 +26,24 @@ struct StoredImage {
   [[nodiscard]] std::uint8_t* row(std::size_t y) const { return bytes.get() + y * row_bytes(); }
 };
 
-/// Throws LimitExceeded for a size past the limits.
+/// Each throws LimitExceeded for a size past its limits.
 void check_image_limits(const std::filesystem::path& path, std::uint32_t width,
                         std::uint32_t height);
+void check_depth_limits(const std::filesystem::path& path, int width, int height);
 
-/// Checks the limits. The memory is left untouched, so a header that promises more than its file
-/// holds costs nothing.
+/// Throws BadFile if the file is too short for that many pixels, however well they are compressed.
+void check_file_can_hold(const std::filesystem::path& path, std::uint32_t width,
+                         std::uint32_t height, double most_pixels_per_byte);
+
+/// The memory is left untouched, so a header that promises more than its file holds costs nothing.
+/// Throws DeviceFailure, naming the file, if there is not enough.
+std::unique_ptr<std::uint8_t[]> allocate_for_decoding(const std::filesystem::path& path,
+                                                      std::size_t bytes);
+
+/// First checks the limits, and that the file can hold the image.
 StoredImage allocate_stored_image(const std::filesystem::path& path, std::uint32_t width,
-                                  std::uint32_t height, int channels, int sample_bytes);
+                                  std::uint32_t height, int channels, int sample_bytes,
+                                  double most_pixels_per_byte);
 
 /// The orientation in an EXIF block that starts with "Exif\0\0"; kUpright if there is none.
 int exif_orientation(std::span<const std::uint8_t> exif);

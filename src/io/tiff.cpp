@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdarg>
 #include <cstdio>
 #include <string>
@@ -9,6 +10,7 @@
 #include "core/limits.hpp"
 #include "io/file.hpp"
 #include "io/stored_image.hpp"
+#include "io/text_table.hpp"
 
 namespace saccade::detail {
 namespace {
@@ -23,7 +25,7 @@ class TiffReader {
     const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(
         TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
     TIFFOpenOptionsSetErrorHandlerExtR(options.get(), on_error, &error_);
-    TIFFOpenOptionsSetWarningHandlerExtR(options.get(), on_error, &ignored_warning_);
+    TIFFOpenOptionsSetWarningHandlerExtR(options.get(), on_warning, this);
     // "m" reads without mapping, which would crash on a file that shrinks meanwhile.
     tiff_.reset(TIFFOpenExt(path_.c_str(), "rm", options.get()));
     require(tiff_ != nullptr);
@@ -49,7 +51,12 @@ class TiffReader {
                           (photometric == PHOTOMETRIC_MINISBLACK || photometric == PHOTOMETRIC_RGB);
     StoredImage image = allocate_stored_image(path_, field<std::uint32_t>(TIFFTAG_IMAGEWIDTH),
                                               field<std::uint32_t>(TIFFTAG_IMAGELENGTH), channels,
-                                              is_plain ? bits / 8 : 1);
+                                              is_plain ? bits / 8 : 1, most_pixels_per_byte());
+    if (TIFFIsTiled(tiff_.get()) != 0) {  // A tile may be larger than its image.
+      const auto tile_width = field<std::uint32_t>(TIFFTAG_TILEWIDTH);
+      const auto tile_height = field<std::uint32_t>(TIFFTAG_TILELENGTH);
+      check_file_can_hold(path_, tile_width, tile_height, most_pixels_per_byte());
+    }
     image.orientation = field<std::uint16_t>(TIFFTAG_ORIENTATION);
     if (is_plain) {
       copy_samples(image);
@@ -70,8 +77,20 @@ class TiffReader {
     return 1;
   }
 
+  /// The JPEG and fax decoders only warn when their data ends early, and make the rest up.
+  static int on_warning(TIFF* /*tiff*/, void* self, const char* /*module*/, const char* format,
+                        va_list arguments) {
+    Message message{};
+    on_error(nullptr, &message, nullptr, format, arguments);
+    if (lower_case(message.data()).find("premature") != std::string::npos) {
+      static_cast<TiffReader*>(self)->error_ = message;
+      static_cast<TiffReader*>(self)->lost_pixels_ = true;
+    }
+    return 1;
+  }
+
   void require(bool succeeded) const {
-    if (!succeeded) {
+    if (!succeeded || lost_pixels_) {
       throw file_error(path_, "the TIFF is cut short, damaged or of a kind that is not read ({})",
                        error_.data());
     }
@@ -82,6 +101,16 @@ class TiffReader {
     Value value = 0;
     TIFFGetFieldDefaulted(tiff_.get(), tag, &value);
     return value;
+  }
+
+  /// The usual compressions reach a few thousand bytes in one. Others have no useful bound.
+  [[nodiscard]] double most_pixels_per_byte() const {
+    constexpr double kBestRatio = 4096;
+    constexpr std::array kUsual{COMPRESSION_NONE,    COMPRESSION_PACKBITS,      COMPRESSION_LZW,
+                                COMPRESSION_DEFLATE, COMPRESSION_ADOBE_DEFLATE, COMPRESSION_JPEG};
+    return std::ranges::count(kUsual, field<std::uint16_t>(TIFFTAG_COMPRESSION)) > 0
+               ? kBestRatio * 8 / std::max<int>(field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE), 1)
+               : HUGE_VAL;
   }
 
   /// Grey and RGB as stored, since libtiff's conversion drops the low byte and multiplies by alpha.
@@ -102,7 +131,7 @@ class TiffReader {
     const tmsize_t block_bytes = tiled ? TIFFTileSize(tiff) : TIFFStripSize(tiff);
     // No block need be larger than the largest image in 16-bit RGBA.
     require(block_bytes > 0 && block_bytes <= 8 * kMaxImagePixels);
-    const auto block = std::make_unique_for_overwrite<std::uint8_t[]>(block_bytes);
+    const auto block = allocate_for_decoding(path_, block_bytes);
 
     const auto copy_block = [&](std::size_t left, std::size_t top, int plane) {
       require((tiled ? TIFFReadTile(tiff, block.get(), left, top, 0, plane)
@@ -127,9 +156,10 @@ class TiffReader {
   /// Palettes, YCbCr, CMYK, white as zero and depths under 8 bits.
   void convert_samples(StoredImage& image) {
     const std::size_t pixels = static_cast<std::size_t>(image.width) * image.height;
-    const auto rgba = std::make_unique_for_overwrite<std::uint32_t[]>(pixels);
+    const auto memory = allocate_for_decoding(path_, pixels * sizeof(std::uint32_t));
+    auto* const rgba = reinterpret_cast<std::uint32_t*>(memory.get());
     // Asking for the stored orientation leaves the rows as they are.
-    require(TIFFReadRGBAImageOriented(tiff_.get(), image.width, image.height, rgba.get(),
+    require(TIFFReadRGBAImageOriented(tiff_.get(), image.width, image.height, rgba,
                                       image.orientation, /*stop_on_error=*/1) != 0);
     for (std::size_t pixel = 0; pixel < pixels; ++pixel) {
       for (int channel = 0; channel < image.channels; ++channel) {
@@ -140,7 +170,7 @@ class TiffReader {
 
   std::filesystem::path path_;
   Message error_{};
-  Message ignored_warning_{};
+  bool lost_pixels_ = false;
   std::unique_ptr<TIFF, decltype(&TIFFClose)> tiff_{nullptr, TIFFClose};
 };
 

@@ -6,6 +6,7 @@
 #include <map>
 #include <string>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 #include "io/stored_image.hpp"
@@ -57,7 +58,52 @@ std::array<double, 2> number_pair(std::string_view text, char separator) {
           parse_number(text.substr(middle + 1)).value_or(0)};
 }
 
+/// 0 for what is not a number, or is out of all reason.
+std::uint32_t to_count(double number) {
+  return number > 0 && number < UINT32_MAX ? std::llround(number) : 0;
+}
+
 }  // namespace
+
+VideoTiming parse_video_facts(const std::filesystem::path& path, std::string_view facts) {
+  std::map<std::string_view, std::string_view> values;
+  while (!facts.empty()) {
+    const std::string_view line = take_line(facts);
+    values[line.substr(0, line.find('='))] = line.substr(line.find('=') + 1);
+  }
+  // As "tty", ffmpeg would make a film of a text file.
+  if (!values.contains("width") || values["format_name"] == "tty") {
+    throw file_error(path, "there is no video in this file");
+  }
+  const auto number = [&](const char* name) { return parse_number(values[name]).value_or(0); };
+  check_image_limits(path, to_count(number("width")), to_count(number("height")));
+
+  VideoTiming timing;
+  const auto [frames, seconds] = number_pair(values["avg_frame_rate"], '/');
+  if (frames > 0 && seconds > 0) {
+    timing.frames_per_second = frames / seconds;
+  }
+  timing.expected_frames =
+      to_count(number("nb_frames") > 0 ? number("nb_frames")
+                                       : number("duration") * timing.frames_per_second);
+  return timing;
+}
+
+bool read_video_frame(const std::filesystem::path& path, std::FILE* stream, Image<Rgb>& frame) {
+  if (read_line(stream) != "P6") {
+    return false;
+  }
+  const std::array<double, 2> sides = number_pair(read_line(stream), ' ');
+  const std::uint32_t width = to_count(sides[0]);
+  const std::uint32_t height = to_count(sides[1]);
+  // A stream need not have the size that its container states.
+  check_image_limits(path, width, height);
+  if (std::cmp_not_equal(frame.width(), width) || std::cmp_not_equal(frame.height(), height)) {
+    frame = Image<Rgb>(static_cast<int>(width), static_cast<int>(height));
+  }
+  return frame.size() > 0 && read_line(stream) == "255" &&
+         std::fread(frame.data(), sizeof(Rgb), frame.size(), stream) == frame.size();
+}
 
 VideoReader::VideoReader(std::filesystem::path path) : path_(std::move(path)) {
   if (!is_file(path_)) {
@@ -81,45 +127,24 @@ void VideoReader::read_header() {
                     "V:0", "-show_entries",
                     "stream=width,height,avg_frame_rate,nb_frames:format=format_name,duration",
                     "-of", "default=noprint_wrappers=1", file_url(path_)});
-  std::map<std::string, std::string> facts;
+  std::string facts;
   for (std::string line; !(line = read_line(ffprobe->output())).empty();) {
-    facts[line.substr(0, line.find('='))] = line.substr(line.find('=') + 1);
+    facts += line + '\n';
   }
   if (const ChildProcess::Ending ending = ffprobe->finish(); !ending.succeeded) {
     throw file_error(path_, "this is not a video, or it is cut short (ffmpeg: {})",
                      cause(ending, file_url(path_)));
   }
-  // As "tty", ffmpeg would make a film of a text file.
-  if (!facts.contains("width") || facts["format_name"] == "tty") {
-    throw file_error(path_, "there is no video in this file");
-  }
-  const auto number = [&facts](const char* name) { return parse_number(facts[name]).value_or(0); };
-  check_image_limits(path_, number("width"), number("height"));
-
-  const auto [frames, seconds] = number_pair(facts["avg_frame_rate"], '/');
-  if (frames > 0 && seconds > 0) {
-    frames_per_second_ = frames / seconds;
-  }
-  const double count =
-      number("nb_frames") > 0 ? number("nb_frames") : number("duration") * frames_per_second_;
-  expected_frames_ = std::max(std::llround(count), 0LL);
+  timing_ = parse_video_facts(path_, facts);
 }
 
 bool VideoReader::read(Image<Rgb>& frame) {
   if (!ffmpeg_) {
     return false;
   }
-  std::FILE* const stream = ffmpeg_->output();
-  if (read_line(stream) == "P6") {
-    const auto [width, height] = number_pair(read_line(stream), ' ');
-    if (frame.width() != width || frame.height() != height) {
-      frame = Image<Rgb>(static_cast<int>(width), static_cast<int>(height));
-    }
-    if (read_line(stream) == "255" &&
-        std::fread(frame.data(), sizeof(Rgb), frame.size(), stream) == frame.size()) {
-      ++frames_read_;
-      return true;
-    }
+  if (read_video_frame(path_, ffmpeg_->output(), frame)) {
+    ++frames_read_;
+    return true;
   }
   check_ending();
   return false;
@@ -129,7 +154,7 @@ void VideoReader::check_ending() {
   const ChildProcess::Ending ending = std::exchange(ffmpeg_, nullptr)->finish();
   // ffmpeg survives some cuts with only a complaint. It also complains of some whole files, and
   // the count in others is too high, so it takes both to tell.
-  if (!ending.succeeded || (!ending.complaints.empty() && frames_read_ < expected_frames_)) {
+  if (!ending.succeeded || (!ending.complaints.empty() && frames_read_ < expected_frames())) {
     throw file_error(path_, "the video is cut short or damaged after {} frames (ffmpeg: {})",
                      frames_read_, cause(ending, file_url(path_)));
   }

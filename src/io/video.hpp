@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <memory>
+#include <string_view>
 
 #include "io/child_process.hpp"
 #include "io/file.hpp"
@@ -15,14 +16,25 @@ namespace saccade::detail {
 /// For frames that have no rate of their own, in frames a second.
 inline constexpr double kDefaultFrameRate = 30;
 
+struct VideoTiming {
+  double frames_per_second = kDefaultFrameRate;
+  std::size_t expected_frames = 0;
+};
+
+/// From ffprobe's lines of NAME=VALUE. Throws unless they tell of a video within the limits.
+VideoTiming parse_video_facts(const std::filesystem::path& path, std::string_view facts);
+
+/// The next of the PPM images that ffmpeg decodes `path` into; false if no whole one follows.
+bool read_video_frame(const std::filesystem::path& path, std::FILE* stream, Image<Rgb>& frame);
+
 /// Gives each frame of a file's first video once, turned as it is meant to be shown.
 class VideoReader {
  public:
   explicit VideoReader(std::filesystem::path path);
 
-  [[nodiscard]] double frames_per_second() const { return frames_per_second_; }
+  [[nodiscard]] double frames_per_second() const { return timing_.frames_per_second; }
   /// By the file's header, which may be a little off; 0 if it does not say.
-  [[nodiscard]] std::size_t expected_frames() const { return expected_frames_; }
+  [[nodiscard]] std::size_t expected_frames() const { return timing_.expected_frames; }
 
   /// False after the last frame. Throws BadFile on reaching a cut or damage.
   bool read(Image<Rgb>& frame);
@@ -32,8 +44,7 @@ class VideoReader {
   void check_ending();
 
   std::filesystem::path path_;
-  double frames_per_second_ = kDefaultFrameRate;
-  std::size_t expected_frames_ = 0;
+  VideoTiming timing_;
   std::size_t frames_read_ = 0;
   std::unique_ptr<ChildProcess> ffmpeg_;
 };
@@ -46,6 +57,7 @@ class VideoWriter {
               double frames_per_second = kDefaultFrameRate);
 
   void write(const Image<Rgb>& frame);
+  /// After a write that failed, it fails in the same way.
   void commit();
 
  private:

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <tuple>
 
 #include "core/checks.hpp"
@@ -17,8 +18,21 @@ void require(bool holds, const char* flaw) {
 
 bool is_positive(double value) { return std::isnormal(value) && value > 0; }
 
+// In blocks.
+constexpr int kFarthest = 1 << 30;
+
+void check_place(const Pose& pose, const char* name, float voxel_size) {
+  const auto [x, y, z] = checked_pose(pose, name).translation;
+  require(std::max({std::abs(x), std::abs(y), std::abs(z)}) / (kBlockSide * voxel_size) < kFarthest,
+          "a camera is too far from the origin");
+}
+
+template <class Vector>
+bool is_finite_vector(const Vector& vector) {
+  return std::isfinite(vector.x + vector.y + vector.z);
+}
+
 void check_blocks(std::span<const Block> blocks) {
-  constexpr int kFarthest = 1 << 30;
   for (const Block& block : blocks) {
     const auto [least, most] = std::minmax({block.x, block.y, block.z});
     require(least > -kFarthest && most < kFarthest, "a block is too far from the origin");
@@ -30,9 +44,15 @@ void check_blocks(std::span<const Block> blocks) {
           "its blocks are out of order");
 }
 
-void check_graph(const KeyframeGraph& graph) {
+void check_graph(const KeyframeGraph& graph, float voxel_size) {
   for (const Keyframe& keyframe : graph.keyframes) {
-    checked_pose(keyframe.world_from_camera, "a keyframe's pose");
+    check_place(keyframe.world_from_camera, "a keyframe's pose", voxel_size);
+    for (const Twist& motion : {keyframe.color_motion.delay, keyframe.color_motion.readout}) {
+      require(is_finite_vector(motion.shift) && is_finite_vector(motion.turn),
+              "a keyframe's motion is not finite");
+    }
+    require(std::ranges::all_of(keyframe.landmarks.points, is_finite_vector<Vec3>),
+            "a landmark is not finite");
     check_camera(keyframe.view.camera);
     require(is_positive(keyframe.range) && is_positive(keyframe.view.units_per_metre),
             "a keyframe has no scale");
@@ -54,9 +74,9 @@ void check_graph(const KeyframeGraph& graph) {
 
 void SavedMap::check() const {
   check_volume_options({.voxel_size = voxel_size, .truncation = truncation});
-  if (last_pose) checked_pose(*last_pose, "the last pose");
+  if (last_pose) check_place(*last_pose, "the last pose", voxel_size);
   check_blocks(std::span(volume.blocks).subspan(kFirstSlot));
-  check_graph(atlas.graph);
+  check_graph(atlas.graph, voxel_size);
   require(atlas.graph.size() == 0
               ? atlas.current == -1
               : last_pose && atlas.current >= 0 && atlas.current < atlas.graph.size(),

@@ -1,7 +1,6 @@
-#include <zlib.h>
-
 #include <cstring>
 
+#include "io/encoders.hpp"
 #include "io/scratch_folder.hpp"
 #include "io/stored_image.hpp"
 
@@ -10,31 +9,6 @@ namespace {
 
 using testing::AllOf;
 using testing::HasSubstr;
-
-std::string big_endian(std::uint32_t value) {
-  return {static_cast<char>(value >> 24U), static_cast<char>(value >> 16U),
-          static_cast<char>(value >> 8U), static_cast<char>(value)};
-}
-
-std::string chunk(const std::string& type, const std::string& data) {
-  const std::string body = type + data;
-  const uLong crc = crc32(0, reinterpret_cast<const Bytef*>(body.data()), body.size());
-  return big_endian(data.size()) + body + big_endian(crc);
-}
-
-/// A grey PNG made without libpng. `rows` includes each row's filter byte.
-std::string grey_png(std::uint32_t width, std::uint32_t height, char bits, const std::string& rows,
-                     char interlace = 0) {
-  uLongf size = compressBound(rows.size());
-  std::string packed(size, '\0');
-  compress(reinterpret_cast<Bytef*>(packed.data()), &size,
-           reinterpret_cast<const Bytef*>(rows.data()), rows.size());
-  packed.resize(size);
-  return "\x89PNG\r\n\x1a\n" +
-         chunk("IHDR",
-               big_endian(width) + big_endian(height) + std::string{bits, 0, 0, 0, interlace}) +
-         chunk("gAMA", big_endian(45455)) + chunk("IDAT", packed) + chunk("IEND", "");
-}
 
 Image<std::uint16_t> noise(int width, int height) {
   Image<std::uint16_t> image(width, height);

@@ -1,15 +1,11 @@
 #include "io/still.hpp"
 
 #include <png.h>
-#include <tiffio.h>
 
-#include <cstdio>
 #include <numeric>
 #include <vector>
 
-// It needs <cstdio> first.
-#include <jpeglib.h>
-
+#include "io/encoders.hpp"
 #include "io/scratch_folder.hpp"
 
 namespace saccade::test {
@@ -23,99 +19,6 @@ using namespace std::string_literals;
 template <class Pixel>
 std::vector<Pixel> pixels(const Image<Pixel>& image) {
   return {image.begin(), image.end()};
-}
-
-Image<Rgb> color_noise(int width, int height) {
-  Image<Rgb> image(width, height);
-  std::mt19937 random(width);
-  const auto byte = [&] { return static_cast<std::uint8_t>(random()); };
-  for (Rgb& pixel : image) {
-    pixel = {byte(), byte(), byte()};
-  }
-  return image;
-}
-
-/// A JPEG of the highest quality, with an EXIF orientation.
-std::string encode_jpeg(const void* samples, int width, int height, J_COLOR_SPACE space,
-                        int channels, char orientation = 1) {
-  jpeg_error_mgr errors{};
-  jpeg_compress_struct jpeg{.err = jpeg_std_error(&errors)};
-  jpeg_create_compress(&jpeg);
-  unsigned char* memory = nullptr;
-  unsigned long size = 0;
-  jpeg_mem_dest(&jpeg, &memory, &size);
-  jpeg.image_width = width;
-  jpeg.image_height = height;
-  jpeg.input_components = channels;
-  jpeg.in_color_space = space;
-  jpeg_set_defaults(&jpeg);
-  jpeg_set_quality(&jpeg, 100, TRUE);
-  jpeg_start_compress(&jpeg, TRUE);
-  const std::string exif =
-      "Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0"s + orientation + std::string(6, 0);
-  jpeg_write_marker(&jpeg, JPEG_APP0 + 1, reinterpret_cast<const JOCTET*>(exif.data()),
-                    exif.size());
-  for (int y = 0; y < height; ++y) {
-    auto* row = const_cast<JSAMPLE*>(static_cast<const JSAMPLE*>(samples)) + y * width * channels;
-    jpeg_write_scanlines(&jpeg, &row, 1);
-  }
-  jpeg_finish_compress(&jpeg);
-  jpeg_destroy_compress(&jpeg);
-  std::string bytes(memory, memory + size);
-  std::free(memory);
-  return bytes;
-}
-
-struct TiffLayout {
-  int bits = 8;
-  int samples = 3;
-  bool tiled = false;
-  bool planar = false;
-  int photometric = PHOTOMETRIC_RGB;
-  int orientation = 1;
-};
-
-/// Big-endian. 16-bit samples use 12 bits, and a fourth sample is a clear alpha.
-void write_tiff(const std::filesystem::path& path, const Image<Rgb>& image, TiffLayout layout) {
-  constexpr int kBlockSide = 16;
-  TIFF* const tiff = TIFFOpen(path.c_str(), "wb");
-  const std::initializer_list<std::pair<int, int>> fields{
-      {TIFFTAG_IMAGEWIDTH, image.width()},
-      {TIFFTAG_IMAGELENGTH, image.height()},
-      {TIFFTAG_BITSPERSAMPLE, layout.bits},
-      {TIFFTAG_SAMPLESPERPIXEL, layout.samples},
-      {TIFFTAG_PHOTOMETRIC, layout.photometric},
-      {TIFFTAG_ORIENTATION, layout.orientation},
-      {TIFFTAG_PLANARCONFIG, layout.planar ? PLANARCONFIG_SEPARATE : PLANARCONFIG_CONTIG},
-      {layout.tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP, kBlockSide}};
-  for (const auto& [tag, value] : fields) {
-    TIFFSetField(tiff, tag, value);
-  }
-  if (layout.tiled) {
-    TIFFSetField(tiff, TIFFTAG_TILEWIDTH, kBlockSide);
-  }
-  const int block_width = layout.tiled ? kBlockSide : image.width();
-  const int interleaved = layout.planar ? 1 : layout.samples;
-  int index = 0;
-  for (int plane = 0; plane < layout.samples; plane += interleaved) {
-    for (int top = 0; top < image.height(); top += kBlockSide) {
-      for (int left = 0; left < image.width(); left += block_width) {
-        std::vector<std::uint8_t> narrow;
-        std::vector<std::uint16_t> wide;
-        for (int i = 0; i < block_width * kBlockSide * interleaved; ++i) {
-          const Rgb pixel =
-              image(std::min(left + i / interleaved % block_width, image.width() - 1),
-                    std::min(top + i / interleaved / block_width, image.height() - 1));
-          narrow.push_back(std::array<int, 4>{pixel.r, pixel.g, pixel.b}[plane + i % interleaved]);
-          wide.push_back(narrow.back() * 4095 / 255);
-        }
-        (layout.tiled ? TIFFWriteEncodedTile : TIFFWriteEncodedStrip)(
-            tiff, index++, layout.bits == 8 ? static_cast<void*>(narrow.data()) : wide.data(),
-            narrow.size() * layout.bits / 8);
-      }
-    }
-  }
-  TIFFClose(tiff);
 }
 
 class Still : public testing::Test, protected ScratchFolder {
@@ -253,6 +156,24 @@ TEST_F(Still, AFileCutAnywhereIsAnError) {
   // A tool that mends a cut JPEG adds the end marker, but the pixels are still gone.
   EXPECT_THAT(error_reading(read("a.jpg").substr(0, 1200) + "\xFF\xD9"),
               HasSubstr("premature end"));
+}
+
+TEST_F(Still, ATiffWhoseJpegEndsEarlyIsAnError) {
+  write_tiff(path("a.tif"), color_noise(16, 16), {.tiled = true, .compression = COMPRESSION_JPEG});
+  std::string bytes = read("a.tif");
+  EXPECT_EQ(read_grey(path("a.tif")).width(), 16);
+  EXPECT_THAT(error_reading(bytes.replace(bytes.find("\xFF\xDA") + 40, 2, "\xFF\xD9")),
+              HasSubstr("premature end"));
+}
+
+TEST_F(Still, TheBestCompressedFilesAreNotTakenForCutOnes) {
+  constexpr int kSide = 2048;
+  const std::string black(kSide * (kSide + 1), '\0');
+  write("a.png", grey_png(kSide, kSide, 8, black, 0, Z_BEST_COMPRESSION));
+  write("a.jpg", encode_jpeg(black.data(), kSide, kSide, JCS_GRAYSCALE, 1, 1, true));
+  for (const char* name : {"a.png", "a.jpg"}) {
+    EXPECT_TRUE(read_grey(path(name)) == Image<std::uint8_t>(kSide, kSide)) << name;
+  }
 }
 
 TEST_F(Still, AHeaderPastTheLimitsIsRefused) {

@@ -13,12 +13,7 @@ constexpr Camera kPrimeSense{525, 525, 319.5F, 239.5F, 640, 480};
 
 /// Other programs' logs have the same suffix, so the name has to tell.
 std::filesystem::path find_log(const std::filesystem::path& folder) {
-  for (const char* suffix : {"trajectory.log", "odometry.log", "traj.txt", "traj.log"}) {
-    if (const Paths logs = list_folder(folder, suffix); !logs.empty()) {
-      return logs.front();
-    }
-  }
-  return {};
+  return first_ending_in(folder, {"trajectory.log", "odometry.log", "traj.txt", "traj.log"});
 }
 
 std::optional<Recording> read_frames(const std::filesystem::path& folder, const Paths& files) {

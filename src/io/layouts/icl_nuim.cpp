@@ -7,11 +7,11 @@
 #include <limits>
 #include <string>
 
-#include "core/limits.hpp"
 #include "core/rigid.hpp"
 #include "io/file.hpp"
 #include "io/layouts/frame_lists.hpp"
 #include "io/layouts/listing.hpp"
+#include "io/stored_image.hpp"
 #include "io/text_table.hpp"
 
 namespace saccade::detail {
@@ -21,12 +21,7 @@ constexpr Camera kCamera{481.2F, 480, 319.5F, 239.5F, 640, 480};
 constexpr float kDepthScale = 5000;
 
 std::filesystem::path find_truth(const std::filesystem::path& folder) {
-  for (const char* suffix : {".gt.freiburg", ".gt.sim"}) {
-    if (const Paths files = list_folder(folder, suffix); !files.empty()) {
-      return files.front();
-    }
-  }
-  return {};
+  return first_ending_in(folder, {".gt.freiburg", ".gt.sim"});
 }
 
 PoseTable read_truth(const std::filesystem::path& folder, std::size_t frames) {
@@ -106,24 +101,23 @@ class RayLengthReader final : public FrameReader {
   /// The file does not tell its width, but the colour image beside it does.
   [[nodiscard]] FrameSize depth_size(const FrameFile& frame) const override {
     const std::filesystem::path color = with_extension(frame.path, ".png");
-    if (!is_file(color) || read_lengths(frame.path).size() == size_of(kCamera).pixels()) {
+    if (!is_file(color)) {
+      return size_of(kCamera);
+    }
+    const std::size_t count = read_lengths(frame.path).size();
+    if (count == size_of(kCamera).pixels()) {
       return size_of(kCamera);
     }
     const Image<Rgb> image = read_color(color, frame);
-    if (std::max(image.width(), image.height()) > kMaxDepthSide) {
-      throw file_error<LimitExceeded>(color, "the image is {}x{}; the limit for depth is {} a side",
-                                      image.width(), image.height(), kMaxDepthSide);
-    }
+    check_depth_limits(color, image.width(), image.height());
+    check_count(frame, count, {image.width(), image.height()});
     return {image.width(), image.height()};
   }
 
   void read_depth(const FrameFile& frame, const Camera& camera, float depth_scale,
                   std::uint16_t* pixels) const override {
     const std::vector<double> lengths = read_lengths(frame.path);
-    if (lengths.size() != size_of(camera).pixels()) {
-      throw file_error(frame.path, "there are {} numbers, but a frame of {}x{} needs {}",
-                       lengths.size(), camera.width, camera.height, size_of(camera).pixels());
-    }
+    check_count(frame, lengths.size(), size_of(camera));
     const double* length = lengths.data();
     for (int row = 0; row < camera.height; ++row) {
       const double y = (row - double{camera.cy}) / camera.fy;
@@ -137,6 +131,13 @@ class RayLengthReader final : public FrameReader {
   }
 
  private:
+  static void check_count(const FrameFile& frame, std::size_t count, FrameSize size) {
+    if (count != size.pixels()) {
+      throw file_error(frame.path, "there are {} numbers, but a frame of {}x{} needs {}", count,
+                       size.width, size.height, size.pixels());
+    }
+  }
+
   /// for_each_row() would take several times as long over these megabytes.
   static std::vector<double> read_lengths(const std::filesystem::path& path) {
     const std::string text = read_text(path);

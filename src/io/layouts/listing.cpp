@@ -102,6 +102,16 @@ std::filesystem::path first_folder(const std::filesystem::path& folder,
   return first_that(is_folder, folder, names);
 }
 
+std::filesystem::path first_ending_in(const std::filesystem::path& folder,
+                                      std::initializer_list<const char*> suffixes) {
+  for (const char* suffix : suffixes) {
+    if (const Paths files = list_folder(folder, suffix); !files.empty()) {
+      return files.front();
+    }
+  }
+  return {};
+}
+
 std::filesystem::path color_folder(const std::filesystem::path& recording) {
   return first_folder(recording, {"image", "rgb", "color", "colors"});
 }

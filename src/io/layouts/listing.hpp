@@ -23,6 +23,8 @@ std::filesystem::path first_file(const std::filesystem::path& folder,
                                  std::initializer_list<const char*> names);
 std::filesystem::path first_folder(const std::filesystem::path& folder,
                                    std::initializer_list<const char*> names);
+std::filesystem::path first_ending_in(const std::filesystem::path& folder,
+                                      std::initializer_list<const char*> suffixes);
 
 /// Where a recording keeps its colour images, and those images. Both are empty if it has none.
 std::filesystem::path color_folder(const std::filesystem::path& recording);

@@ -11,6 +11,7 @@
 
 #include "core/limits.hpp"
 #include "io/file.hpp"
+#include "io/stored_image.hpp"
 #include "io/text_table.hpp"
 
 namespace saccade::detail {
@@ -104,10 +105,7 @@ Recording read_slambench_raw(const std::filesystem::path& path) {
                          ? "this is not SLAMBench's .raw, which starts with a width and a height"
                          : "this is a file; give the folder that holds the recording, or a .raw");
   }
-  if (std::max(size->width, size->height) > kMaxDepthSide) {
-    throw file_error<LimitExceeded>(path, "the frames are {}x{}; the limit for depth is {} a side",
-                                    size->width, size->height, kMaxDepthSide);
-  }
+  check_depth_limits(path, size->width, size->height);
   RawFormat format{*size};
   format.decide_color(read_header(file.get(), format.telling_offset()));
   const std::size_t bytes = std::filesystem::file_size(path);
