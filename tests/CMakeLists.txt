@@ -53,6 +53,7 @@ add_subdirectory(flow)
 add_subdirectory(registration)
 
 add_subdirectory(io)
+add_subdirectory(fuzz)
 add_subdirectory(draw)
 
 add_subdirectory(scene)
