@@ -45,7 +45,7 @@ FitReport CpuHomography::fit(const FitRequest& request, std::span<const PointPai
   Refinement state{};
   start_final(&request_, &best, &state);
   FitSums sums{};
-  for (int pass = 0; pass < kFinalPasses; ++pass) {
+  for (int pass = 0; state.is_done == 0; ++pass) {
     sums = sum_blocks(state, blocks_);
     advance_final(&request_, pass, sums.data(), &state);
   }

@@ -12,10 +12,10 @@ target_sources(
 target_include_directories(saccade_core SYSTEM PRIVATE ${SACCADE_OPENCL_INCLUDE_DIR})
 
 if(SACCADE_WITH_CUDA)
-  target_sources(saccade_core PRIVATE cuda/cuda_gpu.cpp cuda/cuda_graph.cpp)
+  target_sources(saccade_core PRIVATE cuda/cuda_gpu.cpp cuda/cuda_plan.cpp cuda/kernel_chain.cpp)
   # Only these files: the toolkit has OpenCL headers of its own.
   list(TRANSFORM CUDAToolkit_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE cuda_includes)
-  set_source_files_properties(cuda/cuda_gpu.cpp cuda/cuda_graph.cpp TARGET_DIRECTORY saccade_core
+  set_source_files_properties(cuda/cuda_gpu.cpp cuda/cuda_plan.cpp cuda/kernel_chain.cpp TARGET_DIRECTORY saccade_core
                               PROPERTIES COMPILE_OPTIONS "${cuda_includes}")
   saccade_add_kernels(saccade_core kTransferProgram cuda/kernels/transfer.h CUDA_ONLY)
 else()

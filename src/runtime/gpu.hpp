@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "saccade/error.hpp"
 #include "saccade/image.hpp"
 
 namespace saccade::detail {
@@ -126,9 +127,11 @@ class Queue {
   virtual std::unique_ptr<Executable> prepare(const Steps& steps) = 0;
 };
 
-/// What a device has been asked to do, for tests of the steady state and of leaks.
+/// What a device has been asked to do, for tests of the steady state, leaks and shortages.
 struct GpuCounters {
   std::atomic<long> allocations = 0;
+  /// The allocation that brings their count to this is refused, as if the memory had run out.
+  std::atomic<long> refused_allocation = 0;
   std::atomic<long> live_bytes = 0;
   std::atomic<long> submissions = 0;
   std::atomic<long> waits = 0;
@@ -145,6 +148,13 @@ class Gpu {
   /// Where a kernel can read rows that are in this GPU's memory; 0 for rows that need an upload.
   virtual std::uint64_t address_in_place(const Rows& /*rows*/) { return 0; }
   GpuCounters& counters() { return counters_; }
+
+ protected:
+  void count_allocation() {
+    if (++counters_.allocations == counters_.refused_allocation) {
+      throw DeviceFailure("the device is out of memory");
+    }
+  }
 
  private:
   GpuCounters counters_;

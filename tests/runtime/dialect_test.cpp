@@ -24,8 +24,6 @@ int sum(std::span<const int> numbers) { return std::accumulate(numbers.begin(), 
 void expect_collectives(const Collectives& seen, std::span<const int> group, int item) {
   const int lane = item % kTeamSize;
   const auto team = group.subspan(item - lane, kTeamSize);
-  uint odd_lanes = 0;
-  for (int other = 0; other < kTeamSize; ++other) odd_lanes |= uint{team[other] % 2 != 0} << other;
   int lane_total = 0;
   for (std::size_t other = lane; other < group.size(); other += kTeamSize) {
     lane_total += group[other];
@@ -33,8 +31,7 @@ void expect_collectives(const Collectives& seen, std::span<const int> group, int
   EXPECT_EQ(seen.item, item);
   EXPECT_EQ(seen.team_total, sum(team));
   EXPECT_EQ(seen.team_prefix, sum(team.first(lane + 1)));
-  EXPECT_EQ(seen.odd_lanes, odd_lanes);
-  EXPECT_EQ(seen.odd_count, std::popcount(odd_lanes));
+  EXPECT_EQ(seen.bits_set, std::popcount(static_cast<unsigned>(group[item])));
   EXPECT_EQ(seen.group_prefix, sum(group.first(item)));
   EXPECT_EQ(seen.group_total, sum(group));
   EXPECT_EQ(seen.lane_total, lane_total);
@@ -82,7 +79,6 @@ TEST_P(Dialect, AtomicsLoseNoUpdate) {
   EXPECT_EQ(atomics.sum, sum(numbers));
   EXPECT_EQ(atomics.least, std::ranges::min(numbers));
   EXPECT_EQ(atomics.most, std::ranges::max(numbers));
-  EXPECT_EQ(atomics.claim_winners, 1);
   EXPECT_EQ(atomics.bits, 0b11111);
   EXPECT_EQ(atomics.swapped + atomics.swapped_out, sum(numbers));
 }

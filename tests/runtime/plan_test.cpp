@@ -70,6 +70,27 @@ TEST_P(Plans, UploadsWhateverPiecesEachRunLists) {
   EXPECT_THROW(plan.run(), InvalidArgument);
 }
 
+TEST_P(Plans, UploadAnyNumberOfPiecesInTurn) {
+  constexpr std::size_t kPieceBytes = 9001;
+  std::vector<unsigned char> bytes(kMaxPieces * kPieceBytes);
+  const Stream stream = new_stream();
+  const Buffer<unsigned char> buffer(stream, bytes.size());
+  std::vector<Piece> pieces;
+  Plan plan(stream);
+  plan.upload_pieces(buffer, &pieces);
+  for (const std::size_t count : {3, 17, kMaxPieces, 0, 16, 100}) {
+    for (std::size_t at = 0; at < bytes.size(); ++at) bytes[at] = (at + count) % 251;
+    pieces.clear();
+    for (std::size_t at = 0; at < count * kPieceBytes; at += kPieceBytes) {
+      pieces.push_back({{&bytes[at], kPieceBytes}, at});
+    }
+    plan.run();
+    EXPECT_TRUE(std::ranges::equal(buffer.read(count * kPieceBytes),
+                                   std::span(bytes).first(count * kPieceBytes)))
+        << count;
+  }
+}
+
 TEST_P(Plans, UploadsLargePageableArraysWhole) {
   const Stream stream = new_stream();
   constexpr std::size_t kRow = 1001;

@@ -3,7 +3,7 @@
 //   SearchedPatch   with the members pair, left, top and traits
 //   PatchSums sum_differences(SearchedPatch*, PatchWindow, float brightening, bool wanted)
 //   bool may_skip(bool wanted)
-// On a GPU the sum holds a barrier, so every patch makes the same calls, wanted or not.
+// On a GPU, patches add up together, so each makes the calls that its neighbours want.
 
 // A fit, and where Gauss-Newton would go from it.
 typedef struct {

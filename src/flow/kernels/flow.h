@@ -10,6 +10,7 @@ BEGIN_SHARED_CODE
 // A work-item owns a pixel of the frame.
 KERNEL enlarge_field(FlowLevel finest, FlowLevel frame, const GLOBAL PixelMotion* field,
                      GLOBAL float* enlarged) {
+  await_earlier_launches();
   if (global_id() >= frame.width * frame.height) return;
   const int x = global_id() % frame.width;
   const int y = global_id() / frame.width;
@@ -20,6 +21,7 @@ KERNEL enlarge_field(FlowLevel finest, FlowLevel frame, const GLOBAL PixelMotion
 // A work-item owns a pixel of the finest level.
 KERNEL mark_valid(FlowLevel finest, FlowLevel frame, const GLOBAL PixelMotion* forward,
                   const GLOBAL PixelMotion* backward, GLOBAL uchar* mask) {
+  await_earlier_launches();
   if (global_id() >= finest.width * finest.height) return;
   judge_validity(forward, backward, finest, frame, global_id() % finest.width,
                  global_id() / finest.width, mask);

@@ -66,6 +66,7 @@ DEVICE float filtered_at(const GLOBAL uchar* pixels, int pixel_bytes, PyramidSte
 // Makes the first level. A work-item owns one of its pixels in each new frame.
 KERNEL import_frames(const GLOBAL FlowOrder* order, PyramidStep step, int pyramid_size,
                      const GLOBAL uchar* input, GLOBAL float* pyramids) {
+  await_earlier_launches();
   if (global_id() >= step.to.width * step.to.height) return;
   for (int age = 0; age < order->frames; ++age) {
     const GLOBAL uchar* pixels = input + age * frame_bytes(step.from, order->pixel_bytes);
@@ -80,6 +81,7 @@ KERNEL import_frames(const GLOBAL FlowOrder* order, PyramidStep step, int pyrami
 // Makes a later level. A work-item owns one pixel of one new frame.
 KERNEL halve_frames(const GLOBAL FlowOrder* order, PyramidStep step, int pyramid_size,
                     GLOBAL float* pyramids) {
+  await_earlier_launches();
   const int age = global_id() / (step.to.width * step.to.height);
   const int index = global_id() % (step.to.width * step.to.height);
   if (age >= order->frames) return;
@@ -91,6 +93,7 @@ KERNEL halve_frames(const GLOBAL FlowOrder* order, PyramidStep step, int pyramid
 // One group, of kMaxGroupSize.
 KERNEL measure_gain(FlowLevel finest, FlowLevel coarsest, int pyramid_size,
                     const GLOBAL float* pyramids, GLOBAL FlowOrder* order) {
+  await_earlier_launches();
   LOCAL_STORAGE float darkest[kMaxGroupSize];
   LOCAL_STORAGE float brightest[kMaxGroupSize];
   GreySpan span = {kBrightestGrey, -kBrightestGrey};

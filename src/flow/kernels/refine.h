@@ -12,6 +12,7 @@ INT_CONSTANT(kLoadedSide, kSolvedSide + 2 * kTileRim);
 // Rows that are two apart then start 16 banks apart, so a team's two rows never collide.
 INT_CONSTANT(kLoadedRow, 40);
 INT_CONSTANT(kLoadedPlane, kLoadedRow* kLoadedSide);
+INT_CONSTANT(kLoadingTurns, kLoadedSide* kLoadedSide / kMaxGroupSize + 1);
 
 typedef float Real;
 DEVICE Real real(float value) { return value; }
@@ -64,7 +65,10 @@ DEVICE float cubic_sample(LevelPair pair, float x, float y) {
 __attribute__((always_inline)) DEVICE void warp_tile(LevelPair pair,
                                                      const GLOBAL PixelMotion* field, int left,
                                                      int top, LOCAL float* tile) {
-  for (int at = item_id(); at < kLoadedSide * kLoadedSide; at += kMaxGroupSize) {
+  // With a fixed count and no branch, a work-item's loads are in flight together.
+  UNROLL for (int turn = 0; turn < kLoadingTurns; ++turn) {
+    const int own = turn * kMaxGroupSize + item_id();
+    const int at = min_int(own, kLoadedSide * kLoadedSide - 1);
     const int column = at % kLoadedSide;
     const int x = clamp_index(left + column, pair.width);
     const int y = clamp_index(top + at / kLoadedSide, pair.height);
@@ -75,6 +79,7 @@ __attribute__((always_inline)) DEVICE void warp_tile(LevelPair pair,
     const float b = cubic_sample(pair, to_x, to_y);
     const bool seen = to_x > -0.5f && to_x < (float)pair.width - 0.5f && to_y > -0.5f &&
                       to_y < (float)pair.height - 0.5f;
+    if (own != at) continue;
     LOCAL float* values = tile_place(tile, column / 2, column % 2, at / kLoadedSide).values;
     values[kUPlane * kLoadedPlane] = motion.u;
     values[kVPlane * kLoadedPlane] = motion.v;
@@ -117,6 +122,7 @@ __attribute__((always_inline)) DEVICE void relax_colour(LOCAL float* tile, int f
 KERNEL refine_tiles(const GLOBAL FlowOrder* order, LevelChoice choice, RefineEffort effort,
                     const GLOBAL float* pyramids, const GLOBAL PixelMotion* field,
                     GLOBAL PixelMotion* refined) {
+  await_earlier_launches();
   LOCAL_STORAGE float tile[kWarpedPlanes * kLoadedPlane];
   const LevelPair pair = pair_of(order, choice, pyramids);
   const int left = group_id() % divide_up(pair.width, kKeptSide) * kKeptSide;

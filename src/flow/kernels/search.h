@@ -26,6 +26,20 @@ DEVICE PatchSums sums_with(PatchSums sums, float value, float slope_x, float slo
   return more;
 }
 
+#ifdef __CUDA_ARCH__
+// A team's four patches need no barrier, and skip together what none of them wants.
+DEVICE PatchSums sum_over_columns(SearchedPatch* /*patch*/, PatchSums own) {
+  UNROLL for (int distance = 1; distance < kFlowPatchSide; distance *= 2) {
+    own.plain += __shfl_xor_sync(~0U, own.plain, distance);
+    own.squared += __shfl_xor_sync(~0U, own.squared, distance);
+    own.by_x += __shfl_xor_sync(~0U, own.by_x, distance);
+    own.by_y += __shfl_xor_sync(~0U, own.by_y, distance);
+  }
+  return own;
+}
+
+DEVICE bool may_skip(bool wanted) { return !__any_sync(~0U, wanted); }
+#else
 DEVICE PatchSums sum_over_columns(SearchedPatch* patch, PatchSums own) {
   patch->turn = 1 - patch->turn;
   LOCAL PatchSums* shared = patch->scratch + patch->turn * kSearchGroupSize;
@@ -41,6 +55,12 @@ DEVICE PatchSums sum_over_columns(SearchedPatch* patch, PatchSums own) {
   }
   return total;
 }
+
+DEVICE bool may_skip(bool wanted) {
+  (void)wanted;
+  return false;
+}
+#endif
 
 DEVICE bool in_window(PatchWindow window, int column, int row) {
   return column >= window.first_column && column < window.end_column && row >= window.first_row &&
@@ -105,11 +125,6 @@ DEVICE PatchSums sum_differences(SearchedPatch* patch, PatchWindow window, float
   return sum_over_columns(patch, sums);
 }
 
-DEVICE bool may_skip(bool wanted) {
-  (void)wanted;
-  return false;
-}
-
 #include "flow/kernels/descent.h"
 
 // Where a guess may come from.
@@ -124,6 +139,7 @@ KERNEL search_patches(const GLOBAL FlowOrder* order, LevelChoice choice, SearchP
                       const GLOBAL PixelMotion* coarser, const GLOBAL float* initial,
                       const GLOBAL PixelMotion* last, const GLOBAL PatchFit* fits,
                       GLOBAL PatchFit* improved) {
+  await_earlier_launches();
   LOCAL_STORAGE PatchSums scratch[2 * kSearchGroupSize];
   const int columns = patches_along(pass.level.width);
   const int count = columns * patches_along(pass.level.height);
@@ -154,6 +170,7 @@ KERNEL search_patches(const GLOBAL FlowOrder* order, LevelChoice choice, SearchP
 KERNEL blend_patches(const GLOBAL FlowOrder* order, LevelChoice choice,
                      const GLOBAL float* pyramids, const GLOBAL PatchFit* fits,
                      GLOBAL PixelMotion* field) {
+  await_earlier_launches();
   const LevelPair pair = pair_of(order, choice, pyramids);
   if (global_id() >= pair.width * pair.height) return;
   const int x = global_id() % pair.width;

@@ -17,8 +17,10 @@ DEVICE void sum_pairs(const Refinement* state, const GLOBAL PointPair* pairs, in
                       LOCAL float* scratch, LOCAL float* totals) {
   float sums[kFitSumCount];
   UNROLL for (int index = 0; index < kFitSumCount; ++index) sums[index] = 0.0f;
+  PointPair next = pairs[min_int(item_id(), count - 1)];  // It arrives during the sums before it.
   for (int index = item_id(); index < count; index += group_size()) {
-    const PointPair pair = pairs[index];
+    const PointPair pair = next;
+    next = pairs[min_int(index + group_size(), count - 1)];
     const Point landed = landing(state->now.map, pair);
     add_miss(&state->now, state->gate, landed.x, landed.y, pair.x2 - landed.x, pair.y2 - landed.y,
              sums);
@@ -100,6 +102,7 @@ DEVICE int judge(const FitRequest* request, const Refinement* state, const GLOBA
 KERNEL optimise_finalists(const GLOBAL FitRequest* requests, const GLOBAL PointPair* pools,
                           const GLOBAL int* counts, const GLOBAL Candidate* winners,
                           GLOBAL Candidate* finalists) {
+  await_earlier_launches();
   LOCAL_STORAGE float scratch[kFitSumsScratch];
   LOCAL_STORAGE float totals[kFitSumCount];
   LOCAL_STORAGE float merits[kMaxChunks];
@@ -152,6 +155,7 @@ KERNEL optimise_finalists(const GLOBAL FitRequest* requests, const GLOBAL PointP
 KERNEL finish_fits(const GLOBAL FitRequest* requests, const GLOBAL PointPair* matches,
                    const GLOBAL int* counts, const GLOBAL Candidate* finalists,
                    GLOBAL FitReport* reports) {
+  await_earlier_launches();
   LOCAL_STORAGE float scratch[kFitSumsScratch];
   LOCAL_STORAGE float totals[kFitSumCount];
   LOCAL_STORAGE Candidate rivals[kFinalists];
@@ -175,8 +179,9 @@ KERNEL finish_fits(const GLOBAL FitRequest* requests, const GLOBAL PointPair* ma
 
     const bool is_found = request.wave > 0 && shared.best.flaw == kFitIsSound;
     float sums[kFitSumCount];
-    for (int pass = 0; pass < (is_found ? kFinalPasses : 0); ++pass) {
+    for (int pass = 0; pass < (is_found ? kMostFinalPasses : 0); ++pass) {
       Refinement state = shared;
+      if (state.is_done) break;
       sum_pairs(&state, matches + request.first, count, scratch, totals);
       if (item_id() == pass) {
         copy_sums(totals, sums);

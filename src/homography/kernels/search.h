@@ -27,6 +27,7 @@ DEVICE int chunk_count(const FitRequest* request) {
 KERNEL fill_pools(const GLOBAL FitRequest* requests, const GLOBAL PointPair* matches,
                   const GLOBAL float* distances, const GLOBAL int* counts,
                   GLOBAL PointPair* pools) {
+  await_earlier_launches();
   LOCAL_STORAGE int scratch[kMaxGroupSize];
   const int problems = requests->problem_count;
   const int parts = max_int(group_count() / problems, 1);
@@ -77,6 +78,7 @@ DEVICE int score_pairs(PlaneMap map, float squared_radius, bool is_graded,
 // share out the models that are left, several to a model.
 KERNEL search_samples(const GLOBAL FitRequest* requests, const GLOBAL PointPair* pools,
                       const GLOBAL int* counts, GLOBAL Candidate* winners) {
+  await_earlier_launches();
   LOCAL_STORAGE PointPair tile[kPairsInTile];
   LOCAL_STORAGE PlaneMap maps[kMaxGroupSize];
   LOCAL_STORAGE int scores[kMaxGroupSize];

@@ -51,6 +51,7 @@ DEVICE Point color_between(const GLOBAL uchar* pixels, Pinhole camera, float u, 
 // colour of the border, with no weight. A work-item owns one pixel at a time.
 KERNEL register_color(const GLOBAL ColorRequest* request, const GLOBAL uchar* pixels,
                       const GLOBAL uchar* frame, GLOBAL Paint* paints, GLOBAL float* depths) {
+  await_earlier_launches();
   const Pinhole camera = request->camera;
   const Lens lens = request->lens;
   const int ratio = request->ratio;

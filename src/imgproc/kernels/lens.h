@@ -63,6 +63,7 @@ DEVICE float depth_between(const GLOBAL uchar* frame, Lens lens, float u, float 
 // Writes metres, as floats. A work-item owns one pixel at a time.
 KERNEL undistort_frame(const GLOBAL Lens* request, const GLOBAL uchar* frame,
                        GLOBAL uchar* metres) {
+  await_earlier_launches();
   const Lens lens = *request;
   const Pinhole camera = lens.camera;
   for (int pixel = global_id(); pixel < camera.width * camera.height; pixel += global_size()) {

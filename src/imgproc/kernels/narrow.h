@@ -21,6 +21,7 @@ DEVICE int brightest_of_group(int value, LOCAL int* brightest) {
 
 KERNEL find_brightest(const GLOBAL int* pixels, const GLOBAL ushort* wide,
                       GLOBAL int* brightest_by_group) {
+  await_earlier_launches();
   LOCAL_STORAGE int brightest;
   int value = 0;
   for (int at = global_id(); at < *pixels; at += global_size()) {
@@ -33,6 +34,7 @@ KERNEL find_brightest(const GLOBAL int* pixels, const GLOBAL ushort* wide,
 // It runs in the same shape as find_brightest.
 KERNEL narrow_pixels(const GLOBAL int* pixels, const GLOBAL ushort* wide,
                      const GLOBAL int* brightest_by_group, GLOBAL uchar* narrow) {
+  await_earlier_launches();
   LOCAL_STORAGE int brightest;
   int value = 0;
   for (int group = item_id(); group < group_count(); group += group_size()) {

@@ -134,6 +134,7 @@ KERNEL rank_l2(const GLOBAL MatchRequest* request, int chunks, const GLOBAL uint
                const GLOBAL int* train_counts, const GLOBAL float* half_norms,
                const GLOBAL float* signs, const GLOBAL float* scale, const GLOBAL RunKeys* keys,
                GLOBAL Nearest* nearest) {
+  await_earlier_launches();
   LOCAL_STORAGE float distances[kMatchTile];
   LOCAL_STORAGE Nearest shares[kMatchTile];
   LOCAL_STORAGE Remainder remainders[kCrews];

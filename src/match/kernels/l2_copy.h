@@ -65,6 +65,7 @@ KERNEL copy_l2(const GLOBAL MatchRequest* request, int chunks, const GLOBAL uint
                const GLOBAL uint* train, const GLOBAL int* train_counts,
                const GLOBAL signed char* train_signs, GLOBAL float* copies,
                GLOBAL float* half_norms, GLOBAL float* signs, GLOBAL float* shared_scale) {
+  await_earlier_launches();
   LOCAL_STORAGE float centre[kMaxL2Length];
   LOCAL_STORAGE int spreads[kVoters];
   LOCAL_STORAGE float shares[kMatchTile];

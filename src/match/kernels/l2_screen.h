@@ -141,6 +141,7 @@ DEVICE ScreenTask screen_task(ScreenSplits splits, int index, GLOBAL RunKeys* ke
   declaration(const GLOBAL MatchRequest* request, int chunks, const GLOBAL int* query_counts,    \
               const GLOBAL int* train_counts, const GLOBAL float* copies,                        \
               const GLOBAL float* half_norms, const GLOBAL float* signs, GLOBAL RunKeys* keys) { \
+    await_earlier_launches();                                                                    \
     LOCAL_STORAGE scratch;                                                                       \
     const ScreenSplits splits = split_screens(request, query_counts, train_counts);              \
     const int tasks = count_tasks(splits.forward) + count_tasks(splits.reverse);                 \

@@ -129,6 +129,7 @@ DEVICE void search_sets(int method, const GLOBAL MatchRequest* requests, int pai
               const GLOBAL uint* queries, const GLOBAL int* query_counts,                   \
               const GLOBAL uint* train, const GLOBAL int* train_counts,                     \
               GLOBAL Nearest* partials) {                                                   \
+    await_earlier_launches();                                                               \
     LOCAL_STORAGE DescriptorChunk scratch[scratch_chunks];                                  \
     search_sets(method, requests, pairs, (row_chunks) > 0 ? (row_chunks) : chunks, queries, \
                 query_counts, train, train_counts, partials, scratch);                      \
@@ -146,6 +147,7 @@ SEARCH_KERNEL(search_hamming_256, kSearchHamming, 1, kSearchStep)
 // Widens packed rows to whole chunks. A work-item owns a word of the result.
 KERNEL pad_descriptors(const GLOBAL int* count, const GLOBAL uint* words, int row_bytes,
                        GLOBAL uint* padded) {
+  await_earlier_launches();
   const GLOBAL uchar* packed = (const GLOBAL uchar*)words;
   const int row_words = divide_up(row_bytes, (int)sizeof(DescriptorChunk)) * kChunkWords;
   for (int index = global_id(); index < *count * row_words; index += global_size()) {

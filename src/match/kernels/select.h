@@ -28,6 +28,7 @@ KERNEL filter_matches(const GLOBAL MatchRequest* requests, int pairs, int square
                       const GLOBAL int* query_counts, const GLOBAL int* train_counts,
                       const GLOBAL Nearest* partials, GLOBAL MatchRecord* kept,
                       GLOBAL int* tile_counts) {
+  await_earlier_launches();
   LOCAL_STORAGE int scratch[kMatchTile];
   const BatchShare share = batch_share(pairs);
   const GLOBAL MatchRequest* request = requests + share.request;
@@ -59,6 +60,7 @@ KERNEL filter_matches(const GLOBAL MatchRequest* requests, int pairs, int square
 KERNEL join_matches(const GLOBAL MatchRequest* requests, int pairs, const GLOBAL int* query_counts,
                     const GLOBAL MatchRecord* kept, const GLOBAL int* tile_counts,
                     GLOBAL MatchRecord* matches, GLOBAL int* match_count) {
+  await_earlier_launches();
   LOCAL_STORAGE int scratch[kMatchTile];
   const BatchShare share = batch_share(pairs);
   const GLOBAL MatchRequest* request = requests + share.request;

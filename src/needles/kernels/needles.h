@@ -9,6 +9,7 @@ BEGIN_SHARED_CODE
 // of pixels in them.
 KERNEL average_cells(GLOBAL NeedleOrder* order, const GLOBAL float* buffered_field,
                      GLOBAL float* result) {
+  await_earlier_launches();
   LOCAL_STORAGE float u[kMaxGroupSize];
   LOCAL_STORAGE float v[kMaxGroupSize];
   LOCAL_STORAGE float weight[kMaxGroupSize];
@@ -48,6 +49,7 @@ KERNEL average_cells(GLOBAL NeedleOrder* order, const GLOBAL float* buffered_fie
 
 // A work-item owns one vertex at a time.
 KERNEL lay_out_needles(const GLOBAL NeedleOrder* shared_order, GLOBAL float* result) {
+  await_earlier_launches();
   const NeedleOrder order = *shared_order;
   if (global_id() == 0) result[0] = full_length_flow(order);
   const int vertices = kNeedleVertices * order.columns * order.rows;

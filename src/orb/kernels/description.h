@@ -117,6 +117,7 @@ KERNEL describe_corners(OrbSettings settings, const GLOBAL OrbBatch* batch,
                         const GLOBAL uchar* pyramid, const GLOBAL int* tallies,
                         const GLOBAL OrbSlot* slots, GLOBAL OrbKeypoint* keypoints,
                         GLOBAL uint* descriptors) {
+  await_earlier_launches();
   LOCAL_STORAGE ushort patches[kGroupTeams * kPatchValues];
   LOCAL_STORAGE TeamNotes all_notes[kGroupTeams];
   LOCAL_STORAGE int scratch[kMaxGroupSize];
@@ -168,6 +169,7 @@ KERNEL describe_sites(OrbSettings settings, const GLOBAL OrbLevel* levels,
                       const GLOBAL OrbPattern* pattern, const GLOBAL uchar* pyramid,
                       const GLOBAL int* count, const GLOBAL OrbSite* sites,
                       GLOBAL uint* descriptors) {
+  await_earlier_launches();
   LOCAL_STORAGE ushort patches[kGroupTeams * kPatchValues];
   const int team = item_id() / kTeamSize;
   LOCAL ushort* patch = patches + team * kPatchValues;

@@ -132,6 +132,7 @@ KERNEL find_corners(OrbSettings settings, const GLOBAL OrbBatch* batch,
                     const GLOBAL OrbLevel* levels, const GLOBAL OrbTile* tiles,
                     const GLOBAL uchar* pyramid, GLOBAL int* tallies, GLOBAL int* quarters,
                     GLOBAL OrbCorner* found) {
+  await_earlier_launches();
   LOCAL_STORAGE FastTile work;
   const int end = batch->first_tile[kOrbCornerStage + 1];
   for (int index = batch->first_tile[kOrbCornerStage] + group_id(); index < end;

@@ -41,6 +41,7 @@ DEVICE void import_plane(const GLOBAL uchar* from, const GLOBAL OrbLevel* level,
 KERNEL import_images(const GLOBAL OrbBatch* batch, const GLOBAL OrbLevel* levels,
                      const GLOBAL OrbTile* tiles, const GLOBAL uchar* input, GLOBAL uchar* pyramid,
                      GLOBAL int* tallies, GLOBAL int* quarters) {
+  await_earlier_launches();
   for (int at = global_id(); at < batch->levels * kTallySize; at += global_size()) tallies[at] = 0;
   for (int at = global_id(); at < batch->cells; at += global_size()) quarters[at] = 0;
   for (int index = group_id(); index < batch->first_tile[1]; index += group_count()) {
@@ -86,6 +87,7 @@ DEVICE void resize_plane(const GLOBAL uchar* from, const GLOBAL OrbLevel* source
 KERNEL resize_levels(const GLOBAL OrbBatch* batch, const GLOBAL OrbLevel* levels,
                      const GLOBAL OrbTile* tiles, const GLOBAL OrbTap* taps, int stage,
                      GLOBAL uchar* pyramid) {
+  await_earlier_launches();
   const int end = batch->first_tile[stage + 1];
   for (int index = batch->first_tile[stage] + group_id(); index < end; index += group_count()) {
     const OrbTile tile = tiles[index];

@@ -37,6 +37,7 @@ KERNEL rank_corners(OrbSettings settings, const GLOBAL OrbBatch* batch,
                     const GLOBAL OrbLevel* levels, const GLOBAL uchar* pyramid,
                     const GLOBAL int* quarters, const GLOBAL OrbCorner* found, GLOBAL int* tallies,
                     GLOBAL OrbCorner* ranked) {
+  await_earlier_launches();
   LOCAL_STORAGE int scratch[kMaxGroupSize];
   LOCAL_STORAGE HistogramCut cut;
   const int parts = max_int(group_count() / batch->levels, 1);
@@ -73,6 +74,7 @@ DEVICE int chosen_count(const GLOBAL OrbLevel* levels, const GLOBAL int* tallies
 KERNEL choose_corners(OrbSettings settings, const GLOBAL OrbBatch* batch,
                       const GLOBAL OrbLevel* levels, const GLOBAL int* tallies,
                       const GLOBAL OrbCorner* ranked, GLOBAL OrbSlot* slots, GLOBAL int* counts) {
+  await_earlier_launches();
   LOCAL_STORAGE int scratch[kMaxGroupSize];
   LOCAL_STORAGE int histogram[kMaxGroupSize];
   LOCAL_STORAGE HistogramCut cut;

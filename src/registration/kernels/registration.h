@@ -11,6 +11,7 @@ BEGIN_SHARED_CODE
 KERNEL pair_keypoints(const GLOBAL PairOrder* order, const GLOBAL OrbKeypoint* keypoints,
                       const GLOBAL MatchRecord* matches, const GLOBAL int* count,
                       GLOBAL PointPair* pairs, GLOBAL float* distances) {
+  await_earlier_launches();
   for (int index = global_id(); index < count[0]; index += global_size()) {
     const MatchRecord match = matches[index];
     pairs[index] = matched_points(keypoints, order->first_row + match.query, match.train);
@@ -32,6 +33,7 @@ KERNEL track_sites(const GLOBAL PairOrder* orders, const GLOBAL FitReport* guess
                    const GLOBAL uchar* pixels, const GLOBAL OrbKeypoint* keypoints,
                    const GLOBAL uint* descriptors, const GLOBAL int* counts,
                    GLOBAL PointPair* results) {
+  await_earlier_launches();
   LOCAL_STORAGE float scratch[kFirstSums * (kMaxGroupSize + 1)];
   LOCAL_STORAGE float totals[kFirstSums];
   LOCAL_STORAGE float greys[kPatchNodes];
@@ -86,6 +88,7 @@ KERNEL track_sites(const GLOBAL PairOrder* orders, const GLOBAL FitReport* guess
 
 // One group keeps the tracked pairs, in order. `tally` gets their number, then that of the seen.
 KERNEL keep_tracked(const GLOBAL PointPair* results, GLOBAL PointPair* pairs, GLOBAL int* tally) {
+  await_earlier_launches();
   LOCAL_STORAGE int scratch[kMaxGroupSize];
   const int one_seen = 1 << 16;
   const int run = kSites / kMaxGroupSize;
@@ -105,6 +108,7 @@ KERNEL keep_tracked(const GLOBAL PointPair* results, GLOBAL PointPair* pairs, GL
 // A work-item owns a pixel of each view.
 KERNEL render_views(const GLOBAL ViewsOrder* orders, const GLOBAL uchar* pixels,
                     GLOBAL uchar* views) {
+  await_earlier_launches();
   for (int view = 0; view < kViews; ++view) {
     const ViewOrder order = orders->views[view];
     const NodeCell footprint = footprint_of(order.pixels);
@@ -121,6 +125,7 @@ KERNEL place_matches(const GLOBAL ViewsOrder* order, const GLOBAL OrbKeypoint* k
                      int features, const GLOBAL MatchRecord* matches,
                      const GLOBAL int* match_counts, int stride, GLOBAL PointPair* points,
                      GLOBAL float* distances, GLOBAL int* counts) {
+  await_earlier_launches();
   LOCAL_STORAGE int scratch[kMaxGroupSize];
   const int pair = group_id();
   int count = 0;
@@ -144,6 +149,7 @@ KERNEL place_matches(const GLOBAL ViewsOrder* order, const GLOBAL OrbKeypoint* k
 // A work-item owns a pixel.
 KERNEL warp_image(const GLOBAL WarpOrder* orders, const GLOBAL uchar* pixels,
                   GLOBAL uchar* warped) {
+  await_earlier_launches();
   const WarpOrder order = *orders;
   for (int index = global_id(); index < order.width * order.height; index += global_size()) {
     warped[index] = warped_pixel(pixels, &order, index % order.width, index / order.width);

@@ -39,7 +39,7 @@ class CudaQueue : public Queue {
     gpu_->wait(stream_);
   }
   std::unique_ptr<Executable> prepare(const Steps& steps) override {
-    return prepare_cuda_graph(*gpu_, stream_, steps);
+    return prepare_cuda_plan(*gpu_, stream_, steps);
   }
 
  private:
@@ -77,9 +77,9 @@ CudaGpu::~CudaGpu() {
 
 DeviceMemory CudaGpu::allocate(std::size_t bytes) {
   const Scope scope(*this);
+  count_allocation();
   CUdeviceptr address = 0;
   check_allocation(cuda().cuMemAlloc(&address, bytes), bytes, "on the GPU");
-  ++counters().allocations;
   counters().live_bytes += static_cast<long>(bytes);
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver API gives addresses as integers.
   return {reinterpret_cast<void*>(address), [gpu = shared_from_this(), bytes](void* memory) {
@@ -91,11 +91,11 @@ DeviceMemory CudaGpu::allocate(std::size_t bytes) {
 
 std::shared_ptr<void> CudaGpu::allocate_pinned(std::size_t bytes) {
   const Scope scope(*this);
+  count_allocation();
   void* address = nullptr;
   check_allocation(
       cuda().cuMemHostAlloc(&address, bytes, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP),
       bytes, "of pinned memory");
-  ++counters().allocations;
   return {address, [gpu = shared_from_this()](void* memory) {
             const Scope free_scope(*gpu);
             cuda().cuMemFreeHost(memory);

@@ -54,6 +54,6 @@ class CudaGpu : public Gpu, public std::enable_shared_from_this<CudaGpu> {
 
 extern const Program kTransferProgram;
 
-std::unique_ptr<Executable> prepare_cuda_graph(CudaGpu& gpu, CUstream stream, const Steps& steps);
+std::unique_ptr<Executable> prepare_cuda_plan(CudaGpu& gpu, CUstream stream, const Steps& steps);
 
 }  // namespace saccade::detail

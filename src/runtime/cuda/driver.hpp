@@ -26,6 +26,7 @@ struct CudaDriver {
   SACCADE_IMPORT(cuModuleLoadData);
   SACCADE_IMPORT(cuModuleUnload);
   SACCADE_IMPORT(cuModuleGetFunction);
+  SACCADE_IMPORT(cuFuncGetAttribute);
   SACCADE_IMPORT(cuMemAlloc);
   SACCADE_IMPORT(cuMemFree);
   SACCADE_IMPORT(cuMemHostAlloc);
@@ -40,7 +41,9 @@ struct CudaDriver {
   SACCADE_IMPORT(cuGraphCreate);
   SACCADE_IMPORT(cuGraphDestroy);
   SACCADE_IMPORT(cuGraphAddKernelNode);
+  SACCADE_IMPORT(cuGraphAddDependencies);
   SACCADE_IMPORT(cuGraphInstantiateWithFlags);
+  SACCADE_IMPORT(cuGraphExecKernelNodeSetParams);
   SACCADE_IMPORT(cuGraphExecDestroy);
   SACCADE_IMPORT(cuGraphLaunch);
 };

@@ -46,8 +46,8 @@ class StagingCopies {
   }
 
  private:
-  static constexpr std::size_t kSliceBytes = 128 << 10;
-  static constexpr std::size_t kLeastSharedBytes = 1 << 20;  // Less is not worth waking them.
+  static constexpr std::size_t kSliceBytes = 64 << 10;
+  static constexpr std::size_t kLeastSharedBytes = 256 << 10;  // Less is not worth waking them.
 
   struct Slice {
     Rows from;

@@ -18,6 +18,13 @@ typedef unsigned char uchar;
 typedef unsigned short ushort;
 typedef unsigned int uint;
 
+DEVICE void await_earlier_launches() {
+// Later GPUs can do the same, once it has been checked that no load is moved above the wait.
+#if __CUDA_ARCH__ == 900
+  asm volatile("griddepcontrol.wait;\ngriddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
+
 DEVICE int item_id() { return threadIdx.x; }
 DEVICE int group_id() { return blockIdx.x; }
 DEVICE int group_size() { return blockDim.x; }
@@ -29,9 +36,6 @@ DEVICE int atomic_min_int(int* place, int value) { return atomicMin(place, value
 DEVICE int atomic_max_int(int* place, int value) { return atomicMax(place, value); }
 DEVICE int atomic_or_int(int* place, int value) { return atomicOr(place, value); }
 DEVICE int atomic_exchange_int(int* place, int value) { return atomicExch(place, value); }
-DEVICE int atomic_compare_exchange_int(int* place, int expected, int value) {
-  return atomicCAS(place, expected, value);
-}
 DEVICE int count_bits(uint bits) { return __popc(bits); }
 DEVICE uint float_to_bits(float value) { return __float_as_uint(value); }
 DEVICE float bits_to_float(uint bits) { return __uint_as_float(bits); }
@@ -54,5 +58,3 @@ DEVICE int team_scan(int value, int* /*scratch*/) {
   }
   return value;
 }
-
-DEVICE uint team_ballot(bool vote, int* /*scratch*/) { return __ballot_sync(~0U, vote); }

@@ -35,6 +35,9 @@ inline int count_bits(uint bits) { return __builtin_popcount(bits); }
 inline uint float_to_bits(float value) { return std::bit_cast<uint>(value); }
 inline float bits_to_float(uint bits) { return std::bit_cast<float>(bits); }
 
+// Every kernel's first statement. A launch may start while the one before it runs, and waits here.
+void await_earlier_launches();
+
 int item_id();  // Within the group.
 int group_id();
 int group_size();
@@ -47,7 +50,6 @@ int atomic_min_int(int* place, int value);
 int atomic_max_int(int* place, int value);
 int atomic_or_int(int* place, int value);
 int atomic_exchange_int(int* place, int value);
-int atomic_compare_exchange_int(int* place, int expected, int value);
 
 // The caller's rows, given the halves of Gpu::address_in_place(). If that is 0, their `copy`.
 const float* in_place_or(uint low, uint high, const float* copy);
@@ -55,7 +57,6 @@ const float* in_place_or(uint low, uint high, const float* copy);
 // A team is 32 consecutive work-items. The whole group must reach these calls, and `scratch` is
 // local memory with one int for each of its work-items.
 float team_sum(float value, int* scratch);
-int team_scan(int value, int* scratch);     // The sum up to and including this work-item.
-uint team_ballot(bool vote, int* scratch);  // Bit n is lane n's vote.
+int team_scan(int value, int* scratch);  // The sum up to and including this work-item.
 
 }  // namespace saccade::detail

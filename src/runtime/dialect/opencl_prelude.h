@@ -25,6 +25,8 @@
 #define rsqrtf rsqrt
 #define sqrtf sqrt
 
+DEVICE void await_earlier_launches(void) {}
+
 DEVICE int item_id(void) { return (int)get_local_id(0); }
 DEVICE int group_id(void) { return (int)get_group_id(0); }
 DEVICE int group_size(void) { return (int)get_local_size(0); }
@@ -36,7 +38,6 @@ DEVICE void group_barrier(void) { barrier(CLK_LOCAL_MEM_FENCE); }
 #define atomic_max_int atomic_max
 #define atomic_or_int atomic_or
 #define atomic_exchange_int atomic_xchg
-#define atomic_compare_exchange_int atomic_cmpxchg
 DEVICE int count_bits(uint bits) { return (int)popcount(bits); }
 DEVICE uint float_to_bits(float value) { return as_uint(value); }
 DEVICE float bits_to_float(uint bits) { return as_float(bits); }
@@ -65,11 +66,4 @@ DEVICE int team_scan(int value, LOCAL int* scratch) {
   int sum = 0;
   for (int lane = 0; lane <= item_id() % 32; ++lane) sum += team[lane];
   return sum;
-}
-
-DEVICE uint team_ballot(bool vote, LOCAL int* scratch) {
-  const LOCAL int* team = team_share(vote ? 1 : 0, scratch);
-  uint votes = 0;
-  for (int lane = 0; lane < 32; ++lane) votes |= (uint)team[lane] << lane;
-  return votes;
 }

@@ -59,7 +59,7 @@ OpenClGpu::OpenClGpu(cl_device_id device) : device_(device) {
 }
 
 Owned<cl_mem> OpenClGpu::create_buffer(cl_mem_flags flags, std::size_t bytes) {
-  ++counters().allocations;
+  count_allocation();
   return create_opencl(fmt::format("allocate {} bytes", bytes), opencl().clCreateBuffer,
                        context_.get(), flags, bytes, nullptr);
 }

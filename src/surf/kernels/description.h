@@ -34,6 +34,7 @@ DEVICE int take_band(int site_count, GLOBAL SurfTally* tally, const GLOBAL int* 
 // A work-item owns a keypoint.
 KERNEL stand_upright(const GLOBAL int* site_count, const GLOBAL SurfSite* sites,
                      GLOBAL KernelKeypoint* keypoints, GLOBAL SurfTally* tally, GLOBAL int* bands) {
+  await_earlier_launches();
   for (int index = global_id(); index < *site_count; index += global_size()) {
     GLOBAL KernelKeypoint* keypoint = keypoints + sites[index].row;
     keypoint->angle = kSurfUprightAngle;
@@ -46,6 +47,7 @@ KERNEL orient_blobs(const GLOBAL SurfTables* tables, const GLOBAL SurfImage* ima
                     const GLOBAL uint* sums, const GLOBAL int* site_count,
                     const GLOBAL SurfSite* sites, GLOBAL KernelKeypoint* keypoints,
                     GLOBAL SurfTally* tally, GLOBAL int* bands) {
+  await_earlier_launches();
   // x, y, x, y and so on. Bins at the ends stand twice, so that no sector wraps.
   LOCAL_STORAGE int votes[2 * (kSurfAngleBins + 2 * kSurfSectorReach)];
   LOCAL_STORAGE int strongest;
@@ -169,6 +171,7 @@ KERNEL sample_windows(SurfSettings settings, const GLOBAL SurfImage* images,
                       const GLOBAL uint* quads, GLOBAL SurfTally* tally, const GLOBAL int* bands,
                       const GLOBAL int* site_count, const GLOBAL SurfSite* sites,
                       const GLOBAL KernelKeypoint* keypoints, GLOBAL uchar* patches) {
+  await_earlier_launches();
   LOCAL_STORAGE int pixel_sums[kSurfPatchPixels];
   LOCAL_STORAGE int taken;
   for (int pass = 0;; ++pass) {
@@ -243,6 +246,7 @@ DEVICE float describe_cell(const GLOBAL uchar* patch, const GLOBAL SurfTables* t
 KERNEL describe_patches(SurfSettings settings, const GLOBAL SurfTables* tables,
                         const GLOBAL int* site_count, const GLOBAL SurfSite* sites,
                         const GLOBAL uchar* patches, GLOBAL float* descriptors) {
+  await_earlier_launches();
   LOCAL_STORAGE float cell_squares[kMaxGroupSize];
   const int cell = item_id() % kSurfCells;
   const int per_cell = settings.extended != 0 ? 8 : 4;

@@ -17,6 +17,7 @@ typedef struct ALIGNED_16 {
 KERNEL integrate_rows(const GLOBAL SurfBatch* batch, const GLOBAL SurfImage* images,
                       const GLOBAL SurfTile* tiles, const GLOBAL uchar* input, GLOBAL uint* sums,
                       GLOBAL uint* quads) {
+  await_earlier_launches();
   LOCAL_STORAGE int scratch[kMaxGroupSize];
   for (int index = group_id(); index < batch->rows_end; index += group_count()) {
     const SurfTile tile = tiles[index];
@@ -57,6 +58,7 @@ KERNEL integrate_rows(const GLOBAL SurfBatch* batch, const GLOBAL SurfImage* ima
 // A group owns a strip of columns, and a work-item a part of one column.
 KERNEL integrate_columns(const GLOBAL SurfBatch* batch, const GLOBAL SurfImage* images,
                          const GLOBAL SurfTile* tiles, GLOBAL uint* sums) {
+  await_earlier_launches();
   LOCAL_STORAGE uint part_sums[kMaxGroupSize];
   const int lane = item_id() % kSurfStripWidth;
   const int part = item_id() / kSurfStripWidth;

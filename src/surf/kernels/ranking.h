@@ -28,6 +28,7 @@ DEVICE int blobs_to_rank(const GLOBAL SurfBatch* batch, const GLOBAL SurfTally* 
 }
 
 KERNEL clear_blobs(const GLOBAL SurfBatch* batch, GLOBAL SurfTally* tally, GLOBAL int* bins) {
+  await_earlier_launches();
   for (int bin = global_id(); bin < batch->images * kSurfBins; bin += global_size()) bins[bin] = 0;
   if (global_id() < kSurfMaxImages) tally->blobs_of[global_id()] = 0;
   if (global_id() == 0)
@@ -38,6 +39,7 @@ KERNEL clear_blobs(const GLOBAL SurfBatch* batch, GLOBAL SurfTally* tally, GLOBA
 KERNEL place_bins(SurfSettings settings, const GLOBAL SurfBatch* batch,
                   const GLOBAL SurfTally* tally, GLOBAL int* bins, GLOBAL int* counts,
                   GLOBAL int* first_rows, GLOBAL int* site_count) {
+  await_earlier_launches();
   LOCAL_STORAGE int scratch[kMaxGroupSize];
   const int most = blobs_to_rank(batch, tally) > 0 ? settings.most : 0;
   for (int image = group_id(); image < batch->images; image += group_count()) {
@@ -68,6 +70,7 @@ KERNEL place_bins(SurfSettings settings, const GLOBAL SurfBatch* batch,
 // Leaves each bin's end where its start was. A work-item owns a blob.
 KERNEL fill_bins(const GLOBAL SurfBatch* batch, const GLOBAL SurfTally* tally,
                  const GLOBAL SurfBlob* blobs, GLOBAL int* bins, GLOBAL SurfBlob* binned) {
+  await_earlier_launches();
   for (int index = global_id(); index < blobs_to_rank(batch, tally); index += global_size()) {
     const SurfBlob blob = blobs[index];
     binned[atomic_add_int(&bins[bin_of_blob(blob)], 1)] = blob;
@@ -84,6 +87,7 @@ KERNEL rank_blobs(SurfSettings settings, const GLOBAL SurfBatch* batch,
                   const GLOBAL SurfBlob* binned, const GLOBAL int* first_rows,
                   GLOBAL KernelKeypoint* keypoints, GLOBAL signed char* signs,
                   GLOBAL SurfSite* sites) {
+  await_earlier_launches();
   for (int index = global_id(); index < blobs_to_rank(batch, tally); index += global_size()) {
     const SurfBlob blob = binned[index];
     const int bin = bin_of_blob(blob);

@@ -22,6 +22,7 @@ KERNEL find_blobs(SurfSettings settings, const GLOBAL SurfTables* tables,
                   const GLOBAL SurfBatch* batch, const GLOBAL SurfImage* images,
                   const GLOBAL SurfTile* tiles, const GLOBAL uint* sums, GLOBAL SurfTally* tally,
                   GLOBAL int* bins, GLOBAL SurfBlob* blobs) {
+  await_earlier_launches();
   LOCAL_STORAGE float responses[3 * kSurfTileCells];
   const int column = item_id() % kSurfTileSide;
   for (int index = batch->columns_end + group_id(); index < batch->search_end;

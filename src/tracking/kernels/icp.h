@@ -49,6 +49,7 @@ KERNEL run_pass(const GLOBAL TrackRequest* request, const GLOBAL Surfel* pyramid
                 const GLOBAL Surfel* model, const GLOBAL short* shades,
                 const GLOBAL short* reference, int pass, GLOBAL Search* searches,
                 GLOBAL float* partials, GLOBAL TrackReport* report, GLOBAL Motion* motion) {
+  await_earlier_launches();
   LOCAL_STORAGE float scratch[kGroupSumsScratch];
   LOCAL_STORAGE Search shared;
   const int now = pass % 2;
@@ -97,6 +98,7 @@ KERNEL run_pass(const GLOBAL TrackRequest* request, const GLOBAL Surfel* pyramid
 KERNEL judge_pixels(const GLOBAL TrackRequest* request, const GLOBAL TrackReport* report,
                     const GLOBAL Surfel* pyramid, const GLOBAL Surfel* model,
                     GLOBAL uchar* outcomes) {
+  await_earlier_launches();
   const Level level = request->levels[0];
   const int pixels = level.camera.width * level.camera.height;
   for (int pixel = global_id(); pixel < pixels; pixel += global_size()) {

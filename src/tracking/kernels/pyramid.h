@@ -74,6 +74,7 @@ INT_CONSTANT(kFilterTile, kPyramidTile + 2 * kFilterRadius);
 // work-item one of its pixels.
 KERNEL filter_frame(const GLOBAL TrackRequest* request, const GLOBAL uchar* frame,
                     GLOBAL float* depths) {
+  await_earlier_launches();
   LOCAL_STORAGE float readings[kFilterTile * kFilterTile];
   const Pinhole camera = request->levels[0].camera;
   const int tiles_across = divide_up(camera.width, kPyramidTile);
@@ -114,6 +115,7 @@ KERNEL filter_frame(const GLOBAL TrackRequest* request, const GLOBAL uchar* fram
 // the next level's, and so on.
 KERNEL shrink_frame(const GLOBAL TrackRequest* request, const GLOBAL uchar* frame, int filtered,
                     GLOBAL float* depths) {
+  await_earlier_launches();
   LOCAL_STORAGE float finer[kPyramidTile * kPyramidTile];
   const int tiles_across = divide_up(request->levels[0].camera.width, kPyramidTile);
   const int tiles = tiles_across * divide_up(request->levels[0].camera.height, kPyramidTile);
@@ -150,6 +152,7 @@ KERNEL shrink_frame(const GLOBAL TrackRequest* request, const GLOBAL uchar* fram
 // Adds normals. A work-item owns one pixel of one level at a time.
 KERNEL shape_pyramid(const GLOBAL TrackRequest* request, const GLOBAL float* depths,
                      GLOBAL Surfel* pyramid) {
+  await_earlier_launches();
   for (int index = global_id(); index < pyramid_pixels(request); index += global_size()) {
     const int level = level_holding(request, index);
     const int offset = request->levels[level].offset;

@@ -31,6 +31,7 @@ DEVICE short shade_of(int grey, int surroundings) {
 // Gives every level's greys. A work-item owns one pixel of one level at a time.
 KERNEL shrink_colors(const GLOBAL TrackRequest* request, const GLOBAL Paint* paints,
                      GLOBAL ushort* greys) {
+  await_earlier_launches();
   for (int index = global_id(); index < pyramid_pixels(request); index += global_size()) {
     const int level = level_holding(request, index);
     const int pixel = index - request->levels[level].offset;
@@ -48,6 +49,7 @@ KERNEL shrink_colors(const GLOBAL TrackRequest* request, const GLOBAL Paint* pai
 // A work-item owns one pixel of one level at a time.
 KERNEL shade_pyramid(const GLOBAL TrackRequest* request, const GLOBAL ushort* greys,
                      GLOBAL short* shades) {
+  await_earlier_launches();
   for (int index = global_id(); index < pyramid_pixels(request); index += global_size()) {
     const Level level = request->levels[level_holding(request, index)];
     const int width = level.camera.width;

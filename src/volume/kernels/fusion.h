@@ -10,6 +10,7 @@ BEGIN_SHARED_CODE
 KERNEL open_view(const GLOBAL ViewRequest* request, const GLOBAL Motion* motion,
                  const GLOBAL Block* blocks, GLOBAL View* placed, GLOBAL BlockCounts* counts,
                  GLOBAL int* grid, GLOBAL Block* visible, GLOBAL RayBounds* bounds) {
+  await_earlier_launches();
   if (!motion->accepted) return;
   const View view = place_view(request, motion->base_from_camera);
   if (global_id() == 0) *placed = view;
@@ -33,6 +34,7 @@ KERNEL allocate_blocks(const GLOBAL ViewRequest* request, const GLOBAL Motion* m
                        const GLOBAL View* placed, const GLOBAL uchar* frame, GLOBAL Block* blocks,
                        GLOBAL BlockCounts* counts, const GLOBAL int* grid, GLOBAL int* claims,
                        GLOBAL Block* visible) {
+  await_earlier_launches();
   if (!motion->accepted) return;
   const View view = *placed;
   const Pinhole camera = request->camera;
@@ -98,6 +100,7 @@ KERNEL integrate_blocks(const GLOBAL ViewRequest* request, const GLOBAL Motion* 
                         const GLOBAL View* placed, const GLOBAL BlockCounts* counts,
                         const GLOBAL Block* visible, const GLOBAL uchar* frame, GLOBAL int* grid,
                         GLOBAL int* claims, GLOBAL Voxel* voxels) {
+  await_earlier_launches();
   if (has_overflowed(request, counts)) return;
   const Pinhole camera = request->camera;
   const int x = item_id() % 2 * 4;
@@ -136,6 +139,7 @@ KERNEL integrate_blocks(const GLOBAL ViewRequest* request, const GLOBAL Motion* 
 // Leaves the grid empty for the next view. A work-item owns one visible block at a time.
 KERNEL close_view(const GLOBAL ViewRequest* request, const GLOBAL BlockCounts* counts,
                   const GLOBAL Block* visible, GLOBAL int* grid) {
+  await_earlier_launches();
   for (int index = global_id(); index < counts->visible_blocks; index += global_size()) {
     grid[cell_index(visible[index], request->grid_side)] = kEmptySlot;
   }

@@ -30,6 +30,7 @@ ASSERT_SIZE(MeshPiece, 8);
 // The piece is all the blocks. Here a work-item owns one row of one block's neighbours at a time.
 KERNEL link_blocks(const GLOBAL MeshPiece* piece, const GLOBAL Block* sorted,
                    GLOBAL MeshBlock* blocks) {
+  await_earlier_launches();
   for (int index = global_id(); index < kNeighbourRows * piece->end; index += global_size()) {
     const int number = index / kNeighbourRows;
     link_row(sorted, piece->end, number, index % kNeighbourRows, blocks + number);
@@ -39,6 +40,7 @@ KERNEL link_blocks(const GLOBAL MeshPiece* piece, const GLOBAL Block* sorted,
 KERNEL count_mesh(const GLOBAL MeshPiece* piece, const GLOBAL MeshBlock* blocks,
                   const GLOBAL Voxel* voxels, const GLOBAL CubeCase* cases,
                   GLOBAL BlockEdges* edges, GLOBAL MeshCounts* counts) {
+  await_earlier_launches();
   LOCAL_STORAGE Voxel tile[kTileSize];
   LOCAL_STORAGE int scratch[kMaxGroupSize];
   for (int number = piece->first + group_id(); number < piece->end; number += group_count()) {
@@ -64,6 +66,7 @@ KERNEL emit_mesh(const GLOBAL MeshPiece* piece, const GLOBAL MeshBlock* blocks,
                  const GLOBAL Voxel* voxels, const GLOBAL CubeCase* cases,
                  const GLOBAL BlockEdges* edges, const GLOBAL MeshCounts* starts, float voxel_size,
                  GLOBAL Point* positions, GLOBAL Point* normals, GLOBAL Triangle* triangles) {
+  await_earlier_launches();
   LOCAL_STORAGE Voxel tile[kTileSize];
   LOCAL_STORAGE int scratch[kMaxGroupSize];
   const MeshCounts origin = starts[piece->first];

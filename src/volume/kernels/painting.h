@@ -32,6 +32,7 @@ KERNEL paint_blocks(const GLOBAL ViewRequest* request, const GLOBAL Motion* moti
                     const GLOBAL Block* visible, const GLOBAL ColorRequest* color,
                     const GLOBAL Paint* frame, const GLOBAL float* depths,
                     const GLOBAL Voxel* voxels, GLOBAL Paint* paints) {
+  await_earlier_launches();
   if (has_overflowed(request, counts)) return;
   const Pinhole camera = color->camera;
   const int x = item_id() % 2 * 4;
@@ -88,6 +89,7 @@ DEVICE Paint paint_at(SampleRequest request, const GLOBAL Block* table, const GL
 // A work-item owns one point at a time.
 KERNEL read_paints(const GLOBAL SampleRequest* request, const GLOBAL Block* table,
                    const GLOBAL Paint* paints, const GLOBAL Point* points, GLOBAL Paint* samples) {
+  await_earlier_launches();
   for (int index = global_id(); index < request->count; index += global_size()) {
     samples[index] = paint_at(*request, table, paints, points[index]);
   }

@@ -9,6 +9,7 @@ BEGIN_SHARED_CODE
 KERNEL bound_rays(const GLOBAL ViewRequest* request, const GLOBAL View* placed,
                   const GLOBAL BlockCounts* counts, const GLOBAL Block* visible,
                   GLOBAL RayBounds* bounds) {
+  await_earlier_launches();
   const int tiles_across = divide_up(request->ray_camera.width, kBoundsTile);
   for (int index = global_id() / kTeamSize; index < counts->visible_blocks;
        index += global_size() / kTeamSize) {
@@ -126,6 +127,7 @@ KERNEL cast_rays(const GLOBAL ViewRequest* request, const GLOBAL Motion* motion,
                  const GLOBAL View* placed, const GLOBAL BlockCounts* counts,
                  const GLOBAL int* grid, const GLOBAL Voxel* voxels, const GLOBAL RayBounds* bounds,
                  const GLOBAL uchar* frame, int guided, GLOBAL float* depths) {
+  await_earlier_launches();
   if (!motion->accepted || has_overflowed(request, counts)) return;
   const Pinhole camera = request->ray_camera;
   const Field field = {grid, voxels, request->grid_side, 1.0f / request->band.units_per_voxel};
@@ -159,6 +161,7 @@ KERNEL cast_rays(const GLOBAL ViewRequest* request, const GLOBAL Motion* motion,
 KERNEL shape_surface(const GLOBAL ViewRequest* request, const GLOBAL Motion* motion,
                      const GLOBAL BlockCounts* counts, const GLOBAL float* depths,
                      GLOBAL Surfel* surface) {
+  await_earlier_launches();
   if (!motion->accepted || has_overflowed(request, counts)) return;
   const Pinhole camera = request->ray_camera;
   for (int pixel = global_id(); pixel < camera.width * camera.height; pixel += global_size()) {
@@ -169,6 +172,7 @@ KERNEL shape_surface(const GLOBAL ViewRequest* request, const GLOBAL Motion* mot
 // `light` is in the camera's frame. A work-item owns one pixel at a time.
 KERNEL shade_surface(const GLOBAL ViewRequest* request, const GLOBAL Surfel* surface,
                      const GLOBAL Point* light, GLOBAL uchar* greys) {
+  await_earlier_launches();
   const Pinhole camera = request->ray_camera;
   for (int pixel = global_id(); pixel < camera.width * camera.height; pixel += global_size()) {
     greys[pixel] = shade(surface[pixel], ray_of_pixel(camera, pixel), *light);

@@ -77,6 +77,7 @@ DEVICE FieldValue sample_at(SampleRequest request, const GLOBAL Block* table,
 KERNEL sample_field(const GLOBAL SampleRequest* request, const GLOBAL Block* table,
                     const GLOBAL Voxel* voxels, const GLOBAL Point* points,
                     GLOBAL FieldValue* samples) {
+  await_earlier_launches();
   for (int index = global_id(); index < request->count; index += global_size()) {
     samples[index] = sample_at(*request, table, voxels, points[index]);
   }

@@ -13,6 +13,7 @@ ASSERT_SIZE(AddOrder, 8);
 
 KERNEL scale_and_add(const GLOBAL AddOrder* order, const GLOBAL uchar* input, int factor,
                      GLOBAL int* output) {
+  await_earlier_launches();
   for (int index = global_id(); index < order->count; index += global_size()) {
     output[index] = input[index] * factor + order->offset;
   }
@@ -22,17 +23,17 @@ typedef struct {
   int item, group, items, groups;
   float team_total;
   int team_prefix;
-  uint odd_lanes;
-  int odd_count;
+  int bits_set;
   int group_prefix, group_total;
   float lane_total;
   float row_total;
 } Collectives;
-ASSERT_SIZE(Collectives, 48);
+ASSERT_SIZE(Collectives, 44);
 
 INT_CONSTANT(kProbedRows, 29);
 
 KERNEL probe_collectives(const GLOBAL int* input, GLOBAL Collectives* output) {
+  await_earlier_launches();
   LOCAL_STORAGE int scratch[kMaxGroupSize];
   LOCAL_STORAGE float sums_scratch[kProbedRows * (kMaxGroupSize + 1)];
   const int value = input[global_id()];
@@ -43,8 +44,7 @@ KERNEL probe_collectives(const GLOBAL int* input, GLOBAL Collectives* output) {
   seen.groups = group_count();
   seen.team_total = team_sum((float)value, scratch);
   seen.team_prefix = team_scan(value, scratch);
-  seen.odd_lanes = team_ballot(value % 2 != 0, scratch);
-  seen.odd_count = count_bits(seen.odd_lanes);
+  seen.bits_set = count_bits((uint)value);
   seen.group_prefix = group_exclusive_scan(value, scratch, &seen.group_total);
   seen.lane_total = group_sum_by_lane((float)value, sums_scratch);
   float rows[kProbedRows];
@@ -54,19 +54,17 @@ KERNEL probe_collectives(const GLOBAL int* input, GLOBAL Collectives* output) {
 }
 
 typedef struct {
-  int sum, least, most, claim, claim_winners, swapped, swapped_out, bits;
+  int sum, least, most, swapped, swapped_out, bits;
 } Atomics;
-ASSERT_SIZE(Atomics, 32);
+ASSERT_SIZE(Atomics, 24);
 
 KERNEL probe_atomics(const GLOBAL int* input, GLOBAL Atomics* shared) {
+  await_earlier_launches();
   const int value = input[global_id()];
   atomic_add_int(&shared->sum, value);
   atomic_min_int(&shared->least, value);
   atomic_max_int(&shared->most, value);
   atomic_or_int(&shared->bits, 1 << group_id());
-  if (atomic_compare_exchange_int(&shared->claim, 0, 1) == 0) {
-    atomic_add_int(&shared->claim_winners, 1);
-  }
   atomic_add_int(&shared->swapped_out, atomic_exchange_int(&shared->swapped, value));
 }
 
@@ -77,6 +75,7 @@ typedef struct {
 ASSERT_SIZE(Maths, 40);
 
 KERNEL probe_maths(float value, GLOBAL Maths* output) {
+  await_earlier_launches();
   if (global_id() != 0) return;
   output->logarithm = logf(-value);
   output->absolute = fabsf(value);
