@@ -1,7 +1,6 @@
 #include "imgproc/surface_storage.hpp"
 
 #include <algorithm>
-#include <mutex>
 
 #include "imgproc/conversions.hpp"
 
@@ -12,29 +11,14 @@ std::vector<Surfel> SurfaceStorage::host_copy() const {
   return on_gpu ? on_gpu->read(pixel_count(camera)) : on_cpu;
 }
 
-// One spare is enough for a loop that replaces its last result with the next. Any thread may
-// drop a SurfaceMap.
-struct SurfacePool::Shelf {
-  std::unique_ptr<SurfaceStorage> exchange(std::unique_ptr<SurfaceStorage> storage) {
-    const std::lock_guard lock(mutex);
-    spare.swap(storage);
-    return storage;
-  }
-
-  std::mutex mutex;
-  std::unique_ptr<SurfaceStorage> spare;
-};
+SurfacePool::Slot::Slot(const std::shared_ptr<DeviceContext>& context) {
+  store->context = context;
+  if (context->gpu()) store->on_gpu = std::make_unique<Buffer<Surfel>>(Stream(context->gpu()));
+}
 
 std::shared_ptr<SurfaceStorage> SurfacePool::acquire(const Camera& camera,
                                                      const Pose& world_from_camera) {
-  if (!shelf_) shelf_ = std::make_shared<Shelf>();
-  std::unique_ptr<SurfaceStorage> storage = shelf_->exchange(nullptr);
-  if (!storage) {
-    storage = std::make_unique<SurfaceStorage>();
-    storage->context = context_;
-    if (context_->gpu())
-      storage->on_gpu = std::make_unique<Buffer<Surfel>>(Stream(context_->gpu()));
-  }
+  std::shared_ptr<SurfaceStorage> storage = slots_.acquire(context_).store;
   storage->camera = camera;
   storage->world_from_camera = world_from_camera;
   if (storage->on_gpu) {
@@ -42,9 +26,7 @@ std::shared_ptr<SurfaceStorage> SurfacePool::acquire(const Camera& camera,
   } else {
     storage->on_cpu.resize(pixel_count(camera));
   }
-  return {storage.release(), [shelf = shelf_](SurfaceStorage* returned) {
-            shelf->exchange(std::unique_ptr<SurfaceStorage>(returned));
-          }};
+  return storage;
 }
 
 }  // namespace detail

@@ -7,6 +7,7 @@
 #include "imgproc/kernels/depth.h"
 #include "runtime/buffer.hpp"
 #include "runtime/device_context.hpp"
+#include "runtime/slot_pool.hpp"
 #include "saccade/surface_map.hpp"
 
 namespace saccade::detail {
@@ -37,9 +38,14 @@ class SurfacePool {
   std::shared_ptr<SurfaceStorage> acquire(const Camera& camera, const Pose& world_from_camera);
 
  private:
-  struct Shelf;
+  struct Slot {
+    explicit Slot(const std::shared_ptr<DeviceContext>& context);
+
+    std::shared_ptr<SurfaceStorage> store = std::make_shared<SurfaceStorage>();
+  };
+
   std::shared_ptr<DeviceContext> context_;
-  std::shared_ptr<Shelf> shelf_;
+  SlotPool<Slot> slots_;
 };
 
 }  // namespace saccade::detail
