@@ -51,6 +51,7 @@ add_subdirectory(homography)
 add_subdirectory(flow)
 
 add_subdirectory(registration)
+add_subdirectory(properties)
 
 add_subdirectory(io)
 add_subdirectory(fuzz)
