@@ -173,6 +173,13 @@ FuzzTarget trajectory(const Path& folder) {
           }};
 }
 
+FuzzTarget icl_trajectory(const Path& folder) {
+  FuzzTarget target = trajectory(folder);
+  target.file = folder / "a.gt.sim";
+  target.seeds = {"0 -1 0 4\n1 0 0 5\n0 0 1 6\n\n1 0 0 0\n0 1 0 0\n0 0 1 0\n"};
+  return target;
+}
+
 FuzzTarget camera_text(const Path& folder) {
   return {folder / "a.txt",
           {"[[585. 0. 320.]\n [0. -580. 240.]\n [0 0 1]]\n1 2 3 4 5\n", kIdentity},
@@ -320,6 +327,7 @@ constexpr FuzzRecipe kRecipes[]{{"depth_png", depth_png},
                                 {"flow", flow},
                                 {"matches", matches},
                                 {"trajectory", trajectory},
+                                {"icl_trajectory", icl_trajectory},
                                 {"camera_text", camera_text},
                                 {"camera_json", camera_json},
                                 {"tum_list", tum_list},
