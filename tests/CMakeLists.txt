@@ -58,6 +58,7 @@ add_subdirectory(fuzz)
 add_subdirectory(draw)
 
 add_subdirectory(scene)
+add_subdirectory(jobs)
 
 add_subdirectory(install)
 
