@@ -35,6 +35,7 @@ include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 include(cmake/Kernels.cmake)
+include(cmake/Sanitizers.cmake)
 
 add_subdirectory(src)
 add_subdirectory(cli)

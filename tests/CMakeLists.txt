@@ -5,6 +5,7 @@ function(saccade_add_test name)
   cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
   add_executable(${name}_test ${ARG_SOURCES})
   saccade_configure_target(${name}_test)
+  set_property(GLOBAL APPEND PROPERTY SACCADE_TEST_PROGRAMS ${name}_test)
   target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   # GoogleTest's macros take twice as long to compile at -O3.
   target_compile_options(${name}_test PRIVATE $<$<CONFIG:Release>:-O1>)

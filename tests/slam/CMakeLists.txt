@@ -1,9 +1,13 @@
 saccade_add_test(
   slam
   SOURCES accuracy_test.cpp color_test.cpp pose_graph_test.cpp recovery_test.cpp
-          repeatability_test.cpp resources_test.cpp saved_map_test.cpp settings_test.cpp
+          repeatability_test.cpp saved_map_test.cpp settings_test.cpp
           slam_test.cpp
   LIBRARIES saccade_io saccade_scene hwy::hwy ZLIB::ZLIB)
+# It replaces operator new, as the sanitizers do.
+if(NOT SACCADE_SANITIZERS)
+  target_sources(slam_test PRIVATE resources_test.cpp)
+endif()
 target_compile_definitions(slam_test PRIVATE SACCADE_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data"
                                              SACCADE_VERSION_1_MAP="${CMAKE_CURRENT_SOURCE_DIR}/version1.map")
 saccade_test_under_oclgrind(slam)

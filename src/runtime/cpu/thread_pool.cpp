@@ -5,6 +5,10 @@
 
 #include <algorithm>
 
+#ifdef SACCADE_THREAD_SANITIZER
+#include <sanitizer/tsan_interface.h>
+#endif
+
 namespace saccade::detail {
 namespace {
 
@@ -13,6 +17,19 @@ int usable_threads(int wanted) {
   const int cores = tbb::this_task_arena::max_concurrency();
   return wanted == 0 ? cores : std::min(wanted, cores);
 }
+
+/// Tells ThreadSanitizer, which cannot see into oneTBB, that what came before each leave() has
+/// happened by a later enter().
+class Handover {
+ public:
+#ifdef SACCADE_THREAD_SANITIZER
+  void leave() { __tsan_release(this); }
+  void enter() { __tsan_acquire(this); }
+#else
+  void leave() {}
+  void enter() {}
+#endif
+};
 
 }  // namespace
 
@@ -30,7 +47,17 @@ void ThreadPool::run(int count, void (*call)(const void*, int), const void* task
     for (int index = 0; index < count; ++index) call(task, index);
     return;
   }
-  arena_->execute([&] { tbb::parallel_for(0, count, [&](int index) { call(task, index); }); });
+  Handover fork;
+  Handover join;
+  fork.leave();
+  arena_->execute([&] {
+    tbb::parallel_for(0, count, [&](int index) {
+      fork.enter();
+      call(task, index);
+      join.leave();
+    });
+  });
+  join.enter();
 }
 
 }  // namespace saccade::detail
