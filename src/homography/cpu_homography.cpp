@@ -1,7 +1,6 @@
 #include "homography/cpu_homography.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <numeric>
 
 #include "homography/kernels/verdict.h"
@@ -26,6 +25,7 @@ FitReport CpuHomography::fit(const FitRequest& request, std::span<const PointPai
                              std::span<const float> distances) {
   request_ = request;
   fill_pool(matches, distances);
+  draw_swaps();
   Candidate best = no_candidate();
   FitReport report{};
   conclude(&request_, &best, pool_count(), 0, &report);
@@ -67,6 +67,18 @@ void CpuHomography::fill_pool(std::span<const PointPair> matches,
   pool_.resize(order_.size());
   std::ranges::transform(order_, pool_.begin(), [&](auto entry) { return matches[entry.second]; });
   blocks_.assign(pool_, shuffling_step(pool_.size()));
+  ordered_.assign(pool_, 1);
+}
+
+void CpuHomography::draw_swaps() {
+  swapped_pairs_.resize(swap_count(pool_count()));
+  swap_gaps_.resize(swapped_pairs_.size());
+  for (int number = 0; number < std::ssize(swap_gaps_); ++number) {
+    const Swap swap = draw_swap(pool_.data(), pool_count(), number);
+    swapped_pairs_[number] = swap.pair;
+    swap_gaps_[number] = swap.gap;
+  }
+  swaps_.assign(swapped_pairs_, 1);
 }
 
 Candidate CpuHomography::search(int first, int end, float bar) {
@@ -93,10 +105,7 @@ void CpuHomography::rate_median(Candidate& sample, float bar) {
   const int rank = median_rank(request_.sample_size, pool_count());
   const auto needed = static_cast<float>(rank);
   if (bar > 0 && score_map(sample.map, blocks_, 1 / bar, false, needed) < needed) return;
-  errors_.resize(pool_.size());
-  std::ranges::transform(pool_, errors_.begin(), [&](const PointPair& pair) {
-    return fminf(squared_error(sample.map, pair), std::numeric_limits<float>::infinity());
-  });
+  find_errors(sample.map, ordered_, errors_);
   std::ranges::nth_element(errors_, errors_.begin() + rank - 1);
   rate_by_median(&request_, pool_count(), errors_[rank - 1], &sample);
 }
@@ -115,9 +124,10 @@ int CpuHomography::judge(const Refinement& state) {
   const float radius = trial_radius(&request_, &state);
   Evidence evidence{};
   inliers_.resize(pool_.size());
+  find_errors(state.best.map, ordered_, errors_);
   for (int index = 0; index < pool_count(); ++index) {
     inliers_[evidence.inliers] = index;
-    evidence.inliers += squared_error(state.best.map, pool_[index]) < square(radius) ? 1 : 0;
+    evidence.inliers += errors_[index] < square(radius) ? 1 : 0;
   }
   evidence.witnesses = std::min(evidence.inliers, kMaxWitnesses);
   std::array<PointPair, kMaxWitnesses> witnesses{};
@@ -127,8 +137,9 @@ int CpuHomography::judge(const Refinement& state) {
   }
   evidence.is_flat =
       is_flat(&request_, &state.best, witnesses.data(), evidence, pool_count(), radius);
-  for (int number = 0; number < swap_count(pool_count()); ++number) {
-    evidence.misses += try_swap(state.best.map, pool_.data(), pool_count(), number, radius);
+  find_errors(state.best.map, swaps_, errors_);
+  for (std::size_t number = 0; number < swap_gaps_.size(); ++number) {
+    evidence.misses += count_miss(errors_[number], swap_gaps_[number], radius);
   }
   return find_flaw(&request_, evidence, pool_count(), radius);
 }

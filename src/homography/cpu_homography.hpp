@@ -18,6 +18,7 @@ class CpuHomography {
  private:
   [[nodiscard]] int pool_count() const { return static_cast<int>(pool_.size()); }
   void fill_pool(std::span<const PointPair> matches, std::span<const float> distances);
+  void draw_swaps();
   /// The best of the samples from `first` to `end`, if its merit is above `bar`.
   Candidate search(int first, int end, float bar);
   void rate_median(Candidate& sample, float bar);
@@ -28,7 +29,11 @@ class CpuHomography {
   FitRequest request_{};
   std::vector<std::pair<float, int>> order_;
   std::vector<PointPair> pool_;
-  PairBlocks blocks_;
+  PairBlocks blocks_;   ///< The pool, shuffled.
+  PairBlocks ordered_;  ///< The pool as it is.
+  std::vector<PointPair> swapped_pairs_;
+  PairBlocks swaps_;
+  std::vector<float> swap_gaps_;
   std::vector<float> errors_;
   std::vector<int> inliers_;
 };

@@ -1,12 +1,13 @@
 #include "homography/cpu_scoring.hpp"
 
+#include <algorithm>
 #include <limits>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "homography/cpu_scoring.cpp"
 #include <hwy/foreach_target.h>
 
-#include "runtime/cpu/simd-inl.hpp"
+#include "runtime/cpu/packer-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace saccade::detail::HWY_NAMESPACE {
@@ -52,6 +53,51 @@ float score_blocks(const PlaneMap& shared_map, std::span<const PairBlocks::Block
   return sum_of(scores);
 }
 
+void store_errors(const PlaneMap& shared_map, std::span<const PairBlocks::Block> blocks,
+                  float* errors) {
+  const PlaneMap map = shared_map;
+  const Floats infinite = all(std::numeric_limits<float>::infinity());
+  for (const PairBlocks::Block& block : blocks) {
+    for (int first = 0; first < PairBlocks::kLength; first += kLanes, errors += kLanes) {
+      const Floats squares = misses_of(map, block, first).squares;
+      store(hn::IfThenElse(squares < infinite, squares, infinite), errors);
+    }
+  }
+}
+
+/// The matches within the gate. They are few, and the sums cost far more than finding them.
+struct Gated {
+  static constexpr int kBlocks = 8;
+  static constexpr int kRoom = kBlocks * PairBlocks::kLength + kLanes;
+  int count = 0;
+  float x[kRoom], y[kRoom], miss_x[kRoom], miss_y[kRoom];
+};
+
+HWY_INLINE Floats gated_squares(const Gate& gate, Floats x, Floats y) {
+  return hn::MulAdd(hn::MulAdd(all(gate.xx), x, all(gate.xy) * y), x, all(gate.yy) * squared(y));
+}
+
+HWY_INLINE void pass_gate(const Candidate& now, const Gate& gate,
+                          std::span<const PairBlocks::Block> blocks, Gated& kept, Floats* sums) {
+  int count = 0;
+  for (const PairBlocks::Block& block : blocks) {
+    for (int first = 0; first < PairBlocks::kLength; first += kLanes) {
+      const Misses misses = misses_of(now.map, block, first);
+      const Mask is_inlier = misses.squares < all(square(now.radius));
+      sums[kInlierCount] += where(is_inlier, all(1.0F));
+      sums[kInlierSquares] += where(is_inlier, misses.squares);
+      const Packer packer(hn::Abs(gated_squares(gate, misses.miss_x, misses.miss_y)) <
+                          all(square(gate.cutoff)));
+      packer.store_packed(misses.x, kept.x + count);
+      packer.store_packed(misses.y, kept.y + count);
+      packer.store_packed(misses.miss_x, kept.miss_x + count);
+      packer.store_packed(misses.miss_y, kept.miss_y + count);
+      count += packer.count();
+    }
+  }
+  kept.count = count;
+}
+
 void sum_matches(const Refinement& shared_state, std::span<const PairBlocks::Block> blocks,
                  FitSums& totals) {
   const Candidate now = shared_state.now;
@@ -59,26 +105,22 @@ void sum_matches(const Refinement& shared_state, std::span<const PairBlocks::Blo
   const Floats scale = all(now.scale);
   Floats sums[kFitSumCount];
   for (Floats& sum : sums) sum = all(0.0F);
-  for (const PairBlocks::Block& block : blocks) {
-    for (int first = 0; first < PairBlocks::kLength; first += kLanes) {
-      const Misses misses = misses_of(now.map, block, first);
-      const Mask is_inlier = misses.squares < all(square(now.radius));
-      sums[kInlierCount] += where(is_inlier, all(1.0F));
-      sums[kInlierSquares] += where(is_inlier, misses.squares);
-      const Floats gated =
-          hn::MulAdd(hn::MulAdd(all(gate.xx), misses.miss_x, all(gate.xy) * misses.miss_y),
-                     misses.miss_x, all(gate.yy) * squared(misses.miss_y));
-      const Mask counts = hn::Abs(gated) < all(square(gate.cutoff));
-      if (none(counts)) continue;
+  Gated kept;
+  for (std::size_t done = 0; done < blocks.size(); done += Gated::kBlocks) {
+    pass_gate(now, gate,
+              blocks.subspan(done, std::min<std::size_t>(Gated::kBlocks, blocks.size() - done)),
+              kept, sums);
+    for (int first = 0; first < kept.count; first += kLanes) {
       // Every factor is masked, since 0 times NaN is NaN.
-      const Floats squares = where(counts, gated);
+      const Mask counts = hn::FirstN(kFloats, std::min(kept.count - first, kLanes));
+      const Floats miss_x = where(counts, load(kept.miss_x + first));
+      const Floats miss_y = where(counts, load(kept.miss_y + first));
+      const Floats squares = gated_squares(gate, miss_x, miss_y);
       const Floats weight =
           where(counts, squared(all(1.0F) - squared(squares * all(1 / square(gate.cutoff)))));
-      const Floats u = where(counts, (misses.x - all(now.centre_x)) * scale);
-      const Floats v = where(counts, (misses.y - all(now.centre_y)) * scale);
-      const Floats x = where(counts, misses.miss_x * scale);
-      const Floats y = where(counts, misses.miss_y * scale);
-      ADD_TO_NORMAL_EQUATIONS(Floats, sums, weight, u, v, x, y);
+      const Floats u = where(counts, (load(kept.x + first) - all(now.centre_x)) * scale);
+      const Floats v = where(counts, (load(kept.y + first) - all(now.centre_y)) * scale);
+      ADD_TO_NORMAL_EQUATIONS(Floats, sums, weight, u, v, miss_x * scale, miss_y * scale);
       sums[kWeightedSquares] += weight * squares;
     }
   }
@@ -93,6 +135,7 @@ HWY_AFTER_NAMESPACE();
 namespace saccade::detail {
 
 HWY_EXPORT(score_blocks);
+HWY_EXPORT(store_errors);
 HWY_EXPORT(sum_matches);
 
 void PairBlocks::assign(std::span<const PointPair> matches, std::size_t step) {
@@ -114,6 +157,11 @@ void PairBlocks::assign(std::span<const PointPair> matches, std::size_t step) {
 float score_map(const PlaneMap& map, const PairBlocks& pairs, float radius, bool is_graded,
                 float bar) {
   return HWY_DYNAMIC_DISPATCH(score_blocks)(map, pairs.blocks(), radius, is_graded, bar);
+}
+
+void find_errors(const PlaneMap& map, const PairBlocks& pairs, std::vector<float>& errors) {
+  errors.resize(pairs.blocks().size() * PairBlocks::kLength);
+  HWY_DYNAMIC_DISPATCH(store_errors)(map, pairs.blocks(), errors.data());
 }
 
 FitSums sum_blocks(const Refinement& state, const PairBlocks& pairs) {

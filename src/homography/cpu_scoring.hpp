@@ -33,6 +33,9 @@ using FitSums = std::array<float, kFitSumCount>;
 float score_map(const PlaneMap& map, const PairBlocks& pairs, float radius, bool is_graded,
                 float bar);
 
+/// Each squared, or infinite where there is none, as for the padding.
+void find_errors(const PlaneMap& map, const PairBlocks& pairs, std::vector<float>& errors);
+
 FitSums sum_blocks(const Refinement& state, const PairBlocks& pairs);
 
 }  // namespace saccade::detail

@@ -85,7 +85,8 @@ DEVICE int judge(const FitRequest* request, const Refinement* state, const GLOBA
   } else if (helper >= 0) {
     int misses = 0;
     for (int number = helper; number < swap_count(size); number += group_size() - kTeamSize) {
-      misses += try_swap(map, pool, size, number, radius);
+      const Swap swap = draw_swap(pool, size, number);
+      misses += count_miss(squared_error(map, swap.pair), swap.gap, radius);
     }
     if (helper < evidence.witnesses && is_repeat(witnesses, helper, radius)) {
       atomic_add_int(&tally[0], 1);

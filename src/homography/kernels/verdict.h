@@ -32,7 +32,7 @@ typedef struct {
   int witnesses;
   int repeats;  // Witnesses at the place of an earlier one.
   int is_flat;
-  int misses;  // The sum of try_swap.
+  int misses;  // The sum of count_miss.
 } Evidence;
 
 // Errors far below the threshold are stronger evidence, so the trial is held at four sigmas.
@@ -49,14 +49,16 @@ DEVICE int witness_slot(int rank, int inliers) {
   return slot != (rank + 1) * kMaxWitnesses / inliers ? slot : -1;
 }
 
-DEVICE bool land_together(PointPair one, PointPair other, float radius) {
-  return square(one.x2 - other.x2) + square(one.y2 - other.y2) < square(kSamePlace * radius);
+DEVICE float squared_gap(PointPair one, PointPair other) {
+  return square(one.x2 - other.x2) + square(one.y2 - other.y2);
 }
+
+DEVICE bool is_same_place(float gap, float radius) { return gap < square(kSamePlace * radius); }
 
 DEVICE bool is_repeat(const LOCAL PointPair* witnesses, int index, float radius) {
   int earlier = 0;
   for (int other = 0; other < index; ++other) {
-    earlier += land_together(witnesses[index], witnesses[other], radius);
+    earlier += is_same_place(squared_gap(witnesses[index], witnesses[other]), radius);
   }
   return earlier > 0;
 }
@@ -138,17 +140,26 @@ DEVICE bool is_flat(const FitRequest* request, const Candidate* candidate,
 
 DEVICE int swap_count(int pool) { return min_int(pool * (pool - 1), kMaxSwaps); }
 
-// Gives one match another's partner, and returns two counts in one number: 1 if it lands within
-// kFarMiss, plus kOneNearMiss if within kNearMiss.
-DEVICE int try_swap(PlaneMap map, const GLOBAL PointPair* pool, int pool_count, int number,
-                    float radius) {
+// One match with another's partner.
+typedef struct {
+  PointPair pair;
+  float gap;  // Between the two partners, squared.
+} Swap;
+
+DEVICE Swap draw_swap(const GLOBAL PointPair* pool, int pool_count, int number) {
   const uint bits = scrambled(number + 1);
   const PointPair own = pool[random_below(bits, pool_count)];
   const PointPair other = pool[random_below(bits >> 16, pool_count)];
-  const PointPair swapped = {own.x1, own.y1, other.x2, other.y2};
-  const float squares = land_together(own, other, radius) ? 1e38f : squared_error(map, swapped);
-  return (squares < square(kFarMiss * radius) ? 1 : 0) +
-         (squares < square(kNearMiss * radius) ? kOneNearMiss : 0);
+  const Swap swap = {{own.x1, own.y1, other.x2, other.y2}, squared_gap(own, other)};
+  return swap;
+}
+
+// Two counts in one number: 1 for a swap that lands within kFarMiss, plus kOneNearMiss if within
+// kNearMiss.
+DEVICE int count_miss(float squared_miss, float gap, float radius) {
+  const int counts = (squared_miss < square(kFarMiss * radius) ? 1 : 0) +
+                     (squared_miss < square(kNearMiss * radius) ? kOneNearMiss : 0);
+  return counts * (is_same_place(gap, radius) ? 0 : 1);
 }
 
 // An upper bound, from the mean factor and Stirling's formula.
