@@ -29,7 +29,7 @@ GpuMatcher::GpuMatcher(const Stream& stream, int groups, int pairs)
       partials_(stream),
       kept_(stream),
       tile_counts_(stream),
-      matches_(stream),
+      matches_(stream, 1, NewRoom::zeroed),
       count_(stream, pairs) {}
 
 void GpuMatcher::record_match(Plan& plan, Metric metric, int chunks, const GpuDescriptors& queries,

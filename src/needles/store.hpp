@@ -17,7 +17,7 @@ class NeedleStore {
  public:
   /// The CPU back end has no stream.
   NeedleStore(const std::optional<Stream>& stream, Backend backend) : backend_(backend) {
-    if (stream) on_gpu_.emplace(*stream);
+    if (stream) on_gpu_.emplace(*stream, 1, NewRoom::zeroed);
   }
 
   static Needles publish(std::shared_ptr<NeedleStore> store);

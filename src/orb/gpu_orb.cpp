@@ -22,14 +22,14 @@ GpuOrb::GpuOrb(const Stream& stream, const OrbOptions& options, std::optional<in
       levels_(stream),
       tiles_(stream),
       taps_(stream),
-      pyramid_(stream),
+      pyramid_(stream, 1, NewRoom::zeroed),
       tallies_(stream),
       quarters_(stream),
       found_(stream),
       ranked_(stream),
-      slots_(stream),
-      keypoints_(stream),
-      descriptors_(stream),
+      slots_(stream, 1, NewRoom::zeroed),
+      keypoints_(stream, 1, NewRoom::zeroed),
+      descriptors_(stream, 1, NewRoom::zeroed),
       counts_(stream) {
   const OrbPattern pattern = make_orb_pattern(options);
   pattern_.write({&pattern, 1});

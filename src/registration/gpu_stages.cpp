@@ -198,13 +198,13 @@ class GpuStages final : public Stages {
   std::span<std::byte> tracked_bytes_;
   std::span<std::byte> warped_bytes_;
 
-  Buffer<uchar> pixels_{stream_};
+  Buffer<uchar> pixels_{stream_, 1, NewRoom::zeroed};
   Buffer<PairOrder> order_buffer_{stream_};
   Buffer<PointPair> pairs_{stream_, static_cast<std::size_t>(features_)};
   Buffer<float> distances_{stream_, static_cast<std::size_t>(features_)};
   Buffer<FitReport> guess_buffer_{stream_};
   Buffer<PointPair> site_results_{stream_, kSites};
-  Buffer<PointPair> tracked_{stream_, kSites};
+  Buffer<PointPair> tracked_{stream_, kSites, NewRoom::zeroed};
   Buffer<int> tally_buffer_{stream_, tally_.size()};
   Buffer<WarpOrder> warp_order_buffer_{stream_};
   Buffer<uchar> warp_source_{stream_};

@@ -20,15 +20,18 @@ struct Stream {
   std::shared_ptr<Queue> queue;
 };
 
+/// `zeroed` is for a buffer that is read beyond what was written: its padding, or the end of a
+/// download whose length is fixed before the count is known. No result depends on those bytes.
 enum class NewRoom { undefined, zeroed };
 
-/// Its contents start undefined. Plans that use it follow it when it grows.
+/// Plans that use it follow it when it grows.
 template <class T>
 class Buffer {
   static_assert(std::is_trivially_copyable_v<T>);
 
  public:
-  explicit Buffer(Stream stream, std::size_t size = 1) : stream_(std::move(stream)) {
+  explicit Buffer(Stream stream, std::size_t size = 1, NewRoom room = NewRoom::undefined)
+      : stream_(std::move(stream)), new_room_(room) {
     // No API allocates nothing.
     grow(std::max<std::size_t>(size, 1));
   }
@@ -41,11 +44,11 @@ class Buffer {
 
   /// Makes room for `wanted` elements, keeping the first `kept`. Returns whether it had to.
   /// If the device has no room it throws, and nothing has changed.
-  bool grow(std::size_t wanted, std::size_t kept = 0, NewRoom room = NewRoom::undefined) {
+  bool grow(std::size_t wanted, std::size_t kept = 0) {
     if (wanted <= size()) return false;
     Storage grown{stream_.gpu->allocate(wanted * sizeof(T)), wanted * sizeof(T),
                   storage_->version + 1};
-    if (room == NewRoom::zeroed) stream_.queue->fill(grown, 0);
+    if (new_room_ == NewRoom::zeroed) stream_.queue->fill(grown, 0);
     if (kept > 0) stream_.queue->copy(grown, *storage_, kept * sizeof(T));
     *storage_ = std::move(grown);
     return true;
@@ -86,6 +89,7 @@ class Buffer {
 
  private:
   Stream stream_;
+  NewRoom new_room_;
   std::shared_ptr<Storage> storage_ = std::make_shared<Storage>();
 };
 

@@ -35,9 +35,9 @@ GpuSurf::GpuSurf(const Stream& stream, const SurfOptions& options)
       sites_(stream),
       bands_(stream),
       patches_(stream),
-      keypoints_(stream),
-      descriptors_(stream),
-      signs_(stream),
+      keypoints_(stream, 1, NewRoom::zeroed),
+      descriptors_(stream, 1, NewRoom::zeroed),
+      signs_(stream, 1, NewRoom::zeroed),
       counts_(stream, kSurfMaxImages) {
   tables_.write({&layout_.tables(), 1});
 }

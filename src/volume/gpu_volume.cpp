@@ -240,7 +240,7 @@ bool GpuVolume::commit(Plan& again) {
 
 void GpuVolume::reserve(int slots) {
   voxels_.grow(std::size_t{kBlockVoxels} * slots, voxel_count());
-  if (has_color()) paints_.grow(voxels_.size(), voxel_count(), NewRoom::zeroed);
+  if (has_color()) paints_.grow(voxels_.size(), voxel_count());
   blocks_.grow(slots, block_count());
   visible_.grow(slots);
   request_.capacity = slots;

@@ -73,8 +73,9 @@ class GpuVolume final : public Volume {
   Buffer<BlockCounts> counts_buffer_{stream_};
   Buffer<View> view_{stream_};
   Buffer<Voxel> voxels_{stream_, kBlockVoxels};
-  Buffer<Paint> paints_{stream_};  // With colour, as many as voxels, and 0 past those in use.
-  Buffer<Block> blocks_{stream_};
+  // With colour, as many as voxels, and 0 past those in use.
+  Buffer<Paint> paints_{stream_, 1, NewRoom::zeroed};
+  Buffer<Block> blocks_{stream_, 1, NewRoom::zeroed};
   Buffer<Block> visible_{stream_};
   Buffer<int> grid_{stream_};    // Empty between runs,
   Buffer<int> claims_{stream_};  // and so is this.

@@ -28,7 +28,7 @@ __attribute__((always_inline)) DEVICE void share_sums(const float* values, int c
   group_barrier();
 }
 
-// A group owns a site, and a work-item one node of its patch. The first work-item moves the patch.
+// A group owns a site, and a work-item one node of its patch. One work-item moves the patch.
 KERNEL track_sites(const GLOBAL PairOrder* orders, const GLOBAL FitReport* guess,
                    const GLOBAL uchar* pixels, const GLOBAL OrbKeypoint* keypoints,
                    const GLOBAL uint* descriptors, const GLOBAL int* counts,
@@ -72,15 +72,15 @@ KERNEL track_sites(const GLOBAL PairOrder* orders, const GLOBAL FitReport* guess
   group_barrier();
 
   for (int turn = 0; turn < kMaxSlides; ++turn) {
+    if (progress.is_done) break;
     float sums[kSecondSums];
     UNROLL for (int index = 0; index < kSecondSums; ++index) sums[index] = 0.0f;
     const NodeGrid patch = progress.patch;
-    const float grey = is_used && !progress.is_done
-                           ? node_grey(pixels, orders->second, patch, footprint_of(patch), node)
-                           : 0.0f;
+    const float grey =
+        is_used ? node_grey(pixels, orders->second, patch, footprint_of(patch), node) : 0.0f;
     add_second_node(terms, grey, sums);
     share_sums(sums, kSecondSums, scratch, totals);
-    if (node == 0 && !progress.is_done) progress = slide(pattern, totals, progress.patch);
+    if (node == turn) progress = slide(pattern, totals, patch);
     group_barrier();
   }
   if (node == 0) results[group_id()] = site_result(orders->second, site, progress);
