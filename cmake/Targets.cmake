@@ -6,6 +6,10 @@ function(saccade_configure_target target)
   # Designated initialisers leave fields at their defaults on purpose.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
                                            $<$<BOOL:${SACCADE_WERROR}>:-Werror>)
+  # GCC 15 takes the members of an empty std::optional to be read by emplace().
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 15)
+    target_compile_options(${target} PRIVATE -Wno-error=maybe-uninitialized)
+  endif()
 endfunction()
 
 function(saccade_configure_library target)

@@ -23,7 +23,7 @@ fail() {
 
 # Without apt, or in environment.yml's environment, CMake names whatever is missing.
 install_packages() {
-  command -v apt-get >/dev/null && [[ ${CONDA_DEFAULT_ENV:-} != saccade ]] || return 0
+  command -v apt-get >/dev/null && [[ /${CONDA_DEFAULT_ENV:-} != */saccade ]] || return 0
   local installed package missing=() as_root=()
   installed=$(dpkg-query --show --showformat '${db:Status-Status}:${Package} ' "$@" 2>/dev/null) || true
   for package in "$@"; do
