@@ -79,8 +79,8 @@ TEST_P(TinyViews, AreDrawnAndTheirMatchesPlacedInTheImages) {
   Buffer<MatchRecord> matches(stream);
   Buffer<int> match_counts(stream);
   const Buffer<uchar> views(stream, end_of(host_order.views[kViews - 1].view));
-  const Buffer<PointPair> points(stream, 4);
-  const Buffer<float> distances(stream, 4);
+  const Buffer<PointPair> points(stream, 4, NewRoom::zeroed);
+  const Buffer<float> distances(stream, 4, NewRoom::zeroed);
   const Buffer<int> counts(stream, 2);
   order.write({&host_order, 1});
   pixels.write(both);

@@ -12,7 +12,6 @@ INT_CONSTANT(kLoadedSide, kSolvedSide + 2 * kTileRim);
 // Rows that are two apart then start 16 banks apart, so a team's two rows never collide.
 INT_CONSTANT(kLoadedRow, 40);
 INT_CONSTANT(kLoadedPlane, kLoadedRow* kLoadedSide);
-INT_CONSTANT(kLoadingTurns, kLoadedSide* kLoadedSide / kMaxGroupSize + 1);
 
 typedef float Real;
 DEVICE Real real(float value) { return value; }
@@ -65,10 +64,7 @@ DEVICE float cubic_sample(LevelPair pair, float x, float y) {
 __attribute__((always_inline)) DEVICE void warp_tile(LevelPair pair,
                                                      const GLOBAL PixelMotion* field, int left,
                                                      int top, LOCAL float* tile) {
-  // With a fixed count and no branch, a work-item's loads are in flight together.
-  UNROLL for (int turn = 0; turn < kLoadingTurns; ++turn) {
-    const int own = turn * kMaxGroupSize + item_id();
-    const int at = min_int(own, kLoadedSide * kLoadedSide - 1);
+  for (int at = item_id(); at < kLoadedSide * kLoadedSide; at += kMaxGroupSize) {
     const int column = at % kLoadedSide;
     const int x = clamp_index(left + column, pair.width);
     const int y = clamp_index(top + at / kLoadedSide, pair.height);
@@ -79,7 +75,6 @@ __attribute__((always_inline)) DEVICE void warp_tile(LevelPair pair,
     const float b = cubic_sample(pair, to_x, to_y);
     const bool seen = to_x > -0.5f && to_x < (float)pair.width - 0.5f && to_y > -0.5f &&
                       to_y < (float)pair.height - 0.5f;
-    if (own != at) continue;
     LOCAL float* values = tile_place(tile, column / 2, column % 2, at / kLoadedSide).values;
     values[kUPlane * kLoadedPlane] = motion.u;
     values[kVPlane * kLoadedPlane] = motion.v;

@@ -3,9 +3,9 @@
 
 #include "runtime/cuda/cuda_gpu.hpp"
 #include "runtime/cuda/kernel_chain.hpp"
-#include "runtime/cuda/staging_copies.hpp"
 #include "runtime/cuda/transfers.hpp"
 #include "runtime/pinned_staging.hpp"
+#include "runtime/staging_copies.hpp"
 
 namespace saccade::detail {
 namespace {

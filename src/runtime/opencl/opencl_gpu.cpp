@@ -47,7 +47,8 @@ std::vector<Id> list_ids(List list, Arguments... arguments) {
 
 }  // namespace
 
-OpenClGpu::OpenClGpu(cl_device_id device) : device_(device) {
+OpenClGpu::OpenClGpu(cl_device_id device, int host_threads)
+    : device_(device), host_threads_(host_threads) {
   const auto group_limit = device_value<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
   if (group_limit < kMaxGroupSize) {
     throw DeviceFailure(fmt::format("the device allows {} work-items a group, and we need {}",
@@ -88,11 +89,27 @@ std::shared_ptr<void> OpenClGpu::allocate_pinned(std::size_t bytes) {
                                              CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, nullptr,
                                              nullptr, &status);
   check_opencl(status, "map pinned memory");
-  return {mapped, [gpu = shared_from_this(), buffer](void* memory) {
-            cl_command_queue queue = gpu->memory_queue_.get();
-            opencl().clEnqueueUnmapMemObject(queue, buffer.get(), memory, 0, nullptr, nullptr);
-            opencl().clFinish(queue);
-          }};
+  const auto start = reinterpret_cast<std::uintptr_t>(mapped);
+  std::shared_ptr<void> owner(
+      mapped, [gpu = shared_from_this(), buffer, end = start + bytes](void* memory) {
+        {
+          const std::lock_guard lock(gpu->pinned_mutex_);
+          gpu->pinned_starts_by_end_.erase(end);
+        }
+        cl_command_queue queue = gpu->memory_queue_.get();
+        opencl().clEnqueueUnmapMemObject(queue, buffer.get(), memory, 0, nullptr, nullptr);
+        opencl().clFinish(queue);
+      });
+  const std::lock_guard lock(pinned_mutex_);
+  pinned_starts_by_end_[start + bytes] = start;
+  return owner;
+}
+
+bool OpenClGpu::is_pinned(const void* data, std::size_t bytes) {
+  const auto start = reinterpret_cast<std::uintptr_t>(data);
+  const std::lock_guard lock(pinned_mutex_);
+  const auto found = pinned_starts_by_end_.lower_bound(start + bytes);
+  return found != pinned_starts_by_end_.end() && found->second <= start;
 }
 
 std::shared_ptr<Queue> OpenClGpu::create_queue() { return create_opencl_queue(shared_from_this()); }
@@ -167,7 +184,10 @@ std::vector<GpuCandidate> find_opencl_devices() {
           .is_gpu =
               (device_value<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0,
           .remark = ProgramCache(ProgramCache::default_folder()).problem(),
-          .open = [device](const DeviceOptions&) { return std::make_shared<OpenClGpu>(device); },
+          .open =
+              [device](const DeviceOptions& options) {
+                return std::make_shared<OpenClGpu>(device, options.threads);
+              },
       });
     }
   }

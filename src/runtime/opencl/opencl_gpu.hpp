@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 
+#include "runtime/cpu/thread_pool.hpp"
 #include "runtime/gpu.hpp"
 #include "runtime/opencl/loader.hpp"
 #include "runtime/opencl/program_cache.hpp"
@@ -13,7 +14,7 @@ namespace saccade::detail {
 
 class OpenClGpu : public Gpu, public std::enable_shared_from_this<OpenClGpu> {
  public:
-  explicit OpenClGpu(cl_device_id device);
+  OpenClGpu(cl_device_id device, int host_threads);
 
   DeviceMemory allocate(std::size_t bytes) override;
   std::shared_ptr<void> allocate_pinned(std::size_t bytes) override;
@@ -23,6 +24,9 @@ class OpenClGpu : public Gpu, public std::enable_shared_from_this<OpenClGpu> {
   Owned<cl_command_queue> create_command_queue();
   /// Builds the program on first use.
   Owned<cl_kernel> create_kernel(const Program& program, const char* name);
+  /// Whether it lies in memory from allocate_pinned(), which OpenCL cannot be asked.
+  [[nodiscard]] bool is_pinned(const void* data, std::size_t bytes);
+  [[nodiscard]] ThreadPool& host_threads() { return host_threads_; }
 
  private:
   Owned<cl_mem> create_buffer(cl_mem_flags flags, std::size_t bytes);
@@ -31,6 +35,9 @@ class OpenClGpu : public Gpu, public std::enable_shared_from_this<OpenClGpu> {
   Owned<cl_program> build(const Program& program);
 
   cl_device_id device_;
+  ThreadPool host_threads_;
+  std::mutex pinned_mutex_;
+  std::map<std::uintptr_t, std::uintptr_t> pinned_starts_by_end_;
   Owned<cl_context> context_;
   Owned<cl_command_queue> memory_queue_;
   ProgramCache cache_{ProgramCache::default_folder()};

@@ -3,6 +3,7 @@
 
 #include "runtime/opencl/opencl_gpu.hpp"
 #include "runtime/pinned_staging.hpp"
+#include "runtime/staging_copies.hpp"
 
 namespace saccade::detail {
 namespace {
@@ -78,46 +79,55 @@ class OpenClPlan : public Executable {
       : gpu_(gpu),
         queue_(queue),
         steps_(steps),
-        packed_(steps.uploads.size()),
-        packed_pieces_(steps.gathers.size()),
+        upload_staging_(steps.uploads.size()),
+        gather_staging_(steps.gathers.size()),
+        download_staging_(steps.downloads.size()),
         landings_(steps.downloads.size()) {
     for (const Steps::Launch& launch : steps.launches) kernels_.push_back(bind(gpu, launch));
   }
 
   void run() override {
     // Whatever can throw comes before the first command that reads the caller's memory.
-    for (std::size_t index = 0; index < packed_.size(); ++index) pack(index);
-    for (std::size_t index = 0; index < packed_pieces_.size(); ++index) pack_pieces(index);
+    order_uploads();
     for (std::size_t index = 0; index < landings_.size(); ++index) {
-      landings_[index].room_for(gpu_, steps_.downloads[index].to().size());
+      const std::span<std::byte> to = steps_.downloads[index].to();
+      // A read into pageable memory would be a wait of its own.
+      landings_[index] = gpu_.is_pinned(to.data(), to.size())
+                             ? static_cast<void*>(to.data())
+                             : download_staging_[index].room_for(gpu_, to.size());
     }
-    for (std::size_t index = 0; index < packed_.size(); ++index) {
-      const Rows& rows = steps_.uploads[index].from();
-      queue_.start_write(*steps_.uploads[index].to,
-                         rows.contiguous() ? rows.data : packed_[index].data(), rows.bytes());
-    }
-    for (std::size_t index = 0; index < packed_pieces_.size(); ++index) {
-      for (const auto& [rows, offset] : *steps_.gathers[index].pieces) {
-        queue_.start_write(*steps_.gathers[index].to,
-                           rows.contiguous() ? rows.data : packed_pieces_[index].data() + offset,
-                           rows.bytes(), offset);
-      }
+    copies_.run(gpu_.host_threads());
+
+    for (const Write& write : writes_) {
+      queue_.start_write(*write.to, write.from, write.bytes, write.offset);
     }
     for (std::size_t index = 0; index < kernels_.size(); ++index) {
       queue_.start_kernel(kernels_[index].get(), steps_.launches[index].shape);
     }
     for (std::size_t index = 0; index < landings_.size(); ++index) {
       const Steps::Download& download = steps_.downloads[index];
-      queue_.start_read(landings_[index].data(), *download.from, download.to().size());
+      queue_.start_read(landings_[index], *download.from, download.to().size());
     }
     queue_.wait();
     for (std::size_t index = 0; index < landings_.size(); ++index) {
       const std::span<std::byte> to = steps_.downloads[index].to();
-      if (!to.empty()) std::memcpy(to.data(), landings_[index].data(), to.size());
+      if (!to.empty() && landings_[index] != to.data()) {
+        std::memcpy(to.data(), landings_[index], to.size());
+      }
     }
   }
 
  private:
+  /// A driver stages a smaller buffer more quickly itself.
+  static constexpr std::size_t kLeastStagedBytes = 2 << 20;
+
+  struct Write {
+    const Storage* to;
+    std::size_t offset;
+    const void* from;
+    std::size_t bytes;
+  };
+
   static Owned<cl_kernel> bind(OpenClGpu& gpu, const Steps::Launch& launch) {
     Owned<cl_kernel> kernel = gpu.create_kernel(*launch.program, launch.kernel);
     cl_uint position = 0;
@@ -131,28 +141,46 @@ class OpenClPlan : public Executable {
     return kernel;
   }
 
-  // Drivers' rectangular writes may read a whole last stride, past the end of a cropped view.
-  void pack(std::size_t index) {
-    const Rows& rows = steps_.uploads[index].from();
-    if (!rows.contiguous()) rows.copy_to(packed_[index].room_for(gpu_, rows.bytes()));
+  void order_uploads() {
+    copies_.clear();
+    writes_.clear();
+    for (std::size_t index = 0; index < steps_.uploads.size(); ++index) {
+      const Steps::Upload& upload = steps_.uploads[index];
+      order_upload({upload.from()}, *upload.to, upload_staging_[index], upload.from().bytes());
+    }
+    for (std::size_t index = 0; index < steps_.gathers.size(); ++index) {
+      const Storage& to = *steps_.gathers[index].to;
+      for (const Piece& piece : *steps_.gathers[index].pieces) {
+        order_upload(piece, to, gather_staging_[index], to.bytes);
+      }
+    }
   }
 
-  void pack_pieces(std::size_t index) {
-    const Steps::Gather& gather = steps_.gathers[index];
-    for (const auto& [rows, offset] : *gather.pieces) {
-      if (rows.contiguous()) continue;
-      rows.copy_to(packed_pieces_[index].room_for(gpu_, gather.to->bytes) + offset);
+  // Drivers' rectangular writes may read a whole last stride, past the end of a cropped view.
+  void order_upload(const Piece& piece, const Storage& to, PinnedStaging& staging,
+                    std::size_t staging_bytes) {
+    const auto& [rows, offset] = piece;
+    if (rows.bytes() == 0) return;
+    const void* from = rows.data;
+    if (!rows.contiguous() ||
+        (staging_bytes >= kLeastStagedBytes && !gpu_.is_pinned(from, rows.bytes()))) {
+      unsigned char* staged = staging.room_for(gpu_, staging_bytes) + offset;
+      copies_.add(rows, staged);
+      from = staged;
     }
+    writes_.push_back({&to, offset, from, rows.bytes()});
   }
 
   OpenClGpu& gpu_;
   OpenClQueue& queue_;
   const Steps& steps_;
   std::vector<Owned<cl_kernel>> kernels_;
-  std::vector<PinnedStaging> packed_;
-  std::vector<PinnedStaging> packed_pieces_;
-  // A read into pageable memory would be a wait of its own.
-  std::vector<PinnedStaging> landings_;
+  std::vector<PinnedStaging> upload_staging_;
+  std::vector<PinnedStaging> gather_staging_;
+  std::vector<PinnedStaging> download_staging_;
+  StagingCopies copies_;
+  std::vector<Write> writes_;
+  std::vector<void*> landings_;  ///< Where each download goes first.
 };
 
 std::unique_ptr<Executable> OpenClQueue::prepare(const Steps& steps) {
