@@ -78,7 +78,7 @@ class Scan {
         return;
       }
       const Stopwatch stopwatch;
-      Frame input = frame;
+      Frame input{frame.depth, frame.prior, frame.color};
       input.color.registered = frame.color.registered && !request_.color_is_unregistered;
       const SlamResult outcome = slam.process(input);
       log_.add(frame, outcome, stopwatch.milliseconds());

@@ -118,7 +118,9 @@ TextRow::TextRow(const std::filesystem::path& path, std::size_t line_number,
                  std::vector<std::string_view> fields)
     : path_(&path), line_number_(line_number), fields_(std::move(fields)) {
   if (has_commas_in_numbers(fields_)) {
-    throw error("a number has a comma in it; write a decimal point, and no thousands marks");
+    throw error(
+        "a number has a comma in it, or a cell has a space; write one number to a cell, with a "
+        "decimal point and no thousands marks");
   }
 }
 

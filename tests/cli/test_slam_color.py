@@ -40,9 +40,11 @@ def test_colour_that_is_said_to_be_unregistered_does_not_move_the_tracker(saccad
 
     by_depth, _ = positions("--no-color")
     by_color, registered = positions()
-    assert registered and np.abs(by_color - by_depth).max() > 1e-3
+    assert registered
+    assert np.abs(by_color - by_depth).max() > 1e-3
     told, registered = positions("--unregistered-color")
-    assert not registered and np.abs(told - by_depth).max() < 1e-4
+    assert not registered
+    assert np.abs(told - by_depth).max() < 1e-4
 
 
 def test_a_damaged_colour_image_costs_only_its_own_colour(saccade, tmp_path):

@@ -204,7 +204,7 @@ TEST_P(Volume, AFullMapSaysSoKeepsItsNearestSurfaceAndRepeats) {
     EXPECT_EQ(volume.memory_used(), options.memory_budget);
     meshes.push_back(volume.mesh());
   }
-  EXPECT_GT(meshes[0].triangles.size(), 100000);
+  EXPECT_GT(meshes[0].triangles.size(), 1U << 17U);  // More than a GPU meshes in one piece.
   EXPECT_LT(scene::mean_surface_error(scene::furnished_room(), meshes[0], {}), 0.005);
   EXPECT_TRUE(meshes[0] == meshes[1]);
 }
