@@ -79,8 +79,7 @@ std::array<int, 2> covered(std::initializer_list<float> values, int size) {
 template <class Draw>
 void for_each_band(ThreadPool& pool, int height, const Draw& draw) {
   constexpr int kRows = 32;
-  pool.for_each((height + kRows - 1) / kRows,
-                [&](int band) { draw(band * kRows, std::min(band * kRows + kRows, height)); });
+  pool.for_each_run(height, kRows, draw);
 }
 
 /// Calls `visit` with each index under `count`.

@@ -56,8 +56,7 @@ inline int band_count(int rows) { return (rows + kBandRows - 1) / kBandRows; }
 /// Calls work(first_row, end_row) for each band, in any order.
 template <class Work>
 void for_each_band(ThreadPool& pool, int rows, const Work& work) {
-  pool.for_each(band_count(rows),
-                [&](int band) { work(band * kBandRows, std::min((band + 1) * kBandRows, rows)); });
+  pool.for_each_run(rows, kBandRows, work);
 }
 
 }  // namespace saccade::detail

@@ -14,13 +14,6 @@ constexpr int kBandRows = 32;
 constexpr int kStripColumns = 256;
 constexpr int kRunKeypoints = 8;
 
-/// Calls task(first, end) for runs of `length` that cover 0 to `count`.
-template <class Task>
-void for_each_run(ThreadPool& pool, int count, int length, const Task& task) {
-  pool.for_each(divide_up(count, length),
-                [&](int run) { task(run * length, std::min((run + 1) * length, count)); });
-}
-
 void grow(std::vector<uint>& plane, std::size_t words) {
   plane.resize(std::max(plane.size(), words + kCpuSurfSlack));
 }
@@ -39,11 +32,11 @@ void CpuSurf::load(const GreyView& image, const GreyView* mask) {
 void CpuSurf::integrate(const GreyView& view, bool is_mask) {
   const SurfImage& image = layout_.images()[0];
   uint* sums = sums_.data() + (is_mask ? image.mask_sums : image.sums);
-  for_each_run(pool_, image.height, kBandRows, [&](int first, int end) {
+  pool_.for_each_run(image.height, kBandRows, [&](int first, int end) {
     sum_along_rows(view, first, end, image.pitch, sums, is_mask ? nullptr : quads_.data());
   });
-  for_each_run(pool_, image.width + 1, kStripColumns,
-               [&](int first, int end) { sum_down_columns(image, first, end, sums); });
+  pool_.for_each_run(image.width + 1, kStripColumns,
+                     [&](int first, int end) { sum_down_columns(image, first, end, sums); });
 }
 
 void CpuSurf::search_octave(int octave) {
@@ -57,7 +50,7 @@ void CpuSurf::search_octave(int octave) {
     const int length = divide_up(image.width + 1, step);
     grow(phases_, static_cast<std::size_t>(length) * step * (image.height + 1));
     phases = {phases_.data(), length * step};
-    for_each_run(pool_, image.height + 1, kBandRows, [&](int first, int end) {
+    pool_.for_each_run(image.height + 1, kBandRows, [&](int first, int end) {
       const int width = image.width;
       for (int y = first; y < end; ++y) {
         const uint* from = &sums_[y * image.pitch];
@@ -101,7 +94,7 @@ void CpuSurf::describe(std::span<Keypoint> keypoints, std::span<float> descripto
     return std::pair(static_cast<int>(keypoints[index].y) / (2 * kBandRows), keypoints[index].x);
   });
   const std::size_t length = surf_length(layout_.options());
-  for_each_run(pool_, static_cast<int>(order_.size()), kRunKeypoints, [&](int first, int end) {
+  pool_.for_each_run(static_cast<int>(order_.size()), kRunKeypoints, [&](int first, int end) {
     for (const int index : std::span(order_).subspan(first, end - first)) {
       describe_blob(layout_, sums_.data(), quads_.data(), keypoints[index],
                     &descriptors[index * length]);

@@ -18,10 +18,8 @@ constexpr std::size_t kItemsInTask = 32;
 /// Calls work(first, count) for runs of the indices below `size`, in any order.
 template <class Work>
 void for_each_run(ThreadPool& pool, std::size_t size, const Work& work) {
-  pool.for_each(static_cast<int>((size + kItemsInTask - 1) / kItemsInTask), [&](int task) {
-    const std::size_t first = task * kItemsInTask;
-    work(first, std::min(kItemsInTask, size - first));
-  });
+  pool.for_each_run(static_cast<int>(size), kItemsInTask,
+                    [&](std::size_t first, std::size_t end) { work(first, end - first); });
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // A Device's host threads.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 
 namespace saccade::detail {
@@ -23,6 +24,13 @@ class ThreadPool {
       (*static_cast<const Task*>(erased))(index);
     };
     run(count, call, &task);
+  }
+
+  /// Calls task(first, end) for runs of `length` that cover 0 to `count`, in any order.
+  template <class Task>
+  void for_each_run(int count, int length, const Task& task) {
+    for_each((count + length - 1) / length,
+             [&](int index) { task(index * length, std::min((index + 1) * length, count)); });
   }
 
  private:
