@@ -3,14 +3,13 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
-#include <algorithm>
-#include <chrono>
 #include <fstream>
 #include <map>
 #include <optional>
 #include <vector>
 
 #include "runtime/device_context.hpp"
+#include "timing.hpp"
 #include "workloads.hpp"
 
 namespace saccade::benchmarks {
@@ -18,10 +17,9 @@ namespace {
 
 template <class Action>
 double milliseconds_of(const Action& action) {
-  const auto start = std::chrono::steady_clock::now();
+  const cli::Stopwatch stopwatch;
   action();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-      .count();
+  return stopwatch.milliseconds();
 }
 
 /// `name` is VmRSS: for the resident size, or VmHWM: for its peak.
@@ -50,12 +48,11 @@ void measure(const Workload& workload, const DeviceOptions& options, std::size_t
   for (double total = 0; times.size() < least_calls || total < 1000 * least_seconds;) {
     total += times.emplace_back(milliseconds_of([&] { found = call(); }));
   }
-  std::ranges::sort(times);
   const auto& gpu = detail::DeviceContext::of(*device)->gpu();
   fmt::print(R"({{"open_ms": {:.2f}, "first_ms": {:.2f}, "steady_ms": {:.4f}, "bytes": {}, )"
              R"("found": {}, "calls": {}}})"
              "\n",
-             opening, first, times[times.size() / 2],
+             opening, first, cli::median(times),
              gpu ? gpu->counters().live_bytes.load() : process_bytes("VmHWM:") - bytes_before,
              found, times.size() + 1);
 }
