@@ -8,8 +8,8 @@
 #include <optional>
 #include <vector>
 
+#include "common/timing.hpp"
 #include "runtime/device_context.hpp"
-#include "timing.hpp"
 #include "workloads.hpp"
 
 namespace saccade::benchmarks {

@@ -7,9 +7,9 @@
 #include <cstdio>
 #include <map>
 
-#include "command.hpp"
-#include "console.hpp"
-#include "optional_parts.hpp"
+#include "common/command.hpp"
+#include "common/console.hpp"
+#include "common/optional_parts.hpp"
 
 namespace saccade::cli {
 namespace {

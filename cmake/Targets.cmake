@@ -14,6 +14,7 @@ endfunction()
 
 function(saccade_configure_library target)
   saccade_configure_target(${target})
+  target_compile_definitions(${target} PRIVATE SACCADE_NO_TRANSITIVE_INCLUDES)
   # GCC 12 can write a loop's address as an offset from null, take that for a null access, and so
   # drop every call of the function as having no effect.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-delete-null-pointer-checks>)

@@ -9,25 +9,23 @@ target_compile_definitions(
 target_compile_options(saccade_core PRIVATE -fno-math-errno)
 
 add_subdirectory(core)
+add_subdirectory(platform)
 add_subdirectory(runtime)
 add_subdirectory(imgproc)
+add_subdirectory(rgbd)
+add_subdirectory(features)
 add_subdirectory(match)
-add_subdirectory(needles)
+add_subdirectory(robust)
+add_subdirectory(flow)
+add_subdirectory(registration)
 if(SACCADE_FUSION)
   add_subdirectory(volume)
   add_subdirectory(tracking)
   add_subdirectory(slam)
 endif()
-add_subdirectory(homography)
-add_subdirectory(flow)
-add_subdirectory(orb)
-add_subdirectory(surf)
-
-add_subdirectory(registration)
 
 add_subdirectory(io)
 add_subdirectory(draw)
-
 add_subdirectory(scene)
 
 add_library(saccade INTERFACE)

@@ -11,8 +11,12 @@
 #include "saccade/flow.hpp"
 #include "saccade/geometry.hpp"
 #include "saccade/image.hpp"
-#include "saccade/slam.hpp"
 #include "saccade/trajectory.hpp"
+
+// Nothing here needs it, but programs written for version 0.1 reach load_map() this way.
+#ifndef SACCADE_NO_TRANSITIVE_INCLUDES
+#include "saccade/map_file.hpp"
+#endif
 
 namespace saccade {
 
@@ -61,13 +65,5 @@ void write_trajectory(const std::filesystem::path& path, const Trajectory& traje
 /// Writes Redwood's .log, which has no clock: each timestamp must be a frame's number. Open3D pairs
 /// entries with frames by position, so give a lost frame a pose of NaN.
 void write_trajectory_log(const std::filesystem::path& path, const Trajectory& trajectory);
-
-/// Writes the voxels, their colour, the keyframes and the last pose, after Slam::finish().
-void save_map(const std::filesystem::path& path, Slam& slam);
-
-/// A Slam that goes on from a saved map, on any device and with any camera. The map's own voxel
-/// size and truncation replace the options'.
-Slam load_map(const std::filesystem::path& path, const Device& device, const Camera& camera,
-              const SlamOptions& options = {});
 
 }  // namespace saccade

@@ -13,10 +13,15 @@
 #include <vector>
 
 #include "saccade/device.hpp"
+#include "saccade/frame.hpp"
 #include "saccade/geometry.hpp"
 #include "saccade/image.hpp"
-#include "saccade/slam.hpp"
 #include "saccade/trajectory.hpp"
+
+// Nothing here needs it, but programs written for version 0.1 reach Slam this way.
+#ifndef SACCADE_NO_TRANSITIVE_INCLUDES
+#include "saccade/slam.hpp"
+#endif
 
 namespace saccade {
 

@@ -8,6 +8,7 @@
 
 #include "saccade/color.hpp"
 #include "saccade/device.hpp"
+#include "saccade/frame.hpp"
 #include "saccade/geometry.hpp"
 #include "saccade/image.hpp"
 #include "saccade/tracking.hpp"
@@ -63,16 +64,6 @@ SlamOptions kfusion_options(const KFusionBox& box = {});
 /// KFusion's picture of a frame in host memory: hues from red at `min_depth` to violet at
 /// `max_depth`, white for nearer readings and holes, and black for farther ones.
 Image<Rgb> render_depth(const DepthView& depth, float min_depth = 0.4F, float max_depth = 4.0F);
-
-struct Frame {
-  DepthView depth;
-  /// A guess of world_from_camera, from odometry or an IMU, where the search starts. The first
-  /// frame's prior places the map in the world; without one, SlamOptions::initial_pose does.
-  std::optional<Pose> prior = std::nullopt;
-  /// Optional. It is fused, holds the tracker on flat walls, and lets a lost camera be found again
-  /// and loops be closed.
-  ColorView color{};
-};
 
 /// In milliseconds.
 struct StageTimes {

@@ -1,1 +1,7 @@
-target_sources(saccade_core PRIVATE checks.cpp geometry.cpp rigid.cpp)
+target_sources(
+  saccade_core
+  PRIVATE association.cpp
+          checks.cpp
+          geometry.cpp
+          rigid.cpp
+          trajectory.cpp)

@@ -1,8 +1,8 @@
 #include "draw/figure.hpp"
 
 #include "draw/lettering.hpp"
-#include "io/file.hpp"
-#include "io/text_table.hpp"
+#include "io/text/text_table.hpp"
+#include "platform/file.hpp"
 #include "saccade/io.hpp"
 
 namespace saccade::detail {

@@ -8,7 +8,7 @@
 #include <numbers>
 
 #include "draw/lettering.hpp"
-#include "needles/kernels/needle_maths.h"
+#include "flow/needles/kernels/needle_maths.h"
 
 namespace saccade::detail {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "draw/figure.hpp"
 #include "draw/lettering.hpp"
-#include "io/png.hpp"
+#include "io/images/png.hpp"
 
 namespace saccade::detail {
 namespace {

@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
+#include "core/association.hpp"
 #include "core/rigid.hpp"
 #include "draw/lettering.hpp"
-#include "io/association.hpp"
 
 namespace saccade::detail {
 namespace {

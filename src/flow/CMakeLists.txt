@@ -1,10 +1,3 @@
-target_sources(
-  saccade_core
-  PRIVATE cpu_flow.cpp
-          cpu_refine.cpp
-          cpu_resample.cpp
-          cpu_search.cpp
-          flow.cpp
-          gpu_flow.cpp
-          schedule.cpp)
-saccade_add_kernels(saccade_core kFlowProgram kernels/flow.h)
+target_sources(saccade_core PRIVATE field_store.cpp)
+add_subdirectory(dense)
+add_subdirectory(needles)

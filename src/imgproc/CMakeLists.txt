@@ -1,4 +1,2 @@
-target_sources(saccade_core PRIVATE color_frame.cpp cpu_color.cpp cpu_depth.cpp feature_pool.cpp field_store.cpp gpu_depth.cpp
-                                    narrowing.cpp surface_storage.cpp)
-saccade_add_kernels(saccade_core kFrameProgram kernels/color.h)
+target_sources(saccade_core PRIVATE narrowing.cpp)
 saccade_add_kernels(saccade_core kNarrowingProgram kernels/narrow.h CUDA_ONLY)

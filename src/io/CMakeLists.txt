@@ -1,43 +1,38 @@
 add_library(
   saccade_io
-  association.cpp
-  camera_file.cpp
-  cells.cpp
-  child_process.cpp
-  file.cpp
-  flow_file.cpp
-  frame_buffers.cpp
-  frame_queue.cpp
-  frame_source.cpp
-  grey_frame.cpp
-  jpeg.cpp
-  layouts/folder.cpp
-  layouts/frame_lists.cpp
-  layouts/icl_nuim.cpp
-  layouts/layout.cpp
-  layouts/listing.cpp
-  layouts/replica.cpp
-  layouts/scannet.cpp
-  layouts/seven_scenes.cpp
-  layouts/slambench_raw.cpp
-  layouts/tum.cpp
-  match_file.cpp
-  matrix_files.cpp
-  open_recording.cpp
-  pipe_reader.cpp
-  piped_recording.cpp
-  ply.cpp
-  png.cpp
-  png_depth_rows.cpp
-  sequence.cpp
-  still.cpp
-  stored_image.cpp
-  stored_recording.cpp
-  text_table.cpp
-  tiff.cpp
-  trajectory.cpp
-  trajectory_file.cpp
-  video.cpp)
+  images/flow_file.cpp
+  images/grey_frame.cpp
+  images/jpeg.cpp
+  images/png.cpp
+  images/png_depth_rows.cpp
+  images/still.cpp
+  images/stored_image.cpp
+  images/tiff.cpp
+  maps/ply.cpp
+  recordings/frame_buffers.cpp
+  recordings/frame_queue.cpp
+  recordings/layouts/folder.cpp
+  recordings/layouts/frame_lists.cpp
+  recordings/layouts/icl_nuim.cpp
+  recordings/layouts/layout.cpp
+  recordings/layouts/listing.cpp
+  recordings/layouts/replica.cpp
+  recordings/layouts/scannet.cpp
+  recordings/layouts/seven_scenes.cpp
+  recordings/layouts/slambench_raw.cpp
+  recordings/layouts/tum.cpp
+  recordings/open_recording.cpp
+  recordings/piped_recording.cpp
+  recordings/sequence.cpp
+  recordings/stored_recording.cpp
+  text/camera_file.cpp
+  text/cells.cpp
+  text/match_file.cpp
+  text/matrix_files.cpp
+  text/text_table.cpp
+  text/trajectory_file.cpp
+  video/frame_source.cpp
+  video/video.cpp)
 add_library(saccade::io ALIAS saccade_io)
 saccade_configure_library(saccade_io)
 target_link_libraries(
@@ -47,5 +42,5 @@ target_link_libraries(
           fmt::fmt DEFLATE::DEFLATE EXIF::EXIF JPEG::JPEG PNG::PNG TIFF::TIFF ZLIB::ZLIB
           Threads::Threads)
 if(SACCADE_FUSION)
-  target_sources(saccade_io PRIVATE map_file.cpp)
+  target_sources(saccade_io PRIVATE maps/map_file.cpp)
 endif()

@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "features/orb/cpu_orb.hpp"
 #include "match/cpu_matcher.hpp"
-#include "orb/cpu_orb.hpp"
 
 namespace saccade::detail {
 

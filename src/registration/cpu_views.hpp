@@ -3,9 +3,9 @@
 
 #include <array>
 
-#include "homography/cpu_homography.hpp"
 #include "registration/cpu_features.hpp"
 #include "registration/stages.hpp"
+#include "robust/cpu_homography.hpp"
 
 namespace saccade::detail {
 

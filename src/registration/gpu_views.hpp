@@ -1,10 +1,10 @@
 // The tilted views on a GPU: drawn, described, matched and fitted in one plan.
 #pragma once
 
-#include "homography/gpu_homography.hpp"
+#include "features/orb/gpu_orb.hpp"
 #include "match/gpu_matcher.hpp"
-#include "orb/gpu_orb.hpp"
 #include "registration/stages.hpp"
+#include "robust/gpu_homography.hpp"
 
 namespace saccade::detail {
 

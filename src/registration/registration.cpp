@@ -9,11 +9,11 @@
 
 #include "core/checks.hpp"
 #include "core/limits.hpp"
-#include "homography/precision.hpp"
 #include "match/layout.hpp"
 #include "registration/stages.hpp"
 #include "registration/surf_matches.hpp"
 #include "registration/tilted_views.hpp"
+#include "robust/precision.hpp"
 #include "runtime/device_context.hpp"
 #include "runtime/pinned_pool.hpp"
 #include "saccade/error.hpp"

@@ -1,2 +1,16 @@
-target_sources(saccade_core PRIVATE atlas.cpp cpu_pipeline.cpp gpu_pipeline.cpp keyframe.cpp keyframe_graph.cpp loop_closer.cpp options.cpp pictures.cpp places.cpp pose_graph.cpp point_ransac.cpp saved_map.cpp
-                                    shutter.cpp slam.cpp)
+target_sources(
+  saccade_core
+  PRIVATE atlas.cpp
+          backend/loop_closer.cpp
+          backend/places.cpp
+          backend/point_ransac.cpp
+          backend/pose_graph.cpp
+          frontend/cpu_pipeline.cpp
+          frontend/gpu_pipeline.cpp
+          frontend/pictures.cpp
+          frontend/shutter.cpp
+          map/keyframe.cpp
+          map/keyframe_graph.cpp
+          options.cpp
+          saved_map.cpp
+          slam.cpp)

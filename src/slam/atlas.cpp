@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "imgproc/conversions.hpp"
+#include "rgbd/conversions.hpp"
 
 namespace saccade::detail {
 namespace {

@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "saccade/slam.hpp"
-#include "slam/loop_closer.hpp"
-#include "slam/pipeline.hpp"
+#include "slam/backend/loop_closer.hpp"
+#include "slam/frontend/pipeline.hpp"
 
 namespace saccade::detail {
 

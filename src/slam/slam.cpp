@@ -6,14 +6,14 @@
 
 #include <cmath>
 
-#include "imgproc/conversions.hpp"
+#include "rgbd/conversions.hpp"
 #include "saccade/error.hpp"
 #include "slam/atlas.hpp"
+#include "slam/frontend/pictures.hpp"
+#include "slam/frontend/pipeline.hpp"
+#include "slam/frontend/shutter.hpp"
 #include "slam/options.hpp"
-#include "slam/pictures.hpp"
-#include "slam/pipeline.hpp"
 #include "slam/saved_map.hpp"
-#include "slam/shutter.hpp"
 #include "tracking/request.hpp"
 #include "tracking/result.hpp"
 

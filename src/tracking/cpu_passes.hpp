@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "imgproc/cpu_depth.hpp"
+#include "rgbd/cpu_depth.hpp"
 #include "tracking/cpu_shades.hpp"
 
 namespace saccade::detail {

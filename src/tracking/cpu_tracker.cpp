@@ -1,6 +1,6 @@
 #include "tracking/cpu_tracker.hpp"
 
-#include "imgproc/conversions.hpp"
+#include "rgbd/conversions.hpp"
 
 namespace saccade::detail {
 

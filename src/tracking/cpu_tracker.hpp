@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "imgproc/cpu_depth.hpp"
+#include "rgbd/cpu_depth.hpp"
 #include "tracking/cpu_passes.hpp"
 #include "tracking/cpu_shades.hpp"
 #include "tracking/request.hpp"

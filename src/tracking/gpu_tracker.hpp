@@ -1,7 +1,7 @@
 // The tracker's workspace and launches on a GPU.
 #pragma once
 
-#include "imgproc/color_frame.hpp"
+#include "rgbd/color_frame.hpp"
 #include "runtime/plan.hpp"
 #include "tracking/request.hpp"
 

@@ -7,7 +7,7 @@
 #include <bit>
 #include <numeric>
 
-#include "imgproc/conversions.hpp"
+#include "rgbd/conversions.hpp"
 #include "saccade/error.hpp"
 
 namespace saccade::detail {

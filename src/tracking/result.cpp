@@ -3,7 +3,7 @@
 #include <Eigen/Eigenvalues>
 #include <Eigen/Geometry>
 
-#include "imgproc/conversions.hpp"
+#include "rgbd/conversions.hpp"
 
 namespace saccade {
 namespace detail {

@@ -6,7 +6,7 @@
 #define SACCADE_SUMS_INL
 #endif
 
-#include "imgproc/geometry-inl.hpp"
+#include "rgbd/geometry-inl.hpp"
 #include "tracking/kernels/search.h"
 
 HWY_BEFORE_NAMESPACE();

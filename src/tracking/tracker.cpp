@@ -1,5 +1,5 @@
 // The public Tracker: checks its input, and hands it to the device's back end.
-#include "imgproc/surface_storage.hpp"
+#include "rgbd/surface_storage.hpp"
 #include "saccade/error.hpp"
 #include "saccade/tracking.hpp"
 #include "tracking/cpu_tracker.hpp"

@@ -6,7 +6,7 @@
 #define SACCADE_BLOCKS_INL
 #endif
 
-#include "imgproc/geometry-inl.hpp"
+#include "rgbd/geometry-inl.hpp"
 #include "volume/kernels/blocks.h"
 
 HWY_BEFORE_NAMESPACE();

@@ -7,7 +7,7 @@
 #include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 
-#include "imgproc/color-inl.hpp"
+#include "rgbd/color-inl.hpp"
 #include "runtime/cpu/runs-inl.hpp"
 #include "volume/blocks-inl.hpp"
 

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "imgproc/color_frame.hpp"
 #include "imgproc/plane.hpp"
+#include "rgbd/color_frame.hpp"
 #include "volume/kernels/rays.h"
 
 namespace saccade::detail {

@@ -6,7 +6,7 @@
 #include <bit>
 #include <new>
 
-#include "imgproc/conversions.hpp"
+#include "rgbd/conversions.hpp"
 #include "saccade/error.hpp"
 #include "volume/kernels/painting.h"
 

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "imgproc/cpu_depth.hpp"
+#include "rgbd/cpu_depth.hpp"
 #include "runtime/cpu/large_vector.hpp"
 #include "volume/cpu_view.hpp"
 #include "volume/volume.hpp"

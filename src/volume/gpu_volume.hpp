@@ -1,7 +1,7 @@
 // The volume on a GPU.
 #pragma once
 
-#include "imgproc/gpu_depth.hpp"
+#include "rgbd/gpu_depth.hpp"
 #include "runtime/plan.hpp"
 #include "volume/kernels/rays.h"
 #include "volume/volume.hpp"

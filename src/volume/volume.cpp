@@ -7,7 +7,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "imgproc/conversions.hpp"
+#include "rgbd/conversions.hpp"
 #include "saccade/error.hpp"
 #include "volume/dense_grid.hpp"
 

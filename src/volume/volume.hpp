@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "imgproc/color_frame.hpp"
-#include "imgproc/surface_storage.hpp"
+#include "rgbd/color_frame.hpp"
+#include "rgbd/surface_storage.hpp"
 #include "saccade/volume.hpp"
 #include "volume/kernels/samples.h"
 #include "volume/meshing.hpp"

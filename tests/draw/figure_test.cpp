@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "draw/lettering.hpp"
-#include "io/scratch_folder.hpp"
+#include "support/scratch_folder.hpp"
 
 namespace saccade::test {
 namespace {

@@ -14,7 +14,8 @@ get_target_property(sources saccade_io SOURCES)
 list(FILTER sources EXCLUDE REGEX "/draw/")
 list(TRANSFORM sources PREPEND src/io/)
 list(APPEND sources src/slam/atlas.cpp src/slam/saved_map.cpp src/slam/slam.cpp
-     src/volume/meshing.cpp src/volume/volume.cpp tests/fuzz/fuzzer.cpp tests/fuzz/targets.cpp)
+     src/volume/meshing.cpp src/volume/volume.cpp src/platform/file.cpp src/platform/pipe_reader.cpp
+     src/core/association.cpp tests/fuzz/fuzzer.cpp tests/fuzz/targets.cpp)
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 set(objects "")
 foreach(source IN LISTS sources)

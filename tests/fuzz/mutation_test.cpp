@@ -2,7 +2,7 @@
 #include <array>
 
 #include "fuzz/targets.hpp"
-#include "io/scratch_folder.hpp"
+#include "support/scratch_folder.hpp"
 
 namespace saccade::test {
 namespace {

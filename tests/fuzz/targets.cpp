@@ -3,12 +3,12 @@
 #include <cstring>
 #include <fstream>
 
-#include "io/camera_file.hpp"
-#include "io/encoders.hpp"
-#include "io/match_file.hpp"
-#include "io/open_recording.hpp"
-#include "io/still.hpp"
-#include "io/video.hpp"
+#include "io/images/encoders.hpp"
+#include "io/images/still.hpp"
+#include "io/recordings/open_recording.hpp"
+#include "io/text/camera_file.hpp"
+#include "io/text/match_file.hpp"
+#include "io/video/video.hpp"
 #include "saccade/io.hpp"
 #include "slam/saved_map.hpp"
 

@@ -5,9 +5,9 @@
 #include <functional>
 
 #include "draw/figure.hpp"
-#include "io/match_file.hpp"
-#include "io/scratch_folder.hpp"
-#include "io/video.hpp"
+#include "io/text/match_file.hpp"
+#include "io/video/video.hpp"
+#include "support/scratch_folder.hpp"
 
 namespace saccade::test {
 namespace {

@@ -2,12 +2,12 @@
 #include <future>
 #include <latch>
 
-#include "io/scratch_folder.hpp"
-#include "orb/pictures.hpp"
+#include "features/orb/pictures.hpp"
 #include "saccade/saccade.hpp"
 #include "scene/planted_matches.hpp"
 #include "support/backends.hpp"
 #include "support/color.hpp"
+#include "support/scratch_folder.hpp"
 
 namespace saccade::test {
 namespace {

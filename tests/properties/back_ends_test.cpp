@@ -5,13 +5,13 @@
 
 #include <random>
 
-#include "flow/frames.hpp"
-#include "orb/pictures.hpp"
+#include "features/orb/pictures.hpp"
+#include "features/surf/reference.hpp"
+#include "flow/dense/frames.hpp"
 #include "saccade/saccade.hpp"
 #include "scene/planted_matches.hpp"
 #include "support/backends.hpp"
 #include "support/rgbd.hpp"
-#include "surf/reference.hpp"
 
 namespace saccade::test {
 namespace {

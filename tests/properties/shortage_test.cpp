@@ -5,8 +5,8 @@
 #include <functional>
 #include <new>
 
-#include "flow/frames.hpp"
-#include "orb/pictures.hpp"
+#include "features/orb/pictures.hpp"
+#include "flow/dense/frames.hpp"
 #include "runtime/device_context.hpp"
 #include "saccade/saccade.hpp"
 #include "scene/planted_matches.hpp"

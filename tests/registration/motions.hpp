@@ -5,7 +5,7 @@
 #include <array>
 #include <cmath>
 
-#include "orb/pictures.hpp"
+#include "features/orb/pictures.hpp"
 #include "saccade/registration.hpp"
 
 namespace saccade::test {

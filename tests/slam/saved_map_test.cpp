@@ -3,9 +3,9 @@
 
 #include <cstring>
 
-#include "io/scratch_folder.hpp"
 #include "support/backends.hpp"
 #include "support/color.hpp"
+#include "support/scratch_folder.hpp"
 
 namespace saccade::test {
 namespace {

@@ -3,7 +3,7 @@
 // first patch's, as in Baker and Matthews 2004). A back end supplies the sums over its nodes.
 #pragma once
 
-#include "orb/kernels/layout.h"
+#include "features/orb/kernels/layout.h"
 #include "registration/kernels/sampling.h"
 
 BEGIN_SHARED_CODE

@@ -1,7 +1,7 @@
 // Reading an image between its pixels, for patches, tilted views and the warp.
 #pragma once
 
-#include "homography/kernels/model.h"
+#include "robust/kernels/model.h"
 
 BEGIN_SHARED_CODE
 

@@ -1,8 +1,8 @@
 // Which tilted views are matched, and where their matches lie in the images.
 #pragma once
 
+#include "features/orb/kernels/layout.h"
 #include "match/kernels/nearest.h"
-#include "orb/kernels/layout.h"
 #include "registration/kernels/sampling.h"
 
 BEGIN_SHARED_CODE

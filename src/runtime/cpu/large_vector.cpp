@@ -1,6 +1,6 @@
 #include "runtime/cpu/large_vector.hpp"
 
-#include <sys/mman.h>
+#include "platform/system.hpp"
 
 namespace saccade::detail {
 namespace {
@@ -16,10 +16,7 @@ std::align_val_t alignment_for(std::size_t bytes) {
 
 void* allocate_large(std::size_t bytes) {
   void* memory = ::operator new(bytes, alignment_for(bytes));
-#ifdef MADV_HUGEPAGE
-  // Only advice: the memory serves as well if it is refused.
-  if (bytes >= kHugePage) madvise(memory, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
-#endif
+  if (bytes >= kHugePage) advise_huge_pages(memory, bytes / kHugePage * kHugePage);
   return memory;
 }
 

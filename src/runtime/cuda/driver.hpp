@@ -5,7 +5,7 @@
 
 #include <string_view>
 
-#include "runtime/shared_library.hpp"
+#include "platform/shared_library.hpp"
 
 namespace saccade::detail {
 

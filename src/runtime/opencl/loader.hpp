@@ -9,7 +9,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "runtime/shared_library.hpp"
+#include "platform/shared_library.hpp"
 
 namespace saccade::detail {
 

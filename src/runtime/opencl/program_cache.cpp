@@ -1,13 +1,13 @@
 #include "runtime/opencl/program_cache.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include <cerrno>
 #include <cstdlib>
 #include <fstream>
 #include <random>
 #include <sstream>
+
+#include "platform/system.hpp"
 
 namespace saccade::detail {
 namespace {
@@ -58,7 +58,7 @@ std::string ProgramCache::problem() const {
   if (folder_.empty()) return "programs are built at every start; set SACCADE_CACHE_DIR";
   std::error_code error;
   std::filesystem::create_directories(folder_, error);
-  if (!error && access(folder_.c_str(), W_OK) != 0) error.assign(errno, std::generic_category());
+  if (!error) error = write_access_error(folder_);
   if (!error) return "";
   return fmt::format(
       "programs are built at every start, because {} cannot be written ({}); set SACCADE_CACHE_DIR",

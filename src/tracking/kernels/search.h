@@ -2,7 +2,7 @@
 // level's pixels, advance, and repeat until it is done.
 #pragma once
 
-#include "imgproc/kernels/depth.h"
+#include "rgbd/kernels/depth.h"
 #include "tracking/kernels/solver.h"
 
 BEGIN_SHARED_CODE

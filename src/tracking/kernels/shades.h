@@ -2,7 +2,7 @@
 // surroundings, so exposure, vignetting and slow changes of light hardly touch it.
 #pragma once
 
-#include "imgproc/kernels/color.h"
+#include "rgbd/kernels/color.h"
 #include "tracking/kernels/search.h"
 
 BEGIN_SHARED_CODE

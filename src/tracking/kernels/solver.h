@@ -2,7 +2,7 @@
 // (tx, ty, tz, rx, ry, rz); a symmetric 6x6 matrix is its lower triangle, row by row.
 #pragma once
 
-#include "imgproc/kernels/geometry.h"
+#include "runtime/dialect/geometry.h"
 
 BEGIN_SHARED_CODE
 

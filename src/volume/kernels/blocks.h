@@ -5,7 +5,7 @@
 // view: a spatial hash that cannot collide, where a look-up is one load with no probing.
 #pragma once
 
-#include "imgproc/kernels/depth.h"
+#include "rgbd/kernels/depth.h"
 
 BEGIN_SHARED_CODE
 

@@ -2,7 +2,7 @@
 // fill. cpu_painting.cpp fuses it on the CPU.
 #pragma once
 
-#include "imgproc/kernels/color.h"
+#include "rgbd/kernels/color.h"
 #include "volume/kernels/fusion.h"
 #include "volume/kernels/samples.h"
 

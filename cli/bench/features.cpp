@@ -1,0 +1,80 @@
+// ORB's and SURF's rows: each image alone, and for ORB small ones as a batch too.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "bench/job.hpp"
+#include "commands/detector.hpp"
+#include "saccade/io.hpp"
+
+namespace saccade::cli {
+namespace {
+
+using Grey = Image<std::uint8_t>;
+
+constexpr std::size_t kSmallPixels = 400'000;
+constexpr int kBatchImages = 128;
+
+/// Host to host, on `count` copies of the image.
+Json measure(const Device& device, const DetectorOptions& options, const Grey& image, int count) {
+  Detector detector(device, options);
+  int found = 0;
+  const auto time_from = [&](std::uint8_t* memory) {
+    std::vector<ImageView<std::uint8_t>> views;
+    for (int copy = 0; copy < count; ++copy) {
+      views.push_back({memory, image.width(), image.height()});
+      memory = std::ranges::copy(image, memory).out;
+    }
+    return time_job([&] { found = detector.detect_batch(views).back().size(); });
+  };
+  const std::size_t bytes = image.size() * count;
+  Json row = time_from(static_cast<std::uint8_t*>(device.allocate_pinned(bytes).get()));
+  if (device.backend() != Backend::cpu) {
+    row["pageable_milliseconds"] =
+        time_from(std::vector<std::uint8_t>(bytes).data())["milliseconds"];
+  }
+  row["per_second"] = 1000 * count / row["milliseconds"].get<double>();
+  row["features"] = found;
+  return row;
+}
+
+/// For OpenCV's ORB, with that cap.
+auto saving(const Grey& image, int max_features) {
+  return [&image, max_features](const std::filesystem::path& folder) {
+    write_png(folder / "image.png", image.view());
+    return Json{{"max_features", max_features}};
+  };
+}
+
+}  // namespace
+
+void bench_orb(const AddCase& add, BenchImages images) {
+  for (const ImagePair& pair : images) {
+    const bool is_small = pair.a.size() <= kSmallPixels;
+    const DetectorOptions options{.orb = {.max_features = is_small ? 1000 : 2000}};
+    add({.input = pair.name,
+         .measure = [&](const Device& device) { return measure(device, options, pair.a, 1); },
+         .save = saving(pair.a, options.orb.max_features)});
+    if (is_small) {
+      add({.input = fmt::format("{}, {} at once", pair.name, kBatchImages),
+           .measure = [&](const Device& device) {
+             return measure(device, options, pair.a, kBatchImages);
+           }});
+    }
+  }
+}
+
+// OpenCV's defaults are 3 layers on the CPU and 2 on CUDA. Its packages have no SURF to compare.
+void bench_surf(const AddCase& add, BenchImages images) {
+  for (const ImagePair& pair : images) {
+    for (const int layers : {3, 2}) {
+      const DetectorOptions options{.uses_surf = true, .surf = {.layers = layers}};
+      add({.input = fmt::format("{}, {} layers", pair.name, layers),
+           .measure = [&](const Device& device) { return measure(device, options, pair.a, 1); },
+           .save = saving(pair.a, 2000)});
+    }
+  }
+}
+
+}  // namespace saccade::cli

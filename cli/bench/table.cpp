@@ -1,0 +1,116 @@
+#include "bench/table.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <vector>
+
+#include "common/console.hpp"
+
+namespace saccade::cli {
+namespace {
+
+struct Column {
+  const char* heading;
+  const char* pointer;  ///< To its value in a row.
+  int decimals = 0;
+  double scale = 1;
+};
+
+constexpr std::array kColumns{
+    Column{"job", "/job"},
+    Column{"input", "/input"},
+    Column{"back end", "/backend"},
+    Column{"device", "/device"},
+    Column{"threads", "/threads"},
+    Column{"median ms", "/milliseconds", 3},
+    Column{"p99 ms", "/p99_milliseconds", 3},
+    Column{"pageable ms", "/pageable_milliseconds", 3},
+    Column{"resident ms", "/resident_milliseconds", 3},
+    Column{"first call ms", "/first_milliseconds", 3},
+    Column{"groups", "/groups"},
+    Column{"items", "/items"},
+    Column{"triangles", "/triangles"},
+    Column{"a second", "/per_second"},
+    Column{"features", "/features"},
+    Column{"matches", "/matches"},
+    Column{"arrows", "/arrows"},
+    Column{"inliers", "/inliers"},
+    Column{"error px", "/corner_error", 3},
+    Column{"end-point px", "/endpoint_error", 3},
+    Column{"ATE cm", "/ate_rmse", 3, 100},
+    Column{"surface mm", "/surface_error", 2, 1000},
+    Column{"frames", "/frames"},
+    Column{"tracked", "/tracked"},
+    Column{"lost", "/lost"},
+    Column{"map MB", "/map_bytes", 1, 1.0 / (1U << 20U)},
+    Column{"preprocess ms", "/stage_milliseconds/preprocess", 3},
+    Column{"track ms", "/stage_milliseconds/track", 3},
+    Column{"integrate ms", "/stage_milliseconds/integrate", 3},
+    Column{"raycast ms", "/stage_milliseconds/raycast", 3},
+};
+
+std::string to_cell(const Json& row, const Column& column) {
+  const Json value = row.value(Json::json_pointer(column.pointer), Json());
+  if (value.is_number()) {
+    return fmt::format("{:.{}f}", value.get<double>() * column.scale, column.decimals);
+  }
+  return value.is_string() ? escape_markdown(value.get<std::string>()) : "";
+}
+
+std::string to_table(const Json& rows) {
+  std::vector<std::string> lines(rows.size() + 2, "|");
+  for (const Column& column : kColumns) {
+    std::vector<std::string> cells{column.heading, ""};
+    for (const Json& row : rows) {
+      cells.push_back(to_cell(row, column));
+    }
+    if (std::ranges::count(cells, "") > std::ssize(rows)) {
+      continue;
+    }
+    const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
+    cells[1].assign(width, '-');
+    for (std::size_t i = 0; i < lines.size(); ++i) {
+      lines[i] += fmt::format(" {:<{}} |", cells[i], width);
+    }
+  }
+  std::string table;
+  for (const std::string& line : lines) {
+    table += line + '\n';
+  }
+  return table;
+}
+
+}  // namespace
+
+std::string escape_markdown(std::string_view text) {
+  const std::string line = printable(text);
+  const auto in_word = [&](std::size_t i) {
+    return i < line.size() && std::isalnum(static_cast<unsigned char>(line[i])) != 0;
+  };
+  std::string escaped;
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    // An underscore inside a word means nothing, and recordings' names are full of them.
+    if (std::string_view("\\`*[]<>|&~$").find(line[i]) != std::string_view::npos ||
+        (line[i] == '_' && !(in_word(i - 1) && in_word(i + 1)))) {
+      escaped += '\\';
+    }
+    escaped += line[i];
+  }
+  return escaped;
+}
+
+std::string to_markdown(const Json& rows) {
+  std::string tables;
+  for (auto first = rows.begin(); first != rows.end();) {
+    const auto last = std::find_if(first, rows.end(),
+                                   [&](const Json& row) { return row["job"] != (*first)["job"]; });
+    tables += (tables.empty() ? "" : "\n") + to_table(Json(first, last));
+    first = last;
+  }
+  return tables;
+}
+
+}  // namespace saccade::cli

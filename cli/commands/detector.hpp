@@ -1,0 +1,36 @@
+// The detector that --features chooses, and its flags.
+#pragma once
+
+#include <variant>
+
+#include "common/flags.hpp"
+#include "saccade/features.hpp"
+
+namespace saccade::cli {
+
+struct DetectorOptions {
+  bool uses_surf = false;
+  OrbOptions orb;
+  SurfOptions surf;
+};
+
+/// --features, SURF's flags, and --max-features, which sets both caps.
+void add_feature_flags(const Flags& flags, DetectorOptions& options);
+/// ORB's flags, after add_feature_flags.
+void add_orb_flags(const Flags& flags, DetectorOptions& options);
+
+class Detector {
+ public:
+  using View = ImageView<std::uint8_t>;
+
+  Detector(const Device& device, const DetectorOptions& options);
+
+  Features detect(const View& image, const View& mask = {});
+  std::vector<Features> detect_batch(std::span<const View> images);
+
+ private:
+  using Either = std::variant<Orb, Surf>;
+  Either detector_;
+};
+
+}  // namespace saccade::cli

@@ -1,0 +1,42 @@
+// `saccade homography`: the model that most of a file's matches agree on.
+#include <memory>
+
+#include "commands/still_commands.hpp"
+#include "commands/still_job.hpp"
+#include "io/text/match_file.hpp"
+
+namespace saccade::cli {
+
+Report fit_matches(const Device& device, const HomographyRequest& request) {
+  const detail::PointMatches matches = detail::read_matches(request.matches);
+  HomographyEstimator estimator(device, request.options);
+  HomographyFit fit;
+  Report report{.milliseconds = median_time(request.repeat, [&] {
+                  fit = estimator.estimate(matches.points, matches.distances);
+                })};
+  report.json["matches"] = matches.points.size();
+  report.json["status"] = to_string(fit.status());
+  report.json["iterations"] = fit.iterations();
+  if (fit) {
+    report_model(
+        {fit.homography(), fit.inliers(), matches.points.size(), fit.residual(), fit.threshold()},
+        report);
+  } else {
+    report_no_model(fit.status(), fit.reason(), report);
+  }
+  report.json["mask"] = std::vector<int>(fit.mask().begin(), fit.mask().end());
+  report.text += time_line(device, report.milliseconds, request.repeat);
+  return report;
+}
+
+Run define_homography(CLI::App& command) {
+  const auto request = std::make_shared<HomographyRequest>();
+  const Flags flags(command);
+  flags.path("MATCHES", "", "Rows of x1,y1,x2,y2; a column headed distance guides the search",
+             request->matches);
+  add_repeat_flag(flags, request->repeat);
+  add_estimator_flags(flags, request->options);
+  return [request](const Device& device) { return fit_matches(device, *request); };
+}
+
+}  // namespace saccade::cli

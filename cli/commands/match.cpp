@@ -1,0 +1,73 @@
+// `saccade match`: the pairs of keypoints that look alike in two images.
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "commands/still_commands.hpp"
+#include "commands/still_job.hpp"
+#include "common/console.hpp"
+#include "draw/feature_pictures.hpp"
+#include "io/text/match_file.hpp"
+#include "saccade/io.hpp"
+
+namespace saccade::cli {
+namespace {
+
+detail::PointMatches to_points(const Features& a, const Features& b, const Matches& matches) {
+  detail::PointMatches pairs;
+  for (const Match& match : matches) {
+    const Keypoint& from = a.keypoints()[match.query];
+    const Keypoint& to = b.keypoints()[match.train];
+    pairs.points.push_back({from.x, from.y, to.x, to.y});
+    pairs.distances.push_back(match.distance);
+  }
+  return pairs;
+}
+
+}  // namespace
+
+Report match_images(const Device& device, const MatchRequest& request) {
+  const StillFiles files{{request.a, request.b}, request.output, {request.picture}};
+  files.check();
+  const Image<std::uint8_t> a = read_grey(request.a);
+  const Image<std::uint8_t> b = read_grey(request.b);
+
+  Detector detector(device, request.detector);
+  Matcher matcher(device, request.matcher);
+  std::vector<Features> features;
+  Matches matches;
+  const double milliseconds = median_time(request.repeat, [&] {
+    features = detector.detect_batch(std::array{a.view(), b.view()});
+    matches = matcher.match(features[0].descriptors(), features[1].descriptors());
+  });
+
+  const detail::PointMatches pairs = to_points(features[0], features[1], matches);
+  if (!request.output.empty()) {
+    detail::write_matches(request.output, pairs);
+  }
+  if (!request.picture.empty()) {
+    write_png(request.picture, detail::draw_matches(a, b, pairs.points).view());
+  }
+  return {
+      .milliseconds = milliseconds,
+      .json = {{"matches", matches.size()}, {"counts", {features[0].size(), features[1].size()}}},
+      .text = summary_line("matches", fmt::format("{}, of {} and {} features", matches.size(),
+                                                  features[0].size(), features[1].size())) +
+              time_line(device, milliseconds, request.repeat) + files.written()};
+}
+
+Run define_match(CLI::App& command) {
+  const auto request = std::make_shared<MatchRequest>();
+  const Flags flags(command);
+  flags.path("A", "", "A PNG, JPEG or TIFF", request->a);
+  flags.path("B", "", "Another view of the same thing", request->b);
+  flags.path("-o,--output", "CSV", "Write rows of x1,y1,x2,y2,distance", request->output);
+  flags.path("--draw", "PNG", "Write a picture of the matches", request->picture);
+  add_repeat_flag(flags, request->repeat);
+  add_feature_flags(flags, request->detector);
+  add_orb_flags(flags, request->detector);
+  add_matcher_flags(flags, request->matcher);
+  return [request](const Device& device) { return match_images(device, *request); };
+}
+
+}  // namespace saccade::cli

@@ -1,0 +1,142 @@
+#include "commands/scan_report.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <array>
+
+#include "common/console.hpp"
+#include "io/text/text_table.hpp"
+
+namespace saccade::cli {
+namespace {
+
+/// 517.3F would otherwise print as 517.2999877929688.
+double tidy(float value) { return detail::parse_number(fmt::format("{}", value)).value_or(0); }
+
+std::array<double, 5> coefficients(const Distortion& lens) {
+  return {tidy(lens.k1), tidy(lens.k2), tidy(lens.p1), tidy(lens.p2), tidy(lens.k3)};
+}
+
+Json to_json(const Camera& camera) {
+  Json json{{"fx", tidy(camera.fx)}, {"fy", tidy(camera.fy)}, {"cx", tidy(camera.cx)},
+            {"cy", tidy(camera.cy)}, {"width", camera.width}, {"height", camera.height}};
+  if (camera.distortion != Distortion{}) {
+    json["distortion"] = coefficients(camera.distortion);
+  }
+  return json;
+}
+
+Json to_json(const ScanResult& result, const ScanRequest& request) {
+  Json json{{"layout", result.layout},
+            {"camera", to_json(result.camera)},
+            {"depth_scale", tidy(result.depth_scale)},
+            {"frames", result.frames},
+            {"tracked", result.tracked},
+            {"under_constrained", result.under_constrained},
+            {"lost", result.lost},
+            {"skipped", result.skipped},
+            {"relocalized", result.relocalized},
+            {"loops_closed", result.loops_closed},
+            {"map_bytes", result.map_bytes},
+            {"map_full", result.map_full},
+            {"written", result.written},
+            {"vertices", result.vertices},
+            {"triangles", result.triangles},
+            {"frames_per_second", result.frames_per_second()},
+            {"seconds",
+             {{"start", result.seconds.start},
+              {"frames", result.seconds.frames},
+              {"save", result.seconds.save}}}};
+  if (result.color) {
+    json["color"] = {{"camera", to_json(result.color->camera)},
+                     {"registered", result.color->registered},
+                     {"frames_without", result.color->frames_without}};
+  }
+  if (result.error_against_truth) {
+    json["ate_rmse"] = result.error_against_truth->rmse;
+    json["ate_pairs"] = result.error_against_truth->pairs;
+    json["true_poses_skipped"] = result.true_poses_skipped;
+  }
+  if (request.slam.time_stages) {
+    const StageTimes& times = result.stage_times;
+    json["stage_milliseconds"] = {{"preprocess", times.preprocess},
+                                  {"track", times.track},
+                                  {"integrate", times.integrate},
+                                  {"raycast", times.raycast}};
+  }
+  json["warnings"] = result.warnings;
+  return json;
+}
+
+std::string count_if_any(std::size_t count, std::string_view what) {
+  return count > 0 ? fmt::format(", {} {}", count, what) : "";
+}
+
+std::string to_text(const ScanResult& result, const ScanRequest& request, const Device& device) {
+  std::string text;
+  const auto add = [&](std::string_view label, const std::string& value) {
+    // Among printed poses it is a comment, so that the whole is a trajectory file.
+    text += (request.print_poses ? "# " : "") + summary_line(label, value);
+  };
+  const Camera& camera = result.camera;
+  add("recording", fmt::format("{} layout, {}x{}, camera {},{},{},{}, {} units a metre",
+                               result.layout, camera.width, camera.height, camera.fx, camera.fy,
+                               camera.cx, camera.cy, result.depth_scale));
+  if (camera.distortion != Distortion{}) {
+    add("lens", fmt::format("distortion {}", fmt::join(coefficients(camera.distortion), ",")));
+  }
+  if (const std::optional<SequenceColor>& color = result.color) {
+    add("colour", fmt::format("{}x{}, {}registered to depth", color->camera.width,
+                              color->camera.height, color->registered ? "" : "not ") +
+                      count_if_any(color->frames_without, "of the frames without"));
+  }
+  add("device", fmt::format("{}: {}", to_string(device.backend()), device.name()));
+  add("frames", fmt::format("{} of {} {}", result.tracked, result.frames,
+                            request.poses ? "fused" : "tracked") +
+                    count_if_any(result.under_constrained, "under-constrained") +
+                    count_if_any(result.lost, "lost") + count_if_any(result.skipped, "skipped") +
+                    count_if_any(result.relocalized, "relocalised"));
+  if (result.loops_closed > 0) {
+    add("loops", fmt::format("{} closed", result.loops_closed));
+  }
+  add("time", fmt::format("{:.2f} ms a frame (median); {:.0f} frames a second, reading included",
+                          result.milliseconds, result.frames_per_second()));
+  if (request.slam.time_stages) {
+    const StageTimes& times = result.stage_times;
+    add("stages",
+        fmt::format("preprocess {:.3f}, track {:.3f}, integrate {:.3f}, raycast {:.3f} ms",
+                    times.preprocess, times.track, times.integrate, times.raycast));
+  }
+  if (const auto& error = result.error_against_truth) {
+    add("ATE", fmt::format("{:.4f} m RMS over {} poses", error->rmse, error->pairs) +
+                   count_if_any(result.true_poses_skipped, "of the truth's skipped as not finite"));
+  }
+  if (result.written) {
+    add("map", fmt::format("{:.1f} MB{}; a mesh of {} vertices and {} triangles",
+                           static_cast<double>(result.map_bytes) / kMegabyte,
+                           result.map_full ? " (full)" : "", result.vertices, result.triangles));
+    add("wrote", "trajectory.txt, mesh.ply and preview.png in " + request.output.string());
+    for (const std::filesystem::path& path : request.exports.wanted()) {
+      add("", path.string());
+    }
+    if (!request.saved_map.empty()) {
+      add("", request.saved_map.string());
+    }
+    for (const std::filesystem::path& path : request.extras.files()) {
+      add("", path.string());
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+Report report_scan(const ScanResult& result, const ScanRequest& request, const Device& device) {
+  return {.milliseconds = result.milliseconds,
+          .json = to_json(result, request),
+          .text = result.frames > 0 ? to_text(result, request, device) : "",
+          .failure = result.failure};
+}
+
+}  // namespace saccade::cli

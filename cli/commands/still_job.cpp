@@ -1,0 +1,108 @@
+#include "commands/still_job.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "commands/scan_files.hpp"
+#include "common/console.hpp"
+#include "io/text/text_table.hpp"
+#include "platform/file.hpp"
+
+namespace saccade::cli {
+namespace {
+
+std::vector<std::filesystem::path> outputs_of(const StillFiles& files) {
+  std::vector<std::filesystem::path> outputs = files.pictures;
+  outputs.insert(outputs.begin(), files.table);
+  outputs.insert(outputs.begin(), files.others.begin(), files.others.end());
+  std::erase(outputs, "");
+  return outputs;
+}
+
+bool is_named_png(const std::filesystem::path& path) {
+  return detail::ends_with_in_any_case(path.string(), ".png");
+}
+
+}  // namespace
+
+void add_matcher_flags(const Flags& flags, MatcherOptions& options) {
+  const Flags matcher = flags.group("Matching");
+  matcher.number("--ratio", "X", "Lowe's test against the runner-up; 1 is off", options.ratio);
+  matcher.toggle("--mutual", "Keep only pairs that both directions find", options.mutual);
+}
+
+void add_fit_flags(const Flags& flags, MotionModel& model, float& threshold, std::uint32_t& seed) {
+  const Flags fit = flags.group("Fitting");
+  fit.choice("--model", "What to fit", model,
+             by_name({MotionModel::homography, MotionModel::affine, MotionModel::similarity}));
+  fit.number("--threshold", "PX", "An inlier's greatest error", threshold);
+  fit.integer("--seed", "Chooses the samples", seed);
+}
+
+void add_estimator_flags(const Flags& flags, HomographyOptions& options) {
+  add_fit_flags(flags, options.model, options.threshold, options.seed);
+  const Flags fit = flags.group("Fitting");
+  fit.choice("--method", "How to judge a model", options.method,
+             by_name({FitMethod::automatic, FitMethod::ransac, FitMethod::lmeds}));
+  fit.integer("--max-iterations", "The most samples to draw", options.max_iterations);
+}
+
+void add_repeat_flag(const Flags& flags, int& repeat) {
+  flags.integer("--repeat", "Run the job this often, and report the median", repeat, 1, 1'000'000);
+}
+
+void StillFiles::check() const {
+  for (const std::filesystem::path& picture : pictures) {
+    if (!picture.empty() && !is_named_png(picture)) {
+      throw detail::file_error(picture, "pictures are written as PNG; end the name in .png");
+    }
+  }
+  if (is_named_png(table)) {
+    throw detail::file_error(table, "-o writes CSV; for a picture, use --draw");
+  }
+  check_outputs(outputs_of(*this), inputs);
+}
+
+std::string StillFiles::written() const {
+  std::string names;
+  for (const std::filesystem::path& output : outputs_of(*this)) {
+    names += (names.empty() ? "" : " and ") + output.string();
+  }
+  return names.empty() ? "" : summary_line("wrote", names);
+}
+
+std::string time_line(const Device& device, double milliseconds, int repeat) {
+  return summary_line("time", fmt::format("{:.3f} ms{} on {}: {}", milliseconds,
+                                          repeat > 1 ? fmt::format(" (median of {})", repeat) : "",
+                                          to_string(device.backend()), device.name()));
+}
+
+void report_model(const FoundModel& model, Report& report) {
+  const std::array<double, 9>& h = model.homography;
+  for (std::size_t i = 0; i < h.size(); i += 3) {
+    report.json["homography"].push_back({h[i], h[i + 1], h[i + 2]});
+    report.text +=
+        summary_line(i == 0 ? "homography" : "",
+                     fmt::format("{:17.10g} {:17.10g} {:17.10g}", h[i], h[i + 1], h[i + 2]));
+  }
+  report.json["inliers"] = model.inliers;
+  report.json["residual"] = model.residual;
+  report.json["threshold"] = model.threshold;
+  report.text += summary_line(
+      "inliers", fmt::format("{} of {} within {:.3g} px, with {:.3g} px RMS", model.inliers,
+                             model.matches, model.threshold, model.residual));
+}
+
+void report_no_model(FitStatus status, FitReason reason, Report& report) {
+  report.json["homography"] = nullptr;
+  report.json["reason"] = to_string(reason);
+  report.json["inliers"] = 0;
+  report.failure = Failure{
+      kExitNoAnswer,
+      fmt::format("{}: {}{}", to_string(status), to_string(reason),
+                  status == FitStatus::out_of_iterations ? "; raise --max-iterations" : "")};
+}
+
+}  // namespace saccade::cli

@@ -1,0 +1,65 @@
+// What the subcommands on images and matches share: flags, timing, checks and reports.
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "common/command.hpp"
+#include "common/flags.hpp"
+#include "common/timing.hpp"
+#include "saccade/homography.hpp"
+#include "saccade/matching.hpp"
+
+namespace saccade::cli {
+
+void add_matcher_flags(const Flags& flags, MatcherOptions& options);
+/// The flags that the estimator and the registration have in common.
+void add_fit_flags(const Flags& flags, MotionModel& model, float& threshold, std::uint32_t& seed);
+void add_estimator_flags(const Flags& flags, HomographyOptions& options);
+void add_repeat_flag(const Flags& flags, int& repeat);
+
+/// Runs `job` that many times, and returns the median in milliseconds.
+template <class Job>
+double median_time(int repeat, const Job& job) {
+  std::vector<double> times(repeat);
+  for (double& time : times) {
+    const Stopwatch stopwatch;
+    job();
+    time = stopwatch.milliseconds();
+  }
+  return median(times);
+}
+
+/// A subcommand's files. Empty paths are those that were not asked for.
+struct StillFiles {
+  std::vector<std::filesystem::path> inputs;
+  std::filesystem::path table;
+  std::vector<std::filesystem::path> pictures;
+  std::vector<std::filesystem::path> others;  ///< Outputs whose names the subcommand checks.
+
+  /// Throws BadFile, before any work is done, for an output that cannot be written, that has a
+  /// misleading name or that would replace another of the files.
+  void check() const;
+  /// The summary's line about the outputs, if there are any.
+  [[nodiscard]] std::string written() const;
+};
+
+/// The summary's line for the time and the device.
+std::string time_line(const Device& device, double milliseconds, int repeat);
+
+/// What a fit has when it finds a model.
+struct FoundModel {
+  std::array<double, 9> homography;
+  int inliers;
+  std::size_t matches;
+  double residual;
+  double threshold;
+};
+
+void report_model(const FoundModel& model, Report& report);
+/// Adds the reason, and the exit status that goes with it.
+void report_no_model(FitStatus status, FitReason reason, Report& report);
+
+}  // namespace saccade::cli

@@ -1,0 +1,50 @@
+// The demo's lap of a hall, by a camera whose depth is bent so that it drifts.
+#include <fmt/core.h>
+
+#include "bench/slam.hpp"
+#include "common/console.hpp"
+#include "common/timing.hpp"
+#include "demo/stills.hpp"
+#include "draw/preview.hpp"
+#include "saccade/io.hpp"
+
+namespace saccade::cli {
+
+Report show_loop(const Demo& demo) {
+  const SlamInput input = generate_lap(demo.device);
+  const auto scan = [&](Slam& slam, const char* picture) {
+    const SlamPass pass = run_slam(slam, input);
+    const Mesh mesh = slam.mesh();
+    std::vector<Pose> poses(pass.trajectory.size());
+    std::ranges::transform(pass.trajectory, poses.begin(), &StampedPose::world_from_camera);
+    write_png(demo.folder / picture,
+              detail::draw_preview(mesh, poses, input.camera, demo.device.threads()).view());
+    return Report{.milliseconds = median(pass.milliseconds), .json = score_slam(input, pass, {})};
+  };
+  constexpr float kVoxelSize = 0.04F;
+  Slam open(demo.device, input.camera, {.voxel_size = kVoxelSize, .close_loops = false});
+  const double open_error = scan(open, "loop-open.png").json.value("ate_rmse", NAN);
+  Slam closed(demo.device, input.camera, {.voxel_size = kVoxelSize});
+  Report report = scan(closed, "loop-closed.png");
+  report.json["open_ate_rmse"] = open_error;
+
+  save_map(demo.folder / "hall.map", closed);
+  const std::size_t halfway = input.frames.size() / 2;
+  const bool found = load_map(demo.folder / "hall.map", demo.device, input.camera)
+                         .process(input.frame(halfway))
+                         .relocalized;
+  report.json["relocalized_in_saved_map"] = found;
+
+  report.text =
+      summary_line("loop", fmt::format("a 20 m lap with bent depth, at {}x{}", input.camera.width,
+                                       input.camera.height)) +
+      summary_line("  ATE",
+                   fmt::format("{:.1f} cm RMS, or {:.1f} with the loop left open",
+                               100 * report.json.value("ate_rmse", NAN), 100 * open_error)) +
+      summary_line("  map", found ? "a frame from halfway was found in the saved map"
+                                  : "a frame from halfway was not found in the saved map") +
+      summary_line("  files", "loop-closed.png, loop-open.png, hall.map");
+  return report;
+}
+
+}  // namespace saccade::cli

@@ -1,0 +1,50 @@
+#include "features/common/feature_pool.hpp"
+
+namespace saccade::detail {
+namespace {
+
+// A batch holds a block for each of its parts.
+constexpr std::size_t kMostSpares = 256;
+
+// A GPU writes aligned memory 16 bytes at a time.
+std::size_t aligned(std::size_t bytes) { return (bytes + 15) / 16 * 16; }
+
+std::size_t row_bytes(const DescriptorView& shape) {
+  return shape.length * (shape.metric == Metric::l2 ? sizeof(float) : 1);
+}
+
+}  // namespace
+
+FeaturePool::FeaturePool(Device device, int length, Metric metric)
+    : memory_(std::move(device), kMostSpares), shape_{.length = length, .metric = metric} {}
+
+FeatureBlock FeaturePool::acquire(std::size_t rows, std::size_t numbers) {
+  const std::size_t descriptor_bytes = rows * row_bytes(shape_);
+  const std::size_t signs = shape_.metric == Metric::l2 ? rows : 0;
+  const std::size_t keypoints_at = aligned(descriptor_bytes);
+  const std::size_t signs_at = keypoints_at + aligned(rows * sizeof(Keypoint));
+  const std::size_t numbers_at = signs_at + aligned(signs);
+  std::shared_ptr<void> memory = memory_.acquire(numbers_at + aligned((numbers + 1) * sizeof(int)));
+  auto* bytes = static_cast<std::uint8_t*>(memory.get());
+  return {std::move(memory),
+          shape_,
+          {reinterpret_cast<Keypoint*>(bytes + keypoints_at), rows},
+          {bytes, descriptor_bytes},
+          {reinterpret_cast<std::int8_t*>(bytes + signs_at), signs},
+          {reinterpret_cast<int*>(bytes + numbers_at), numbers}};
+}
+
+Features FeaturePool::publish(const FeatureBlock& block, std::size_t first_row, int count,
+                              std::span<const int> undescribed) {
+  Features features;
+  features.owner_ = block.owner;
+  features.keypoints_ = block.keypoints.subspan(first_row, count);
+  features.descriptors_ = block.shape;
+  features.descriptors_.data = block.descriptors.data() + first_row * row_bytes(block.shape);
+  features.descriptors_.count = count;
+  if (!block.signs.empty()) features.descriptors_.signs = block.signs.data() + first_row;
+  features.undescribed_ = undescribed;
+  return features;
+}
+
+}  // namespace saccade::detail

@@ -1,0 +1,186 @@
+// Angles and descriptors in vectors. Only each keypoint's own patch is blurred.
+#include <array>
+
+#include "features/orb/cpu_steps.hpp"
+#include "features/orb/kernels/patch_maths.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "features/orb/cpu_patches.cpp"
+#include <hwy/foreach_target.h>
+
+#include "runtime/cpu/simd-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace saccade::detail::HWY_NAMESPACE {
+namespace {
+
+constexpr hn::CappedTag<std::uint16_t, CpuPattern::kRowAlignment> kWords;
+constexpr hn::Rebind<std::uint8_t, decltype(kWords)> kWordBytes;
+constexpr int kWordLanes = static_cast<int>(hn::MaxLanes(kWords));
+using Words = hn::Vec<decltype(kWords)>;
+
+constexpr int kPatchPitch = 128;
+static_assert(kPatchPitch >= 2 * (CpuPattern::kMaxReach + kBlurRadius) + 1 + kWordLanes);
+using Patch = std::array<std::uint16_t, (2 * CpuPattern::kMaxReach + 1) * kPatchPitch>;
+
+HWY_INLINE Words load_widened(const uchar* pixels) {
+  return hn::PromoteTo(kWords, hn::LoadU(kWordBytes, pixels));
+}
+
+/// As blur_pixels and blur_columns, but for the latter's rounding.
+HWY_INLINE Words blur(const Words* seven) {
+  return MulHigh(seven[3], hn::Set(kWords, kBlurWeight0)) +
+         MulHigh(AverageRound(seven[2], seven[4]), hn::Set(kWords, kBlurWeight1)) +
+         MulHigh(AverageRound(seven[1], seven[5]), hn::Set(kWords, kBlurWeight2)) +
+         MulHigh(AverageRound(seven[0], seven[6]), hn::Set(kWords, kBlurWeight3));
+}
+
+HWY_INLINE void blur_down(const uchar* corner, int pitch, int side, Patch& patch) {
+  for (int x = 0; x < side + 2 * kBlurRadius; x += kWordLanes) {
+    Words seven[7];
+    HWY_UNROLL(6)
+    for (int y = 0; y < 6; ++y)
+      seven[y + 1] = hn::ShiftLeft<8>(load_widened(corner + y * pitch + x));
+    for (int y = 0; y < side; ++y) {
+      HWY_UNROLL(6)
+      for (int at = 0; at < 6; ++at) seven[at] = seven[at + 1];
+      seven[6] = hn::ShiftLeft<8>(load_widened(corner + (y + 6) * pitch + x));
+      hn::Store(blur(seven), kWords, &patch[y * kPatchPitch + x]);
+    }
+  }
+  // The last vector of each row reads a little further, for results that are never sampled.
+  const int written = divide_up(side + 2 * kBlurRadius, kWordLanes) * kWordLanes;
+  for (int y = 0; y < side; ++y) {
+    hn::Store(hn::Zero(kWords), kWords, &patch[y * kPatchPitch + written]);
+  }
+}
+
+/// In place: a vector overwrites only what the later ones have left behind.
+HWY_INLINE void blur_across(int side, Patch& patch) {
+  for (int y = 0; y < side; ++y) {
+    for (int x = 0; x < side; x += kWordLanes) {
+      std::uint16_t* values = &patch[y * kPatchPitch + x];
+      Words seven[7];
+      HWY_UNROLL(7)
+      for (int at = 0; at < 7; ++at) seven[at] = hn::LoadU(kWords, values + at);
+      hn::Store(hn::ShiftRight<8>(blur(seven) + hn::Set(kWords, kBlurRounding)), kWords, values);
+    }
+  }
+}
+
+/// The compiler makes vectors of this, once it knows WTA_K.
+template <int kWtaK>
+HWY_INLINE void pack_bits(const std::uint16_t* HWY_RESTRICT samples, uchar* HWY_RESTRICT bytes) {
+  for (int byte = 0; byte < kOrbBytes; ++byte) {
+    int bits = 0;
+    HWY_UNROLL(4)
+    for (int tuple = 0; tuple < 4; ++tuple) {
+      const std::uint16_t* first = samples + tuple * kOrbTuplePoints * kOrbBytes + byte;
+      bits |=
+          tuple_bits(kWtaK, first[0], first[kOrbBytes], first[2 * kOrbBytes], first[3 * kOrbBytes])
+          << 2 * tuple;
+    }
+    bytes[byte] = static_cast<uchar>(bits);
+  }
+}
+
+}  // namespace
+
+float angle_inside(const uchar* centre, int pitch, const CpuPattern& pattern) {
+  const hn::RebindToSigned<decltype(kWords)> shorts;
+  const hn::Repartition<std::int32_t, decltype(kWords)> ints;
+  const int radius = pattern.settings.patch_size / 2;
+  auto across = hn::Zero(ints);
+  auto more_across = across;
+  auto down = across;
+  auto more_down = across;
+  for (int x = 0; x <= 2 * radius; x += kWordLanes) {
+    for (int y = 0; y <= 2 * radius; ++y) {
+      const auto pixels =
+          hn::BitCast(shorts, load_widened(centre + (y - radius) * pitch + x - radius));
+      const int at = y * pattern.row_length + x;
+      across = hn::ReorderWidenMulAccumulate(ints, pixels, hn::LoadU(shorts, &pattern.dx[at]),
+                                             across, more_across);
+      down = hn::ReorderWidenMulAccumulate(ints, pixels, hn::LoadU(shorts, &pattern.dy[at]), down,
+                                           more_down);
+    }
+  }
+  return centroid_angle(hn::GetLane(hn::SumOfLanes(ints, across + more_across)),
+                        hn::GetLane(hn::SumOfLanes(ints, down + more_down)));
+}
+
+void describe_inside(const uchar* centre, int pitch, const CpuPattern& pattern, Turn turn,
+                     uchar* descriptor) {
+  const int reach = pattern.settings.reach;
+  HWY_ALIGN Patch patch;
+  blur_down(centre - (reach + kBlurRadius) * (pitch + 1), pitch, 2 * reach + 1, patch);
+  std::array<int, kOrbPoints> places;
+  for (int at = 0; at < kOrbPoints; ++at) {
+    const int x = pattern.pattern.x[at];
+    const int y = pattern.pattern.y[at];
+    places[at] = turned_y(turn, x, y) * kPatchPitch + turned_x(turn, x, y);
+  }
+  blur_across(2 * reach + 1, patch);
+  const std::uint16_t* middle = &patch[reach * (kPatchPitch + 1)];
+  std::array<std::uint16_t, kOrbPoints> samples;
+  HWY_UNROLL(8)
+  for (int at = 0; at < kOrbPoints; ++at) samples[at] = middle[places[at]];
+  if (pattern.settings.wta_k == 2) pack_bits<2>(samples.data(), descriptor);
+  if (pattern.settings.wta_k == 3) pack_bits<3>(samples.data(), descriptor);
+  if (pattern.settings.wta_k == 4) pack_bits<4>(samples.data(), descriptor);
+}
+
+}  // namespace saccade::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace saccade::detail {
+
+HWY_EXPORT(angle_inside);
+HWY_EXPORT(describe_inside);
+
+CpuPattern::CpuPattern(const OrbSettings& orb_settings, const OrbPattern& orb_pattern)
+    : settings(orb_settings),
+      pattern(orb_pattern),
+      row_length(divide_up(settings.patch_size | 1, kRowAlignment) * kRowAlignment) {
+  const int radius = settings.patch_size / 2;
+  for (int y = -radius; y <= radius; ++y) {
+    for (int x = -radius; x < row_length - radius; ++x) {
+      const bool in_disc = std::abs(x) <= pattern.disc[std::abs(y)];
+      dx.push_back(static_cast<std::int16_t>(in_disc ? x : 0));
+      dy.push_back(static_cast<std::int16_t>(in_disc ? y : 0));
+    }
+  }
+}
+
+float patch_angle(const uchar* pyramid, const OrbLevel& level, const CpuPattern& pattern, int x,
+                  int y) {
+  const int radius = pattern.settings.patch_size / 2;
+  if (is_inside(&level, x, y, radius)) {
+    const uchar* centre = pyramid + level.pixels + y * level.pitch + x;
+    return HWY_DYNAMIC_DISPATCH(angle_inside)(centre, level.pitch, pattern);
+  }
+  int moments[2] = {};
+  for (int dx = -radius; dx <= radius; ++dx) {
+    add_column_moments(pyramid, &level, &pattern.pattern, x, y, dx, moments);
+  }
+  return centroid_angle(moments[0], moments[1]);
+}
+
+void describe_patch(const uchar* pyramid, const OrbLevel& level, const CpuPattern& pattern,
+                    const OrbSite& site, uchar* descriptor) {
+  const Turn turn = turn_by(site.angle);
+  const int reach = pattern.settings.reach;
+  if (reach <= CpuPattern::kMaxReach && is_inside(&level, site.x, site.y, reach + kBlurRadius)) {
+    const uchar* centre = pyramid + level.pixels + site.y * level.pitch + site.x;
+    HWY_DYNAMIC_DISPATCH(describe_inside)(centre, level.pitch, pattern, turn, descriptor);
+    return;
+  }
+  for (int byte = 0; byte < kOrbBytes; ++byte) {
+    descriptor[byte] = byte_from_level(pyramid, &level, &pattern.pattern, pattern.settings.wta_k,
+                                       site, turn, byte);
+  }
+}
+
+}  // namespace saccade::detail
+#endif

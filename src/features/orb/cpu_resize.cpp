@@ -1,0 +1,159 @@
+// OpenCV's exact bilinear resize, in 16-bit lanes.
+#include <algorithm>
+
+#include "features/orb/cpu_steps.hpp"
+#include "features/orb/kernels/pyramid.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "features/orb/cpu_resize.cpp"
+#include <hwy/foreach_target.h>
+
+#include "runtime/cpu/simd-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace saccade::detail::HWY_NAMESPACE {
+namespace {
+
+// Rows are padded to this many pixels.
+constexpr hn::CappedTag<std::uint16_t, 16> kWords;
+constexpr int kStrip = static_cast<int>(hn::MaxLanes(kWords));
+
+/// A strip of columns, from row `first` to `end`.
+struct Strip {
+  const uchar* from;
+  int from_pitch;
+  const OrbTap* across;
+  const OrbTap* down;
+  int first, end;
+  uchar* to;
+  int to_pitch;
+};
+
+void resize_plainly(const Strip& strip) {
+  for (int y = strip.first; y < strip.end; ++y) {
+    const OrbTap down = strip.down[y];
+    const uchar* upper = strip.from + down.index * strip.from_pitch;
+    const uchar* lower = upper + (down.weight != 0 ? strip.from_pitch : 0);
+    for (int x = 0; x < kStrip; ++x) {
+      strip.to[y * strip.to_pitch + x] = resized_pixel(upper, lower, strip.across[x], down);
+    }
+  }
+}
+
+#if HWY_TARGET == HWY_SCALAR
+
+bool resize_by_shuffles(const Strip& /*strip*/) { return false; }
+
+#else
+
+using Words = hn::Vec<decltype(kWords)>;
+
+/// A row mixed across, in two bytes, so that mixing it down needs no wider lanes.
+struct MixedRow {
+  Words high, low;
+};
+
+/// Each eight pixels of the result come from 16 bytes of their own.
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> load_blocks(Tag bytes, const uchar* first, const uchar* second) {
+  if constexpr (hn::MaxLanes(Tag()) == 16) {
+    return hn::LoadU(bytes, first);
+  } else {
+    const hn::Half<Tag> half;
+    return hn::Combine(bytes, hn::LoadU(half, second), hn::LoadU(half, first));
+  }
+}
+
+/// Returns false if the source pixels lie too far apart, as they do past a factor of 2.
+bool resize_by_shuffles(const Strip strip) {
+  const hn::Repartition<std::uint8_t, decltype(kWords)> bytes;
+  Words indices;
+  Words weights;
+  hn::LoadInterleaved2(kWords, &strip.across->index, indices, weights);
+  const Words offsets = indices - hn::Broadcast<0>(indices);
+  if (!hn::AllTrue(kWords, offsets < hn::Set(kWords, 15))) return false;
+  const auto lefts = hn::BitCast(bytes, offsets + hn::Set(kWords, 0x8000));
+  const auto rights = hn::BitCast(bytes, offsets + hn::Set(kWords, 0x8001));
+  const uchar* first_block = strip.from + strip.across[0].index;
+  const uchar* second_block = strip.from + strip.across[kStrip - 8].index;
+  const auto mix_across = [&](int row) HWY_ATTR {
+    const int start = row * strip.from_pitch;
+    const auto pixels = load_blocks(bytes, first_block + start, second_block + start);
+    const Words left = hn::BitCast(kWords, hn::TableLookupBytesOr0(pixels, lefts));
+    const Words right = hn::BitCast(kWords, hn::TableLookupBytesOr0(pixels, rights));
+    const Words mixed = hn::ShiftLeft<8>(left) + (right - left) * weights;
+    return MixedRow{hn::ShiftRight<8>(mixed), mixed & hn::Set(kWords, 255)};
+  };
+
+  const hn::Rebind<std::uint8_t, decltype(kWords)> narrow;
+  const hn::RebindToSigned<decltype(kWords)> signed_words;
+  MixedRow lower{hn::Zero(kWords), hn::Zero(kWords)};
+  int lower_row = -1;
+  for (int y = strip.first; y < strip.end; ++y) {
+    const OrbTap down = strip.down[y];
+    const MixedRow upper = down.index == lower_row ? lower : mix_across(down.index);
+    lower_row = down.index + (down.weight != 0 ? 1 : 0);
+    lower = mix_across(lower_row);
+    const Words below = hn::Set(kWords, down.weight);
+    const Words above = hn::Set(kWords, 256) - below;
+    const Words high = upper.high * above + lower.high * below;
+    const Words low = upper.low * above + lower.low * below;
+    const Words pixels = hn::ShiftRight<8>(high + hn::ShiftRight<8>(low) + hn::Set(kWords, 128));
+    hn::StoreU(hn::DemoteTo(narrow, hn::BitCast(signed_words, pixels)), narrow,
+               strip.to + y * strip.to_pitch);
+  }
+  return true;
+}
+
+#endif
+
+/// Strips run down the image, which no processor foresees. So each of them fetches its share of
+/// the rows that the next call is likely to want.
+class RowFetcher {
+ public:
+  RowFetcher(const uchar* pixels, int pitch, int first, int end, int shares)
+      : next_(pixels + first * pitch), lines_(divide_up((end - first) * pitch, shares * kLine)) {}
+
+  void fetch_share() {
+    for (int line = 0; line < lines_; ++line, next_ += kLine) __builtin_prefetch(next_, 0, 2);
+  }
+
+ private:
+  static constexpr int kLine = 64;
+  const uchar* next_;
+  int lines_;
+};
+
+}  // namespace
+
+void resize_strips(const uchar* from, const OrbLevel& source, const OrbLevel& level,
+                   const OrbTap* taps, int first, int end, uchar* to) {
+  const OrbTap* down = taps + level.pitch;
+  const int strips = divide_up(level.width, kStrip);
+  const int next_end = std::min(2 * end - first, level.height);
+  RowFetcher sources(from, source.pitch, down[end - 1].index + 2, down[next_end - 1].index + 2,
+                     strips);
+  RowFetcher results(to, level.pitch, end, next_end, strips);
+  for (int x = 0; x < level.width; x += kStrip) {
+    sources.fetch_share();
+    results.fetch_share();
+    const Strip strip{from, source.pitch, taps + x, down, first, end, to + x, level.pitch};
+    if (!resize_by_shuffles(strip)) resize_plainly(strip);
+  }
+}
+
+}  // namespace saccade::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace saccade::detail {
+
+HWY_EXPORT(resize_strips);
+
+void resize_rows(const uchar* from, const OrbLevel& source, const OrbLevel& level,
+                 const OrbTap* taps, int first, int end, uchar* to) {
+  HWY_DYNAMIC_DISPATCH(resize_strips)(from, source, level, taps, first, end, to);
+}
+
+}  // namespace saccade::detail
+#endif

@@ -1,0 +1,42 @@
+// The steps of ORB that the CPU does in vectors. Each is one task's worth of work.
+#pragma once
+
+#include <vector>
+
+#include "features/orb/kernels/layout.h"
+
+namespace saccade::detail {
+
+/// Makes rows `first` to `end` of a level's plane from its source's.
+void resize_rows(const uchar* from, const OrbLevel& source, const OrbLevel& level,
+                 const OrbTap* taps, int first, int end, uchar* to);
+
+/// Lists the FAST corners of rows `first` to `end` that survive suppression and clear the band.
+void find_row_corners(const uchar* pyramid, const OrbLevel& level, int band, int threshold,
+                      int first, int end, std::vector<uchar>& scratch,
+                      std::vector<OrbCorner>& corners);
+
+/// The same as harris_strength.
+float vector_harris_strength(const uchar* pyramid, const OrbLevel& level, int x, int y);
+
+/// The pattern, and the disc in the form that vectors take.
+struct CpuPattern {
+  static constexpr int kRowAlignment = 16;
+  /// That of a patch of 75. Larger ones are sampled a point at a time.
+  static constexpr int kMaxReach = 52;
+
+  CpuPattern(const OrbSettings& orb_settings, const OrbPattern& orb_pattern);
+
+  OrbSettings settings;
+  OrbPattern pattern;
+  int row_length;  ///< Of the disc's bounding square, padded to whole vectors.
+  /// dx and dy for each pixel of that square, or 0 outside the disc.
+  std::vector<std::int16_t> dx, dy;
+};
+
+float patch_angle(const uchar* pyramid, const OrbLevel& level, const CpuPattern& pattern, int x,
+                  int y);
+void describe_patch(const uchar* pyramid, const OrbLevel& level, const CpuPattern& pattern,
+                    const OrbSite& site, uchar* descriptor);
+
+}  // namespace saccade::detail

@@ -1,0 +1,216 @@
+// What makes a corner, what ranks it and where it lies, for all back ends.
+//
+// They must agree to the bit, and compilers fuse a product and a sum as they please. So sums of
+// floats are explicit fmaf calls, and everything else is done in integers.
+#pragma once
+
+#include "features/orb/kernels/layout.h"
+
+BEGIN_SHARED_CODE
+
+ASSERT_SIZE(long, 8);
+
+// Folds an index into [0, size) without repeating the end pixels.
+DEVICE int mirrored(int index, int size) {
+  if (size == 1) return 0;
+  while (index < 0 || index >= size) index = index < 0 ? -index : 2 * size - 2 - index;
+  return index;
+}
+
+DEVICE bool is_inside(const GLOBAL OrbLevel* level, int x, int y, int margin) {
+  return min_int(x, y) >= margin && x < level->width - margin && y < level->height - margin;
+}
+
+// The offset of each of FAST's 16 pixels, clockwise from the top.
+DEVICE int ring_offset(int index, int pitch) {
+  const int across[16] = {0, 1, 2, 3, 3, 3, 2, 1, 0, -1, -2, -3, -3, -3, -2, -1};
+  return across[(index + 12) % 16] * pitch + across[index];
+}
+
+// The darkest pixel of the brightest arc of nine. Two neighbouring arcs share eight pixels.
+DEVICE int brightest_arc(const int* ring) {
+  int two[8];
+  int four[8];
+  UNROLL for (int at = 0; at < 8; ++at) two[at] = min_int(ring[2 * at], ring[2 * at + 1]);
+  UNROLL for (int at = 0; at < 8; ++at) four[at] = min_int(two[at], two[(at + 1) % 8]);
+  int best = 0;
+  UNROLL for (int at = 0; at < 8; ++at) {
+    const int ninth = max_int(ring[(2 * at + 15) % 16], ring[(2 * at + 8) % 16]);
+    best = max_int(best, min_int(min_int(four[at], four[(at + 2) % 8]), ninth));
+  }
+  return best;
+}
+
+// One more than the FAST score, and defined for any pixel.
+DEVICE int fast_contrast(const GLOBAL uchar* centre, int pitch) {
+  int ring[16];
+  UNROLL for (int at = 0; at < 16; ++at) ring[at] = centre[ring_offset(at, pitch)];
+  const int bright = brightest_arc(ring) - centre[0];
+  UNROLL for (int at = 0; at < 16; ++at) ring[at] = 255 - ring[at];
+  return max_int(bright, brightest_arc(ring) - (255 - centre[0]));
+}
+
+INT_CONSTANT(kHarrisRadius, 4);  // A block of 7, and Sobel's 1.
+
+// 25 times the response with k = 0.04, from the sums of gx gx, gy gy and gx gy.
+DEVICE float harris_from_sums(long xx, long yy, long xy) {
+  return (float)(25 * (xx * yy - xy * xy) - (xx + yy) * (xx + yy));
+}
+
+// The corner is at least kFastRadius from the border, so at most one pixel is mirrored.
+DEVICE float harris_strength(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* level, int x,
+                             int y) {
+  const int left = x == kFastRadius ? 1 : x - kHarrisRadius;
+  const int right = x + kHarrisRadius == level->width ? level->width - 2 : x + kHarrisRadius;
+  const int top = y == kFastRadius ? 1 : y - kHarrisRadius;
+  const int bottom = y + kHarrisRadius == level->height ? level->height - 2 : y + kHarrisRadius;
+  int block[9][9];
+  UNROLL for (int j = 0; j < 9; ++j) {
+    const int row = j == 0 ? top : j == 8 ? bottom : y + j - kHarrisRadius;
+    const GLOBAL uchar* pixels = pyramid + level->pixels + row * level->pitch;
+    UNROLL for (int i = 0; i < 9; ++i) {
+      block[j][i] = pixels[i == 0 ? left : i == 8 ? right : x + i - kHarrisRadius];
+    }
+  }
+  int xx = 0;
+  int yy = 0;
+  int xy = 0;
+  UNROLL for (int j = 1; j < 8; ++j) {
+    UNROLL for (int i = 1; i < 8; ++i) {
+      const int falling = block[j + 1][i + 1] - block[j - 1][i - 1];
+      const int rising = block[j - 1][i + 1] - block[j + 1][i - 1];
+      const int gx = 2 * (block[j][i + 1] - block[j][i - 1]) + falling + rising;
+      const int gy = 2 * (block[j + 1][i] - block[j - 1][i]) + falling - rising;
+      xx += gx * gx;
+      yy += gy * gy;
+      xy += gx * gy;
+    }
+  }
+  return harris_from_sums(xx, yy, xy);
+}
+
+// Spreading cuts a level into square cells, and each cell into four quarters. Every quarter keeps
+// the largest bid of its corners: the FAST score, and below it the place within the cell.
+INT_CONSTANT(kCellPlaceBits, 11);
+INT_CONSTANT(kMaxCellSide, 1 << kCellPlaceBits);
+
+DEVICE int quarter_index(const GLOBAL OrbLevel* level, int band, OrbCorner corner) {
+  const int column = (corner_x(corner) - band) / (level->cell_side / 2);
+  const int row = (corner_y(corner) - band) / (level->cell_side / 2);
+  return level->cells + 4 * (row / 2 * level->cells_across + column / 2) + row % 2 * 2 + column % 2;
+}
+
+DEVICE int quarter_bid(const GLOBAL OrbLevel* level, int band, OrbCorner corner) {
+  const int right = kMaxCellSide - 1 - (corner_x(corner) - band) % level->cell_side;
+  const int below = kMaxCellSide - 1 - (corner_y(corner) - band) % level->cell_side;
+  return ((int)corner.rank << kCellPlaceBits | below) << kCellPlaceBits | right;
+}
+
+// 2 for the best corner of a cell, 1 for that of a quarter, else 0.
+DEVICE int spread_tier(const GLOBAL int* quarters, const GLOBAL OrbLevel* level, int band,
+                       OrbCorner corner) {
+  const int index = quarter_index(level, band, corner);
+  const int bid = quarter_bid(level, band, corner);
+  if (quarters[index] != bid) return 0;
+  const GLOBAL int* cell = quarters + (index - index % 4);
+  return max_int(max_int(cell[0], cell[1]), max_int(cell[2], cell[3])) == bid ? 2 : 1;
+}
+
+// A rank orders by tier and then by strength, and loses nothing: a strength is a whole number
+// below 2^63, so six bits of exponent are enough.
+INT_CONSTANT(kRankOfZero, 1 << 29);
+INT_CONSTANT(kBitsOfHalf, 126 << 23);
+
+DEVICE uint corner_rank(int tier, float strength) {
+  const int size = strength == 0.0f ? 0 : (int)float_to_bits(fabsf(strength)) - kBitsOfHalf;
+  return (uint)tier << 30 | (uint)(kRankOfZero + (strength < 0.0f ? -size : size));
+}
+
+DEVICE float strength_of_rank(uint rank) {
+  const int size = (int)(rank & 0x3fffffff) - kRankOfZero;
+  if (size == 0) return 0.0f;
+  return size > 0 ? bits_to_float(kBitsOfHalf + size) : -bits_to_float(kBitsOfHalf - size);
+}
+
+// A total order: the larger key is the better corner, and of equal ranks the earlier position.
+DEVICE unsigned long corner_key(OrbCorner corner) {
+  return (unsigned long)corner.rank << 32 | (uint)~corner.position;
+}
+
+// How many corners go on from the cut by FAST score, ties aside.
+DEVICE int first_cut_count(OrbSettings settings, int quota) {
+  return settings.harris ? 2 * quota : quota;
+}
+
+// The top of the parabola through three values of which the middle is strictly the largest, in
+// 256ths of a pixel. It stays under half a pixel, so rounding gives the corner's pixel back.
+DEVICE int peak_offset(int before, int middle, int after) {
+  return 128 * (after - before) / (2 * middle - before - after) * 127 / 128;
+}
+
+// Where a place on a level lies in the image, along one axis.
+DEVICE float image_coordinate(int pixel, int offset, float step) {
+  return fmaf((float)(pixel * 256 + 128 + offset), step * (1.0f / 256), -0.5f);
+}
+
+DEVICE bool is_allowed_in_image(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* full, float x,
+                                float y) {
+  const int column = min_int((int)rintf(x), full->width - 1);
+  const int row = min_int((int)rintf(y), full->height - 1);
+  return full->mask == kOrbAbsent || pyramid[full->mask + row * full->pitch + column] != 0;
+}
+
+// OpenCV asks the level's own mask alone, which can leave a keypoint on a forbidden pixel.
+DEVICE bool is_allowed(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* levels,
+                       const GLOBAL OrbLevel* level, OrbSettings settings, int x, int y) {
+  if (level->mask == kOrbAbsent) return true;
+  if (pyramid[level->mask + y * level->pitch + x] == 0) return false;
+  return is_allowed_in_image(
+      pyramid, levels + level->full,
+      settings.subpixel ? image_coordinate(x, 0, level->step_x) : (float)x * level->scale,
+      settings.subpixel ? image_coordinate(y, 0, level->step_y) : (float)y * level->scale);
+}
+
+// The pixels whose FAST contrast refines a position: the corner, left, right, above and below.
+INT_CONSTANT(kCrossPixels, 5);
+
+DEVICE bool is_refined(OrbSettings settings, const GLOBAL OrbLevel* level, OrbCorner corner) {
+  return settings.subpixel && is_inside(level, corner_x(corner), corner_y(corner), kFastRadius + 1);
+}
+
+DEVICE int cross_contrast(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* level,
+                          OrbCorner corner, int index) {
+  const int x = corner_x(corner) + (index == 2) - (index == 1);
+  const int y = corner_y(corner) + (index == 4) - (index == 3);
+  return fast_contrast(pyramid + level->pixels + y * level->pitch + x, level->pitch);
+}
+
+// `cross` is read only if the corner is_refined.
+DEVICE OrbKeypoint make_keypoint(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* levels,
+                                 const GLOBAL OrbLevel* level, OrbSettings settings,
+                                 OrbCorner corner, const LOCAL int* cross, float angle) {
+  const float harris_unit = 1.53910108e-17f;  // 1 / (25 (4 * 7 * 255)^4)
+  const int x = corner_x(corner);
+  const int y = corner_y(corner);
+  OrbKeypoint keypoint;
+  keypoint.x = settings.subpixel ? image_coordinate(x, 0, level->step_x) : (float)x * level->scale;
+  keypoint.y = settings.subpixel ? image_coordinate(y, 0, level->step_y) : (float)y * level->scale;
+  if (is_refined(settings, level, corner)) {
+    const float fine_x =
+        image_coordinate(x, peak_offset(cross[1], cross[0], cross[2]), level->step_x);
+    const float fine_y =
+        image_coordinate(y, peak_offset(cross[3], cross[0], cross[4]), level->step_y);
+    if (is_allowed_in_image(pyramid, levels + level->full, fine_x, fine_y)) {
+      keypoint.x = fine_x;
+      keypoint.y = fine_y;
+    }
+  }
+  keypoint.size = (float)settings.patch_size * level->scale;
+  keypoint.angle = angle;
+  keypoint.response = strength_of_rank(corner.rank) * (settings.harris ? harris_unit : 1.0f);
+  keypoint.octave = level->octave;
+  keypoint.sign = 0;
+  return keypoint;
+}
+
+END_SHARED_CODE

@@ -1,0 +1,105 @@
+// A keypoint's angle and descriptor, for all back ends. See corner_maths.h on sums of floats.
+#pragma once
+
+#include "features/common/kernels/angles.h"
+#include "features/orb/kernels/corner_maths.h"
+
+BEGIN_SHARED_CODE
+
+DEVICE float centroid_angle(int moment_x, int moment_y) {
+  const int across = max_int(moment_x, -moment_x);
+  const int down = max_int(moment_y, -moment_y);
+  // A GPU's division of floats is not exact.
+  const long ratio = ((long)min_int(across, down) << 24) / max_int(max_int(across, down), 1);
+  return angle_of_ratio((float)(int)ratio * (1.0f / (1 << 24)), down > across, moment_x < 0,
+                        moment_y < 0);
+}
+
+// What the disc's column `dx` adds to the moments, wherever the disc lies.
+DEVICE void add_column_moments(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* level,
+                               const GLOBAL OrbPattern* pattern, int x, int y, int dx,
+                               int* moments) {
+  const GLOBAL uchar* column = pyramid + level->pixels + mirrored(x + dx, level->width);
+  const int half_height = pattern->disc[max_int(dx, -dx)];  // The disc is its own transpose.
+  for (int dy = -half_height; dy <= half_height; ++dy) {
+    const int value = column[mirrored(y + dy, level->height) * level->pitch];
+    moments[0] += dx * value;
+    moments[1] += dy * value;
+  }
+}
+
+DEVICE int turned_x(Turn turn, int x, int y) {
+  return (x * turn.cosine - y * turn.sine + (1 << (kTurnBits - 1))) >> kTurnBits;
+}
+
+DEVICE int turned_y(Turn turn, int x, int y) {
+  return (x * turn.sine + y * turn.cosine + (1 << (kTurnBits - 1))) >> kTurnBits;
+}
+
+// The 7x7 Gaussian of sigma 2, first down the columns and then along the rows. Values are in
+// 256ths of a grey level and each product keeps its high 16 bits, which is what CPUs do fastest.
+// The weights, in 65536ths, are those of the centre and of the mean of each pair about it.
+INT_CONSTANT(kBlurRadius, 3);
+INT_CONSTANT(kBlurWeight0, 14163);
+INT_CONSTANT(kBlurWeight1, 24997);
+INT_CONSTANT(kBlurWeight2, 17180);
+INT_CONSTANT(kBlurWeight3, 9196);
+INT_CONSTANT(kBlurRounding, 131);  // A half, and what eight products lose on average.
+
+DEVICE int blur_pixels(const int* seven) {
+  return (seven[3] * kBlurWeight0 >> 8) + ((seven[2] + seven[4]) * kBlurWeight1 >> 9) +
+         ((seven[1] + seven[5]) * kBlurWeight2 >> 9) + ((seven[0] + seven[6]) * kBlurWeight3 >> 9);
+}
+
+// Takes what blur_pixels gives, and returns a grey level.
+DEVICE int blur_columns(const int* seven) {
+  return ((seven[3] * kBlurWeight0 >> 16) + ((seven[2] + seven[4] + 1) / 2U * kBlurWeight1 >> 16) +
+          ((seven[1] + seven[5] + 1) / 2U * kBlurWeight2 >> 16) +
+          ((seven[0] + seven[6] + 1) / 2U * kBlurWeight3 >> 16) + kBlurRounding) >>
+         8;
+}
+
+// One sample, anywhere. As in OpenCV, what lies outside the level is mirrored and not blurred.
+DEVICE int blurred_pixel(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* level, int x, int y) {
+  const GLOBAL uchar* pixels = pyramid + level->pixels;
+  if (!is_inside(level, x, y, 0)) {
+    return pixels[mirrored(y, level->height) * level->pitch + mirrored(x, level->width)];
+  }
+  int rows[7];
+  for (int j = 0; j < 7; ++j) rows[j] = mirrored(y + j - kBlurRadius, level->height) * level->pitch;
+  int columns[7];
+  for (int i = 0; i < 7; ++i) {
+    const GLOBAL uchar* column = pixels + mirrored(x + i - kBlurRadius, level->width);
+    int seven[7];
+    for (int j = 0; j < 7; ++j) seven[j] = column[rows[j]];
+    columns[i] = blur_pixels(seven);
+  }
+  return blur_columns(columns);
+}
+
+// Two comparisons, or the index of the brightest of three or four, with OpenCV's rules for ties.
+DEVICE int tuple_bits(int wta_k, int a, int b, int c, int d) {
+  if (wta_k == 2) return (a < b ? 1 : 0) | (c < d ? 2 : 0);
+  if (wta_k == 3) return c > max_int(a, b) ? 2 : a < b ? 1 : 0;
+  return max_int(a, b) > max_int(c, d) ? (a < b ? 1 : 0) : (c < d ? 3 : 2);
+}
+
+// One byte of a descriptor, for any patch anywhere: slow, since each sample is blurred alone.
+DEVICE uchar byte_from_level(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* level,
+                             const GLOBAL OrbPattern* pattern, int wta_k, OrbSite site, Turn turn,
+                             int byte) {
+  int bits = 0;
+  uint latest = 0;  // The last four samples.
+  for (int point = 0; point < kOrbPoints / kOrbBytes; ++point) {
+    const int x = pattern->x[point * kOrbBytes + byte];
+    const int y = pattern->y[point * kOrbBytes + byte];
+    latest = latest << 8 | (uint)blurred_pixel(pyramid, level, site.x + turned_x(turn, x, y),
+                                               site.y + turned_y(turn, x, y));
+    if (point % kOrbTuplePoints != kOrbTuplePoints - 1) continue;
+    bits |= tuple_bits(wta_k, latest >> 24, latest >> 16 & 255, latest >> 8 & 255, latest & 255)
+            << point / kOrbTuplePoints * 2;
+  }
+  return (uchar)bits;
+}
+
+END_SHARED_CODE

@@ -1,0 +1,107 @@
+// Builds the levels. A group owns a tile, and a work-item four pixels in each of a few rows.
+#pragma once
+
+#include "features/orb/kernels/layout.h"
+
+BEGIN_SHARED_CODE
+
+INT_CONSTANT(kResizeRows, 4);
+INT_CONSTANT(kResizeTileWidth, 4 * kTeamSize);
+INT_CONSTANT(kResizeTileHeight, kResizeRows* kMaxGroupSize / kTeamSize);
+
+typedef struct ALIGNED_16 {
+  OrbTap taps[4];
+} OrbFourTaps;
+
+DEVICE int tile_column(OrbTile tile) { return tile.x + item_id() % kTeamSize * 4; }
+DEVICE int tile_row(OrbTile tile) { return tile.y + item_id() / kTeamSize * kResizeRows; }
+
+DEVICE void store_rows(GLOBAL uchar* plane, const GLOBAL OrbLevel* level, int x, int y,
+                       const uint* words) {
+  UNROLL for (int row = 0; row < kResizeRows; ++row) {
+    if (y + row < level->height) *(GLOBAL uint*)(plane + (y + row) * level->pitch + x) = words[row];
+  }
+}
+
+DEVICE void import_plane(const GLOBAL uchar* from, const GLOBAL OrbLevel* level, int x, int y,
+                         bool is_mask, GLOBAL uchar* to) {
+  uint words[kResizeRows];
+  UNROLL for (int row = 0; row < kResizeRows; ++row) {
+    const GLOBAL uchar* pixels = from + min_int(y + row, level->height - 1) * level->width;
+    words[row] = 0;
+    UNROLL for (int byte = 0; byte < 4; ++byte) {
+      const uint value = pixels[min_int(x + byte, level->width - 1)];
+      words[row] |= (is_mask && value != 0 ? 255 : value) << 8 * byte;
+    }
+  }
+  store_rows(to, level, x, y, words);
+}
+
+// Also clears what the later kernels count in.
+KERNEL import_images(const GLOBAL OrbBatch* batch, const GLOBAL OrbLevel* levels,
+                     const GLOBAL OrbTile* tiles, const GLOBAL uchar* input, GLOBAL uchar* pyramid,
+                     GLOBAL int* tallies, GLOBAL int* quarters) {
+  await_earlier_launches();
+  for (int at = global_id(); at < batch->levels * kTallySize; at += global_size()) tallies[at] = 0;
+  for (int at = global_id(); at < batch->cells; at += global_size()) quarters[at] = 0;
+  for (int index = group_id(); index < batch->first_tile[1]; index += group_count()) {
+    const OrbTile tile = tiles[index];
+    const GLOBAL OrbLevel* level = levels + tile.level;
+    const int x = tile_column(tile);
+    const int y = tile_row(tile);
+    if (x >= level->width) continue;
+    import_plane(input + level->input, level, x, y, false, pyramid + level->pixels);
+    if (level->mask == kOrbAbsent) continue;
+    import_plane(input + level->input_mask, level, x, y, true, pyramid + level->mask);
+  }
+}
+
+DEVICE uint resized_pixel(const GLOBAL uchar* upper, const GLOBAL uchar* lower, OrbTap across,
+                          OrbTap down) {
+  const int left = across.index;
+  const int top = upper[left] * (256 - across.weight) + upper[left + 1] * across.weight;
+  const int bottom = lower[left] * (256 - across.weight) + lower[left + 1] * across.weight;
+  return (uint)(top * (256 - down.weight) + bottom * down.weight + 32768) >> 16;
+}
+
+// With `erodes`, only what is wholly white stays above zero.
+DEVICE void resize_plane(const GLOBAL uchar* from, const GLOBAL OrbLevel* source,
+                         const GLOBAL OrbLevel* level, const GLOBAL OrbTap* taps, int x, int y,
+                         bool erodes, GLOBAL uchar* to) {
+  const OrbFourTaps across = *(const GLOBAL OrbFourTaps*)(taps + x);
+  const OrbFourTaps down = *(const GLOBAL OrbFourTaps*)(taps + level->pitch + y);
+  uint words[kResizeRows];
+  UNROLL for (int row = 0; row < kResizeRows; ++row) {
+    const OrbTap tap = down.taps[row];
+    const GLOBAL uchar* upper = from + tap.index * source->pitch;
+    const GLOBAL uchar* lower = upper + (tap.weight != 0 ? source->pitch : 0);
+    words[row] = 0;
+    UNROLL for (int byte = 0; byte < 4; ++byte) {
+      const uint value = resized_pixel(upper, lower, across.taps[byte], tap);
+      words[row] |= (erodes && value != 255 ? 0 : value) << 8 * byte;
+    }
+  }
+  store_rows(to, level, x, y, words);
+}
+
+KERNEL resize_levels(const GLOBAL OrbBatch* batch, const GLOBAL OrbLevel* levels,
+                     const GLOBAL OrbTile* tiles, const GLOBAL OrbTap* taps, int stage,
+                     GLOBAL uchar* pyramid) {
+  await_earlier_launches();
+  const int end = batch->first_tile[stage + 1];
+  for (int index = batch->first_tile[stage] + group_id(); index < end; index += group_count()) {
+    const OrbTile tile = tiles[index];
+    const GLOBAL OrbLevel* level = levels + tile.level;
+    const GLOBAL OrbLevel* source = levels + level->source;
+    const int x = tile_column(tile);
+    const int y = tile_row(tile);
+    if (x >= level->width || y >= level->height) continue;
+    resize_plane(pyramid + source->pixels, source, level, taps + level->taps, x, y, false,
+                 pyramid + level->pixels);
+    if (level->mask == kOrbAbsent) continue;
+    resize_plane(pyramid + source->mask, source, level, taps + level->taps, x, y,
+                 tile.level > level->full, pyramid + level->mask);
+  }
+}
+
+END_SHARED_CODE

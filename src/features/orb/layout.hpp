@@ -1,0 +1,63 @@
+// The levels of a batch of images, and where each lies in the workspace.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "features/orb/settings.hpp"
+#include "imgproc/views.hpp"
+
+namespace saccade::detail {
+
+using OrbImage = BatchImage;
+static_assert(kNoMask == kOrbAbsent);
+
+class OrbLayout {
+ public:
+  /// Checks the options.
+  explicit OrbLayout(const OrbOptions& options);
+
+  /// What the image's levels take. Throws LimitExceeded if they are too large.
+  [[nodiscard]] std::size_t pyramid_bytes_for(const OrbImage& image) const;
+
+  /// Returns whether anything has changed.
+  bool arrange(std::span<const OrbImage> images);
+  /// Makes the next arrangement count as a change.
+  void forget() { images_.clear(); }
+
+  /// Where a given keypoint of the first image is described.
+  [[nodiscard]] OrbSite site_of(const Keypoint& keypoint) const;
+
+  /// Level `octave` can be built once all earlier stages are done. Stage 0 is the image itself.
+  [[nodiscard]] int stage_of(int octave) const;
+  [[nodiscard]] int stages() const;
+  /// Whether the level has a quota, and room inside its band.
+  [[nodiscard]] bool is_searched(const OrbLevel& level) const;
+
+  [[nodiscard]] const OrbSettings& settings() const { return settings_; }
+  [[nodiscard]] std::span<const OrbLevel> levels() const { return levels_; }
+  [[nodiscard]] std::span<const OrbTap> taps() const { return taps_; }
+  [[nodiscard]] int pyramid_bytes() const { return pyramid_bytes_; }
+  /// The most corners that there can be.
+  [[nodiscard]] int corners() const { return corners_; }
+  [[nodiscard]] int quarters() const { return quarters_; }
+
+ private:
+  [[nodiscard]] OrbLevel shape_level(const OrbImage& image, int octave) const;
+  void add_image(const OrbImage& image, int index, bool repeats_size);
+  void add_taps(int from, int to, int padded);
+  void add_search_space(OrbLevel& level);
+
+  OrbOptions options_;
+  OrbSettings settings_;
+  std::vector<float> scales_;
+  std::vector<int> quotas_;
+  std::vector<OrbImage> images_;
+  std::vector<OrbLevel> levels_;
+  std::vector<OrbTap> taps_;
+  int pyramid_bytes_ = 0;
+  int corners_ = 0;
+  int quarters_ = 0;
+};
+
+}  // namespace saccade::detail

@@ -1,0 +1,19 @@
+// What follows from ORB's options alone.
+#pragma once
+
+#include "features/orb/kernels/layout.h"
+#include "saccade/features.hpp"
+
+namespace saccade::detail {
+
+/// Throws InvalidArgument or LimitExceeded.
+void check_orb_options(const OrbOptions& options);
+
+OrbSettings make_orb_settings(const OrbOptions& options);
+OrbPattern make_orb_pattern(const OrbOptions& options);
+
+inline Metric orb_metric(const OrbOptions& options) {
+  return options.wta_k == 2 ? Metric::hamming : Metric::hamming2;
+}
+
+}  // namespace saccade::detail

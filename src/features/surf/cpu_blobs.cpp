@@ -1,0 +1,193 @@
+// The planes, the responses and their maxima.
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "features/surf/cpu_steps.hpp"
+#include "features/surf/kernels/blob_maths.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "features/surf/cpu_blobs.cpp"
+#include <hwy/foreach_target.h>
+
+#include "runtime/cpu/simd-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace saccade::detail::HWY_NAMESPACE {
+namespace {
+
+// A tile's responses in one layer have a border of one cell, and room for a vector to overrun.
+constexpr int kPitch = kCpuSurfTileWidth + 2 + kCpuSurfSlack;
+constexpr int kLayerCells = kPitch * (kCpuSurfTileHeight + 2);
+
+struct Cells {
+  int left, top, right, bottom;
+};
+
+/// The tile's cells, with `border` more all round, that are at least `margin` from the edge.
+Cells clipped(const SurfImage& image, SurfTile tile, int border, int margin) {
+  return {std::max(tile.x - border, margin), std::max(tile.y - border, margin),
+          std::min(tile.x + kCpuSurfTileWidth + border, (image.width >> tile.level) - margin),
+          std::min(tile.y + kCpuSurfTileHeight + border, (image.height >> tile.level) - margin)};
+}
+
+int place_of(SurfTile tile, int x, int y) { return (y - tile.y + 1) * kPitch + x - tile.x + 1; }
+
+HWY_INLINE Ints load_sums(const uint* at) {
+  return hn::LoadU(kInts, reinterpret_cast<const int*>(at));
+}
+
+HWY_INLINE Ints tripled(Ints value) { return value + value + value; }
+
+/// The same arithmetic as hessian_at and blob_response.
+void fill_layer(SurfPhases phases, const SurfFilter filter, SurfTile tile, Cells cells,
+                float* layer) {
+  const int octave = tile.level;
+  const auto column = [&](int x) {
+    return (x & ((1 << octave) - 1)) * (phases.pitch >> octave) + (x >> octave);
+  };
+  const int size = filter.size;
+  const int lobe = column(filter.third);
+  const int near = column(filter.inset);
+  const int far = column(size - filter.inset);
+  const std::array<int, 4> edges{column(filter.outer), column(filter.inner),
+                                 column(size - filter.inner), column(size - filter.outer)};
+  const auto along = [&](const uint* row) HWY_ATTR {
+    return load_sums(row + 3 * lobe) - load_sums(row) -
+           tripled(load_sums(row + 2 * lobe) - load_sums(row + lobe));
+  };
+  const auto between = [&](const uint* row)
+                           HWY_ATTR { return load_sums(row + far) - load_sums(row + near); };
+  const auto diagonal = [&](const uint* row) HWY_ATTR {
+    return load_sums(row + edges[1]) - load_sums(row + edges[0]) + load_sums(row + edges[2]) -
+           load_sums(row + edges[3]);
+  };
+  const Floats straight_factor = all(filter.straight_factor);
+  const Floats diagonal_factor = all(filter.diagonal_factor);
+  for (int y = cells.top; y < cells.bottom; ++y) {
+    const uint* top = phases.sums + ((y - filter.reach) << octave) * phases.pitch;
+    for (int x = cells.left; x < cells.right; x += kLanes) {
+      const auto row = [&](int down) { return top + down * phases.pitch + (x - filter.reach); };
+      const Ints xx = along(row(size - filter.inset)) - along(row(filter.inset));
+      const Ints yy = between(row(size)) - between(row(0)) -
+                      tripled(between(row(2 * filter.third)) - between(row(filter.third)));
+      const Ints xy = diagonal(row(filter.inner)) - diagonal(row(filter.outer)) +
+                      diagonal(row(size - filter.inner)) - diagonal(row(size - filter.outer));
+      const Floats mixed = to_floats(xy) * diagonal_factor;
+      store(hn::MulAdd(all(-kSurfDiagonalWeight) * mixed, mixed,
+                       (to_floats(xx) * straight_factor) * (to_floats(yy) * straight_factor)),
+            layer + place_of(tile, x, y));
+    }
+  }
+}
+
+HWY_INLINE Floats most_of_three(const float* at) {
+  return hn::Max(hn::Max(load(at - 1), load(at)), load(at + 1));
+}
+
+HWY_INLINE Floats most_of_ring(const float* at) {
+  return hn::Max(hn::Max(most_of_three(at - kPitch), most_of_three(at + kPitch)),
+                 hn::Max(load(at - 1), load(at + 1)));
+}
+
+/// The lanes of the middle layer that are above the threshold and all their neighbours.
+HWY_INLINE Mask peaks_at(const std::array<const float*, 3>& layers, int place, float threshold) {
+  const Floats value = load(layers[1] + place);
+  Mask peaks = value > hn::Max(hn::Max(load(layers[0] + place), load(layers[2] + place)),
+                               hn::Max(most_of_ring(layers[1] + place), all(threshold)));
+  if (none(peaks)) return peaks;
+  return hn::And(peaks,
+                 value > hn::Max(most_of_ring(layers[0] + place), most_of_ring(layers[2] + place)));
+}
+
+}  // namespace
+
+void search_blob_tile(const SurfLayout& layout, const uint* sums, SurfPhases phases, SurfTile tile,
+                      std::vector<Keypoint>& found) {
+  const SurfImage& image = layout.images()[0];
+  const SurfFilter* filters = layout.tables().filters[tile.level];
+  std::array<std::array<float, kLayerCells>, 3> responses{};
+  for (int layer = 0; layer < layout.settings().layers + 2; ++layer) {
+    const int reach = filters[layer].reach;
+    fill_layer(phases, filters[layer], tile, clipped(image, tile, 1, reach),
+               responses[layer % 3].data());
+    if (layer < 2) continue;
+    const std::array<const float*, 3> layers{responses[(layer + 1) % 3].data(),
+                                             responses[(layer + 2) % 3].data(),
+                                             responses[layer % 3].data()};
+    const auto refine = [&](int x, int y) HWY_ATTR {
+      std::array<float, 27> cube;
+      for (int i = 0; i < 27; ++i) {
+        cube[i] = layers[i / 9][place_of(tile, x + i % 3 - 1, y + i / 3 % 3 - 1)];
+      }
+      KernelKeypoint keypoint;
+      if (refine_blob(sums, image, filters[layer - 1], tile.level, x, y, cube.data(), &keypoint)) {
+        found.push_back(std::bit_cast<Keypoint>(keypoint));
+      }
+    };
+    const Cells cells = clipped(image, tile, 0, reach + 1);
+    for (int y = cells.top; y < cells.bottom; ++y) {
+      for (int x = cells.left; x < cells.right; x += kLanes) {
+        const Mask peaks = peaks_at(layers, place_of(tile, x, y), layout.settings().threshold);
+        if (none(peaks)) continue;
+        std::array<float, kLanes> flags;
+        store(where(peaks, all(1)), flags.data());
+        for (int lane = 0; lane < std::min(kLanes, cells.right - x); ++lane) {
+          if (flags[lane] != 0) refine(x + lane, y);
+        }
+      }
+    }
+  }
+}
+
+void sum_plane_rows(const GreyView& view, int first, int end, int pitch, uint* sums, uint* quads) {
+  const int last = view.width - 1;
+  const uint most = quads != nullptr ? 255 : 1;
+  for (int y = first; y < end; ++y) {
+    const uchar* HWY_RESTRICT row = view.data + y * stride_of(view);
+    uint* HWY_RESTRICT row_sums = sums + (y + 1) * pitch;
+    uint sum = row_sums[0] = 0;
+    for (int x = 0; x <= last; ++x) row_sums[x + 1] = sum += std::min<uint>(row[x], most);
+    if (quads == nullptr) continue;
+    const uchar* HWY_RESTRICT below = row + (y + 1 < view.height ? stride_of(view) : 0);
+    uint* HWY_RESTRICT row_quads = quads + y * pitch;
+    const auto pair = [&](int x) { return row[x] | static_cast<uint>(below[x]) << 16; };
+    for (int x = 0; x < last; ++x) row_quads[x] = pair(x) | pair(x + 1) << 8;
+    row_quads[last] = pair(last) | pair(last) << 8;
+  }
+}
+
+void sum_plane_columns(const SurfImage& image, int first, int end, uint* sums) {
+  std::fill(sums + first, sums + end, 0);
+  for (int y = 0; y < image.height; ++y) {
+    const uint* HWY_RESTRICT above = sums + y * image.pitch;
+    uint* HWY_RESTRICT row = sums + (y + 1) * image.pitch;
+    for (int x = first; x < end; ++x) row[x] += above[x];
+  }
+}
+
+}  // namespace saccade::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace saccade::detail {
+
+HWY_EXPORT(search_blob_tile);
+HWY_EXPORT(sum_plane_rows);
+HWY_EXPORT(sum_plane_columns);
+
+void find_blobs_in_tile(const SurfLayout& layout, const uint* sums, SurfPhases phases,
+                        SurfTile tile, std::vector<Keypoint>& found) {
+  HWY_DYNAMIC_DISPATCH(search_blob_tile)(layout, sums, phases, tile, found);
+}
+
+void sum_along_rows(const GreyView& view, int first, int end, int pitch, uint* sums, uint* quads) {
+  HWY_DYNAMIC_DISPATCH(sum_plane_rows)(view, first, end, pitch, sums, quads);
+}
+
+void sum_down_columns(const SurfImage& image, int first, int end, uint* sums) {
+  HWY_DYNAMIC_DISPATCH(sum_plane_columns)(image, first, end, sums);
+}
+
+}  // namespace saccade::detail
+#endif

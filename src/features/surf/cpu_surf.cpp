@@ -1,0 +1,105 @@
+#include "features/surf/cpu_surf.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "features/surf/cpu_steps.hpp"
+#include "features/surf/kernels/blob_maths.h"
+
+namespace saccade::detail {
+namespace {
+
+constexpr int kBandRows = 32;
+constexpr int kStripColumns = 256;
+constexpr int kRunKeypoints = 8;
+
+void grow(std::vector<uint>& plane, std::size_t words) {
+  plane.resize(std::max(plane.size(), words + kCpuSurfSlack));
+}
+
+}  // namespace
+
+void CpuSurf::load(const GreyView& image, const GreyView* mask) {
+  layout_.arrange(
+      std::array{BatchImage{image.width, image.height, 0, mask != nullptr ? 0 : kNoMask}});
+  grow(sums_, layout_.sum_words());
+  grow(quads_, layout_.quad_words());
+  integrate(image, false);
+  if (mask != nullptr) integrate(*mask, true);
+}
+
+void CpuSurf::integrate(const GreyView& view, bool is_mask) {
+  const SurfImage& image = layout_.images()[0];
+  uint* sums = sums_.data() + (is_mask ? image.mask_sums : image.sums);
+  pool_.for_each_run(image.height, kBandRows, [&](int first, int end) {
+    sum_along_rows(view, first, end, image.pitch, sums, is_mask ? nullptr : quads_.data());
+  });
+  pool_.for_each_run(image.width + 1, kStripColumns,
+                     [&](int first, int end) { sum_down_columns(image, first, end, sums); });
+}
+
+void CpuSurf::search_octave(int octave) {
+  tiles_.clear();
+  layout_.add_search_tiles(0, octave, kCpuSurfTileWidth, kCpuSurfTileHeight, tiles_);
+  if (tiles_.empty()) return;
+  const SurfImage& image = layout_.images()[0];
+  SurfPhases phases{sums_.data(), image.pitch};
+  if (octave > 0) {
+    const int step = 1 << octave;
+    const int length = divide_up(image.width + 1, step);
+    grow(phases_, static_cast<std::size_t>(length) * step * (image.height + 1));
+    phases = {phases_.data(), length * step};
+    pool_.for_each_run(image.height + 1, kBandRows, [&](int first, int end) {
+      const int width = image.width;
+      for (int y = first; y < end; ++y) {
+        const uint* from = &sums_[y * image.pitch];
+        for (int phase = 0; phase < step; ++phase) {
+          uint* to = &phases_[y * phases.pitch + phase * length];
+          for (int x = phase; x <= width; x += step) *to++ = from[x];
+        }
+      }
+    });
+  }
+  found_by_tile_.resize(std::max(found_by_tile_.size(), tiles_.size()));
+  pool_.for_each(static_cast<int>(tiles_.size()), [&](int tile) {
+    found_by_tile_[tile].clear();
+    find_blobs_in_tile(layout_, sums_.data(), phases, tiles_[tile], found_by_tile_[tile]);
+  });
+  for (const std::vector<Keypoint>& found : std::span(found_by_tile_).first(tiles_.size())) {
+    found_.insert(found_.end(), found.begin(), found.end());
+  }
+}
+
+std::span<const Keypoint> CpuSurf::find() {
+  found_.clear();
+  for (int octave = 0; octave < layout_.options().octaves; ++octave) search_octave(octave);
+  const auto precedes = [](const Keypoint& a, const Keypoint& b) {
+    return blob_precedes(std::bit_cast<KernelKeypoint>(a), std::bit_cast<KernelKeypoint>(b));
+  };
+  const auto cut = found_.begin() + layout_.kept(found_.size());
+  std::nth_element(found_.begin(), cut, found_.end(), precedes);
+  std::sort(found_.begin(), cut, precedes);
+  return {found_.begin(), cut};
+}
+
+void CpuSurf::describe(std::span<Keypoint> keypoints, std::span<float> descriptors,
+                       std::span<const int> skipped) {
+  order_.clear();
+  for (int index = 0; index < static_cast<int>(keypoints.size()); ++index) {
+    if (!std::ranges::binary_search(skipped, index)) order_.push_back(index);
+  }
+  // Band by band, so that a window finds most of its pixels in the cache.
+  std::ranges::sort(order_, {}, [&](int index) {
+    return std::pair(static_cast<int>(keypoints[index].y) / (2 * kBandRows), keypoints[index].x);
+  });
+  const std::size_t length = surf_length(layout_.options());
+  pool_.for_each_run(static_cast<int>(order_.size()), kRunKeypoints, [&](int first, int end) {
+    for (const int index : std::span(order_).subspan(first, end - first)) {
+      describe_blob(layout_, sums_.data(), quads_.data(), keypoints[index],
+                    &descriptors[index * length]);
+    }
+  });
+}
+
+}  // namespace saccade::detail

@@ -1,0 +1,38 @@
+// SURF's workspace and tasks on the CPU.
+#pragma once
+
+#include "features/surf/layout.hpp"
+#include "runtime/cpu/thread_pool.hpp"
+
+namespace saccade::detail {
+
+class CpuSurf {
+ public:
+  CpuSurf(ThreadPool& pool, const SurfOptions& options) : pool_(pool), layout_(options) {}
+
+  /// Builds one image's planes, for the other two.
+  void load(const GreyView& image, const GreyView* mask = nullptr);
+  /// The keypoints that are kept, strongest first, with no angles yet. They last until the next.
+  std::span<const Keypoint> find();
+  /// Sets each keypoint's angle and fills its row, but for the `skipped`, whose indices rise.
+  void describe(std::span<Keypoint> keypoints, std::span<float> descriptors,
+                std::span<const int> skipped = {});
+
+  [[nodiscard]] const SurfLayout& layout() const { return layout_; }
+
+ private:
+  void integrate(const GreyView& view, bool is_mask);
+  void search_octave(int octave);
+
+  ThreadPool& pool_;
+  SurfLayout layout_;
+  std::vector<uint> sums_;
+  std::vector<uint> quads_;
+  std::vector<uint> phases_;
+  std::vector<SurfTile> tiles_;
+  std::vector<std::vector<Keypoint>> found_by_tile_;
+  std::vector<Keypoint> found_;
+  std::vector<int> order_;
+};
+
+}  // namespace saccade::detail

@@ -1,0 +1,276 @@
+// Describes keypoints: the angle, then the patch, then the values.
+#pragma once
+
+#include "features/surf/kernels/patch_maths.h"
+
+BEGIN_SHARED_CODE
+
+INT_CONSTANT(kSurfOrientItems, 128);
+INT_CONSTANT(kSurfSampleItems, 64);
+
+// A window costs its side squared, so a large one is cut into bands of this many patch rows.
+// A band is known by its site times kSurfPatch, plus its first row.
+DEVICE int band_rows(int side) { return side <= 96 ? 21 : side <= 192 ? 7 : side <= 320 ? 3 : 1; }
+
+// Long bands fill the list from its front, and are done first. Short ones fill it from its back.
+DEVICE void add_bands(int site, int site_count, float size, GLOBAL SurfTally* tally,
+                      GLOBAL int* bands) {
+  const int side = window_side(size);
+  const int rows = band_rows(side);
+  int place = side > kSurfSampleItems
+                  ? atomic_add_int(&tally->long_bands, kSurfPatch / rows)
+                  : site_count * kSurfPatch - 1 - atomic_add_int(&tally->short_bands, 1);
+  for (int row = 0; row < kSurfPatch; row += rows) bands[place++] = site * kSurfPatch + row;
+}
+
+// Gives -1 once all are taken.
+DEVICE int take_band(int site_count, GLOBAL SurfTally* tally, const GLOBAL int* bands) {
+  const int turn = atomic_add_int(&tally->bands_taken, 1);
+  const int short_turn = turn - tally->long_bands;
+  if (short_turn >= tally->short_bands) return -1;
+  return bands[short_turn < 0 ? turn : site_count * kSurfPatch - 1 - short_turn];
+}
+
+// A work-item owns a keypoint.
+KERNEL stand_upright(const GLOBAL int* site_count, const GLOBAL SurfSite* sites,
+                     GLOBAL KernelKeypoint* keypoints, GLOBAL SurfTally* tally, GLOBAL int* bands) {
+  await_earlier_launches();
+  for (int index = global_id(); index < *site_count; index += global_size()) {
+    GLOBAL KernelKeypoint* keypoint = keypoints + sites[index].row;
+    keypoint->angle = kSurfUprightAngle;
+    add_bands(index, *site_count, keypoint->size, tally, bands);
+  }
+}
+
+// A group owns a keypoint, and a work-item first a wavelet and then a sector.
+KERNEL orient_blobs(const GLOBAL SurfTables* tables, const GLOBAL SurfImage* images,
+                    const GLOBAL uint* sums, const GLOBAL int* site_count,
+                    const GLOBAL SurfSite* sites, GLOBAL KernelKeypoint* keypoints,
+                    GLOBAL SurfTally* tally, GLOBAL int* bands) {
+  await_earlier_launches();
+  // x, y, x, y and so on. Bins at the ends stand twice, so that no sector wraps.
+  LOCAL_STORAGE int votes[2 * (kSurfAngleBins + 2 * kSurfSectorReach)];
+  LOCAL_STORAGE int strongest;
+  LOCAL_STORAGE int winner;
+  for (int index = group_id(); index < *site_count; index += group_count()) {
+    const SurfSite site = sites[index];
+    const SurfImage image = images[site.image];
+    KernelKeypoint keypoint;
+    keypoint.x = keypoints[site.row].x;
+    keypoint.y = keypoints[site.row].y;
+    keypoint.size = keypoints[site.row].size;
+    for (int i = item_id(); i < 2 * (kSurfAngleBins + 2 * kSurfSectorReach);
+         i += kSurfOrientItems) {
+      votes[i] = 0;
+    }
+    group_barrier();
+    if (item_id() == index % kSurfOrientItems) {
+      strongest = 0;
+      winner = kSurfSectors;
+    }
+    const float scale = surf_scale(keypoint.size);
+    const int side = wavelet_side(scale);
+    const int corner = item_id() < kSurfWavelets
+                           ? wavelet_corner(tables, item_id(), image, keypoint, scale, side)
+                           : -1;
+    if (corner >= 0) {
+      const SurfSlope slope = wavelet_slope(sums, image.sums + corner, image.pitch, side);
+      const float weight = tables->wavelet_weight[item_id()] * vote_scale(side);
+      for (int bin = (bin_of_slope(slope) + kSurfSectorReach) % kSurfAngleBins;
+           bin < kSurfAngleBins + 2 * kSurfSectorReach; bin += kSurfAngleBins) {
+        atomic_add_int(&votes[2 * bin], weighted_vote(slope.x, weight));
+        atomic_add_int(&votes[2 * bin + 1], weighted_vote(slope.y, weight));
+      }
+    }
+    group_barrier();
+    int x = 0;
+    int y = 0;
+    int strength = -1;
+    if (item_id() < kSurfSectors) {
+      UNROLL for (int i = 0; i <= 2 * kSurfSectorReach; ++i) {
+        x += votes[2 * (2 * item_id() + i)];
+        y += votes[2 * (2 * item_id() + i) + 1];
+      }
+      strength = (int)float_to_bits(vote_strength(x, y));
+      atomic_max_int(&strongest, strength);
+    }
+    group_barrier();
+    if (strength == strongest) atomic_min_int(&winner, item_id());
+    group_barrier();
+    if (item_id() == winner) {
+      keypoints[site.row].angle = direction_of(x, -y);
+      add_bands(index, *site_count, keypoint.size, tally, bands);
+    }
+  }
+}
+
+DEVICE float mix_scaled(float from, float to, float to_scale, float share) {
+  return fmaf(fmaf(to, to_scale, -from), share, from);
+}
+
+// Bilinear, and rounded to a grey level. Past the centres of the outer pixels, it is the nearest.
+DEVICE int window_sample(const GLOBAL uint* quads, SurfImage image, float x, float y, bool inside) {
+  const float right = (float)(image.width - 1);
+  const float bottom = (float)(image.height - 1);
+  if (!inside && !(x >= 0.0f && y >= 0.0f && x < right && y < bottom)) {
+    x = rintf(fminf(fmaxf(x, 0.0f), right));
+    y = rintf(fminf(fmaxf(y, 0.0f), bottom));
+  }
+  const int column = (int)x;
+  const int row = (int)y;
+  const uint quad = quads[(uint)(image.sums + row * image.pitch + column)];
+  // Bytes stay in place, and the multiplications scale them.
+  const float across = x - (float)column;
+  const float upper = mix_scaled((float)(quad & 0xffU), (float)(quad & 0xff00U), 0x1p-8f, across);
+  const float lower =
+      mix_scaled((float)(quad & 0xff0000U), (float)(quad & 0xff000000U), 0x1p-8f, across);
+  const float value = mix_scaled(upper, lower, 0x1p-16f, y - (float)row);
+  return (int)(float_to_bits(value + kSurfRoundingBias) - float_to_bits(kSurfRoundingBias));
+}
+
+// Adds one column of a band's samples to the patch pixels that it lies in.
+DEVICE __attribute__((always_inline)) void add_window_column(const GLOBAL uint* quads,
+                                                             SurfImage image, SurfWindow window,
+                                                             int column, int first, int end,
+                                                             bool inside, LOCAL int* pixel_sums) {
+  const int side = window.side;
+  const int first_pixel = (uint)(column * kSurfPatch) / (uint)side;
+  const int first_weight = min_int((first_pixel + 1) * side - column * kSurfPatch, kSurfPatch);
+  const float x = fmaf((float)column, window.across_x, window.x);
+  const float y = fmaf((float)column, window.across_y, window.y);
+  float row = (float)(first * side / kSurfPatch);  // NOLINT(bugprone-integer-division)
+  int value =
+      window_sample(quads, image, fmaf(row, window.down_x, x), fmaf(row, window.down_y, y), inside);
+  int spent = value * (first * side % kSurfPatch);
+  const int shift = patch_sum_shift(side);
+  LOCAL int* first_sum = pixel_sums + first * kSurfPatch + first_pixel;
+  for (int bottom = (first + 1) * side; bottom <= end * side; bottom += side) {
+    const int last = (uint)bottom / kSurfPatch;
+    int whole = 0;
+    while (row < (float)last) {
+      whole += value;
+      row += 1.0f;
+      value = window_sample(quads, image, fmaf(row, window.down_x, x), fmaf(row, window.down_y, y),
+                            inside);
+    }
+    const int part = value * (bottom - last * kSurfPatch);
+    const int sum = (whole * kSurfPatch + part - spent) >> shift;
+    spent = part;
+    LOCAL int* to = first_sum;
+    first_sum += kSurfPatch;
+    atomic_add_int(to, sum * first_weight);
+    int left = kSurfPatch - first_weight;
+    // Only a window that is enlarged has samples in more than two pixels.
+    for (; left > side; left -= side) atomic_add_int(++to, sum * side);
+    if (left > 0) atomic_add_int(to + 1, sum * left);
+  }
+}
+
+// A group owns a band of a window, and a work-item one column of it at a time.
+KERNEL sample_windows(SurfSettings settings, const GLOBAL SurfImage* images,
+                      const GLOBAL uint* quads, GLOBAL SurfTally* tally, const GLOBAL int* bands,
+                      const GLOBAL int* site_count, const GLOBAL SurfSite* sites,
+                      const GLOBAL KernelKeypoint* keypoints, GLOBAL uchar* patches) {
+  await_earlier_launches();
+  LOCAL_STORAGE int pixel_sums[kSurfPatchPixels];
+  LOCAL_STORAGE int taken;
+  for (int pass = 0;; ++pass) {
+    if (item_id() == pass % kSurfSampleItems) taken = take_band(*site_count, tally, bands);
+    group_barrier();
+    const int band = taken;
+    if (band < 0) break;
+    const int site_index = band / kSurfPatch;
+    const SurfSite site = sites[site_index];
+    const SurfImage image = images[site.image];
+    const SurfWindow window = window_of(keypoints[site.row], settings.upright);
+    const int first = band % kSurfPatch;
+    const int end = first + band_rows(window.side);
+    const int first_pixel = first * kSurfPatch + item_id();
+    for (int at = first_pixel; at < end * kSurfPatch; at += kSurfSampleItems) pixel_sums[at] = 0;
+    group_barrier();
+    const bool inside = rows_are_inside(window, image, first * window.side / kSurfPatch,
+                                        end * window.side / kSurfPatch, window.side);
+    for (int column = item_id(); column < window.side; column += kSurfSampleItems) {
+      if (inside) {
+        add_window_column(quads, image, window, column, first, end, true, pixel_sums);
+      } else {
+        add_window_column(quads, image, window, column, first, end, false, pixel_sums);
+      }
+    }
+    group_barrier();
+    GLOBAL uchar* patch = patches + (long)site_index * kSurfPatchPixels;
+    for (int at = first_pixel; at < end * kSurfPatch; at += kSurfSampleItems) {
+      patch[at / kSurfPatch * window.patch_down + at % kSurfPatch * window.patch_across] =
+          patch_pixel(pixel_sums[at], window.side);
+    }
+  }
+}
+
+// One of a descriptor's 4x4 cells: four values, or eight if extended. Returns their squared length.
+DEVICE float describe_cell(const GLOBAL uchar* patch, const GLOBAL SurfTables* tables, int cell,
+                           int extended, float* values) {
+  const int left = cell % 4 * 5;
+  const int top = cell / 4 * 5;
+  UNROLL for (int i = 0; i < 8; ++i) values[i] = 0.0f;
+  UNROLL for (int row = 0; row < 5; ++row) {
+    UNROLL for (int column = 0; column < 5; ++column) {
+      const GLOBAL uchar* at = patch + (top + row) * kSurfPatch + left + column;
+      const int falling = at[kSurfPatch + 1] - at[0];
+      const int rising = at[1] - at[kSurfPatch];
+      const float dx = (float)(falling + rising);
+      const float dy = (float)(falling - rising);
+      const float weight = tables->patch_weight[top + row] * tables->patch_weight[left + column];
+      if (extended != 0) {
+        UNROLL for (int negative = 0; negative < 2; ++negative) {
+          const float x_weight = (dy < 0.0f) == (negative != 0) ? weight : 0.0f;
+          const float y_weight = (dx < 0.0f) == (negative != 0) ? weight : 0.0f;
+          values[2 * negative] = fmaf(dx, x_weight, values[2 * negative]);
+          values[2 * negative + 1] = fmaf(fabsf(dx), x_weight, values[2 * negative + 1]);
+          values[2 * negative + 4] = fmaf(dy, y_weight, values[2 * negative + 4]);
+          values[2 * negative + 5] = fmaf(fabsf(dy), y_weight, values[2 * negative + 5]);
+        }
+      } else {
+        values[0] = fmaf(dx, weight, values[0]);
+        values[1] = fmaf(dy, weight, values[1]);
+        values[2] = fmaf(fabsf(dx), weight, values[2]);
+        values[3] = fmaf(fabsf(dy), weight, values[3]);
+      }
+    }
+  }
+  float squares = 0.0f;
+  UNROLL for (int i = 0; i < 8; ++i) squares = fmaf(values[i], values[i], squares);
+  return squares;
+}
+
+// A work-item owns one cell of a descriptor.
+KERNEL describe_patches(SurfSettings settings, const GLOBAL SurfTables* tables,
+                        const GLOBAL int* site_count, const GLOBAL SurfSite* sites,
+                        const GLOBAL uchar* patches, GLOBAL float* descriptors) {
+  await_earlier_launches();
+  LOCAL_STORAGE float cell_squares[kMaxGroupSize];
+  const int cell = item_id() % kSurfCells;
+  const int per_cell = settings.extended != 0 ? 8 : 4;
+  for (int first = group_id() * (kMaxGroupSize / kSurfCells); first < *site_count;
+       first += global_size() / kSurfCells) {
+    const int index = first + item_id() / kSurfCells;
+    float values[8];
+    const float own =
+        describe_cell(patches + (long)min_int(index, *site_count - 1) * kSurfPatchPixels, tables,
+                      cell, settings.extended, values);
+    group_barrier();
+    cell_squares[item_id()] = own;
+    group_barrier();
+    float squares = 0.0f;
+    for (int other = 0; other < kSurfCells; ++other) {
+      squares += cell_squares[item_id() - cell + other];
+    }
+    if (index < *site_count) {
+      GLOBAL float* to = descriptors + ((long)sites[index].row * kSurfCells + cell) * per_cell;
+      UNROLL for (int i = 0; i < 8; ++i) {
+        if (i < per_cell) to[i] = values[i] * unit_length_factor(squares);
+      }
+    }
+  }
+}
+
+END_SHARED_CODE

@@ -1,0 +1,128 @@
+// A keypoint's angle, window and patch, for all back ends. See blob_maths.h on fusing.
+#pragma once
+
+#include "features/common/kernels/angles.h"
+#include "features/surf/kernels/layout.h"
+
+BEGIN_SHARED_CODE
+
+// Adding it leaves the nearest integer in the low bits, which is faster than a conversion.
+CONSTANT float kSurfRoundingBias = 0x1p23f;
+CONSTANT float kSurfUprightAngle = 270.0f;
+
+// A sector holds the whole degrees within 29 of a multiple of 5. Each multiple has a bin, and so
+// has each run of four between them, so a sector is a run of bins.
+INT_CONSTANT(kSurfSectors, 72);
+INT_CONSTANT(kSurfAngleBins, 2 * kSurfSectors);
+INT_CONSTANT(kSurfSectorReach, 11);
+
+DEVICE float surf_scale(float size) { return exact_quotient(size * 1.2f, 9.0f); }
+DEVICE int wavelet_side(float scale) { return 2 * (int)rintf(2.0f * scale); }
+
+DEVICE float direction_of(int x, int y) {
+  const int across = max_int(x, -x);
+  const int down = max_int(y, -y);
+  const float ratio =
+      exact_quotient((float)min_int(across, down), (float)max_int(max_int(across, down), 1));
+  return angle_of_ratio(ratio, down > across, x < 0, y < 0);
+}
+
+// Where a wavelet starts in a plane, or -1 if it is not wholly inside the image.
+DEVICE int wavelet_corner(const GLOBAL SurfTables* tables, int index, SurfImage image,
+                          KernelKeypoint keypoint, float scale, int side) {
+  const float back = (float)(side - 1) * 0.5f;
+  const int x = (int)rintf(fmaf(tables->wavelet_x[index], scale, keypoint.x) - back);
+  const int y = (int)rintf(fmaf(tables->wavelet_y[index], scale, keypoint.y) - back);
+  const bool fits = x >= 0 && y >= 0 && x + side <= image.width && y + side <= image.height;
+  return fits ? y * image.pitch + x : -1;
+}
+
+// The right half less the left, and the top half less the bottom.
+typedef struct {
+  int x, y;
+} SurfSlope;
+
+DEVICE SurfSlope wavelet_slope(const GLOBAL uint* sums, uint top, int pitch, int side) {
+  const int middle = side / 2;
+  const uint centre = top + middle * pitch;
+  const uint bottom = top + side * pitch;
+  SurfSlope slope;
+  slope.x = (int)((sums[bottom + side] - sums[top + side]) + (sums[bottom] - sums[top]) -
+                  2 * (sums[bottom + middle] - sums[top + middle]));
+  slope.y = (int)(2 * (sums[centre + side] - sums[centre]) - (sums[bottom + side] - sums[bottom]) -
+                  (sums[top + side] - sums[top]));
+  return slope;
+}
+
+DEVICE int bin_of_slope(SurfSlope slope) {
+  const int degrees = (int)rintf(direction_of(slope.x, slope.y));
+  return degrees == 360 ? 0 : degrees / 5 + (degrees + 4) / 5;
+}
+
+// Votes are in fixed point, so that the order of adding does not matter. With weights times this,
+// their sum just fits an int.
+DEVICE float vote_scale(int side) { return exact_quotient((float)(1 << 23), (float)(side * side)); }
+DEVICE int weighted_vote(int slope, float weight) { return (int)rintf((float)slope * weight); }
+
+DEVICE float vote_strength(int x, int y) { return fmaf((float)x, (float)x, square((float)y)); }
+
+// The square of samples, a pixel apart, that a patch is reduced from. Its rows are the nearest to
+// level that they can be, which keeps neighbouring samples together in memory.
+typedef struct {
+  float x, y;  // The first sample.
+  float across_x, across_y, down_x, down_y;
+  int side;
+  int patch_across, patch_down;  // The steps in the patch that go with them.
+} SurfWindow;
+
+DEVICE int window_side(float size) { return (int)((float)kSurfPatch * surf_scale(size)); }
+
+DEVICE SurfWindow window_of(KernelKeypoint keypoint, int upright) {
+  SurfWindow window;
+  window.side = window_side(keypoint.size);
+  const float reach = (float)(window.side - 1) * 0.5f;
+  const Turn turn = turn_by(keypoint.angle);
+  const float cosine = (float)turn.cosine * (1.0f / (1 << kTurnBits));
+  const float sine = (float)turn.sine * (1.0f / (1 << kTurnBits));
+  window.x = fmaf(reach, sine - cosine, keypoint.x);
+  window.y = fmaf(-reach, sine + cosine, keypoint.y);
+  if (upright != 0) {
+    window.x = rintf(window.x);
+    window.y = rintf(window.y);
+  }
+  const bool steep = fabsf(sine) > fabsf(cosine);
+  window.across_x = steep ? -sine : cosine;
+  window.across_y = steep ? cosine : sine;
+  window.down_x = steep ? cosine : -sine;
+  window.down_y = steep ? sine : cosine;
+  window.patch_across = steep ? kSurfPatch : 1;
+  window.patch_down = steep ? 1 : kSurfPatch;
+  return window;
+}
+
+// Whether rows `first` to `last`, of `columns` samples each, keep clear of the image's border.
+DEVICE bool rows_are_inside(SurfWindow window, SurfImage image, int first, int last, int columns) {
+  const float across = (float)(columns - 1) * 0.5f;
+  const float down = (float)(last - first) * 0.5f;
+  const float x = window.x + across * window.across_x + ((float)first + down) * window.down_x;
+  const float y = window.y + across * window.across_y + ((float)first + down) * window.down_y;
+  const float reach_x = across * fabsf(window.across_x) + down * fabsf(window.down_x) + 0.5f;
+  const float reach_y = across * fabsf(window.across_y) + down * fabsf(window.down_y) + 0.5f;
+  return x > reach_x && x + reach_x < (float)(image.width - 1) && y > reach_y &&
+         y + reach_y < (float)(image.height - 1);
+}
+
+// A patch's pixel is the mean of the samples that it covers. Lengths are in 21sts of a sample, so
+// a pixel is `side` long and weights are whole. A huge window's sums lose this many bits, to fit.
+DEVICE int patch_sum_shift(int side) { return side > 2048 ? 4 : 0; }
+
+// OpenCV rounds halves to even, but up when it halves an image. The means are then quarters.
+DEVICE uchar patch_pixel(int sum, int side) {
+  const float mean = exact_quotient((float)sum, (float)(side * side >> patch_sum_shift(side)));
+  return (uchar)(int)rintf(side == 2 * kSurfPatch ? mean + 0.125f : mean);
+}
+
+// A flat patch gives zeros.
+DEVICE float unit_length_factor(float squares) { return 1.0f / (sqrtf(squares) + 1.1920929e-7f); }
+
+END_SHARED_CODE

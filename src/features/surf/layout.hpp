@@ -1,0 +1,51 @@
+// SURF's options as the back ends use them, and where an image's planes and tiles lie.
+#pragma once
+
+#include <vector>
+
+#include "features/surf/kernels/layout.h"
+#include "imgproc/views.hpp"
+#include "saccade/features.hpp"
+
+namespace saccade::detail {
+
+/// The floats in a descriptor.
+inline int surf_length(const SurfOptions& options) { return options.extended ? 128 : 64; }
+
+class SurfLayout {
+ public:
+  /// Throws if an option is out of range.
+  explicit SurfLayout(const SurfOptions& options);
+
+  [[nodiscard]] const SurfOptions& options() const { return options_; }
+  [[nodiscard]] const SurfSettings& settings() const { return settings_; }
+  [[nodiscard]] const SurfTables& tables() const { return tables_; }
+
+  /// Places the planes of all images, and then those of their masks. Returns whether any changed.
+  bool arrange(std::span<const BatchImage> images);
+  /// Makes the next arrangement count as a change.
+  void forget() { given_.clear(); }
+  [[nodiscard]] std::span<const SurfImage> images() const { return images_; }
+  [[nodiscard]] int quad_words() const { return quad_words_; }
+  [[nodiscard]] int sum_words() const { return sum_words_; }
+
+  /// Adds the tiles, of that many cells, that cover all that may be a maximum in one octave.
+  void add_search_tiles(int image, int octave, int width, int height,
+                        std::vector<SurfTile>& tiles) const;
+
+  /// How many of an image's blobs are kept. Throws if that is more than a set may hold.
+  [[nodiscard]] int kept(std::size_t blobs) const;
+  /// For a keypoint given on the first image.
+  [[nodiscard]] bool can_describe(const Keypoint& keypoint) const;
+
+ private:
+  SurfOptions options_;
+  SurfSettings settings_;
+  SurfTables tables_;
+  std::vector<BatchImage> given_;
+  std::vector<SurfImage> images_;
+  int quad_words_ = 0;
+  int sum_words_ = 0;
+};
+
+}  // namespace saccade::detail

@@ -1,0 +1,249 @@
+// The public Surf: checks its input, cuts batches to size, and hands them to the back end.
+#include <algorithm>
+
+#include "core/checks.hpp"
+#include "features/common/feature_pool.hpp"
+#include "features/common/gpu_images.hpp"
+#include "features/surf/cpu_surf.hpp"
+#include "features/surf/gpu_surf.hpp"
+#include "imgproc/narrowing.hpp"
+#include "runtime/device_context.hpp"
+
+namespace saccade {
+namespace detail {
+
+class SurfBackend {
+ public:
+  SurfBackend(const Device& device, const SurfOptions& options)
+      : device_(device), results_(device, surf_length(options), Metric::l2) {}
+  SurfBackend(const SurfBackend&) = delete;
+  SurfBackend& operator=(const SurfBackend&) = delete;
+  virtual ~SurfBackend() = default;
+
+  void detect(std::span<const GreyView> images, std::span<const GreyView> masks,
+              std::span<Features> results) {
+    check_masked_images(images, masks, device_.backend());
+    for (std::size_t first = 0; first < images.size();) {
+      first += detect_some(images.subspan(first), masks.empty() ? masks : masks.subspan(first),
+                           results.subspan(first));
+    }
+  }
+
+  Features describe(const GreyView& image, std::span<const Keypoint> keypoints) {
+    check_image(image, "image", device_.backend());
+    check_keypoint_count(keypoints.size());
+    const SurfLayout& layout = load(image);
+    const FeatureBlock block = block_with(keypoints, keypoints.size());
+    const int count = static_cast<int>(keypoints.size());
+    int skipped = 0;
+    for (int index = 0; index < count; ++index) {
+      if (!layout.can_describe(keypoints[index])) block.numbers[skipped++] = index;
+    }
+    const std::span<const int> undescribed = block.numbers.first(skipped);
+    describe_loaded(block, undescribed);
+    const std::size_t length = block.shape.length;
+    for (const int index : undescribed) {
+      std::ranges::fill(floats_of(block).subspan(index * length, length), 0.0F);
+    }
+    return FeaturePool::publish(block, 0, count, undescribed);
+  }
+
+  GreyView narrow(const ImageView<std::uint16_t>& image) { return narrowing_.narrow(image); }
+
+ protected:
+  [[nodiscard]] DeviceContext& context() const { return *DeviceContext::of(device_); }
+  FeaturePool& results() { return results_; }
+
+  /// A block that has these keypoints and their signs.
+  FeatureBlock block_with(std::span<const Keypoint> keypoints, std::size_t numbers = 0) {
+    FeatureBlock block = results_.acquire(keypoints.size(), numbers);
+    std::ranges::copy(keypoints, block.keypoints.begin());
+    std::ranges::transform(keypoints, block.signs.begin(), [](const Keypoint& keypoint) {
+      return static_cast<std::int8_t>(std::clamp(keypoint.sign, -1, 1));
+    });
+    return block;
+  }
+
+  static std::span<float> floats_of(const FeatureBlock& block) {
+    return {reinterpret_cast<float*>(block.descriptors.data()),
+            block.descriptors.size() / sizeof(float)};
+  }
+
+ private:
+  /// Does the first image or more, and returns how many.
+  virtual std::size_t detect_some(std::span<const GreyView> images, std::span<const GreyView> masks,
+                                  std::span<Features> features) = 0;
+  /// The view stays valid until describe_loaded has returned.
+  virtual const SurfLayout& load(const GreyView& image) = 0;
+  virtual void describe_loaded(const FeatureBlock& block, std::span<const int> skipped) = 0;
+
+  Device device_;
+  FeaturePool results_;
+  Narrowing narrowing_{device_};
+};
+
+namespace {
+
+class SurfOnGpu final : public SurfBackend {
+ public:
+  SurfOnGpu(const Device& device, const SurfOptions& options)
+      : SurfBackend(device, options), surf_(stream_, options) {
+    input_.record_upload(detect_plan_);
+    surf_.record_detect(detect_plan_, input_.bytes());
+    input_.record_upload(describe_plan_);
+    surf_.record_describe(describe_plan_, input_.bytes(), &given_rows_, &site_rows_, &site_count_);
+    for (Plan* plan : {&detect_plan_, &fetch_plan_, &describe_plan_}) {
+      plan->download_bytes(&keypoints_to_, surf_.keypoints());
+      plan->download_bytes(&descriptors_to_, surf_.descriptors());
+      if (plan != &describe_plan_) plan->download_bytes(&signs_to_, surf_.signs());
+    }
+  }
+
+ private:
+  // A batch runs in parts of about this many pixels, or of one image.
+  static constexpr std::int64_t kPartPixels = 1 << 24;
+  static_assert(GpuImages::kMostImages <= kSurfMaxImages);
+
+  static std::int64_t pixels_of(const GreyView& image) { return image.width * image.height; }
+
+  std::size_t detect_some(std::span<const GreyView> images, std::span<const GreyView> masks,
+                          std::span<Features> features) override {
+    const int most = static_cast<int>(std::min<std::size_t>(images.size(), GpuImages::kMostImages));
+    int count = 1;
+    std::int64_t pixels = pixels_of(images[0]);
+    while (count < most && pixels + pixels_of(images[count]) <= kPartPixels) {
+      pixels += pixels_of(images[count++]);
+    }
+    surf_.prepare(input_.load(images.first(count), masks));
+
+    // A download's length is fixed before the run, so it is a guess from the runs before.
+    const auto guess = static_cast<std::size_t>(density_ * static_cast<double>(pixels) * 1.03) + 64;
+    FeatureBlock block = aim_at(results().acquire(std::min(guess, surf_.signs().size()), 0));
+    do {
+      detect_plan_.run();
+    } while (surf_.make_room());
+    std::size_t rows = 0;
+    for (int image = 0; image < count; ++image) rows += surf_.count(image);
+    if (rows > block.keypoints.size()) {
+      block = aim_at(results().acquire(rows, 0));
+      fetch_plan_.run();
+    }
+    density_ = std::max(static_cast<double>(rows) / static_cast<double>(pixels), density_ * 0.95);
+
+    std::size_t first_row = 0;
+    for (int image = 0; image < count; ++image) {
+      features[image] = FeaturePool::publish(block, first_row, surf_.count(image));
+      first_row += surf_.count(image);
+    }
+    return count;
+  }
+
+  const SurfLayout& load(const GreyView& image) override {
+    surf_.prepare(input_.load({&image, 1}, {}));
+    return surf_.layout();
+  }
+
+  void describe_loaded(const FeatureBlock& block, std::span<const int> skipped) override {
+    sites_.clear();
+    for (int row = 0; row < static_cast<int>(block.keypoints.size()); ++row) {
+      if (!std::ranges::binary_search(skipped, row)) sites_.push_back({row, 0});
+    }
+    site_count_ = static_cast<int>(sites_.size());
+    site_rows_ = {sites_.data(), sites_.size() * sizeof(SurfSite)};
+    given_rows_ = {block.keypoints.data(), block.keypoints.size_bytes()};
+    surf_.reserve_rows(block.keypoints.size());
+    aim_at(block);
+    describe_plan_.run();
+  }
+
+  FeatureBlock aim_at(FeatureBlock block) {
+    keypoints_to_ = std::as_writable_bytes(block.keypoints);
+    descriptors_to_ = std::as_writable_bytes(block.descriptors);
+    signs_to_ = std::as_writable_bytes(block.signs);
+    return block;
+  }
+
+  Stream stream_{context().gpu()};
+  GpuSurf surf_;
+  GpuImages input_{stream_};
+  double density_ = 0;  ///< Keypoints a pixel: the recent peak, slowly forgotten.
+  std::span<std::byte> keypoints_to_;
+  std::span<std::byte> descriptors_to_;
+  std::span<std::byte> signs_to_;
+  std::vector<SurfSite> sites_;
+  int site_count_ = 0;
+  Rows site_rows_;
+  Rows given_rows_;
+  Plan detect_plan_{stream_};
+  Plan fetch_plan_{stream_};
+  Plan describe_plan_{stream_};
+};
+
+class SurfOnCpu final : public SurfBackend {
+ public:
+  SurfOnCpu(const Device& device, const SurfOptions& options)
+      : SurfBackend(device, options), surf_(context().pool(), options) {}
+
+ private:
+  std::size_t detect_some(std::span<const GreyView> images, std::span<const GreyView> masks,
+                          std::span<Features> features) override {
+    surf_.load(images[0], mask_of(masks, 0));
+    const FeatureBlock block = block_with(surf_.find());
+    describe_loaded(block, {});
+    features[0] = FeaturePool::publish(block, 0, static_cast<int>(block.keypoints.size()));
+    return 1;
+  }
+
+  const SurfLayout& load(const GreyView& image) override {
+    surf_.load(image);
+    return surf_.layout();
+  }
+
+  void describe_loaded(const FeatureBlock& block, std::span<const int> skipped) override {
+    surf_.describe(block.keypoints, floats_of(block), skipped);
+  }
+
+  CpuSurf surf_;
+};
+
+}  // namespace
+}  // namespace detail
+
+Surf::Surf(const Device& device, const SurfOptions& options) {
+  if (device.backend() == Backend::cpu) {
+    backend_ = std::make_unique<detail::SurfOnCpu>(device, options);
+  } else {
+    backend_ = std::make_unique<detail::SurfOnGpu>(device, options);
+  }
+}
+Surf::Surf(Surf&& other) noexcept = default;
+Surf& Surf::operator=(Surf&& other) noexcept = default;
+Surf::~Surf() = default;
+
+Features Surf::detect(const ImageView<std::uint8_t>& image, const ImageView<std::uint8_t>& mask) {
+  Features features;
+  backend_->detect({&image, 1}, {&mask, 1}, {&features, 1});
+  return features;
+}
+
+Features Surf::detect(const ImageView<std::uint16_t>& image, const ImageView<std::uint8_t>& mask) {
+  return detect(backend_->narrow(image), mask);
+}
+
+std::vector<Features> Surf::detect_batch(std::span<const ImageView<std::uint8_t>> images,
+                                         std::span<const ImageView<std::uint8_t>> masks) {
+  std::vector<Features> features(images.size());
+  backend_->detect(images, masks, features);
+  return features;
+}
+
+Features Surf::describe(const ImageView<std::uint8_t>& image, std::span<const Keypoint> keypoints) {
+  return backend_->describe(image, keypoints);
+}
+
+Features Surf::describe(const ImageView<std::uint16_t>& image,
+                        std::span<const Keypoint> keypoints) {
+  return describe(backend_->narrow(image), keypoints);
+}
+
+}  // namespace saccade

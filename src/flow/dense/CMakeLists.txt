@@ -1,0 +1,10 @@
+target_sources(
+  saccade_core
+  PRIVATE cpu_flow.cpp
+          cpu_refine.cpp
+          cpu_resample.cpp
+          cpu_search.cpp
+          flow.cpp
+          gpu_flow.cpp
+          schedule.cpp)
+saccade_add_kernels(saccade_core kFlowProgram kernels/flow.h)

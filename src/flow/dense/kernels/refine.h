@@ -1,0 +1,163 @@
+// The variational refinement on a GPU. A group owns a tile, and a work-item 2x2 of its pixels.
+#pragma once
+
+#include "flow/dense/kernels/pyramid.h"
+#include "flow/dense/kernels/tile.h"
+
+BEGIN_SHARED_CODE
+
+INT_CONSTANT(kSolvedSide, 32);
+INT_CONSTANT(kKeptSide, kSolvedSide - 2 * kTileMargin);
+INT_CONSTANT(kLoadedSide, kSolvedSide + 2 * kTileRim);
+// Rows that are two apart then start 16 banks apart, so a team's two rows never collide.
+INT_CONSTANT(kLoadedRow, 40);
+INT_CONSTANT(kLoadedPlane, kLoadedRow* kLoadedSide);
+
+typedef float Real;
+DEVICE Real real(float value) { return value; }
+DEVICE Real least(Real a, Real b) { return fminf(a, b); }
+DEVICE Real greatest(Real a, Real b) { return fmaxf(a, b); }
+DEVICE Real inverse_root(Real value) { return rsqrtf(value); }
+DEVICE Real if_positive(Real test, Real yes, Real no) { return test > 0.0f ? yes : no; }
+
+typedef struct {
+  LOCAL float* values;
+  int parity;
+} TilePlace;
+
+DEVICE Real tile_value(TilePlace place, int plane, int across, int down) {
+  return place.values[plane * kLoadedPlane + down * kLoadedRow +
+                      split_offset(place.parity, across, kLoadedRow / 2)];
+}
+
+#include "flow/dense/kernels/energy.h"
+
+DEVICE TilePlace tile_place(LOCAL float* tile, int pair_index, int parity, int row) {
+  const TilePlace place = {tile + row * kLoadedRow + parity * (kLoadedRow / 2) + pair_index,
+                           parity};
+  return place;
+}
+
+// One of the work-item's pixels, numbered row by row.
+DEVICE TilePlace own_place(LOCAL float* tile, int pixel) {
+  return tile_place(tile, kTileRim / 2 + item_id() % (kSolvedSide / 2), pixel % 2,
+                    kTileRim + item_id() / (kSolvedSide / 2) * 2 + pixel / 2);
+}
+
+DEVICE float cubic_sample(LevelPair pair, float x, float y) {
+  const float within_x = clamp_between(x, 0.0f, (float)(pair.width - 1));
+  const float within_y = clamp_between(y, 0.0f, (float)(pair.height - 1));
+  const int left = (int)within_x;
+  const int top = (int)within_y;
+  const CubicWeights across = cubic_weights(within_x - (float)left);
+  float rows[4];
+  UNROLL for (int row = 0; row < 4; ++row) {
+    const GLOBAL float* line = pair.b + clamp_index(top + row - 1, pair.height) * pair.width;
+    rows[row] =
+        cubic_sum(across, line[max_int(left - 1, 0)], line[left],
+                  line[min_int(left + 1, pair.width - 1)], line[min_int(left + 2, pair.width - 1)]);
+  }
+  return cubic_sum(cubic_weights(within_y - (float)top), rows[0], rows[1], rows[2], rows[3]);
+}
+
+// Fills the tile whose first pixel is (left, top). Beyond the level its border is repeated.
+__attribute__((always_inline)) DEVICE void warp_tile(LevelPair pair,
+                                                     const GLOBAL PixelMotion* field, int left,
+                                                     int top, LOCAL float* tile) {
+  for (int at = item_id(); at < kLoadedSide * kLoadedSide; at += kMaxGroupSize) {
+    const int column = at % kLoadedSide;
+    const int x = clamp_index(left + column, pair.width);
+    const int y = clamp_index(top + at / kLoadedSide, pair.height);
+    const PixelMotion motion = field[y * pair.width + x];
+    const float to_x = (float)x + motion.u;
+    const float to_y = (float)y + motion.v;
+    const float a = pair.a[y * pair.width + x];
+    const float b = cubic_sample(pair, to_x, to_y);
+    const bool seen = to_x > -0.5f && to_x < (float)pair.width - 0.5f && to_y > -0.5f &&
+                      to_y < (float)pair.height - 0.5f;
+    LOCAL float* values = tile_place(tile, column / 2, column % 2, at / kLoadedSide).values;
+    values[kUPlane * kLoadedPlane] = motion.u;
+    values[kVPlane * kLoadedPlane] = motion.v;
+    values[kMeanPlane * kLoadedPlane] = 0.5f * pair.gain * (a + b);
+    values[kChangePlane * kLoadedPlane] = pair.gain * (b - a);
+    values[kSeenPlane * kLoadedPlane] = seen ? 1.0f : 0.0f;
+  }
+}
+
+DEVICE PixelLinks kinships_at(TilePlace place, LevelPair pair, int x, int y, float smoothness) {
+  const PixelLinks kinships = {kinship_with(place, -1, 0, x > 0 ? smoothness : 0.0f),
+                               kinship_with(place, 1, 0, x < pair.width - 1 ? smoothness : 0.0f),
+                               kinship_with(place, 0, -1, y > 0 ? smoothness : 0.0f),
+                               kinship_with(place, 0, 1, y < pair.height - 1 ? smoothness : 0.0f)};
+  return kinships;
+}
+
+DEVICE PixelLinks links_at(TilePlace place, PixelLinks kinships) {
+  const PixelLinks links = {
+      link_with(place, -1, 0, kinships.left), link_with(place, 1, 0, kinships.right),
+      link_with(place, 0, -1, kinships.up), link_with(place, 0, 1, kinships.down)};
+  return links;
+}
+
+// Relaxes the work-item's two pixels of one colour: `first`, which is 0 or 1, and the opposite.
+// Unless it is inlined, PoCL gives it a tile of its own.
+__attribute__((always_inline)) DEVICE void relax_colour(LOCAL float* tile, int first,
+                                                        const PixelEquations* equations,
+                                                        const PixelLinks* links) {
+  const int second = 3 - first;
+  const RealMotion one = relaxed_at(own_place(tile, first), equations[first], links[first]);
+  const RealMotion other = relaxed_at(own_place(tile, second), equations[second], links[second]);
+  own_place(tile, first).values[kUPlane * kLoadedPlane] = one.u;
+  own_place(tile, first).values[kVPlane * kLoadedPlane] = one.v;
+  own_place(tile, second).values[kUPlane * kLoadedPlane] = other.u;
+  own_place(tile, second).values[kVPlane * kLoadedPlane] = other.v;
+  group_barrier();
+}
+
+KERNEL refine_tiles(const GLOBAL FlowOrder* order, LevelChoice choice, RefineEffort effort,
+                    const GLOBAL float* pyramids, const GLOBAL PixelMotion* field,
+                    GLOBAL PixelMotion* refined) {
+  await_earlier_launches();
+  LOCAL_STORAGE float tile[kWarpedPlanes * kLoadedPlane];
+  const LevelPair pair = pair_of(order, choice, pyramids);
+  const int left = group_id() % divide_up(pair.width, kKeptSide) * kKeptSide;
+  const int top = group_id() / divide_up(pair.width, kKeptSide) * kKeptSide;
+  warp_tile(pair, field, left - kTileBorder, top - kTileBorder, tile);
+  group_barrier();
+
+  const int own_x = left - kTileMargin + item_id() % (kSolvedSide / 2) * 2;
+  const int own_y = top - kTileMargin + item_id() / (kSolvedSide / 2) * 2;
+  FlowConstraints constraints[4];
+  PixelLinks kinships[4];
+  UNROLL for (int pixel = 0; pixel < 4; ++pixel) {
+    constraints[pixel] = constraints_at(own_place(tile, pixel));
+    kinships[pixel] = kinships_at(own_place(tile, pixel), pair, own_x + pixel % 2,
+                                  own_y + pixel / 2, effort.smoothness);
+  }
+  for (int round = 0; round < effort.reweightings; ++round) {
+    PixelLinks links[4];
+    PixelEquations equations[4];
+    UNROLL for (int pixel = 0; pixel < 4; ++pixel) {
+      const bool movable = own_x >= 0 && own_x + pixel % 2 < pair.width && own_y >= 0 &&
+                           own_y + pixel / 2 < pair.height;
+      links[pixel] = links_at(own_place(tile, pixel), kinships[pixel]);
+      equations[pixel] = equations_at(own_place(tile, pixel), constraints[pixel], links[pixel],
+                                      movable ? 1.0f : 0.0f);
+    }
+    group_barrier();
+    for (int sweep = 0; sweep < effort.sweeps; ++sweep) {
+      relax_colour(tile, 0, equations, links);
+      relax_colour(tile, 1, equations, links);
+    }
+  }
+  if (own_x < left || own_x >= left + kKeptSide || own_y < top || own_y >= top + kKeptSide) return;
+  UNROLL for (int pixel = 0; pixel < 4; ++pixel) {
+    const int x = own_x + pixel % 2;
+    const int y = own_y + pixel / 2;
+    const TilePlace place = own_place(tile, pixel);
+    const PixelMotion median = pixel_motion(median_at(place, kUPlane), median_at(place, kVPlane));
+    if (x < pair.width && y < pair.height) refined[y * pair.width + x] = median;
+  }
+}
+
+END_SHARED_CODE

@@ -1,0 +1,64 @@
+// What stands behind a Sequence, whether its frames are in files or come through a pipe.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/recordings/frame_buffers.hpp"
+#include "io/recordings/layouts/layout.hpp"
+#include "saccade/sequence.hpp"
+
+namespace saccade::detail {
+
+/// One pass over the selected frames. One thread at a time may use it.
+class FramePass {
+ public:
+  virtual ~FramePass() = default;
+
+  [[nodiscard]] virtual bool empty() = 0;
+  /// Waits for the next frame, or throws what reading it threw.
+  [[nodiscard]] virtual const SequenceFrame& front() = 0;
+  virtual void pop() = 0;
+};
+
+/// A recording with the caller's options applied.
+class OpenRecording : public std::enable_shared_from_this<OpenRecording> {
+ public:
+  virtual ~OpenRecording() = default;
+
+  [[nodiscard]] virtual std::shared_ptr<FramePass> begin() = 0;
+  [[nodiscard]] virtual std::optional<SequenceColor> color() const = 0;
+
+  /// The poses on the frames' clock, and for the camera's axes.
+  [[nodiscard]] Trajectory adapt(PoseTable table) const;
+
+  SequenceOptions options;
+  Recording whole;  ///< With the depth scale that is in force. A pipe lists no frames.
+  std::vector<FrameFile> selected;
+  Camera camera;
+
+ protected:
+  /// Sets the camera, for frames of that size, and warns if the two disagree.
+  void choose_camera(const std::filesystem::path& recording, const std::filesystem::path& frame,
+                     FrameSize size);
+  /// With the layout's colour camera, or else as registered to depth.
+  [[nodiscard]] SequenceColor describe_color(FrameSize size) const;
+  [[nodiscard]] SequenceFrame make_frame(const FrameFile& file, const FrameBuffer& depth) const;
+};
+
+void add_color(SequenceFrame& frame, Image<Rgb> image, const std::filesystem::path& path,
+               const SequenceColor& setting);
+
+std::shared_ptr<OpenRecording> open_stored_recording(const std::filesystem::path& path,
+                                                     const SequenceOptions& options);
+
+/// Whether it is "-", a FIFO or the like.
+bool is_pipe(const std::filesystem::path& path);
+std::shared_ptr<OpenRecording> open_piped_recording(const std::filesystem::path& path,
+                                                    const SequenceOptions& options);
+
+}  // namespace saccade::detail

@@ -1,0 +1,40 @@
+// kernels/depth.h and kernels/lens.h on the CPU, for whole images.
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "imgproc/plane.hpp"
+#include "rgbd/kernels/depth.h"
+#include "saccade/geometry.hpp"
+#include "saccade/image.hpp"
+
+namespace saccade::detail {
+
+/// A depth frame in metres, undistorted. Holes and readings out of range are 0.
+class CpuDepth {
+ public:
+  void set(ThreadPool& pool, const DepthView& depth, const Camera& camera, float min_depth,
+           float max_depth);
+
+  [[nodiscard]] const Plane& metres() const { return metres_; }
+
+ private:
+  Plane metres_;
+  Plane distorted_;
+};
+
+/// Surfels with each field in a plane of its own, for reading in order.
+struct SurfelPlanes {
+  std::array<Plane, 3> normal;
+  Plane depth;
+};
+
+void shape_planes(ThreadPool& pool, const Plane& depths, const Pinhole& camera,
+                  SurfelPlanes& surface);
+
+/// Whole surfels, row by row, for looking up at random.
+void shape_surface(ThreadPool& pool, const Plane& depths, const Pinhole& camera,
+                   std::span<Surfel> surface);
+
+}  // namespace saccade::detail

@@ -1,0 +1,78 @@
+// Resamples a depth frame to what its camera would see through a perfect lens, so that no later
+// stage needs to know of distortion.
+#pragma once
+
+#include "rgbd/kernels/depth.h"
+
+BEGIN_SHARED_CODE
+
+typedef struct {
+  Pinhole camera;
+  DepthFormat depth;
+  float k1, k2, p1, p2, k3;
+} Lens;
+ASSERT_SIZE(Lens, 68);
+
+// Where a camera sees a ray. The place means nothing if it is not seen.
+typedef struct {
+  float u, v;
+  int seen;
+} Sighting;
+
+// `ray` has z = 1.
+DEVICE Sighting through_lens(Lens lens, Point ray) {
+  const Pinhole camera = lens.camera;
+  const float r2 = square(ray.x) + square(ray.y);
+  const float scale = 1.0f + r2 * (lens.k1 + r2 * (lens.k2 + r2 * lens.k3));
+  const float shared = scale + 2.0f * (lens.p1 * ray.y + lens.p2 * ray.x);
+  const float u = camera.fx * (ray.x * shared + lens.p2 * r2) + camera.cx;
+  const float v = camera.fy * (ray.y * shared + lens.p1 * r2) + camera.cy;
+  // Past where the radius stops growing, the polynomial folds back into the image.
+  const float growth = 1.0f + r2 * (3.0f * lens.k1 + r2 * (5.0f * lens.k2 + r2 * 7.0f * lens.k3));
+  const Sighting sighting = {u, v,
+                             scale > 0.0f && growth > 0.0f && u > -0.5f &&
+                                 u < (float)camera.width - 0.5f && v > -0.5f &&
+                                 v < (float)camera.height - 0.5f};
+  return sighting;
+}
+
+// The nearest place between the first and the last of `size` pixels; 0 for NaN.
+DEVICE float inside(float place, int size) { return fminf(fmaxf(place, 0.0f), (float)(size - 1)); }
+
+// Between four readings of one surface it interpolates. At an edge or a hole it takes the nearest,
+// since a mean would lie on no surface.
+DEVICE float depth_between(const GLOBAL uchar* frame, Lens lens, float u, float v) {
+  const int width = lens.camera.width;
+  const int left = (int)u;
+  const int top = (int)v;
+  const int right = min_int(left + 1, width - 1);
+  const int bottom = min_int(top + 1, lens.camera.height - 1);
+  const float a = read_depth(frame, lens.depth, top * width + left);
+  const float b = read_depth(frame, lens.depth, top * width + right);
+  const float c = read_depth(frame, lens.depth, bottom * width + left);
+  const float d = read_depth(frame, lens.depth, bottom * width + right);
+  const float least = fminf(fminf(a, b), fminf(c, d));
+  const float spread = fmaxf(fmaxf(a, b), fmaxf(c, d)) - least;
+  const bool smooth = spread < least * kSteepestSlope * fabsf(lens.camera.inverse_fx);
+  const float across = smooth ? u - (float)left : rintf(u - (float)left);
+  const float down = smooth ? v - (float)top : rintf(v - (float)top);
+  return (a * (1.0f - across) + b * across) * (1.0f - down) +
+         (c * (1.0f - across) + d * across) * down;
+}
+
+// Writes metres, as floats. A work-item owns one pixel at a time.
+KERNEL undistort_frame(const GLOBAL Lens* request, const GLOBAL uchar* frame,
+                       GLOBAL uchar* metres) {
+  await_earlier_launches();
+  const Lens lens = *request;
+  const Pinhole camera = lens.camera;
+  for (int pixel = global_id(); pixel < camera.width * camera.height; pixel += global_size()) {
+    const Sighting at = through_lens(lens, ray_of_pixel(camera, pixel));
+    ((GLOBAL float*)metres)[pixel] =
+        at.seen
+            ? depth_between(frame, lens, inside(at.u, camera.width), inside(at.v, camera.height))
+            : 0.0f;
+  }
+}
+
+END_SHARED_CODE

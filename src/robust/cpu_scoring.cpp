@@ -1,0 +1,174 @@
+#include "robust/cpu_scoring.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "robust/cpu_scoring.cpp"
+#include <hwy/foreach_target.h>
+
+#include "runtime/cpu/packer-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace saccade::detail::HWY_NAMESPACE {
+namespace {
+
+HWY_INLINE Floats row_at(const Point& row, Floats x, Floats y) {
+  return hn::MulAdd(all(row.x), x, hn::MulAdd(all(row.y), y, all(row.z)));
+}
+
+struct Misses {
+  Floats x, y;  // Where the matches land.
+  Floats miss_x, miss_y, squares;
+};
+
+HWY_INLINE Misses misses_of(const PlaneMap& map, const PairBlocks::Block& block, int first) {
+  const Floats x1 = load(&block.x1[first]);
+  const Floats y1 = load(&block.y1[first]);
+  const Floats inverse_w = all(1.0F) / row_at(map.w, x1, y1);
+  const Floats x = row_at(map.x, x1, y1) * inverse_w;
+  const Floats y = row_at(map.y, x1, y1) * inverse_w;
+  const Floats miss_x = load(&block.x2[first]) - x;
+  const Floats miss_y = load(&block.y2[first]) - y;
+  return {x, y, miss_x, miss_y, hn::MulAdd(miss_x, miss_x, squared(miss_y))};
+}
+
+float score_blocks(const PlaneMap& shared_map, std::span<const PairBlocks::Block> blocks,
+                   float radius, bool is_graded, float bar) {
+  const PlaneMap map = shared_map;
+  const Floats limit = all(square(radius));
+  const Floats slope = all(is_graded ? -1.0F / square(radius) : 0.0F);
+  const float bar_per_block = bar / static_cast<float>(blocks.size());
+  Floats scores = all(0.0F);
+  float expected = 0;
+  for (const PairBlocks::Block& block : blocks) {
+    for (int first = 0; first < PairBlocks::kLength; first += kLanes) {
+      const Floats squares = misses_of(map, block, first).squares;
+      scores += where(squares < limit, hn::MulAdd(squares, slope, all(1.0F)));
+    }
+    // Three standard deviations of a Poisson count.
+    expected += bar_per_block;
+    if (expected > 9.0F && sum_of(scores) < expected - 3.0F * std::sqrt(expected)) return 0;
+  }
+  return sum_of(scores);
+}
+
+void store_errors(const PlaneMap& shared_map, std::span<const PairBlocks::Block> blocks,
+                  float* errors) {
+  const PlaneMap map = shared_map;
+  const Floats infinite = all(std::numeric_limits<float>::infinity());
+  for (const PairBlocks::Block& block : blocks) {
+    for (int first = 0; first < PairBlocks::kLength; first += kLanes, errors += kLanes) {
+      const Floats squares = misses_of(map, block, first).squares;
+      store(hn::IfThenElse(squares < infinite, squares, infinite), errors);
+    }
+  }
+}
+
+/// The matches within the gate. They are few, and the sums cost far more than finding them.
+struct Gated {
+  static constexpr int kBlocks = 8;
+  static constexpr int kRoom = kBlocks * PairBlocks::kLength + kLanes;
+  int count = 0;
+  float x[kRoom], y[kRoom], miss_x[kRoom], miss_y[kRoom];
+};
+
+HWY_INLINE Floats gated_squares(const Gate& gate, Floats x, Floats y) {
+  return hn::MulAdd(hn::MulAdd(all(gate.xx), x, all(gate.xy) * y), x, all(gate.yy) * squared(y));
+}
+
+HWY_INLINE void pass_gate(const Candidate& now, const Gate& gate,
+                          std::span<const PairBlocks::Block> blocks, Gated& kept, Floats* sums) {
+  int count = 0;
+  for (const PairBlocks::Block& block : blocks) {
+    for (int first = 0; first < PairBlocks::kLength; first += kLanes) {
+      const Misses misses = misses_of(now.map, block, first);
+      const Mask is_inlier = misses.squares < all(square(now.radius));
+      sums[kInlierCount] += where(is_inlier, all(1.0F));
+      sums[kInlierSquares] += where(is_inlier, misses.squares);
+      const Packer packer(hn::Abs(gated_squares(gate, misses.miss_x, misses.miss_y)) <
+                          all(square(gate.cutoff)));
+      packer.store_packed(misses.x, kept.x + count);
+      packer.store_packed(misses.y, kept.y + count);
+      packer.store_packed(misses.miss_x, kept.miss_x + count);
+      packer.store_packed(misses.miss_y, kept.miss_y + count);
+      count += packer.count();
+    }
+  }
+  kept.count = count;
+}
+
+void sum_matches(const Refinement& shared_state, std::span<const PairBlocks::Block> blocks,
+                 FitSums& totals) {
+  const Candidate now = shared_state.now;
+  const Gate gate = shared_state.gate;
+  const Floats scale = all(now.scale);
+  Floats sums[kFitSumCount];
+  for (Floats& sum : sums) sum = all(0.0F);
+  Gated kept;
+  for (std::size_t done = 0; done < blocks.size(); done += Gated::kBlocks) {
+    pass_gate(now, gate,
+              blocks.subspan(done, std::min<std::size_t>(Gated::kBlocks, blocks.size() - done)),
+              kept, sums);
+    for (int first = 0; first < kept.count; first += kLanes) {
+      // Every factor is masked, since 0 times NaN is NaN.
+      const Mask counts = hn::FirstN(kFloats, std::min(kept.count - first, kLanes));
+      const Floats miss_x = where(counts, load(kept.miss_x + first));
+      const Floats miss_y = where(counts, load(kept.miss_y + first));
+      const Floats squares = gated_squares(gate, miss_x, miss_y);
+      const Floats weight =
+          where(counts, squared(all(1.0F) - squared(squares * all(1 / square(gate.cutoff)))));
+      const Floats u = where(counts, (load(kept.x + first) - all(now.centre_x)) * scale);
+      const Floats v = where(counts, (load(kept.y + first) - all(now.centre_y)) * scale);
+      ADD_TO_NORMAL_EQUATIONS(Floats, sums, weight, u, v, miss_x * scale, miss_y * scale);
+      sums[kWeightedSquares] += weight * squares;
+    }
+  }
+  for (int index = 0; index < kFitSumCount; ++index) totals[index] = sum_of(sums[index]);
+}
+
+}  // namespace
+}  // namespace saccade::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace saccade::detail {
+
+HWY_EXPORT(score_blocks);
+HWY_EXPORT(store_errors);
+HWY_EXPORT(sum_matches);
+
+void PairBlocks::assign(std::span<const PointPair> matches, std::size_t step) {
+  blocks_.resize((matches.size() + kLength - 1) / kLength);
+  if (blocks_.empty()) return;
+  blocks_.back().x1.fill(std::numeric_limits<float>::quiet_NaN());
+  std::size_t from = 0;
+  for (std::size_t index = 0; index < matches.size(); ++index) {
+    Block& block = blocks_[index / kLength];
+    block.x1[index % kLength] = matches[from].x1;
+    block.y1[index % kLength] = matches[from].y1;
+    block.x2[index % kLength] = matches[from].x2;
+    block.y2[index % kLength] = matches[from].y2;
+    from += step;
+    if (from >= matches.size()) from -= matches.size();
+  }
+}
+
+float score_map(const PlaneMap& map, const PairBlocks& pairs, float radius, bool is_graded,
+                float bar) {
+  return HWY_DYNAMIC_DISPATCH(score_blocks)(map, pairs.blocks(), radius, is_graded, bar);
+}
+
+void find_errors(const PlaneMap& map, const PairBlocks& pairs, std::vector<float>& errors) {
+  errors.resize(pairs.blocks().size() * PairBlocks::kLength);
+  HWY_DYNAMIC_DISPATCH(store_errors)(map, pairs.blocks(), errors.data());
+}
+
+FitSums sum_blocks(const Refinement& state, const PairBlocks& pairs) {
+  FitSums sums{};
+  HWY_DYNAMIC_DISPATCH(sum_matches)(state, pairs.blocks(), sums);
+  return sums;
+}
+
+}  // namespace saccade::detail
+#endif

@@ -1,0 +1,276 @@
+// The public HomographyEstimator: checks and centres its input, hands it to the device's back end
+// in slices, and makes the results.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+
+#include "core/limits.hpp"
+#include "robust/cpu_homography.hpp"
+#include "robust/gpu_homography.hpp"
+#include "robust/precision.hpp"
+#include "runtime/device_context.hpp"
+#include "saccade/error.hpp"
+#include "saccade/homography.hpp"
+
+namespace saccade {
+namespace detail {
+namespace {
+
+// A slice of a batch is solved at once. This bounds the workspace and a kernel's time.
+constexpr std::size_t kMaxSliceProblems = 1024;
+
+template <class Real>
+void check_problem(const FitProblem<Real>& problem) {
+  if (problem.matches.size() > kMaxFitMatches) {
+    throw LimitExceeded(fmt::format("there are {} matches; the limit is {}", problem.matches.size(),
+                                    kMaxFitMatches));
+  }
+  if (!problem.distances.empty() && problem.distances.size() != problem.matches.size()) {
+    throw InvalidArgument(
+        fmt::format("there are {} distances for {} matches; give one each or none",
+                    problem.distances.size(), problem.matches.size()));
+  }
+}
+
+}  // namespace
+
+class HomographyBackend {
+ public:
+  HomographyBackend(Device device, const HomographyOptions& options)
+      : device_(std::move(device)), options_(options) {}
+  HomographyBackend(const HomographyBackend&) = delete;
+  HomographyBackend& operator=(const HomographyBackend&) = delete;
+  virtual ~HomographyBackend() = default;
+
+  template <class Real>
+  void estimate(std::span<const FitProblem<Real>> problems, std::span<HomographyFit> fits) {
+    std::ranges::for_each(problems, check_problem<Real>);
+    while (!problems.empty()) {
+      const std::size_t taken = lay_out(problems);
+      solve_slice(problems.first(taken), fits);
+      problems = problems.subspan(taken);
+      fits = fits.subspan(taken);
+    }
+  }
+
+ protected:
+  /// The problems' centred matches end to end, in pinned memory.
+  struct Slice {
+    std::vector<FitRequest> requests;
+    std::vector<int> counts;
+    std::span<PointPair> pairs;
+    std::span<float> distances;
+  };
+
+  [[nodiscard]] DeviceContext& context() const { return *DeviceContext::of(device_); }
+
+ private:
+  using Masks = std::vector<std::uint8_t>;
+
+  virtual std::span<const FitReport> search(const Slice& slice) = 0;
+
+  /// Makes room for as many of the problems as a slice takes, and returns their number.
+  template <class Real>
+  std::size_t lay_out(std::span<const FitProblem<Real>> problems) {
+    slice_.requests.clear();
+    std::size_t total = 0;
+    for (const auto& problem : problems.first(std::min(problems.size(), kMaxSliceProblems))) {
+      if (total + problem.matches.size() > kMaxFitMatches) break;
+      slice_.requests.push_back({.first = static_cast<int>(total)});
+      total += problem.matches.size();
+    }
+    if (total > capacity_ || !staging_) {
+      const std::size_t capacity = std::bit_ceil(total);
+      staging_ = device_.allocate_pinned(capacity * (sizeof(PointPair) + sizeof(float)));
+      capacity_ = capacity;
+    }
+    auto* pairs = static_cast<PointPair*>(staging_.get());
+    slice_.pairs = {pairs, total};
+    slice_.distances = {reinterpret_cast<float*>(pairs + capacity_), total};
+    slice_.counts.resize(slice_.requests.size());
+    origins_.resize(slice_.requests.size());
+    return slice_.requests.size();
+  }
+
+  template <class Real>
+  void solve_slice(std::span<const FitProblem<Real>> problems, std::span<HomographyFit> fits) {
+    const int count = static_cast<int>(problems.size());
+    context().pool().for_each(count, [&](int index) {
+      const int first = slice_.requests[index].first;
+      const Centring centring = centre_matches(problems[index], slice_.pairs.data() + first,
+                                               slice_.distances.data() + first);
+      slice_.requests[index] =
+          make_fit_request(options_, centring.extents, !problems[index].distances.empty());
+      slice_.requests[index].first = first;
+      slice_.counts[index] = centring.count;
+      origins_[index] = centring.origin;
+    });
+    const std::span<const FitReport> reports = search(slice_);
+    const std::shared_ptr<Masks> masks = unused_masks();
+    masks->assign(slice_.pairs.size(), 0);
+    context().pool().for_each(count, [&](int index) {
+      fits[index] = make_fit(index, reports[index], problems[index].matches, masks);
+    });
+  }
+
+  template <class Real>
+  [[nodiscard]] HomographyFit make_fit(int index, const FitReport& report,
+                                       std::span<const Correspondence<Real>> matches,
+                                       const std::shared_ptr<Masks>& masks) const {
+    const FitRequest& request = slice_.requests[index];
+    std::uint8_t* mask = masks->data() + request.first;
+    HomographyFit fit;
+    fit.status_ = static_cast<FitStatus>(report.status);
+    fit.reason_ = static_cast<FitReason>(report.reason);
+    fit.iterations_ = report.iterations;
+    fit.mask_owner_ = masks;
+    fit.mask_ = {mask, matches.size()};
+    fit.threshold_ = fit ? report.best.radius : options_.threshold;
+    if (!fit) return fit;
+    fit.homography_ = finished_matrix(request, report, origins_[index], matches);
+    const Support support = mark_inliers(fit.homography_, fit.threshold_, matches, mask);
+    fit.inliers_ = support.inliers;
+    fit.residual_ = support.residual;
+    return fit;
+  }
+
+  /// Two take turns, since a caller often holds the last result while asking for the next.
+  std::shared_ptr<Masks> unused_masks() {
+    std::swap(masks_[0], masks_[1]);
+    if (masks_[0].use_count() != 1) masks_[0] = std::make_shared<Masks>();
+    // Another thread may have been the last to read them.
+    std::atomic_thread_fence(std::memory_order_acquire);
+    return masks_[0];
+  }
+
+  Device device_;
+  HomographyOptions options_;
+  Slice slice_;
+  std::vector<Correspondence<double>> origins_;
+  std::shared_ptr<void> staging_;
+  std::size_t capacity_ = 0;
+  std::array<std::shared_ptr<Masks>, 2> masks_;
+};
+
+namespace {
+
+class HomographyOnGpu final : public HomographyBackend {
+ public:
+  HomographyOnGpu(const Device& device, const HomographyOptions& options)
+      : HomographyBackend(device, options) {
+    first_wave_.upload_rows(pairs_, &pair_rows_);
+    first_wave_.upload_rows(distances_, &distance_rows_);
+    first_wave_.upload_rows(counts_, &count_rows_);
+    for (Plan* plan : {&first_wave_, &later_wave_}) {
+      fitter_.record_fit(*plan, pairs_, distances_, counts_);
+      fitter_.record_download(*plan);
+    }
+  }
+
+ private:
+  std::span<const FitReport> search(const Slice& slice) override {
+    // Powers of two, so that a stream of problems of varied size soon stops growing them.
+    const std::size_t capacity = std::bit_ceil(slice.pairs.size());
+    pairs_.grow(capacity);
+    distances_.grow(capacity);
+    counts_.grow(slice.counts.size());
+    const bool has_distances = std::ranges::any_of(slice.requests, &FitRequest::has_distances);
+    pair_rows_ = {slice.pairs.data(), slice.pairs.size_bytes()};
+    distance_rows_ = {slice.distances.data(), has_distances ? slice.distances.size_bytes() : 0};
+    count_rows_ = {slice.counts.data(), std::span(slice.counts).size_bytes()};
+    fitter_.prepare(slice.requests, capacity);
+    first_wave_.run();
+    while (fitter_.prepare_next_wave()) later_wave_.run();
+    return fitter_.reports();
+  }
+
+  Stream stream_{context().gpu()};
+  Rows pair_rows_;
+  Rows distance_rows_;
+  Rows count_rows_;
+  Buffer<PointPair> pairs_{stream_};
+  Buffer<float> distances_{stream_};
+  Buffer<int> counts_{stream_};
+  GpuHomography fitter_{stream_};
+  Plan first_wave_{stream_};
+  Plan later_wave_{stream_};
+};
+
+class HomographyOnCpu final : public HomographyBackend {
+ public:
+  using HomographyBackend::HomographyBackend;
+
+ private:
+  // A result depends on its problem alone, so the threads may take the problems as they come.
+  std::span<const FitReport> search(const Slice& slice) override {
+    const int count = static_cast<int>(slice.requests.size());
+    reports_.resize(count);
+    std::atomic<int> next = 0;
+    context().pool().for_each(std::min(count, context().pool().threads()), [&](int worker) {
+      for (int index = next++; index < count; index = next++) {
+        const FitRequest& request = slice.requests[index];
+        reports_[index] =
+            fitters_[worker].fit(request, slice.pairs.subspan(request.first, slice.counts[index]),
+                                 slice.distances.subspan(request.first, slice.counts[index]));
+      }
+    });
+    return reports_;
+  }
+
+  std::vector<CpuHomography> fitters_{static_cast<std::size_t>(context().pool().threads())};
+  std::vector<FitReport> reports_;
+};
+
+template <class Real>
+HomographyFit estimate_one(HomographyBackend& backend, const FitProblem<Real>& problem) {
+  HomographyFit fit;
+  backend.estimate(std::span(&problem, 1), std::span(&fit, 1));
+  return fit;
+}
+
+template <class Real>
+std::vector<HomographyFit> estimate_all(HomographyBackend& backend,
+                                        std::span<const FitProblem<Real>> problems) {
+  std::vector<HomographyFit> fits(problems.size());
+  backend.estimate(problems, fits);
+  return fits;
+}
+
+}  // namespace
+}  // namespace detail
+
+HomographyEstimator::HomographyEstimator(const Device& device, const HomographyOptions& options) {
+  detail::check_homography_options(options);
+  if (device.backend() == Backend::cpu) {
+    backend_ = std::make_unique<detail::HomographyOnCpu>(device, options);
+  } else {
+    backend_ = std::make_unique<detail::HomographyOnGpu>(device, options);
+  }
+}
+HomographyEstimator::HomographyEstimator(HomographyEstimator&& other) noexcept = default;
+HomographyEstimator& HomographyEstimator::operator=(HomographyEstimator&& other) noexcept = default;
+HomographyEstimator::~HomographyEstimator() = default;
+
+HomographyFit HomographyEstimator::estimate(std::span<const Correspondence<float>> matches,
+                                            std::span<const float> distances) {
+  return detail::estimate_one<float>(*backend_, {matches, distances});
+}
+
+HomographyFit HomographyEstimator::estimate(std::span<const Correspondence<double>> matches,
+                                            std::span<const float> distances) {
+  return detail::estimate_one<double>(*backend_, {matches, distances});
+}
+
+std::vector<HomographyFit> HomographyEstimator::estimate_batch(
+    std::span<const FitProblem<float>> problems) {
+  return detail::estimate_all(*backend_, problems);
+}
+
+std::vector<HomographyFit> HomographyEstimator::estimate_batch(
+    std::span<const FitProblem<double>> problems) {
+  return detail::estimate_all(*backend_, problems);
+}
+
+}  // namespace saccade

@@ -1,0 +1,227 @@
+// A Gauss-Newton step on the errors in the second image. The map H becomes (I + D) H, where D acts
+// on the second image in the candidate's frame. So no entry of H is special, and the normal
+// equations hold only moments of the landing points (u, v).
+#pragma once
+
+#include "robust/kernels/model.h"
+
+BEGIN_SHARED_CODE
+
+// Weighted sums over the matches; (X, Y) is the error, and Q is uu + vv.
+enum {
+  kWeight,
+  kU,
+  kV,
+  kUU,
+  kUV,
+  kVV,
+  kUUU,
+  kUUV,
+  kUVV,
+  kVVV,
+  kQUU,
+  kQUV,
+  kQVV,
+  kXU,
+  kXV,
+  kX,
+  kYU,
+  kYV,
+  kY,
+  kRadialU,  // (Xu + Yv) u
+  kRadialV,
+  kWeightedSquares,  // Of the errors' lengths at the gate.
+  // Over the inliers, with no weights.
+  kInlierCount,
+  kInlierSquares,
+  kFitSumCount
+};
+
+// Adds a match to the sums before kWeightedSquares. A macro, so that it serves floats and vectors.
+#define ADD_TO_NORMAL_EQUATIONS(Number, sums, weight, u, v, x, y) \
+  do {                                                            \
+    const Number wu = (weight) * (u);                             \
+    const Number wv = (weight) * (v);                             \
+    const Number uu = wu * (u);                                   \
+    const Number uv = wu * (v);                                   \
+    const Number vv = wv * (v);                                   \
+    const Number q = (u) * (u) + (v) * (v);                       \
+    const Number radial = (x) * (u) + (y) * (v);                  \
+    (sums)[kWeight] += (weight);                                  \
+    (sums)[kU] += wu;                                             \
+    (sums)[kV] += wv;                                             \
+    (sums)[kUU] += uu;                                            \
+    (sums)[kUV] += uv;                                            \
+    (sums)[kVV] += vv;                                            \
+    (sums)[kUUU] += uu * (u);                                     \
+    (sums)[kUUV] += uu * (v);                                     \
+    (sums)[kUVV] += vv * (u);                                     \
+    (sums)[kVVV] += vv * (v);                                     \
+    (sums)[kQUU] += q * uu;                                       \
+    (sums)[kQUV] += q * uv;                                       \
+    (sums)[kQVV] += q * vv;                                       \
+    (sums)[kXU] += wu * (x);                                      \
+    (sums)[kXV] += wv * (x);                                      \
+    (sums)[kX] += (weight) * (x);                                 \
+    (sums)[kYU] += wu * (y);                                      \
+    (sums)[kYV] += wv * (y);                                      \
+    (sums)[kY] += (weight) * (y);                                 \
+    (sums)[kRadialU] += wu * radial;                              \
+    (sums)[kRadialV] += wv * radial;                              \
+  } while (0)
+
+// Which misses get weight: those whose squared length, xx x^2 + xy x y + yy y^2, is below cutoff^2.
+typedef struct {
+  float cutoff;
+  float xx, xy, yy;
+} Gate;
+
+DEVICE Gate round_gate(float cutoff) {
+  const Gate gate = {cutoff, 1.0f, 0.0f, 1.0f};
+  return gate;
+}
+
+CONSTANT float kMaxGateElongation = 8.0f;
+
+// Noise in the first image is stretched by the map's Jacobian J, so misses scatter as I + J J'. The
+// gate has that shape at the inliers' centre, and `cutoff` is its shorter radius.
+DEVICE Gate final_gate(const FitRequest* request, const Candidate* candidate, float cutoff) {
+  // RANSAC is asked for the most matches within a round threshold.
+  if (request->method == kByCount) return round_gate(cutoff);
+  const Point x = minus(candidate->map.x, scaled(candidate->map.w, candidate->centre_x));
+  const Point y = minus(candidate->map.y, scaled(candidate->map.w, candidate->centre_y));
+  const Point source = cross_product(x, y);
+  const float w = dot_product(candidate->map.w, source) / source.z;
+  const float xx = square(w) + square(x.x) + square(x.y);
+  const float xy = x.x * y.x + x.y * y.y;
+  const float yy = square(w) + square(y.x) + square(y.y);
+  const float longest = 0.5f * (xx + yy) + sqrtf(square(0.5f * (xx - yy)) + square(xy));
+  const float least = 1.0f / square(kMaxGateElongation);
+  const float share = (1.0f - least) / longest;
+  const Gate gate = {cutoff, least + share * yy, -2.0f * share * xy, least + share * xx};
+  return gate;
+}
+
+// Adds a match that lands at (x, y) and misses by (miss_x, miss_y). Its weight, (1 - r^4)^2 at r
+// cutoffs, is flatter than Tukey's biweight, so that it takes almost nothing from true matches.
+DEVICE void add_miss(const Candidate* candidate, Gate gate, float x, float y, float miss_x,
+                     float miss_y, float* sums) {
+  const float squares = square(miss_x) + square(miss_y);
+  const float gated = (gate.xx * miss_x + gate.xy * miss_y) * miss_x + gate.yy * square(miss_y);
+  const float room = 1.0f - square(gated * (1.0f / square(gate.cutoff)));
+  if (room > 0.0f) {
+    const float weight = square(room);
+    const float scale = candidate->scale;
+    const float u = (x - candidate->centre_x) * scale;
+    const float v = (y - candidate->centre_y) * scale;
+    ADD_TO_NORMAL_EQUATIONS(float, sums, weight, u, v, miss_x* scale, miss_y* scale);
+    sums[kWeightedSquares] += weight * gated;
+  }
+  if (squares < square(candidate->radius)) {
+    sums[kInlierCount] += 1.0f;
+    sums[kInlierSquares] += squares;
+  }
+}
+
+// Keeps directions that the points barely fix from amplifying rounding errors.
+CONSTANT float kFitDamping = 1.00001f;
+
+// The inverse of the Cholesky factor of the moments of (u, v, 1), as a map.
+DEVICE PlaneMap whitening(const float* sums) {
+  const float mean_u = sums[kU] / sums[kWeight];
+  const float mean_v = sums[kV] / sums[kWeight];
+  const float uu = sums[kUU] * kFitDamping - mean_u * sums[kU];
+  const float uv = sums[kUV] - mean_u * sums[kV];
+  const float vv = sums[kVV] * kFitDamping - mean_v * sums[kV];
+  const float slope = uv / uu;
+  const PlaneMap map = {
+      scaled(point(1.0f, 0.0f, -mean_u), rsqrtf(uu)),
+      scaled(point(-slope, 1.0f, slope * mean_u - mean_v), rsqrtf(vv - slope * uv)),
+      point(0.0f, 0.0f, rsqrtf(sums[kWeight]))};
+  return map;
+}
+
+DEVICE Point times_column(PlaneMap map, Point column) {
+  return point(dot_product(map.x, column), dot_product(map.y, column), dot_product(map.w, column));
+}
+
+DEVICE Point row_times(Point row, PlaneMap map) {
+  return plus(plus(scaled(map.x, row.x), scaled(map.y, row.y)), scaled(map.w, row.z));
+}
+
+DEVICE PlaneMap similarity_step(const float* sums) {
+  const float mean_u = sums[kU] / sums[kWeight];
+  const float mean_v = sums[kV] / sums[kWeight];
+  const float spread = sums[kUU] + sums[kVV] - mean_u * sums[kU] - mean_v * sums[kV];
+  const float zoom = (sums[kXU] + sums[kYV] - sums[kX] * mean_u - sums[kY] * mean_v) / spread;
+  const float turn = (sums[kYU] - sums[kXV] - sums[kY] * mean_u + sums[kX] * mean_v) / spread;
+  const PlaneMap step = {{zoom, -turn, sums[kX] / sums[kWeight] - zoom * mean_u + turn * mean_v},
+                         {turn, zoom, sums[kY] / sums[kWeight] - turn * mean_u - zoom * mean_v},
+                         {0.0f, 0.0f, 0.0f}};
+  return step;
+}
+
+// The two affine rows share one 3x3 block, which leaves a 2x2 Schur complement for the third.
+DEVICE PlaneMap projective_step(const float* sums, bool has_perspective) {
+  const PlaneMap white = whitening(sums);
+  Point x = times_column(white, point(sums[kXU], sums[kXV], sums[kX]));
+  Point y = times_column(white, point(sums[kYU], sums[kYV], sums[kY]));
+  Point w = point(0.0f, 0.0f, 0.0f);
+  if (has_perspective) {
+    const Point uu = times_column(white, point(sums[kUUU], sums[kUUV], sums[kUU]));
+    const Point uv = times_column(white, point(sums[kUUV], sums[kUVV], sums[kUV]));
+    const Point vv = times_column(white, point(sums[kUVV], sums[kVVV], sums[kVV]));
+    const float a = sums[kQUU] * kFitDamping - dot_product(uu, uu) - dot_product(uv, uv);
+    const float b = sums[kQUV] - dot_product(uu, uv) - dot_product(uv, vv);
+    const float c = sums[kQVV] * kFitDamping - dot_product(uv, uv) - dot_product(vv, vv);
+    const float along_u = dot_product(uu, x) + dot_product(uv, y) - sums[kRadialU];
+    const float along_v = dot_product(uv, x) + dot_product(vv, y) - sums[kRadialV];
+    w = scaled(point(c * along_u - b * along_v, a * along_v - b * along_u, 0.0f),
+               1.0f / (a * c - b * b));
+    x = plus(x, plus(scaled(uu, w.x), scaled(uv, w.y)));
+    y = plus(y, plus(scaled(uv, w.x), scaled(vv, w.y)));
+  }
+  const PlaneMap step = {row_times(x, white), row_times(y, white), w};
+  return step;
+}
+
+// What to add to the candidate's map; zeros if the sums do not fix one.
+DEVICE PlaneMap correction(const Candidate* candidate, int sample_size, const float* sums) {
+  const PlaneMap step = sample_size == kSimilaritySample
+                            ? similarity_step(sums)
+                            : projective_step(sums, sample_size == kHomographySample);
+  const float size =
+      dot_product(step.x, step.x) + dot_product(step.y, step.y) + dot_product(step.w, step.w);
+  // No true step is this large, and NaN fails too.
+  if (size < 1.0f) {
+    const PlaneMap map = candidate->map;
+    const PlaneMap framed = {
+        scaled(minus(map.x, scaled(map.w, candidate->centre_x)), candidate->scale),
+        scaled(minus(map.y, scaled(map.w, candidate->centre_y)), candidate->scale), map.w};
+    const Point w = row_times(step.w, framed);
+    const float spread = 1.0f / candidate->scale;
+    const PlaneMap change = {
+        plus(scaled(row_times(step.x, framed), spread), scaled(w, candidate->centre_x)),
+        plus(scaled(row_times(step.y, framed), spread), scaled(w, candidate->centre_y)), w};
+    return change;
+  }
+  return no_candidate().map;
+}
+
+// Takes the step, and moves the frame to the weighted points.
+DEVICE void improve(Candidate* candidate, int sample_size, const float* sums) {
+  const PlaneMap change = correction(candidate, sample_size, sums);
+  candidate->map.x = plus(candidate->map.x, change.x);
+  candidate->map.y = plus(candidate->map.y, change.y);
+  candidate->map.w = plus(candidate->map.w, change.w);
+  const float mean_u = sums[kU] / sums[kWeight];
+  const float mean_v = sums[kV] / sums[kWeight];
+  const float variance = (sums[kUU] + sums[kVV]) / sums[kWeight] - square(mean_u) - square(mean_v);
+  if (variance > 1e-4f) {
+    candidate->centre_x += mean_u / candidate->scale;
+    candidate->centre_y += mean_v / candidate->scale;
+    candidate->scale *= rsqrtf(variance);
+  }
+}
+
+END_SHARED_CODE

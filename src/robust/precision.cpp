@@ -1,0 +1,167 @@
+#include "robust/precision.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+#include "robust/kernels/least_squares.h"
+
+namespace saccade::detail {
+namespace {
+
+constexpr std::size_t kCentreSamples = 15;
+// Each pass gains the five digits or so of a step solved in float.
+constexpr int kPolishPasses = 2;
+// A last entry this small beside the rest of its row is what rounding leaves of 0.
+constexpr double kNegligibleCorner = 1e-6;
+
+template <class Real>
+bool is_finite(const Correspondence<Real>& match) {
+  return std::isfinite(match.x1) && std::isfinite(match.y1) && std::isfinite(match.x2) &&
+         std::isfinite(match.y2);
+}
+
+/// From a few matches: medians, because one wild row must not move the origin.
+template <class Real>
+Centring survey(std::span<const Correspondence<Real>> matches) {
+  std::array<std::array<double, kCentreSamples>, 4> columns{};
+  std::size_t taken = 0;
+  for (std::size_t part = 0; part < kCentreSamples; ++part) {
+    const auto end = matches.begin() + (part + 1) * matches.size() / kCentreSamples;
+    const auto match = std::find_if(matches.begin() + part * matches.size() / kCentreSamples, end,
+                                    is_finite<Real>);
+    if (match == end) continue;
+    columns[0][taken] = match->x1;
+    columns[1][taken] = match->y1;
+    columns[2][taken] = match->x2;
+    columns[3][taken++] = match->y2;
+  }
+  if (taken == 0) return {};
+  std::array<float, 4> ranges{};
+  for (std::size_t axis = 0; axis < columns.size(); ++axis) {
+    std::ranges::sort(std::span(columns[axis]).first(taken));
+    ranges[axis] = static_cast<float>(columns[axis][taken - 1] - columns[axis][0]);
+  }
+  const std::size_t middle = taken / 2;
+  return {{columns[0][middle], columns[1][middle], columns[2][middle], columns[3][middle]},
+          {std::ranges::min(ranges), std::ranges::max(ranges)}};
+}
+
+template <class Real>
+Correspondence<double> relative(const Correspondence<Real>& match,
+                                const Correspondence<double>& origin) {
+  return {match.x1 - origin.x1, match.y1 - origin.y1, match.x2 - origin.x2, match.y2 - origin.y2};
+}
+
+struct Landing {
+  double x, y;
+};
+
+Landing land(const Matrix3& h, double x, double y) {
+  const double inverse_w = 1 / (h[6] * x + h[7] * y + h[8]);
+  return {(h[0] * x + h[1] * y + h[2]) * inverse_w, (h[3] * x + h[4] * y + h[5]) * inverse_w};
+}
+
+/// Rounding must not give a similarity a shear.
+void add_map(Matrix3& matrix, const PlaneMap& map, int sample_size) {
+  const auto entries = std::bit_cast<std::array<float, 9>>(map);
+  std::ranges::transform(matrix, entries, matrix.begin(), std::plus{});
+  if (sample_size == kSimilaritySample) {
+    matrix[3] = -matrix[1];
+    matrix[4] = matrix[0];
+  }
+}
+
+/// Iterative refinement: the errors are exact, so the step itself may be solved in float.
+void polish(const FitRequest& request, const FitReport& report,
+            const Correspondence<double>& origin, std::span<const Correspondence<double>> matches,
+            Matrix3& matrix) {
+  const Gate gate = final_gate(&request, &report.best, report.cutoff);
+  Candidate frame = report.best;
+  frame.map = report.map;
+  for (int pass = 0; pass < kPolishPasses; ++pass) {
+    std::array<float, kFitSumCount> sums{};
+    for (const Correspondence<double>& given : matches) {
+      const Correspondence<double> match = relative(given, origin);
+      const Landing landed = land(matrix, match.x1, match.y1);
+      add_miss(&frame, gate, static_cast<float>(landed.x), static_cast<float>(landed.y),
+               static_cast<float>(match.x2 - landed.x), static_cast<float>(match.y2 - landed.y),
+               sums.data());
+    }
+    add_map(matrix, correction(&frame, request.sample_size, sums.data()), request.sample_size);
+  }
+}
+
+}  // namespace
+
+template <class Real>
+Centring centre_matches(const FitProblem<Real>& problem, PointPair* pairs, float* distances) {
+  Centring centring = survey(problem.matches);
+  const Correspondence<double> origin = centring.origin;
+  int count = 0;
+  for (std::size_t index = 0; index < problem.matches.size(); ++index) {
+    if (!is_finite(problem.matches[index])) continue;
+    const Correspondence<double> match = relative(problem.matches[index], origin);
+    if (!problem.distances.empty()) distances[count] = problem.distances[index];
+    pairs[count++] = {static_cast<float>(match.x1), static_cast<float>(match.y1),
+                      static_cast<float>(match.x2), static_cast<float>(match.y2)};
+  }
+  centring.count = count;
+  return centring;
+}
+
+template <class Real>
+Matrix3 finished_matrix(const FitRequest& request, const FitReport& report,
+                        const Correspondence<double>& origin,
+                        std::span<const Correspondence<Real>> matches) {
+  Matrix3 h{};
+  add_map(h, report.map, request.sample_size);
+  if constexpr (std::is_same_v<Real, double>) polish(request, report, origin, matches, h);
+
+  const double w_at_origin = h[8];
+  for (int row = 0; row < 9; row += 3) h[row + 2] -= h[row] * origin.x1 + h[row + 1] * origin.y1;
+  for (int column = 0; column < 3; ++column) {
+    h[column] += origin.x2 * h[6 + column];
+    h[3 + column] += origin.y2 * h[6 + column];
+  }
+  const double divisor = std::abs(h[8]) > kNegligibleCorner * std::abs(w_at_origin)
+                             ? h[8]
+                             : std::sqrt(std::inner_product(h.begin(), h.end(), h.begin(), 0.0));
+  for (double& entry : h) entry /= divisor;
+  return h;
+}
+
+template <class Real>
+Support mark_inliers(const Matrix3& matrix, double threshold,
+                     std::span<const Correspondence<Real>> matches, std::uint8_t* mask) {
+  const Matrix3 h = matrix;  // A byte may alias the original.
+  const double limit = threshold * threshold;
+  int inliers = 0;
+  double sum = 0;
+  for (const Correspondence<Real>& match : matches) {
+    const Landing landed = land(h, match.x1, match.y1);
+    const double x = match.x2 - landed.x;
+    const double y = match.y2 - landed.y;
+    const double squares = x * x + y * y;
+    // Inliers come in no order, so a branch would be mispredicted.
+    const int is_inlier = squares < limit ? 1 : 0;
+    *mask++ = is_inlier;
+    inliers += is_inlier;
+    sum += std::bit_cast<double>(std::bit_cast<std::int64_t>(squares) & -std::int64_t{is_inlier});
+  }
+  return {inliers, std::sqrt(sum / std::max(inliers, 1))};
+}
+
+template Centring centre_matches(const FitProblem<float>&, PointPair*, float*);
+template Centring centre_matches(const FitProblem<double>&, PointPair*, float*);
+template Matrix3 finished_matrix(const FitRequest&, const FitReport&, const Correspondence<double>&,
+                                 std::span<const Correspondence<float>>);
+template Matrix3 finished_matrix(const FitRequest&, const FitReport&, const Correspondence<double>&,
+                                 std::span<const Correspondence<double>>);
+template Support mark_inliers(const Matrix3&, double, std::span<const Correspondence<float>>,
+                              std::uint8_t*);
+template Support mark_inliers(const Matrix3&, double, std::span<const Correspondence<double>>,
+                              std::uint8_t*);
+
+}  // namespace saccade::detail

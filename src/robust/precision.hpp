@@ -1,0 +1,40 @@
+// The host's work in double, on either side of the search in float: centring the matches first,
+// and afterwards the matrix and its mask in the caller's coordinates.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "robust/request.hpp"
+
+namespace saccade::detail {
+
+using Matrix3 = std::array<double, 9>;
+
+struct Centring {
+  Correspondence<double> origin;
+  Extents extents;
+  int count = 0;  ///< Of the finite matches.
+};
+
+/// Copies the finite matches, less their rough median, and their distances if there are any.
+template <class Real>
+Centring centre_matches(const FitProblem<Real>& problem, PointPair* pairs, float* distances);
+
+/// A found model in the caller's coordinates. With doubles, it is polished on them first.
+template <class Real>
+Matrix3 finished_matrix(const FitRequest& request, const FitReport& report,
+                        const Correspondence<double>& origin,
+                        std::span<const Correspondence<Real>> matches);
+
+struct Support {
+  int inliers = 0;
+  double residual = 0;
+};
+
+template <class Real>
+Support mark_inliers(const Matrix3& matrix, double threshold,
+                     std::span<const Correspondence<Real>> matches, std::uint8_t* mask);
+
+}  // namespace saccade::detail

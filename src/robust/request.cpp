@@ -1,0 +1,69 @@
+#include "robust/request.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/limits.hpp"
+#include "saccade/error.hpp"
+
+namespace saccade::detail {
+namespace {
+
+static_assert(kByCloseness == static_cast<int>(FitMethod::automatic) &&
+              kByCount == static_cast<int>(FitMethod::ransac) &&
+              kByMedian == static_cast<int>(FitMethod::lmeds));
+static_assert(kFitFound == static_cast<int>(FitStatus::found) &&
+              kFitOutOfIterations == static_cast<int>(FitStatus::out_of_iterations) &&
+              kFitNoModel == static_cast<int>(FitStatus::no_model));
+static_assert(kFitIsSound == static_cast<int>(FitReason::none) &&
+              kTooFewMatches == static_cast<int>(FitReason::too_few_matches) &&
+              kDegenerateFit == static_cast<int>(FitReason::degenerate) &&
+              kChanceSupport == static_cast<int>(FitReason::chance_support));
+
+// Squares of lengths this far from 1, and of their fractions, still fit a float.
+constexpr float kLeastThreshold = 1e-12F;
+constexpr float kMostThreshold = 1e12F;
+
+int sample_size(MotionModel model) {
+  if (model == MotionModel::similarity) return kSimilaritySample;
+  return model == MotionModel::affine ? kAffineSample : kHomographySample;
+}
+
+}  // namespace
+
+void check_homography_options(const HomographyOptions& options) {
+  const bool is_in_range =
+      options.threshold >= kLeastThreshold && options.threshold <= kMostThreshold;
+  if (!is_in_range) {
+    throw InvalidArgument(
+        fmt::format("the threshold is {} pixels; it must be above 0, from {} to {}",
+                    options.threshold, kLeastThreshold, kMostThreshold));
+  }
+  if (options.max_iterations < 1) {
+    throw InvalidArgument(
+        fmt::format("max_iterations is {}; it must be at least 1", options.max_iterations));
+  }
+  if (options.max_iterations > kMaxFitIterations) {
+    throw LimitExceeded(fmt::format("max_iterations is {}; the limit is {}", options.max_iterations,
+                                    kMaxFitIterations));
+  }
+}
+
+FitRequest make_fit_request(const HomographyOptions& options, Extents extents, bool has_distances) {
+  // Points that all lie within a few thresholds may still fix a model, if they fit it far better.
+  const auto at_most = [](float limit, float length) {
+    return length > 0 ? std::min(limit, length) : limit;
+  };
+  return {.problem_count = 1,
+          .has_distances = has_distances ? 1 : 0,
+          .sample_size = sample_size(options.model),
+          .method = static_cast<int>(options.method),
+          .seed = options.seed,
+          .max_iterations = options.max_iterations,
+          .threshold = options.threshold,
+          .min_height = at_most(options.threshold, extents.least / 100),
+          .min_radius = at_most(options.threshold / 256, extents.most * 2e-5F)};
+}
+
+}  // namespace saccade::detail

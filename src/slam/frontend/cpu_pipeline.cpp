@@ -1,0 +1,87 @@
+// A frame on the CPU: the four stages, one after another.
+#include <algorithm>
+
+#include "slam/frontend/pipeline.hpp"
+#include "tracking/cpu_tracker.hpp"
+#include "volume/cpu_volume.hpp"
+
+namespace saccade::detail {
+namespace {
+
+class CpuPipeline final : public Pipeline {
+ public:
+  CpuPipeline(std::shared_ptr<CpuVolume> volume, const TrackerSetup& setup)
+      : volume_(std::move(volume)),
+        camera_(setup.camera()),
+        model_camera_(setup.tracking_camera()),
+        tracker_(volume_->context().pool(), setup) {}
+
+  FrameOutcome process(const Frame& frame, const TrackRequest& request,
+                       const Pose& world_from_model, bool fuse, StageTimes* times) override {
+    FrameOutcome outcome;
+    request_ = halves_.for_search(request);
+    has_color_ = has_pixels(frame.color);
+    run_stage(times, &StageTimes::preprocess, [&] {
+      tracker_.preprocess(request_, frame.depth);
+      if (!has_color_) return;
+      color_.set(volume_->context().pool(), frame.color,
+                 make_color_request(frame.color, camera_, request.ratio, {}), tracker_.metres());
+      if (request.has_reference != 0) tracker_.shade(color_.paints());
+    });
+    run_stage(times, &StageTimes::track,
+              [&] { outcome.report = tracker_.search(request_, models_); });
+    search_ = outcome.report.search;
+    const Motion motion = motion_of(&request_, search_);
+    if (motion.accepted == 0) return outcome;
+    run_stage(times, fuse ? &StageTimes::integrate : &StageTimes::raycast, [&] {
+      volume_->open_view(&tracker_.metres(), {camera_, model_camera_, world_from_model}, motion);
+      if (fuse) outcome.map_full = !volume_->fuse(has_color_ ? &color_ : nullptr);
+    });
+    run_stage(times, &StageTimes::raycast, [&] { cast_rays(); });
+    return outcome;
+  }
+
+  Snapshot snapshot(bool with_model) override {
+    return make_snapshot(model_camera_, volume_->options().max_depth,
+                         tracker_.finest_depths().packed(),
+                         with_model ? volume_->ray_depths().packed() : std::vector<float>{},
+                         has_color_ ? color_.paints() : std::span<const Paint>{});
+  }
+
+  void set_reference(std::span<const Paint> paints) override { tracker_.set_reference(paints); }
+
+  std::vector<uchar> judge_pixels() override { return tracker_.judge(request_, search_, models_); }
+
+  void render_model(const Pose& world_from_model) override {
+    volume_->open_view(nullptr, {camera_, model_camera_, world_from_model}, kAtTheBase);
+    cast_rays();
+  }
+
+  void clear_model() override { std::ranges::fill(models_, Surfel{}); }
+
+ private:
+  void cast_rays() {
+    volume_->cast_rays(std::span(models_).subspan(halves_.spare()));
+    halves_.note_rendered();
+  }
+
+  std::shared_ptr<CpuVolume> volume_;
+  Camera camera_;
+  Camera model_camera_;
+  CpuTracker tracker_;
+  ModelHalves halves_{model_camera_};
+  std::vector<Surfel> models_ = std::vector<Surfel>(halves_.size());
+  TrackRequest request_{};
+  Search search_{};
+  CpuColor color_;
+  bool has_color_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Pipeline> make_cpu_pipeline(const std::shared_ptr<Volume>& volume,
+                                            const TrackerSetup& setup) {
+  return std::make_unique<CpuPipeline>(std::static_pointer_cast<CpuVolume>(volume), setup);
+}
+
+}  // namespace saccade::detail

@@ -1,0 +1,163 @@
+// A frame on a GPU: one plan, in which the tracker hands its pose to the volume on the device.
+#include "slam/frontend/pipeline.hpp"
+#include "tracking/gpu_tracker.hpp"
+#include "volume/gpu_volume.hpp"
+
+namespace saccade::detail {
+namespace {
+
+/// The plans that differ between frames with colour and without.
+struct FramePlans {
+  const Stream& stream;
+  Plan whole{stream};
+  Plan mapping{stream};  // The frame's second half, for when the pool overflowed.
+  Plan unfused{stream};
+  // Stages are the same launches as the whole frame, cut where they are timed.
+  Plan preprocess_stage{stream};
+  Plan integrate_stage{stream};
+};
+
+class GpuPipeline final : public Pipeline {
+ public:
+  GpuPipeline(std::shared_ptr<GpuVolume> volume, const TrackerSetup& setup)
+      : volume_(std::move(volume)),
+        camera_(setup.camera()),
+        model_camera_(setup.tracking_camera()),
+        tracker_(volume_->stream(), setup) {
+    model_.fill_bytes(0);
+
+    record_frames(depth_plans_, false);
+    record_frames(color_plans_, true);
+    tracker_.record_judging(judging_, model_, outcomes_);
+    record_search(search_stage_, true);
+    record_raycast(raycast_stage_, true);
+    reference_plan_.upload_rows(reference_paints_, &reference_rows_);
+    tracker_.record_reference(reference_plan_, reference_paints_);
+
+    volume_->record_known_pose(render_);
+    record_raycast(render_, false);
+  }
+
+  FrameOutcome process(const Frame& frame, const TrackRequest& request,
+                       const Pose& world_from_model, bool fuse, StageTimes* times) override {
+    tracker_.prepare(halves_.for_search(request));
+    prepare_volume(frame.depth, world_from_model);
+    has_color_ = has_pixels(frame.color);
+    if (has_color_) volume_->prepare_color(frame.color, camera_, request.ratio);
+    FramePlans& plans = has_color_ ? color_plans_ : depth_plans_;
+    bool fits = true;
+    if (times != nullptr) {
+      run_stage(times, &StageTimes::preprocess, [&] { plans.preprocess_stage.run(); });
+      run_stage(times, &StageTimes::track, [&] { search_stage_.run(); });
+      if (fuse) {
+        run_stage(times, &StageTimes::integrate, [&] {
+          plans.integrate_stage.run();
+          fits = volume_->commit(plans.integrate_stage);
+        });
+        // Again, now that the volume has the frame's new blocks.
+        prepare_volume(frame.depth, world_from_model);
+      }
+      run_stage(times, &StageTimes::raycast, [&] { raycast_stage_.run(); });
+    } else if (fuse) {
+      plans.whole.run();
+      fits = volume_->commit(plans.mapping);
+    } else {
+      plans.unfused.run();
+    }
+    if (tracker_.report().search.verdict == kFits) halves_.note_rendered();
+    return {tracker_.report(), !fits};
+  }
+
+  Snapshot snapshot(bool with_model) override {
+    const std::size_t pixels = pixel_count(model_camera_);
+    return make_snapshot(model_camera_, volume_->options().max_depth,
+                         tracker_.depths().read(pixels),
+                         volume_->ray_depths().read(with_model ? pixels : 0),
+                         volume_->color().paints().read(has_color_ ? pixels : 0));
+  }
+
+  void set_reference(std::span<const Paint> paints) override {
+    reference_rows_ = {paints.data(), paints.size_bytes()};
+    reference_paints_.grow(paints.size());
+    reference_plan_.run();
+  }
+
+  std::vector<uchar> judge_pixels() override {
+    outcomes_.grow(pixel_count(model_camera_));
+    judging_.run();
+    return outcomes_.read(pixel_count(model_camera_));
+  }
+
+  void render_model(const Pose& world_from_model) override {
+    prepare_volume({}, world_from_model);
+    render_.run();
+    halves_.note_rendered();
+  }
+
+  void clear_model() override { model_.fill_bytes(0); }
+
+ private:
+  void prepare_volume(const DepthView& depth, const Pose& world_from_model) {
+    volume_->prepare(depth, {camera_, model_camera_, world_from_model}, halves_.spare());
+  }
+
+  void record_frames(FramePlans& plans, bool with_color) {
+    for (Plan* plan : {&plans.whole, &plans.unfused, &plans.preprocess_stage})
+      record_preprocess(*plan, with_color);
+    for (Plan* plan : {&plans.whole, &plans.unfused}) record_search(*plan, with_color);
+    for (Plan* plan : {&plans.whole, &plans.mapping, &plans.integrate_stage}) {
+      volume_->record_open(*plan);
+      volume_->record_integrate(*plan, with_color);
+      if (plan != &plans.integrate_stage)
+        volume_->record_raycast(*plan, true, model_, pixel_count(model_camera_));
+      volume_->record_close(*plan);
+    }
+    record_raycast(plans.unfused, true);
+  }
+
+  void record_preprocess(Plan& plan, bool with_color) {
+    volume_->depth().record_upload(plan, is_distorted(camera_));
+    tracker_.record_preprocess(plan, volume_->depth());
+    if (!with_color) return;
+    volume_->color().record_upload(plan, volume_->depth());
+    tracker_.record_shading(plan, volume_->color().paints());
+  }
+
+  void record_search(Plan& plan, bool with_color) {
+    tracker_.record_search(plan, model_, volume_->motion(), with_color);
+  }
+
+  void record_raycast(Plan& plan, bool guided_by_frame) {
+    volume_->record_open(plan);
+    volume_->record_raycast(plan, guided_by_frame, model_, pixel_count(model_camera_));
+    volume_->record_close(plan);
+  }
+
+  std::shared_ptr<GpuVolume> volume_;
+  Camera camera_;
+  Camera model_camera_;
+  GpuTracker tracker_;
+  ModelHalves halves_{model_camera_};
+  Buffer<Surfel> model_{volume_->stream(), halves_.size()};
+  Buffer<uchar> outcomes_{volume_->stream()};
+  Buffer<Paint> reference_paints_{volume_->stream()};
+  Rows reference_rows_;
+  bool has_color_ = false;
+
+  FramePlans depth_plans_{volume_->stream()};
+  FramePlans color_plans_{volume_->stream()};
+  Plan search_stage_{volume_->stream()};
+  Plan raycast_stage_{volume_->stream()};
+  Plan render_{volume_->stream()};
+  Plan judging_{volume_->stream()};
+  Plan reference_plan_{volume_->stream()};
+};
+
+}  // namespace
+
+std::unique_ptr<Pipeline> make_gpu_pipeline(const std::shared_ptr<Volume>& volume,
+                                            const TrackerSetup& setup) {
+  return std::make_unique<GpuPipeline>(std::static_pointer_cast<GpuVolume>(volume), setup);
+}
+
+}  // namespace saccade::detail

@@ -1,0 +1,48 @@
+#include "slam/map/keyframe.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "rgbd/color_frame.hpp"
+
+namespace saccade::detail {
+
+Snapshot make_snapshot(const Camera& camera, float max_depth, std::span<const float> readings,
+                       std::span<const float> model, std::span<const Paint> colors) {
+  constexpr float kUnitsAtMaxDepth = 60000;
+  constexpr float kAgreeingSigmas = 3;
+  Snapshot view{camera, {camera.width, camera.height}, kUnitsAtMaxDepth / max_depth};
+  for (std::size_t pixel = 0; pixel < view.depth.size(); ++pixel) {
+    const float reading = readings[pixel];
+    const float fused = model.empty() ? 0 : model[pixel];
+    const bool agrees = std::abs(fused - reading) < kAgreeingSigmas * depth_noise(reading);
+    const float metres = std::min(agrees ? fused : reading, max_depth);
+    view.depth.data()[pixel] = static_cast<std::uint16_t>(rintf(metres * view.units_per_metre));
+  }
+  if (!colors.empty()) {
+    view.color = {camera.width, camera.height};
+    std::ranges::transform(colors, view.color.begin(), to_rgb);
+  }
+  return view;
+}
+
+float median_depth(const Snapshot& view) {
+  constexpr std::size_t kStride = 37;  // A prime, so that it follows no column.
+  std::vector<std::uint16_t> readings;
+  for (std::size_t pixel = 0; pixel < view.depth.size(); pixel += kStride) {
+    if (view.depth.data()[pixel] != 0) readings.push_back(view.depth.data()[pixel]);
+  }
+  if (readings.empty()) return Keyframe{}.range;
+  const auto middle = readings.begin() + std::ssize(readings) / 2;
+  std::nth_element(readings.begin(), middle, readings.end());
+  return static_cast<float>(*middle) / view.units_per_metre;
+}
+
+double view_distance(const Pose& first_from_second, float range) {
+  const auto& [rotation, shift] = first_from_second;
+  const double cosine = (rotation[0] + rotation[4] + rotation[8] - 1) / 2;
+  return std::hypot(std::acos(std::clamp(cosine, -1.0, 1.0)),
+                    std::hypot(shift[0], shift[1], shift[2]) / range);
+}
+
+}  // namespace saccade::detail

@@ -1,2 +1,0 @@
-saccade_add_test(homography SOURCES estimator_test.cpp LIBRARIES saccade_scene)
-saccade_test_under_oclgrind(homography)

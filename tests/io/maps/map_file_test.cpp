@@ -1,0 +1,39 @@
+// What a map's checksum cannot tell. tests/slam has the maps that are sound, cut or damaged.
+#include <cmath>
+#include <functional>
+
+#include "slam/saved_map.hpp"
+#include "support/scratch_folder.hpp"
+
+namespace saccade::test {
+namespace {
+
+using detail::SavedMap;
+using testing::HasSubstr;
+
+TEST(SavedMapCheck, RefusesNumbersThatNoScanGives) {
+  const auto flaw_after = [](const std::function<void(SavedMap&, detail::Keyframe&)>& change) {
+    SavedMap map{.voxel_size = 0.01F, .last_pose = Pose{}};
+    map.volume.blocks.resize(detail::kFirstSlot);
+    map.atlas.current = 0;
+    detail::Keyframe& keyframe = map.atlas.graph.keyframes.emplace_back();
+    keyframe.view.camera = {5, 5, 1, 1, 2, 2};
+    change(map, keyframe);
+    return error_of<Error>([&] { map.check(); });
+  };
+  EXPECT_EQ(flaw_after([](auto& map, auto&) { map.last_pose->translation[0] = 7e6; }),
+            "nothing was thrown");
+  EXPECT_THAT(flaw_after([](auto& map, auto&) { map.last_pose->translation[0] = 1e12; }),
+              HasSubstr("too far"));
+  EXPECT_THAT(flaw_after([](auto&, auto& key) { key.world_from_camera.translation[2] = -1e300; }),
+              HasSubstr("too far"));
+  EXPECT_THAT(flaw_after([](auto&, auto& key) { key.color_motion.readout.turn.y = NAN; }),
+              HasSubstr("motion is not finite"));
+  EXPECT_THAT(flaw_after([](auto&, auto& key) {
+                key.landmarks.points = {{0, INFINITY, 1}};
+              }),
+              HasSubstr("landmark"));
+}
+
+}  // namespace
+}  // namespace saccade::test

@@ -1,0 +1,2 @@
+saccade_add_test(robust SOURCES estimator_test.cpp LIBRARIES saccade_scene)
+saccade_test_under_oclgrind(robust)

@@ -1,0 +1,86 @@
+// The pose graph and the fit of 3D points, on planted truths.
+#include "slam/backend/pose_graph.hpp"
+
+#include <gtest/gtest.h>
+
+#include <numbers>
+#include <random>
+
+#include "slam/backend/point_ransac.hpp"
+#include "support/rgbd.hpp"
+
+namespace saccade::test {
+namespace {
+
+using detail::Link;
+using detail::stepped;
+
+TEST(PoseGraph, ALinksDerivativesEqualCentralDifferences) {
+  const Link link{0, 1, stepped({}, {0.3, -0.2, 0.5, 0.1, 0.4, -0.2})};
+  const Pose first = stepped({}, {1, 2, -1, 0.7, -0.3, 0.2});
+  const Pose second = stepped(first, {0.5, -0.4, 0.1, -0.2, 0.9, 0.3});
+  const detail::LinkError found = link_error(link, first, second);
+  constexpr double kStep = 1e-6;
+  for (int column = 0; column < 6; ++column) {
+    std::array<double, 6> ahead{};
+    std::array<double, 6> back{};
+    ahead[column] = kStep;
+    back[column] = -kStep;
+    for (int row = 0; row < 6; ++row) {
+      const auto error = [&](const Pose& a, const Pose& b) {
+        return link_error(link, a, b).error[row];
+      };
+      EXPECT_NEAR(found.d_error_d_first[6 * row + column],
+                  (error(stepped(first, ahead), second) - error(stepped(first, back), second)) /
+                      (2 * kStep),
+                  1e-6);
+      EXPECT_NEAR(found.d_error_d_second[6 * row + column],
+                  (error(first, stepped(second, ahead)) - error(first, stepped(second, back))) /
+                      (2 * kStep),
+                  1e-6);
+    }
+  }
+}
+
+TEST(PoseGraph, ALoopTakesASteadyDriftOutOfACircle) {
+  constexpr int kPoses = 40;
+  const Pose step = shifted(0, 0, 0.5) * turned(1, 2 * std::numbers::pi / kPoses);
+  std::vector<Pose> truth(1);
+  std::vector<Pose> drifted(1);
+  std::vector<Link> links;
+  for (int index = 1; index < kPoses; ++index) {
+    links.push_back({index - 1, index, step * turned(1, 0.01)});
+    truth.push_back(truth.back() * step);
+    drifted.push_back(drifted.back() * links.back().first_from_second);
+  }
+  links.push_back({0, kPoses - 1, truth.back(), 1000});
+  const std::vector<Pose> relaxed = relax(drifted, links, 2);
+  EXPECT_GT(metres_apart(drifted.back(), truth.back()), 1);
+  EXPECT_EQ(relaxed.front(), Pose{});
+  for (int index = 0; index < kPoses; ++index) {
+    EXPECT_LT(metres_apart(relaxed[index], truth[index]), 0.01) << index;
+  }
+}
+
+TEST(PointRansac, FindsOneTrueMatchInFourAndNothingAmongNone) {
+  std::minstd_rand random;
+  const auto anywhere = [&] {
+    std::uniform_real_distribution<float> metres(-1, 1);
+    return Vec3{metres(random), metres(random), 2 + metres(random)};
+  };
+  std::vector<detail::PointMatch> matches(200);
+  for (detail::PointMatch& match : matches) match = {anywhere(), anywhere()};
+  EXPECT_LT(find_consensus(matches).inliers.size(), 6);
+  EXPECT_TRUE(find_consensus(std::span(matches).first(2)).inliers.empty());
+
+  const Pose truth = stepped({}, {0.3, 0.1, -0.2, 0.1, -0.3, 0.2});
+  for (std::size_t index = 0; index < matches.size(); index += 4) {
+    matches[index].in_first = truth * matches[index].in_second;
+  }
+  const detail::Consensus fit = find_consensus(matches);
+  EXPECT_EQ(fit.inliers.size(), 50);
+  EXPECT_LT(metres_apart(fit.first_from_second, truth), 1e-5);
+}
+
+}  // namespace
+}  // namespace saccade::test
