@@ -42,7 +42,7 @@ GpuL2Search::GpuL2Search(const Stream& stream, int groups, int chunks, bool is_c
       scale_(stream),
       keys_(stream) {}
 
-void GpuL2Search::record(Plan& plan, const Buffer<MatchRequest>& request,
+void GpuL2Search::record(Plan& plan, const Buffer<MatchParams>& request,
                          const GpuDescriptors& queries, const GpuDescriptors& train,
                          const Buffer<Nearest>& nearest) {
   const Shape shape{2 * groups_, kMatchTile};
@@ -56,7 +56,7 @@ void GpuL2Search::record(Plan& plan, const Buffer<MatchRequest>& request,
                       nearest);
 }
 
-void GpuL2Search::prepare(MatchRequest& request) {
+void GpuL2Search::prepare(MatchParams& request) {
   request.spans = spans_;
   const int queries = request.queries.capacity;
   const int train = request.train.capacity;

@@ -11,11 +11,11 @@ class GpuL2Search {
   GpuL2Search(const Stream& stream, int groups, int chunks, bool is_cuda);
 
   /// Three launches, which leave the queries' results in `nearest`, and then the train rows'.
-  void record(Plan& plan, const Buffer<MatchRequest>& request, const GpuDescriptors& queries,
+  void record(Plan& plan, const Buffer<MatchParams>& request, const GpuDescriptors& queries,
               const GpuDescriptors& train, const Buffer<Nearest>& nearest);
 
   /// Completes the request, and makes room for it.
-  void prepare(MatchRequest& request);
+  void prepare(MatchParams& request);
 
  private:
   int groups_;

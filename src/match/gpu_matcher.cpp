@@ -24,7 +24,7 @@ GpuMatcher::GpuMatcher(const Stream& stream, int groups, int pairs)
     : stream_(stream),
       groups_(groups),
       requests_(pairs),
-      request_rows_{requests_.data(), pairs * sizeof(MatchRequest)},
+      request_rows_{requests_.data(), pairs * sizeof(MatchParams)},
       request_buffer_(stream, pairs),
       partials_(stream),
       kept_(stream),

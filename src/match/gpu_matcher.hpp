@@ -40,10 +40,10 @@ class GpuMatcher {
  private:
   Stream stream_;
   int groups_;  ///< For each pair.
-  std::vector<MatchRequest> requests_;
+  std::vector<MatchParams> requests_;
   Rows request_rows_;
   std::optional<GpuL2Search> l2_;
-  Buffer<MatchRequest> request_buffer_;
+  Buffer<MatchParams> request_buffer_;
   Buffer<Nearest> partials_;
   Buffer<MatchRecord> kept_;
   Buffer<int> tile_counts_;

@@ -81,7 +81,7 @@ HWY_INLINE void draw_row(uchar* row, int width, const GreysIn& greys_in) {
 }
 
 // The orders come by value, since a written byte may alias an original.
-void render_rows(ViewOrder order, const uchar* pixels, int first, int end, uchar* views) {
+void render_rows(TiltedViewParams order, const uchar* pixels, int first, int end, uchar* views) {
   const NodeCell footprint = footprint_of(order.pixels);
   for (int y = first; y < end; ++y) {
     draw_row(views + order.view.first_byte + y * order.view.width, order.view.width,
@@ -92,7 +92,7 @@ void render_rows(ViewOrder order, const uchar* pixels, int first, int end, uchar
   }
 }
 
-void warp_rows(WarpOrder order, const uchar* pixels, int first, int end, uchar* warped) {
+void warp_rows(WarpParams order, const uchar* pixels, int first, int end, uchar* warped) {
   const auto is_within = [](Floats place, int side) HWY_ATTR {
     return hn::And(place >= all(-0.5F), place <= all(static_cast<float>(side) - 0.5F));
   };
@@ -140,7 +140,7 @@ HWY_INLINE std::array<float, kCount> sum_inner_nodes(const float* greys,
   return totals;
 }
 
-void track_one_patch(const PairOrder& order, Site site, const uchar* pixels, PointPair* result) {
+void track_one_patch(const PairParams& order, Site site, const uchar* pixels, PointPair* result) {
   float greys[kPatchNodes];
   const NodeCell first_footprint = footprint_of(site.first);
   for (int node = 0; node < kPatchNodes; node += kLanes) {
@@ -211,19 +211,20 @@ void draw_in_bands(ThreadPool& pool, int height, const Draw& draw) {
 
 }  // namespace
 
-void render_view(ThreadPool& pool, const ViewOrder& order, const uchar* pixels, uchar* views) {
+void render_view(ThreadPool& pool, const TiltedViewParams& order, const uchar* pixels,
+                 uchar* views) {
   draw_in_bands(pool, order.view.height, [&](int first, int end) {
     HWY_DYNAMIC_DISPATCH(render_rows)(order, pixels, first, end, views);
   });
 }
 
-void warp_pixels(ThreadPool& pool, const WarpOrder& order, const uchar* pixels, uchar* warped) {
+void warp_pixels(ThreadPool& pool, const WarpParams& order, const uchar* pixels, uchar* warped) {
   draw_in_bands(pool, order.height, [&](int first, int end) {
     HWY_DYNAMIC_DISPATCH(warp_rows)(order, pixels, first, end, warped);
   });
 }
 
-PointPair track_patch(const PairOrder& order, Site site, const uchar* pixels) {
+PointPair track_patch(const PairParams& order, Site site, const uchar* pixels) {
   PointPair result{};
   HWY_DYNAMIC_DISPATCH(track_one_patch)(order, site, pixels, &result);
   return result;

@@ -11,12 +11,13 @@ namespace saccade::detail {
 /// Pixels are fetched as words, so this many bytes must follow the last image in `pixels`.
 inline constexpr int kSamplingSlack = 3;
 
-void render_view(ThreadPool& pool, const ViewOrder& order, const uchar* pixels, uchar* views);
+void render_view(ThreadPool& pool, const TiltedViewParams& order, const uchar* pixels,
+                 uchar* views);
 
-void warp_pixels(ThreadPool& pool, const WarpOrder& order, const uchar* pixels, uchar* warped);
+void warp_pixels(ThreadPool& pool, const WarpParams& order, const uchar* pixels, uchar* warped);
 
 /// Slides the site's second patch from its origin until it agrees with the first.
-PointPair track_patch(const PairOrder& order, Site site, const uchar* pixels);
+PointPair track_patch(const PairParams& order, Site site, const uchar* pixels);
 
 /// The least guide_key among the second image's keypoints, which lie at `xs` and `ys`.
 int best_guide(const Site& site, const OrbKeypoint* keypoints, const uint* descriptors,

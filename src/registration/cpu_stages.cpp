@@ -52,13 +52,13 @@ class CpuStages final : public Stages {
             kSites - static_cast<int>(unseen)};
   }
 
-  std::span<const FitReport> fit_views(const ViewsOrder& order,
-                                       const FitRequest& request) override {
+  std::span<const FitReport> fit_views(const ViewMatchParams& order,
+                                       const FitParams& request) override {
     if (!views_) views_.emplace(pool_, settings_);
     return views_->fit(order, request, pixels_.data());
   }
 
-  void warp(const WarpOrder& order, const GreyView& image, std::span<uchar> warped) override {
+  void warp(const WarpParams& order, const GreyView& image, std::span<uchar> warped) override {
     copy_for_sampling(image, 0, warp_source_);
     warp_pixels(pool_, order, warp_source_.data(), warped.data());
   }
@@ -69,7 +69,7 @@ class CpuStages final : public Stages {
     if (features_) features_->detect({&image, 1}, which);
   }
 
-  void match_features(const PairOrder& order) {
+  void match_features(const PairParams& order) {
     const OrbKeypoint* keypoints = features_->keypoints();
     matches_.pairs.clear();
     matches_.distances.clear();
@@ -85,7 +85,7 @@ class CpuStages final : public Stages {
     std::ranges::transform(second, second_ys_.begin(), &OrbKeypoint::y);
   }
 
-  [[nodiscard]] PointPair track(const PairOrder& order, const PlaneMap& guess, int index) const {
+  [[nodiscard]] PointPair track(const PairParams& order, const PlaneMap& guess, int index) const {
     const OrbKeypoint* keypoints = features_ ? features_->keypoints() : matches_.sites.data();
     const int count =
         features_ ? features_->count(kFirstImage) : static_cast<int>(matches_.sites.size());

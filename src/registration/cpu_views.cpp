@@ -9,11 +9,11 @@ namespace saccade::detail {
 CpuViews::CpuViews(ThreadPool& pool, const StageSettings& settings)
     : pool_(pool), filter_(settings.filter), features_(pool, settings.orb, kViews) {}
 
-std::span<const FitReport> CpuViews::fit(const ViewsOrder& order, const FitRequest& request,
+std::span<const FitReport> CpuViews::fit(const ViewMatchParams& order, const FitParams& request,
                                          const uchar* pixels) {
   views_.resize(end_of(order.views[kViews - 1].view));
   std::array<GreyView, kViews> images{};
-  std::ranges::transform(order.views, images.begin(), [&](const ViewOrder& one) {
+  std::ranges::transform(order.views, images.begin(), [&](const TiltedViewParams& one) {
     render_view(pool_, one, pixels, views_.data());
     return GreyView{&views_[one.view.first_byte], one.view.width, one.view.height};
   });

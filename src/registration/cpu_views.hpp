@@ -14,7 +14,7 @@ class CpuViews {
   CpuViews(ThreadPool& pool, const StageSettings& settings);
 
   /// As Stages::fit_views. The orders' sources lie in `pixels`.
-  std::span<const FitReport> fit(const ViewsOrder& order, const FitRequest& request,
+  std::span<const FitReport> fit(const ViewMatchParams& order, const FitParams& request,
                                  const uchar* pixels);
 
  private:

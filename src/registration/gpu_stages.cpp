@@ -110,13 +110,13 @@ class GpuStages final : public Stages {
     return tracked();
   }
 
-  std::span<const FitReport> fit_views(const ViewsOrder& order,
-                                       const FitRequest& request) override {
+  std::span<const FitReport> fit_views(const ViewMatchParams& order,
+                                       const FitParams& request) override {
     if (!views_) views_.emplace(stream_, settings_, pixels_);
     return views_->fit(order, request);
   }
 
-  void warp(const WarpOrder& order, const GreyView& image, std::span<uchar> warped) override {
+  void warp(const WarpParams& order, const GreyView& image, std::span<uchar> warped) override {
     warp_order_ = order;
     source_rows_ = rows_of(image);
     warp_source_.grow(source_rows_.bytes());
@@ -188,9 +188,9 @@ class GpuStages final : public Stages {
   std::optional<GpuViews> views_;
 
   std::vector<Piece> pieces_;
-  PairOrder order_{};
+  PairParams order_{};
   FitReport guess_{};
-  WarpOrder warp_order_{};
+  WarpParams warp_order_{};
   Rows source_rows_;
   std::array<int, 2> tally_{};
   std::span<std::byte> tally_bytes_ = std::as_writable_bytes(std::span(tally_));
@@ -199,14 +199,14 @@ class GpuStages final : public Stages {
   std::span<std::byte> warped_bytes_;
 
   Buffer<uchar> pixels_{stream_, 1, NewRoom::zeroed};
-  Buffer<PairOrder> order_buffer_{stream_};
+  Buffer<PairParams> order_buffer_{stream_};
   Buffer<PointPair> pairs_{stream_, static_cast<std::size_t>(features_)};
   Buffer<float> distances_{stream_, static_cast<std::size_t>(features_)};
   Buffer<FitReport> guess_buffer_{stream_};
   Buffer<PointPair> site_results_{stream_, kSites};
   Buffer<PointPair> tracked_{stream_, kSites, NewRoom::zeroed};
   Buffer<int> tally_buffer_{stream_, tally_.size()};
-  Buffer<WarpOrder> warp_order_buffer_{stream_};
+  Buffer<WarpParams> warp_order_buffer_{stream_};
   Buffer<uchar> warp_source_{stream_};
   Buffer<uchar> warped_{stream_};
 

@@ -48,15 +48,15 @@ GpuViews::GpuViews(const Stream& stream, const StageSettings& settings, const Bu
   fitter_.record_download(plan_);
 }
 
-std::span<const FitReport> GpuViews::fit(const ViewsOrder& order, const FitRequest& request) {
+std::span<const FitReport> GpuViews::fit(const ViewMatchParams& order, const FitParams& request) {
   order_ = order;
   std::array<OrbImage, kViews> images{};
-  std::ranges::transform(order.views, images.begin(), [](const ViewOrder& one) {
+  std::ranges::transform(order.views, images.begin(), [](const TiltedViewParams& one) {
     return OrbImage{one.view.width, one.view.height, one.view.first_byte};
   });
   views_.grow(end_of(order.views[kViews - 1].view));
   orb_.prepare(images);
-  std::array<FitRequest, kViewPairs> requests{};
+  std::array<FitParams, kViewPairs> requests{};
   for (int pair = 0; pair < kViewPairs; ++pair) {
     requests[pair] = request;
     requests[pair].first = matcher_.first_match(pair);

@@ -198,7 +198,7 @@ class Aligner {
   }
 
   std::optional<Alignment> try_tilted_views(const PairRequest& request) {
-    FitRequest fit = request.keypoint_fit;
+    FitParams fit = request.keypoint_fit;
     fit.max_iterations = kViewIterations;
     std::vector<PlaneMap> guesses = search_tilted_views(*stages_, request.order, fit);
     guesses.resize(std::min(guesses.size(), kMaxViewGuesses));
@@ -226,7 +226,7 @@ class Aligner {
     return confirmed;
   }
 
-  Alignment publish(const FitRequest& request, const FitReport& fit,
+  Alignment publish(const FitParams& request, const FitReport& fit,
                     std::span<const PointPair> pairs) {
     const std::size_t room = std::max(kSites, options_.max_features);
     const std::shared_ptr<void> block = results_.acquire(room * (sizeof(PointPair) + 1));

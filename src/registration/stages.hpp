@@ -26,9 +26,9 @@ struct KeypointMatches {
 };
 
 struct PairRequest {
-  PairOrder order;
-  FitRequest keypoint_fit;
-  FitRequest patch_fit;
+  PairParams order;
+  FitParams keypoint_fit;
+  FitParams patch_fit;
 };
 
 /// Valid until the next stage runs.
@@ -61,9 +61,9 @@ class Stages {
   virtual Tracked refine(const PairRequest& request, const PlaneMap& guess) = 0;
   /// Draws the views, matches them, and fits a model to each of the kViewPairs. `request` allows at
   /// most one wave of samples.
-  virtual std::span<const FitReport> fit_views(const ViewsOrder& order,
-                                               const FitRequest& request) = 0;
-  virtual void warp(const WarpOrder& order, const GreyView& image, std::span<uchar> warped) = 0;
+  virtual std::span<const FitReport> fit_views(const ViewMatchParams& order,
+                                               const FitParams& request) = 0;
+  virtual void warp(const WarpParams& order, const GreyView& image, std::span<uchar> warped) = 0;
 };
 
 inline constexpr Shape kOverPixels{1024, kMaxGroupSize};

@@ -24,8 +24,8 @@ struct ViewFamily {
 constexpr std::array<ViewFamily, 5> kFamilies{
     {{1, 1, 1}, {2, 1, 1}, {4, 1, 1}, {1, 2, 6}, {1, 3.5F, 10}}};
 
-ViewOrder order_view(const PackedImage& source, float shrink, float tilt, float angle,
-                     int first_byte) {
+TiltedViewParams order_view(const PackedImage& source, float shrink, float tilt, float angle,
+                            int first_byte) {
   const float cosine = std::cos(angle);
   const float sine = std::sin(angle);
   const auto width = static_cast<float>(source.width);
@@ -41,15 +41,15 @@ ViewOrder order_view(const PackedImage& source, float shrink, float tilt, float 
 
 }  // namespace
 
-float view_shrinkage(const PairOrder& pair) {
+float view_shrinkage(const PairParams& pair) {
   const int side =
       std::max({pair.first.width, pair.first.height, pair.second.width, pair.second.height});
   return std::max(1.0F, static_cast<float>(side) / kMaxViewedSide);
 }
 
-ViewsOrder order_views(const PairOrder& pair) {
-  ViewsOrder order{.shrinkage = view_shrinkage({pair.second, pair.second})};
-  ViewOrder* view = order.views;
+ViewMatchParams order_views(const PairParams& pair) {
+  ViewMatchParams order{.shrinkage = view_shrinkage({pair.second, pair.second})};
+  TiltedViewParams* view = order.views;
   int first_byte = 0;
   for (const PackedImage& source : {pair.first, pair.second}) {
     const float shrinkage = view_shrinkage({source, source});
@@ -65,9 +65,9 @@ ViewsOrder order_views(const PairOrder& pair) {
   return order;
 }
 
-std::vector<PlaneMap> search_tilted_views(Stages& stages, const PairOrder& pair,
-                                          const FitRequest& fit) {
-  const ViewsOrder order = order_views(pair);
+std::vector<PlaneMap> search_tilted_views(Stages& stages, const PairParams& pair,
+                                          const FitParams& fit) {
+  const ViewMatchParams order = order_views(pair);
   std::vector<FitReport> found;
   std::ranges::copy_if(stages.fit_views(order, fit), std::back_inserter(found),
                        [](const FitReport& report) { return report.status == kFitFound; });

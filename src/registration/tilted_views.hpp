@@ -9,12 +9,12 @@
 namespace saccade::detail {
 
 /// How much the pair is shrunk before it is tilted: 1 or more.
-float view_shrinkage(const PairOrder& pair);
+float view_shrinkage(const PairParams& pair);
 
-ViewsOrder order_views(const PairOrder& pair);
+ViewMatchParams order_views(const PairParams& pair);
 
 /// Rough maps between the images that `stages` holds, the best supported first.
-std::vector<PlaneMap> search_tilted_views(Stages& stages, const PairOrder& pair,
-                                          const FitRequest& fit);
+std::vector<PlaneMap> search_tilted_views(Stages& stages, const PairParams& pair,
+                                          const FitParams& fit);
 
 }  // namespace saccade::detail

@@ -1,4 +1,4 @@
-// The paints of kernels/color.h, a vector at a time.
+// The packed_colors of kernels/color.h, a vector at a time.
 #if defined(SACCADE_COLOR_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef SACCADE_COLOR_INL
 #undef SACCADE_COLOR_INL
@@ -17,11 +17,11 @@ HWY_INLINE Floats byte_of(Ints words) {
   return to_floats(hn::And(hn::ShiftRight<8 * kByte>(words), all_ints(255)));
 }
 
-HWY_INLINE Points paint_colors(Ints paints) {
-  return {byte_of<0>(paints), byte_of<1>(paints), byte_of<2>(paints)};
+HWY_INLINE Points paint_colors(Ints packed_colors) {
+  return {byte_of<0>(packed_colors), byte_of<1>(packed_colors), byte_of<2>(packed_colors)};
 }
 
-HWY_INLINE Floats paint_weights(Ints paints) { return byte_of<3>(paints); }
+HWY_INLINE Floats paint_weights(Ints packed_colors) { return byte_of<3>(packed_colors); }
 
 HWY_INLINE Ints make_paints(const Points& colors, Floats weights) {
   return rounded(colors.x) | hn::ShiftLeft<8>(rounded(colors.y)) |

@@ -15,8 +15,8 @@ constexpr Shape kOverPixels{600, 128};
 
 }  // namespace
 
-ColorRequest make_color_request(const ColorView& color, const Camera& camera, int ratio,
-                                const DepthFormat& format) {
+ColorParams make_color_request(const ColorView& color, const Camera& camera, int ratio,
+                               const DepthFormat& format) {
   constexpr float kMostTaps = 4;
   const Camera seen_by =
       color.camera.value_or(resized(camera, color.pixels.width, color.pixels.height));
@@ -42,7 +42,7 @@ void GpuColor::record_upload(Plan& plan, const GpuDepth& depth) const {
                       bytes_, depth.bytes(), paints_, depths_);
 }
 
-void GpuColor::set(const ColorView& color, const ColorRequest& request) {
+void GpuColor::set(const ColorView& color, const ColorParams& request) {
   request_ = request;
   rows_ = rows_of(color.pixels);
   bytes_.grow(rows_.bytes());

@@ -13,16 +13,18 @@ namespace saccade::detail {
 
 inline bool has_pixels(const ColorView& color) { return color.pixels.width > 0; }
 
-inline Rgb to_rgb(Paint paint) {
+inline Rgb to_rgb(PackedColor paint) {
   return {static_cast<uchar>(paint), static_cast<uchar>(paint >> 8U),
           static_cast<uchar>(paint >> 16U)};
 }
 
-inline Paint to_paint(const Rgb& color) { return color.r | color.g << 8U | color.b << 16U; }
+inline PackedColor to_packed_color(const Rgb& color) {
+  return color.r | color.g << 8U | color.b << 16U;
+}
 
 /// For the depth's `camera` shrunk by `ratio`.
-ColorRequest make_color_request(const ColorView& color, const Camera& camera, int ratio,
-                                const DepthFormat& format);
+ColorParams make_color_request(const ColorView& color, const Camera& camera, int ratio,
+                               const DepthFormat& format);
 
 class GpuColor {
  public:
@@ -32,40 +34,40 @@ class GpuColor {
   /// After the depth's own upload.
   void record_upload(Plan& plan, const GpuDepth& depth) const;
   /// The frame that the next run uploads.
-  void set(const ColorView& color, const ColorRequest& request);
+  void set(const ColorView& color, const ColorParams& request);
 
-  [[nodiscard]] const Buffer<ColorRequest>& request() const { return request_buffer_; }
-  [[nodiscard]] const Buffer<Paint>& paints() const { return paints_; }
+  [[nodiscard]] const Buffer<ColorParams>& request() const { return request_buffer_; }
+  [[nodiscard]] const Buffer<PackedColor>& packed_colors() const { return paints_; }
   [[nodiscard]] const Buffer<float>& depths() const { return depths_; }
 
  private:
-  ColorRequest request_{};
+  ColorParams request_{};
   Rows rows_;
-  Buffer<ColorRequest> request_buffer_;
+  Buffer<ColorParams> request_buffer_;
   Buffer<uchar> bytes_;
-  Buffer<Paint> paints_;
+  Buffer<PackedColor> paints_;
   Buffer<float> depths_;
 };
 
 struct PaintedDepth {
-  Paint paint;
+  PackedColor paint;
   float depth;
 };
 
 class CpuColor {
  public:
-  void set(ThreadPool& pool, const ColorView& color, const ColorRequest& request,
+  void set(ThreadPool& pool, const ColorView& color, const ColorParams& request,
            const Plane& metres);
 
   [[nodiscard]] const Pinhole& camera() const { return camera_; }
   // Both are row by row, with no padding.
-  [[nodiscard]] std::span<const Paint> paints() const { return paints_; }
+  [[nodiscard]] std::span<const PackedColor> packed_colors() const { return paints_; }
   /// Followed by a spare, so that each can be read with the next.
   [[nodiscard]] const PaintedDepth* painted_depths() const { return painted_depths_.data(); }
 
  private:
   Pinhole camera_{};
-  std::vector<Paint> paints_;
+  std::vector<PackedColor> paints_;
   std::vector<PaintedDepth> painted_depths_;
 };
 

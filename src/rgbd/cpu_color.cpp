@@ -38,10 +38,10 @@ struct Stretch {
   float depths[kStretch];
   float u[kStretch], v[kStretch];
   float weights[kStretch];
-  int paints[kStretch];
+  int packed_colors[kStretch];
 };
 
-HWY_INLINE void sight(const ColorRequest& request, const Plane& metres, int left, int count, int y,
+HWY_INLINE void sight(const ColorParams& request, const Plane& metres, int left, int count, int y,
                       Stretch& stretch) {
   const int ratio = request.ratio;
   const float* readings = metres.row(y * ratio + ratio / 2) + ratio / 2;
@@ -73,7 +73,7 @@ HWY_INLINE void prefetch_below(const Pinhole& seen_by, const Rows& rows, int cou
   }
 }
 
-HWY_INLINE void sample(const ColorRequest& request, const Rows& rows, int taps, int count,
+HWY_INLINE void sample(const ColorParams& request, const Rows& rows, int taps, int count,
                        Stretch& stretch) {
   const Pinhole& seen_by = request.lens.camera;
   const float reach = 0.5F * static_cast<float>(taps - 1) * request.tap_step;
@@ -91,12 +91,12 @@ HWY_INLINE void sample(const ColorRequest& request, const Rows& rows, int taps, 
     }
     const Points color = request.is_bgr != 0 ? Points{sum.z, sum.y, sum.x} : sum;
     store(make_paints(color * all(1 / square(static_cast<float>(taps))), load(stretch.weights + x)),
-          stretch.paints + x);
+          stretch.packed_colors + x);
   }
 }
 
-void register_rows(const ColorRequest request, const Rows rows, const Plane& metres, int first,
-                   int end, Paint* paints, PaintedDepth* pixels) {
+void register_rows(const ColorParams request, const Rows rows, const Plane& metres, int first,
+                   int end, PackedColor* packed_colors, PaintedDepth* pixels) {
   const int width = request.camera.width;
   Stretch stretch;
   for (int y = first; y < end; ++y) {
@@ -109,8 +109,8 @@ void register_rows(const ColorRequest request, const Rows rows, const Plane& met
                         : sample(request, rows, request.taps, count, stretch);
       const int start = y * width + left;
       for (int x = 0; x < count; ++x) {
-        const auto paint = static_cast<Paint>(stretch.paints[x]);
-        paints[start + x] = paint;
+        const auto paint = static_cast<PackedColor>(stretch.packed_colors[x]);
+        packed_colors[start + x] = paint;
         pixels[start + x] = {paint, stretch.depths[x]};
       }
     }
@@ -126,7 +126,7 @@ namespace saccade::detail {
 
 HWY_EXPORT(register_rows);
 
-void CpuColor::set(ThreadPool& pool, const ColorView& color, const ColorRequest& request,
+void CpuColor::set(ThreadPool& pool, const ColorView& color, const ColorParams& request,
                    const Plane& metres) {
   camera_ = request.camera;
   paints_.resize(pixel_count(camera_));

@@ -21,7 +21,7 @@ std::size_t shuffling_step(std::size_t count) {
 
 }  // namespace
 
-FitReport CpuHomography::fit(const FitRequest& request, std::span<const PointPair> matches,
+FitReport CpuHomography::fit(const FitParams& request, std::span<const PointPair> matches,
                              std::span<const float> distances) {
   request_ = request;
   fill_pool(matches, distances);

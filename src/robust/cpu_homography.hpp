@@ -12,7 +12,7 @@ namespace saccade::detail {
 class CpuHomography {
  public:
   /// Searches until it is sure or out of iterations. `distances` is read if the request has them.
-  FitReport fit(const FitRequest& request, std::span<const PointPair> matches,
+  FitReport fit(const FitParams& request, std::span<const PointPair> matches,
                 std::span<const float> distances);
 
  private:
@@ -26,7 +26,7 @@ class CpuHomography {
   [[nodiscard]] Candidate optimise(const Candidate& sample, const Candidate& rival);
   [[nodiscard]] int judge(const Refinement& state);
 
-  FitRequest request_{};
+  FitParams request_{};
   std::vector<std::pair<float, int>> order_;
   std::vector<PointPair> pool_;
   PairBlocks blocks_;   ///< The pool, shuffled.

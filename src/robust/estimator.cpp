@@ -58,7 +58,7 @@ class HomographyBackend {
  protected:
   /// The problems' centred matches end to end, in pinned memory.
   struct Slice {
-    std::vector<FitRequest> requests;
+    std::vector<FitParams> requests;
     std::vector<int> counts;
     std::span<PointPair> pairs;
     std::span<float> distances;
@@ -119,7 +119,7 @@ class HomographyBackend {
   [[nodiscard]] HomographyFit make_fit(int index, const FitReport& report,
                                        std::span<const Correspondence<Real>> matches,
                                        const std::shared_ptr<Masks>& masks) const {
-    const FitRequest& request = slice_.requests[index];
+    const FitParams& request = slice_.requests[index];
     std::uint8_t* mask = masks->data() + request.first;
     HomographyFit fit;
     fit.status_ = static_cast<FitStatus>(report.status);
@@ -176,7 +176,7 @@ class HomographyOnGpu final : public HomographyBackend {
     pairs_.grow(capacity);
     distances_.grow(capacity);
     counts_.grow(slice.counts.size());
-    const bool has_distances = std::ranges::any_of(slice.requests, &FitRequest::has_distances);
+    const bool has_distances = std::ranges::any_of(slice.requests, &FitParams::has_distances);
     pair_rows_ = {slice.pairs.data(), slice.pairs.size_bytes()};
     distance_rows_ = {slice.distances.data(), has_distances ? slice.distances.size_bytes() : 0};
     count_rows_ = {slice.counts.data(), std::span(slice.counts).size_bytes()};
@@ -210,7 +210,7 @@ class HomographyOnCpu final : public HomographyBackend {
     std::atomic<int> next = 0;
     context().pool().for_each(std::min(count, context().pool().threads()), [&](int worker) {
       for (int index = next++; index < count; index = next++) {
-        const FitRequest& request = slice.requests[index];
+        const FitParams& request = slice.requests[index];
         reports_[index] =
             fitters_[worker].fit(request, slice.pairs.subspan(request.first, slice.counts[index]),
                                  slice.distances.subspan(request.first, slice.counts[index]));

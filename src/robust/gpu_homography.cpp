@@ -19,7 +19,7 @@ constexpr Shape kOverProblems{256, kMaxGroupSize};
 // LMedS is sure after a few hundred samples, and each costs 31 times as much.
 constexpr int kMedianWave = 512;
 
-int wave_size(const FitRequest& request, int wanted) {
+int wave_size(const FitParams& request, int wanted) {
   return std::min({wanted, request.method == kByMedian ? kMedianWave : kMaxWave,
                    request.max_iterations - request.drawn});
 }
@@ -50,10 +50,10 @@ void GpuHomography::record_download(Plan& plan) {
   plan.download_bytes(&report_bytes_, report_buffer_);
 }
 
-void GpuHomography::prepare(std::span<const FitRequest> requests, std::size_t capacity,
+void GpuHomography::prepare(std::span<const FitParams> requests, std::size_t capacity,
                             int first_wave) {
   requests_.assign(requests.begin(), requests.end());
-  for (FitRequest& request : requests_) {
+  for (FitParams& request : requests_) {
     request.problem_count = static_cast<int>(requests.size());
     request.drawn = 0;
     request.wave = wave_size(request, first_wave);
@@ -70,11 +70,11 @@ void GpuHomography::prepare(std::span<const FitRequest> requests, std::size_t ca
 
 bool GpuHomography::prepare_next_wave() {
   for (std::size_t problem = 0; problem < requests_.size(); ++problem) {
-    FitRequest& request = requests_[problem];
+    FitParams& request = requests_[problem];
     request.drawn += request.wave;
     request.wave = reports_[problem].is_unsure != 0 ? wave_size(request, kMaxWave) : 0;
   }
-  return std::ranges::any_of(requests_, [](const FitRequest& request) { return request.wave > 0; });
+  return std::ranges::any_of(requests_, [](const FitParams& request) { return request.wave > 0; });
 }
 
 }  // namespace saccade::detail

@@ -29,7 +29,7 @@ class GpuHomography {
 
   /// Starts one or more problems, whose matches all lie below the index `capacity`. `first_wave`
   /// is at most 65,536, the size of the later waves.
-  void prepare(std::span<const FitRequest> requests, std::size_t capacity,
+  void prepare(std::span<const FitParams> requests, std::size_t capacity,
                int first_wave = kFirstWave);
   /// After a run with the download: returns whether any problem calls for more samples, and sets
   /// up the run that draws them. The matches and counts must be the same then.
@@ -40,11 +40,11 @@ class GpuHomography {
   [[nodiscard]] const Buffer<FitReport>& report_buffer() const { return report_buffer_; }
 
  private:
-  std::vector<FitRequest> requests_;
+  std::vector<FitParams> requests_;
   std::vector<FitReport> reports_;
   Rows request_rows_;
   std::span<std::byte> report_bytes_;
-  Buffer<FitRequest> request_buffer_;
+  Buffer<FitParams> request_buffer_;
   Buffer<FitReport> report_buffer_;
   Buffer<PointPair> pools_;
   Buffer<Candidate> winners_;

@@ -74,9 +74,8 @@ void add_map(Matrix3& matrix, const PlaneMap& map, int sample_size) {
 }
 
 /// Iterative refinement: the errors are exact, so the step itself may be solved in float.
-void polish(const FitRequest& request, const FitReport& report,
-            const Correspondence<double>& origin, std::span<const Correspondence<double>> matches,
-            Matrix3& matrix) {
+void polish(const FitParams& request, const FitReport& report, const Correspondence<double>& origin,
+            std::span<const Correspondence<double>> matches, Matrix3& matrix) {
   const Gate gate = final_gate(&request, &report.best, report.cutoff);
   Candidate frame = report.best;
   frame.map = report.map;
@@ -112,7 +111,7 @@ Centring centre_matches(const FitProblem<Real>& problem, PointPair* pairs, float
 }
 
 template <class Real>
-Matrix3 finished_matrix(const FitRequest& request, const FitReport& report,
+Matrix3 finished_matrix(const FitParams& request, const FitReport& report,
                         const Correspondence<double>& origin,
                         std::span<const Correspondence<Real>> matches) {
   Matrix3 h{};
@@ -155,9 +154,9 @@ Support mark_inliers(const Matrix3& matrix, double threshold,
 
 template Centring centre_matches(const FitProblem<float>&, PointPair*, float*);
 template Centring centre_matches(const FitProblem<double>&, PointPair*, float*);
-template Matrix3 finished_matrix(const FitRequest&, const FitReport&, const Correspondence<double>&,
+template Matrix3 finished_matrix(const FitParams&, const FitReport&, const Correspondence<double>&,
                                  std::span<const Correspondence<float>>);
-template Matrix3 finished_matrix(const FitRequest&, const FitReport&, const Correspondence<double>&,
+template Matrix3 finished_matrix(const FitParams&, const FitReport&, const Correspondence<double>&,
                                  std::span<const Correspondence<double>>);
 template Support mark_inliers(const Matrix3&, double, std::span<const Correspondence<float>>,
                               std::uint8_t*);

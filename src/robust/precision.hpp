@@ -24,7 +24,7 @@ Centring centre_matches(const FitProblem<Real>& problem, PointPair* pairs, float
 
 /// A found model in the caller's coordinates. With doubles, it is polished on them first.
 template <class Real>
-Matrix3 finished_matrix(const FitRequest& request, const FitReport& report,
+Matrix3 finished_matrix(const FitParams& request, const FitReport& report,
                         const Correspondence<double>& origin,
                         std::span<const Correspondence<Real>> matches);
 

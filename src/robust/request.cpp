@@ -50,7 +50,7 @@ void check_homography_options(const HomographyOptions& options) {
   }
 }
 
-FitRequest make_fit_request(const HomographyOptions& options, Extents extents, bool has_distances) {
+FitParams make_fit_request(const HomographyOptions& options, Extents extents, bool has_distances) {
   // Points that all lie within a few thresholds may still fix a model, if they fit it far better.
   const auto at_most = [](float limit, float length) {
     return length > 0 ? std::min(limit, length) : limit;

@@ -18,6 +18,6 @@ struct Extents {
 };
 
 /// A problem whose matches start at 0.
-FitRequest make_fit_request(const HomographyOptions& options, Extents extents, bool has_distances);
+FitParams make_fit_request(const HomographyOptions& options, Extents extents, bool has_distances);
 
 }  // namespace saccade::detail

@@ -27,16 +27,16 @@ Atlas::Atlas(Device device, Pipeline& pipeline, Volume& volume, const Camera& ca
       camera_(camera),
       closes_loops_(close_loops) {}
 
-void Atlas::apply(TrackRequest& request, const Pose& world_from_model) {
+void Atlas::apply(TrackParams& request, const Pose& world_from_model) {
   if (state_.current < 0 || !can_be_reference(state_.current)) return;
   const Keyframe& keyframe = state_.graph.keyframes[state_.current];
   const Image<Rgb>& color = keyframe.view.color;
   // Some recordings have one flat colour in place of none.
   if (std::adjacent_find(color.begin(), color.end(), std::not_equal_to{}) == color.end()) return;
   if (reference_ != state_.current) {
-    std::vector<Paint> paints(color.size());
-    std::ranges::transform(color, paints.begin(), to_paint);
-    pipeline_.set_reference(paints);
+    std::vector<PackedColor> packed_colors(color.size());
+    std::ranges::transform(color, packed_colors.begin(), to_packed_color);
+    pipeline_.set_reference(packed_colors);
     reference_ = state_.current;
   }
   request.has_reference = 1;

@@ -25,7 +25,7 @@ class Atlas {
   Atlas(Device device, Pipeline& pipeline, Volume& volume, const Camera& camera, bool close_loops);
 
   /// Has the tracker compare a frame's colour with the current keyframe's, if it can.
-  void apply(TrackRequest& request, const Pose& world_from_model);
+  void apply(TrackParams& request, const Pose& world_from_model);
 
   /// Takes in the pipeline's last frame, whose pose is sure. Sets the result's keyframe.
   void note_placed(const Frame& frame, const ColorMotion& motion, SlamResult& result);

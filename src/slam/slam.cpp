@@ -34,7 +34,7 @@ bool is_near(const Pose& world_from_a, const Pose& world_from_b) {
 constexpr float kMomentum = 0.7F;
 
 // Of a pixel's colour, beside its depth.
-constexpr float kShadeWeight = 10;
+constexpr float kPhotometricWeight = 10;
 // How long colour is left out of tracking once it has disagreed with a shape that fits.
 constexpr int kFramesWithoutColor = 10;
 // What a frame fuses of a map that is being corrected.
@@ -183,8 +183,8 @@ class Slam::Impl {
       move_model(guess);
       follows_on = false;
     }
-    detail::TrackRequest request = setup_.request(frame.depth, setup_.tracking_camera(),
-                                                  inverse(state_.world_from_model) * guess);
+    detail::TrackParams request = setup_.request(frame.depth, setup_.tracking_camera(),
+                                                 inverse(state_.world_from_model) * guess);
     request.is_first = static_cast<int>(!state_.last_placed);
     if (follows_on) {
       state_.shutter.apply(request);
@@ -192,7 +192,7 @@ class Slam::Impl {
     }
     if (detail::has_pixels(frame.color) && state_.frame >= state_.next_with_color) {
       atlas_.apply(request, state_.world_from_model);
-      request.shade_weight = frame.color.registered ? kShadeWeight : 0;
+      request.photometric_weight = frame.color.registered ? kPhotometricWeight : 0;
     }
 
     const detail::FrameOutcome outcome =

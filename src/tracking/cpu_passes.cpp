@@ -120,7 +120,7 @@ struct RowSetting {
   Twist skew_by_share;  ///< Its derivative by the readout share, less the model's own.
 };
 
-RowSetting row_setting(const TrackRequest& request, const Search& search, const Level& level,
+RowSetting row_setting(const TrackParams& request, const Search& search, const Level& level,
                        const Surfel* model, int y) {
   const Twist motion = twist_of(search.model_from_camera);
   const float time = row_time(level.camera, ray_through(level.camera, 0, static_cast<float>(y)).y);
@@ -233,8 +233,8 @@ void sum_row(const RowSetting row, const SurfelPlanes& frame, int y, Sums& HWY_R
 }
 
 template <Pass kPass>
-void sum_pass(const TrackRequest& request, const Search& search, const PassImages& images,
-              int first, int end, Sums& sums) {
+void sum_pass(const TrackParams& request, const Search& search, const PassImages& images, int first,
+              int end, Sums& sums) {
   const Level& level = request.levels[level_of(&request, search)];
   for (int y = first; y < end; ++y) {
     const RowSetting row = row_setting(request, search, level, images.model, y);
@@ -247,14 +247,14 @@ void sum_pass(const TrackRequest& request, const Search& search, const PassImage
     sum_shades<kPass>(
         {level.camera, live,
          moved_row(composed(request.reference_from_model, search.model_from_camera), live),
-         request.reference_readout, request.shade_weight,
+         request.reference_readout, request.photometric_weight,
          images.shades + level.offset + y * level.camera.width, images.reference + level.offset},
         images.live.depth.row(y), y, sums);
   }
 }
 
-void sum_rows(const TrackRequest& request, const Search& search, const PassImages& images,
-              int first, int end, PassSums& totals) {
+void sum_rows(const TrackParams& request, const Search& search, const PassImages& images, int first,
+              int end, PassSums& totals) {
   Sums sums;
   for (Floats& sum : sums.lanes) sum = all(0.0F);
   if (search.stage == kStageAudit) {
@@ -270,7 +270,7 @@ void sum_rows(const TrackRequest& request, const Search& search, const PassImage
 }
 
 // An outcome is the number of tests that a pixel passes.
-void judge_rows(const TrackRequest& request, const Search& search, const SurfelPlanes& frame,
+void judge_rows(const TrackParams& request, const Search& search, const SurfelPlanes& frame,
                 const Surfel* model, int first, int end, uchar* outcomes) {
   const Level& level = request.levels[0];
   const int width = level.camera.width;
@@ -313,12 +313,12 @@ void filter_band(const Plane& readings, int first, int end, Plane& filtered) {
   HWY_DYNAMIC_DISPATCH(filter_rows)(readings, first, end, filtered);
 }
 
-void judge_band(const TrackRequest& request, const Search& search, const SurfelPlanes& live,
+void judge_band(const TrackParams& request, const Search& search, const SurfelPlanes& live,
                 const Surfel* model, int first, int end, uchar* outcomes) {
   HWY_DYNAMIC_DISPATCH(judge_rows)(request, search, live, model, first, end, outcomes);
 }
 
-PassSums sum_band(const TrackRequest& request, const Search& search, const PassImages& images,
+PassSums sum_band(const TrackParams& request, const Search& search, const PassImages& images,
                   int first, int end) {
   PassSums sums{};
   HWY_DYNAMIC_DISPATCH(sum_rows)(request, search, images, first, end, sums);

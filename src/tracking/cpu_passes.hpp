@@ -18,7 +18,7 @@ void shrink_band(const Plane& finer, int ratio, float max_spread, int first, int
 void filter_band(const Plane& readings, int first, int end, Plane& filtered);
 
 /// As judge_pixels in kernels/icp.h. `outcomes` is the whole image.
-void judge_band(const TrackRequest& request, const Search& search, const SurfelPlanes& live,
+void judge_band(const TrackParams& request, const Search& search, const SurfelPlanes& live,
                 const Surfel* model, int first, int end, uchar* outcomes);
 
 struct PassImages {
@@ -30,7 +30,7 @@ struct PassImages {
 };
 
 /// As kernels/pairs.h and kernels/photometric.h.
-PassSums sum_band(const TrackRequest& request, const Search& search, const PassImages& images,
+PassSums sum_band(const TrackParams& request, const Search& search, const PassImages& images,
                   int first, int end);
 
 }  // namespace saccade::detail

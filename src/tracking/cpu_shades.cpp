@@ -31,15 +31,16 @@ HWY_INLINE void sum_along(const ushort* HWY_RESTRICT greys, int width, ushort* H
   }
 }
 
-/// Gives a level's greys, from the level before or the paints, and their sums along each row.
-void shrink_color_rows(const TrackRequest& request, int index, const Paint* paints, int first,
-                       int end, ushort* greys, ushort* row_sums) {
+/// Gives a level's greys, from the level before or the packed_colors, and their sums along each
+/// row.
+void shrink_color_rows(const TrackParams& request, int index, const PackedColor* packed_colors,
+                       int first, int end, ushort* greys, ushort* row_sums) {
   const Level& level = request.levels[index];
   const int width = level.camera.width;
   for (int y = first; y < end; ++y) {
     ushort* HWY_RESTRICT row = greys + level.offset + y * width;
     if (index == 0) {
-      std::transform(paints + y * width, paints + (y + 1) * width, row, grey_of);
+      std::transform(packed_colors + y * width, packed_colors + (y + 1) * width, row, grey_of);
     } else {
       const Level& finer = request.levels[index - 1];
       const ushort* upper = greys + finer.offset + 2 * y * finer.camera.width;
@@ -80,7 +81,8 @@ namespace saccade::detail {
 HWY_EXPORT(shrink_color_rows);
 HWY_EXPORT(shade_rows);
 
-void CpuShades::set(ThreadPool& pool, const TrackRequest& request, std::span<const Paint> paints) {
+void CpuShades::set(ThreadPool& pool, const TrackParams& request,
+                    std::span<const PackedColor> packed_colors) {
   constexpr int kWidestVector = 16;
   greys_.resize(pyramid_pixels(&request));
   row_sums_.resize(greys_.size());
@@ -89,7 +91,7 @@ void CpuShades::set(ThreadPool& pool, const TrackRequest& request, std::span<con
     const Level& level = request.levels[index];
     for_each_band(pool, level.camera.height, [&](int first, int end) {
       HWY_DYNAMIC_DISPATCH(shrink_color_rows)
-      (request, index, paints.data(), first, end, greys_.data(), row_sums_.data());
+      (request, index, packed_colors.data(), first, end, greys_.data(), row_sums_.data());
     });
     for_each_band(pool, level.camera.height, [&](int first, int end) {
       HWY_DYNAMIC_DISPATCH(shade_rows)
@@ -98,7 +100,7 @@ void CpuShades::set(ThreadPool& pool, const TrackRequest& request, std::span<con
   }
 }
 
-std::vector<ShadeColumn> CpuShades::columns(const TrackRequest& request) const {
+std::vector<ShadeColumn> CpuShades::columns(const TrackParams& request) const {
   std::vector<ShadeColumn> columns(shades_.size());
   for (const Level& level : std::span(request.levels, request.level_count)) {
     const int width = level.camera.width;

@@ -16,13 +16,14 @@ struct ShadeColumn {
 
 class CpuShades {
  public:
-  /// `paints` is the finest level.
-  void set(ThreadPool& pool, const TrackRequest& request, std::span<const Paint> paints);
+  /// `packed_colors` is the finest level.
+  void set(ThreadPool& pool, const TrackParams& request,
+           std::span<const PackedColor> packed_colors);
 
   /// Laid out as on a GPU, and followed by room for a vector.
   [[nodiscard]] const short* data() const { return shades_.data(); }
   /// Laid out likewise.
-  [[nodiscard]] std::vector<ShadeColumn> columns(const TrackRequest& request) const;
+  [[nodiscard]] std::vector<ShadeColumn> columns(const TrackParams& request) const;
 
  private:
   std::vector<ushort> greys_;

@@ -4,7 +4,7 @@
 
 namespace saccade::detail {
 
-void CpuTracker::preprocess(const TrackRequest& request, const DepthView& depth) {
+void CpuTracker::preprocess(const TrackParams& request, const DepthView& depth) {
   frame_.set(pool_, depth, setup_.camera(), request.depth.nearest, request.depth.farthest);
   for (int index = 0; index < request.level_count; ++index) {
     const Level& level = request.levels[index];
@@ -25,7 +25,7 @@ void CpuTracker::preprocess(const TrackRequest& request, const DepthView& depth)
   }
 }
 
-TrackReport CpuTracker::search(const TrackRequest& request, std::span<const Surfel> model) {
+TrackReport CpuTracker::search(const TrackParams& request, std::span<const Surfel> model) {
   TrackReport report{.search = first_search(&request)};
   while (report.search.stage != kStageDone) {
     const SurfelPlanes& live = levels_[level_of(&request, report.search)];
@@ -45,7 +45,7 @@ TrackReport CpuTracker::search(const TrackRequest& request, std::span<const Surf
   return report;
 }
 
-std::vector<uchar> CpuTracker::judge(const TrackRequest& request, const Search& search,
+std::vector<uchar> CpuTracker::judge(const TrackParams& request, const Search& search,
                                      std::span<const Surfel> model) {
   const Pinhole& camera = request.levels[0].camera;
   std::vector<uchar> outcomes(pixel_count(camera));

@@ -16,18 +16,20 @@ class CpuTracker {
  public:
   CpuTracker(ThreadPool& pool, const TrackerSetup& setup) : pool_(pool), setup_(setup) {}
 
-  void preprocess(const TrackRequest& request, const DepthView& depth);
+  void preprocess(const TrackParams& request, const DepthView& depth);
   // For colour at the finest level's size: the frame's, and what later searches compare it with.
-  void shade(std::span<const Paint> paints) { shades_.set(pool_, setup_.common_request(), paints); }
-  void set_reference(std::span<const Paint> paints) {
+  void shade(std::span<const PackedColor> packed_colors) {
+    shades_.set(pool_, setup_.common_request(), packed_colors);
+  }
+  void set_reference(std::span<const PackedColor> packed_colors) {
     CpuShades shades;
-    shades.set(pool_, setup_.common_request(), paints);
+    shades.set(pool_, setup_.common_request(), packed_colors);
     reference_ = shades.columns(setup_.common_request());
   }
 
-  TrackReport search(const TrackRequest& request, std::span<const Surfel> model);
+  TrackReport search(const TrackParams& request, std::span<const Surfel> model);
   /// What becomes of each pixel of the finest level at the search's pose.
-  std::vector<uchar> judge(const TrackRequest& request, const Search& search,
+  std::vector<uchar> judge(const TrackParams& request, const Search& search,
                            std::span<const Surfel> model);
 
   [[nodiscard]] const Plane& metres() const { return frame_.metres(); }

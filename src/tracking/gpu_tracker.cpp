@@ -62,20 +62,20 @@ void GpuTracker::record_preprocess(Plan& plan, const GpuDepth& depth) {
                       over_pixels(setup_.pyramid_size()), request_buffer_, depths_, pyramid_);
 }
 
-void GpuTracker::record_shading(Plan& plan, const Buffer<Paint>& paints) const {
-  record_shades(plan, paints, shades_);
+void GpuTracker::record_shading(Plan& plan, const Buffer<PackedColor>& packed_colors) const {
+  record_shades(plan, packed_colors, shades_);
 }
 
-void GpuTracker::record_reference(Plan& plan, const Buffer<Paint>& paints) const {
+void GpuTracker::record_reference(Plan& plan, const Buffer<PackedColor>& packed_colors) const {
   plan.upload(request_buffer_, &setup_.common_request());
-  record_shades(plan, paints, reference_);
+  record_shades(plan, packed_colors, reference_);
 }
 
-void GpuTracker::record_shades(Plan& plan, const Buffer<Paint>& paints,
+void GpuTracker::record_shades(Plan& plan, const Buffer<PackedColor>& packed_colors,
                                const Buffer<short>& shades) const {
   const Shape shape = over_pixels(setup_.pyramid_size());
   plan.launch_looping(SACCADE_KERNEL(kTrackingProgram, shrink_colors), shape, request_buffer_,
-                      paints, greys_);
+                      packed_colors, greys_);
   plan.launch_looping(SACCADE_KERNEL(kTrackingProgram, shade_pyramid), shape, request_buffer_,
                       greys_, shades);
 }

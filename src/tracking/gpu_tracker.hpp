@@ -16,9 +16,9 @@ class GpuTracker {
 
   void record_preprocess(Plan& plan, const GpuDepth& depth);
   /// After record_preprocess(), for a frame with colour at the finest level's size.
-  void record_shading(Plan& plan, const Buffer<Paint>& paints) const;
+  void record_shading(Plan& plan, const Buffer<PackedColor>& packed_colors) const;
   /// Makes such colour the reference of later searches.
-  void record_reference(Plan& plan, const Buffer<Paint>& paints) const;
+  void record_reference(Plan& plan, const Buffer<PackedColor>& packed_colors) const;
 
   /// Leaves the pose in `motion` for later launches, and in report() for the host.
   void record_search(Plan& plan, const Buffer<Surfel>& model, const Buffer<Motion>& motion,
@@ -27,7 +27,7 @@ class GpuTracker {
   void record_judging(Plan& plan, const Buffer<Surfel>& model, const Buffer<uchar>& outcomes);
 
   /// Sets up the next run.
-  void prepare(const TrackRequest& request) { request_ = request; }
+  void prepare(const TrackParams& request) { request_ = request; }
 
   [[nodiscard]] const TrackReport& report() const { return report_; }
   /// The finest level comes first.
@@ -35,13 +35,14 @@ class GpuTracker {
   [[nodiscard]] const Buffer<float>& depths() const { return depths_; }
 
  private:
-  void record_shades(Plan& plan, const Buffer<Paint>& paints, const Buffer<short>& shades) const;
+  void record_shades(Plan& plan, const Buffer<PackedColor>& packed_colors,
+                     const Buffer<short>& shades) const;
 
   TrackerSetup setup_;
   Shape over_pairs_;
-  TrackRequest request_{};
+  TrackParams request_{};
   TrackReport report_{};
-  Buffer<TrackRequest> request_buffer_;
+  Buffer<TrackParams> request_buffer_;
   Buffer<TrackReport> report_buffer_;
   Buffer<float> depths_;
   Buffer<Surfel> pyramid_;

@@ -87,9 +87,9 @@ TrackerSetup::TrackerSetup(const Camera& camera, const TrackerOptions& options)
   common_.level_count = std::max(common_.first_stage, common_.audit_level) + 1;
 }
 
-TrackRequest TrackerSetup::request(const DepthView& depth, const Camera& model_camera,
-                                   const Pose& model_from_guess) const {
-  TrackRequest request = common_;
+TrackParams TrackerSetup::request(const DepthView& depth, const Camera& model_camera,
+                                  const Pose& model_from_guess) const {
+  TrackParams request = common_;
   request.guess = to_rigid(model_from_guess);
   request.model_camera = to_pinhole(model_camera);
   request.depth = format_of(depth, camera_, options_.min_depth, options_.max_depth);

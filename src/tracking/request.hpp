@@ -14,11 +14,11 @@ class TrackerSetup {
   /// Checks both.
   TrackerSetup(const Camera& camera, const TrackerOptions& options);
 
-  [[nodiscard]] TrackRequest request(const DepthView& depth, const Camera& model_camera,
-                                     const Pose& model_from_guess) const;
+  [[nodiscard]] TrackParams request(const DepthView& depth, const Camera& model_camera,
+                                    const Pose& model_from_guess) const;
 
   /// What all requests share, such as the levels.
-  [[nodiscard]] const TrackRequest& common_request() const { return common_; }
+  [[nodiscard]] const TrackParams& common_request() const { return common_; }
   [[nodiscard]] const Camera& camera() const { return camera_; }
   [[nodiscard]] const TrackerOptions& options() const { return options_; }
   /// The camera of the pyramid's finest level, and the best size for a model.
@@ -31,7 +31,7 @@ class TrackerSetup {
  private:
   Camera camera_;
   TrackerOptions options_;
-  TrackRequest common_{};
+  TrackParams common_{};
   int pyramid_size_ = 0;
 };
 

@@ -22,7 +22,7 @@ Matrix6 unpack(const float* triangle) {
 }
 
 /// Projects a motion onto those that the audited surface pins down.
-Matrix6 gripped_projection(const TrackRequest& request, const TrackReport& report) {
+Matrix6 gripped_projection(const TrackParams& request, const TrackReport& report) {
   std::array<float, kTriangleSize> triangle{};
   displacement_matrix(report.audit, triangle.data());
   // The small addition keeps it definite when there are no points, or all are on a line.
@@ -66,7 +66,7 @@ TrackingReason reason_for(int verdict) {
 
 }  // namespace
 
-TrackingResult make_tracking_result(const TrackRequest& request, const TrackReport& report,
+TrackingResult make_tracking_result(const TrackParams& request, const TrackReport& report,
                                     const Pose& world_from_model) {
   const int verdict = report.search.verdict;
   const float pairs = report.review[kSumPairs];

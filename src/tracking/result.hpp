@@ -6,7 +6,7 @@
 
 namespace saccade::detail {
 
-TrackingResult make_tracking_result(const TrackRequest& request, const TrackReport& report,
+TrackingResult make_tracking_result(const TrackParams& request, const TrackReport& report,
                                     const Pose& world_from_model);
 
 }  // namespace saccade::detail

@@ -26,7 +26,7 @@ class TrackerBackend {
     }
     const Pose guess =
         prior ? inverse(model.world_from_camera) * checked_pose(*prior, "the prior") : Pose{};
-    const TrackRequest request = setup_.request(depth, model.camera, guess);
+    const TrackParams request = setup_.request(depth, model.camera, guess);
     return make_tracking_result(request, search(depth, request, model), model.world_from_camera);
   }
 
@@ -43,10 +43,10 @@ class TrackerBackend {
   [[nodiscard]] const TrackerSetup& setup() const { return setup_; }
 
  private:
-  virtual TrackReport search(const DepthView& depth, const TrackRequest& request,
+  virtual TrackReport search(const DepthView& depth, const TrackParams& request,
                              const SurfaceStorage& model) = 0;
   /// Stores the pyramid's finest level.
-  virtual void shape(const DepthView& depth, const TrackRequest& request, SurfaceStorage& into) = 0;
+  virtual void shape(const DepthView& depth, const TrackParams& request, SurfaceStorage& into) = 0;
 
   std::shared_ptr<DeviceContext> context_;
   TrackerSetup setup_;
@@ -67,7 +67,7 @@ class TrackerOnGpu final : public TrackerBackend {
   }
 
  private:
-  TrackReport search(const DepthView& depth, const TrackRequest& request,
+  TrackReport search(const DepthView& depth, const TrackParams& request,
                      const SurfaceStorage& model) override {
     // The plan is bound to our own buffer, and a copy costs less than binding it anew.
     model_.copy_from(*model.on_gpu, pixel_count(model.camera));
@@ -75,12 +75,12 @@ class TrackerOnGpu final : public TrackerBackend {
     return tracker_.report();
   }
 
-  void shape(const DepthView& depth, const TrackRequest& request, SurfaceStorage& into) override {
+  void shape(const DepthView& depth, const TrackParams& request, SurfaceStorage& into) override {
     run(shape_plan_, depth, request);
     into.on_gpu->copy_from(tracker_.pyramid(), pixel_count(into.camera));
   }
 
-  void run(Plan& plan, const DepthView& depth, const TrackRequest& request) {
+  void run(Plan& plan, const DepthView& depth, const TrackParams& request) {
     depth_.set(depth, setup().camera(), request.depth.nearest, request.depth.farthest);
     tracker_.prepare(request);
     plan.run();
@@ -100,13 +100,13 @@ class TrackerOnCpu final : public TrackerBackend {
   using TrackerBackend::TrackerBackend;
 
  private:
-  TrackReport search(const DepthView& depth, const TrackRequest& request,
+  TrackReport search(const DepthView& depth, const TrackParams& request,
                      const SurfaceStorage& model) override {
     tracker_.preprocess(request, depth);
     return tracker_.search(request, model.on_cpu);
   }
 
-  void shape(const DepthView& depth, const TrackRequest& request, SurfaceStorage& into) override {
+  void shape(const DepthView& depth, const TrackParams& request, SurfaceStorage& into) override {
     tracker_.preprocess(request, depth);
     shape_surface(context().pool(), tracker_.finest_depths(), request.levels[0].camera,
                   into.on_cpu);

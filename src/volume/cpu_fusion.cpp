@@ -63,7 +63,7 @@ void find_missing(const CpuView view, int first, int end, std::vector<int>& cell
   }
 }
 
-HWY_INLINE void fuse_voxels(Floats depth, Floats z, const ViewRequest& request, Voxel* stored) {
+HWY_INLINE void fuse_voxels(Floats depth, Floats z, const VolumeParams& request, Voxel* stored) {
   const Floats noise = depth_noise(depth);
   const Floats band = bands_at(request.band, noise);
   const Mask touched = all_of(depth > all(0.0F), depth - z >= hn::Neg(band));

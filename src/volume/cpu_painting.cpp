@@ -20,16 +20,17 @@ HWY_INLINE Mask are_near_surface(const Voxel* stored, Floats reach) {
   return hn::AndNot(is_zero(voxels), hn::Abs(voxel_distances(voxels)) <= reach);
 }
 
-HWY_INLINE Ints fused_paints(Ints paints, Ints seen, Floats depth) {
+HWY_INLINE Ints fused_paints(Ints packed_colors, Ints seen, Floats depth) {
   const Floats added =
       hn::Clamp(hn::Round(all(kHeaviestPaint) / squared(depth)), all(1.0F), all(kHeaviestPaint));
-  const Floats weight = paint_weights(paints);
-  return make_paints(mixed(paint_colors(paints), paint_colors(seen), added / (weight + added)),
-                     hn::Max(weight, hn::Min(weight + added, all(kPaintMemory) * added)));
+  const Floats weight = paint_weights(packed_colors);
+  return make_paints(
+      mixed(paint_colors(packed_colors), paint_colors(seen), added / (weight + added)),
+      hn::Max(weight, hn::Min(weight + added, all(kPaintMemory) * added)));
 }
 
 HWY_INLINE void paint_block(const CpuView& view, const CpuColor& color, const Block& cell,
-                            const Voxel* voxels, int* HWY_RESTRICT paints) {
+                            const Voxel* voxels, int* HWY_RESTRICT packed_colors) {
   const Floats reach = all(kPaintedReach * view.request.band.units_per_voxel);
   // The vectors that have work are listed first, since no branch on that could be predicted.
   int firsts[kBlockVoxels / kLanes];
@@ -50,7 +51,7 @@ HWY_INLINE void paint_block(const CpuView& view, const CpuColor& color, const Bl
   int places[kBlockVoxels];
   float depths[kBlockVoxels];  // 0 for a voxel that is not to be painted.
   for (const int first : std::span(firsts, count)) {
-    hwy::Prefetch(paints + first);
+    hwy::Prefetch(packed_colors + first);
     const Ints index = counting_from(first);
     const Points at = origin + along_x * to_floats(hn::And(index, all_ints(7))) +
                       along_y * to_floats(hn::And(hn::ShiftRight<3>(index), all_ints(7))) +
@@ -68,16 +69,18 @@ HWY_INLINE void paint_block(const CpuView& view, const CpuColor& color, const Bl
     const Floats z = load(depths + first);
     const Mask touched = all_of(hn::Min(hn::Min(depth, z), paint_weights(seen)) > all(0.0F),
                                 hn::Abs(depth - z) < least_gap + depth_noise(depth));
-    const Ints before = load(paints + first);
+    const Ints before = load(packed_colors + first);
     store(hn::IfThenElse(hn::RebindMask(kInts, touched), fused_paints(before, seen, depth), before),
-          paints + first);
+          packed_colors + first);
   }
 }
 
-void paint(const CpuView view, const CpuColor& color, std::span<const Block> cells, Paint* paints) {
+void paint(const CpuView view, const CpuColor& color, std::span<const Block> cells,
+           PackedColor* packed_colors) {
   for (const Block& cell : cells) {
     const std::ptrdiff_t first = std::ptrdiff_t{cell.slot} * kBlockVoxels;
-    paint_block(view, color, cell, view.voxels + first, reinterpret_cast<int*>(paints + first));
+    paint_block(view, color, cell, view.voxels + first,
+                reinterpret_cast<int*>(packed_colors + first));
   }
 }
 
@@ -91,8 +94,8 @@ namespace saccade::detail {
 HWY_EXPORT(paint);
 
 void paint_cells(const CpuView& view, const CpuColor& color, std::span<const Block> cells,
-                 Paint* paints) {
-  HWY_DYNAMIC_DISPATCH(paint)(view, color, cells, paints);
+                 PackedColor* packed_colors) {
+  HWY_DYNAMIC_DISPATCH(paint)(view, color, cells, packed_colors);
 }
 
 }  // namespace saccade::detail

@@ -72,7 +72,7 @@ HWY_INLINE Points directions_of(const CpuView& view, const Rays& rays) {
 
 void start_rays(const CpuView& view, const RayBounds* bounds, int left, int first, int end,
                 RayList& list) {
-  const ViewRequest& request = view.request;
+  const VolumeParams& request = view.request;
   const Pinhole& camera = request.ray_camera;
   const float voxels_per_metre = 1 / request.voxel_size;
   const int ratio = static_cast<int>(std::rint(request.camera.fx * camera.inverse_fx));

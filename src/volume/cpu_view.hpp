@@ -13,7 +13,7 @@ namespace saccade::detail {
 
 /// An open view of the volume.
 struct CpuView {
-  ViewRequest request;
+  VolumeParams request;
   Block corner;
   Rigid grid_from_camera;
   Twist readout;
@@ -27,9 +27,9 @@ void find_missing_cells(const CpuView& view, int first, int end, std::vector<int
 
 void integrate_cells(const CpuView& view, std::span<const Block> cells);
 
-/// `paints` is the whole pool.
+/// `packed_colors` is the whole pool.
 void paint_cells(const CpuView& view, const CpuColor& color, std::span<const Block> cells,
-                 Paint* paints);
+                 PackedColor* packed_colors);
 
 /// The frame, if there is one, says where each ray can start.
 void cast_band(const CpuView& view, const RayBounds* bounds, int first, int end, Plane& depths);

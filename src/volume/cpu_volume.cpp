@@ -45,7 +45,7 @@ void CpuVolume::raycast(SurfaceStorage& into) {
   cast_rays(into.on_cpu);
 }
 
-std::vector<uchar> CpuVolume::shade_view(const Sight& sight, Point light) {
+std::vector<uchar> CpuVolume::shade_view(const ViewParams& sight, Point light) {
   const auto storage = surfaces().acquire(sight.ray_camera, sight.world_from_base);
   open_view(nullptr, sight, kAtTheBase);
   cast_rays(storage->on_cpu);
@@ -65,7 +65,7 @@ Mesh CpuVolume::mesh(MeshParts parts) {
 
 void CpuVolume::sample(std::span<const Vec3> points, std::span<FieldSample> samples) {
   update_table();
-  const SampleRequest request = sample_request(points.size());
+  const SampleParams request = sample_request(points.size());
   for_each_run(context().pool(), points.size(), [&](std::size_t first, std::size_t count) {
     for (std::size_t index = first; index < first + count; ++index) {
       samples[index] = std::bit_cast<FieldSample>(
@@ -74,10 +74,10 @@ void CpuVolume::sample(std::span<const Vec3> points, std::span<FieldSample> samp
   });
 }
 
-void CpuVolume::sample_paints(std::span<const Vec3> points, std::span<Paint> samples) {
+void CpuVolume::sample_colors(std::span<const Vec3> points, std::span<PackedColor> samples) {
   update_table();
   extend_paints();
-  const SampleRequest request = sample_request(points.size());
+  const SampleParams request = sample_request(points.size());
   for_each_run(context().pool(), points.size(), [&](std::size_t first, std::size_t count) {
     for (std::size_t index = first; index < first + count; ++index) {
       samples[index] = paint_at(request, table().data(), paints_.data(), to_point(points[index]));
@@ -89,7 +89,7 @@ VolumeContents CpuVolume::contents() {
   VolumeContents contents{list_blocks(), {voxels_.data(), voxels_.data() + voxel_count()}};
   if (has_color()) {
     extend_paints();
-    contents.paints.assign(paints_.begin(), paints_.end());
+    contents.packed_colors.assign(paints_.begin(), paints_.end());
   }
   return contents;
 }
@@ -100,7 +100,7 @@ void CpuVolume::restore(const VolumeContents& contents) {
   if (slots > capacity_) reserve(capacity_for(slots));
   std::ranges::copy(contents.blocks, blocks_.begin());
   std::ranges::copy(contents.voxels, voxels_.data());
-  paints_.assign(contents.paints.begin(), contents.paints.end());
+  paints_.assign(contents.packed_colors.begin(), contents.packed_colors.end());
   add_blocks(slots - kFirstSlot);
   set_has_color(!paints_.empty());
 }
@@ -121,8 +121,8 @@ std::vector<Block> CpuVolume::list_blocks() const {
   return {blocks_.begin(), blocks_.begin() + block_count()};
 }
 
-void CpuVolume::open_view(const Plane* metres, const Sight& sight, const Motion& motion) {
-  const ViewRequest request = make_request({}, sight);
+void CpuVolume::open_view(const Plane* metres, const ViewParams& sight, const Motion& motion) {
+  const VolumeParams request = make_request({}, sight);
   for (const Block& cell : visible_) grid_[cell_index(cell, view_.request.grid_side)] = kEmptySlot;
   visible_.clear();
   const std::size_t side = request.grid_side;

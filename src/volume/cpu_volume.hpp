@@ -19,7 +19,7 @@ class CpuVolume final : public Volume {
   void raycast(SurfaceStorage& into) override;
   Mesh mesh(MeshParts parts) override;
   void sample(std::span<const Vec3> points, std::span<FieldSample> samples) override;
-  void sample_paints(std::span<const Vec3> points, std::span<Paint> samples) override;
+  void sample_colors(std::span<const Vec3> points, std::span<PackedColor> samples) override;
   [[nodiscard]] VolumeContents contents() override;
   void restore(const VolumeContents& contents) override;
   void take(Volume& other) override;
@@ -27,7 +27,7 @@ class CpuVolume final : public Volume {
   // For a caller that also tracks: open a view, then fuse, cast rays or both.
 
   /// `metres` is the frame, or null if nothing is to be fused.
-  void open_view(const Plane* metres, const Sight& sight, const Motion& motion);
+  void open_view(const Plane* metres, const ViewParams& sight, const Motion& motion);
   /// `color` is null if the frame has none. Returns false if the map is full.
   bool fuse(const CpuColor* color);
   void cast_rays(std::span<Surfel> surface);
@@ -37,7 +37,7 @@ class CpuVolume final : public Volume {
  private:
   [[nodiscard]] std::vector<Block> list_blocks() const override;
   const Voxel* host_voxels(std::vector<Voxel>& /*room*/) const override { return voxels_.data(); }
-  std::vector<uchar> shade_view(const Sight& sight, Point light) override;
+  std::vector<uchar> shade_view(const ViewParams& sight, Point light) override;
 
   void reserve(int slots);
   void extend_paints();
@@ -48,7 +48,7 @@ class CpuVolume final : public Volume {
   int capacity_ = 0;
   LargeVector<Voxel> voxels_;
   std::vector<Block> blocks_;
-  LargeVector<Paint> paints_;  // It may lack the newest blocks.
+  LargeVector<PackedColor> paints_;  // It may lack the newest blocks.
 
   CpuView view_{};
   View placed_{};

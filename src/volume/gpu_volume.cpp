@@ -75,7 +75,7 @@ void GpuVolume::raycast(SurfaceStorage& into) {
   into.on_gpu->copy_from(surface_, pixel_count(into.camera));
 }
 
-std::vector<uchar> GpuVolume::shade_view(const Sight& sight, Point light) {
+std::vector<uchar> GpuVolume::shade_view(const ViewParams& sight, Point light) {
   const std::size_t pixels = pixel_count(sight.ray_camera);
   prepare({}, sight);
   light_ = light;
@@ -107,7 +107,7 @@ void GpuVolume::sample(std::span<const Vec3> points, std::span<FieldSample> samp
   samples_.read_into(samples);
 }
 
-void GpuVolume::sample_paints(std::span<const Vec3> points, std::span<Paint> samples) {
+void GpuVolume::sample_colors(std::span<const Vec3> points, std::span<PackedColor> samples) {
   prepare_samples(points);
   paint_samples_.grow(points.size());
   sample_paints_plan_.run();
@@ -120,10 +120,10 @@ VolumeContents GpuVolume::contents() {
 }
 
 void GpuVolume::restore(const VolumeContents& contents) {
-  start_over(static_cast<int>(contents.blocks.size()), !contents.paints.empty());
+  start_over(static_cast<int>(contents.blocks.size()), !contents.packed_colors.empty());
   blocks_.write(contents.blocks);
   voxels_.write(contents.voxels);
-  paints_.write(contents.paints);
+  paints_.write(contents.packed_colors);
 }
 
 // Plans are bound to the buffers, and a copy costs less than binding them all anew.
@@ -175,7 +175,7 @@ void GpuVolume::record_integrate(Plan& plan, bool with_color) {
   if (with_color) {
     plan.launch_looping(SACCADE_KERNEL(kVolumeProgram, paint_blocks), kOverVisibleBlocks,
                         request_buffer_, motion_, view_, counts_buffer_, visible_, color_.request(),
-                        color_.paints(), color_.depths(), voxels_, paints_);
+                        color_.packed_colors(), color_.depths(), voxels_, paints_);
   }
   plan.download(&counts_, counts_buffer_);
 }
@@ -196,7 +196,7 @@ void GpuVolume::record_close(Plan& plan) {
                       counts_buffer_, visible_, grid_);
 }
 
-void GpuVolume::prepare(const DepthView& depth, const Sight& sight, int surface_offset) {
+void GpuVolume::prepare(const DepthView& depth, const ViewParams& sight, int surface_offset) {
   const int capacity = std::max<int>(request_.capacity, kFirstSlot);
   request_ = make_request(depth, sight);
   request_.surface_offset = surface_offset;

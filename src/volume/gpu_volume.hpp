@@ -17,7 +17,7 @@ class GpuVolume final : public Volume {
   void raycast(SurfaceStorage& into) override;
   Mesh mesh(MeshParts parts) override;
   void sample(std::span<const Vec3> points, std::span<FieldSample> samples) override;
-  void sample_paints(std::span<const Vec3> points, std::span<Paint> samples) override;
+  void sample_colors(std::span<const Vec3> points, std::span<PackedColor> samples) override;
   [[nodiscard]] VolumeContents contents() override;
   void restore(const VolumeContents& contents) override;
   void take(Volume& other) override;
@@ -31,7 +31,7 @@ class GpuVolume final : public Volume {
   void record_close(Plan& plan);
 
   /// Sets up the next run of such a plan, whose raycast starts at that pixel of its buffer.
-  void prepare(const DepthView& depth, const Sight& sight, int surface_offset = 0);
+  void prepare(const DepthView& depth, const ViewParams& sight, int surface_offset = 0);
 
   /// After prepare(), for a plan with colour, which is resampled at the depth's size over `ratio`.
   void prepare_color(const ColorView& color, const Camera& camera, int ratio);
@@ -53,7 +53,7 @@ class GpuVolume final : public Volume {
  private:
   [[nodiscard]] std::vector<Block> list_blocks() const override;
   const Voxel* host_voxels(std::vector<Voxel>& room) const override;
-  std::vector<uchar> shade_view(const Sight& sight, Point light) override;
+  std::vector<uchar> shade_view(const ViewParams& sight, Point light) override;
 
   void reserve(int slots);
   void start_color();
@@ -63,18 +63,18 @@ class GpuVolume final : public Volume {
   [[nodiscard]] std::vector<Block> claimed_cells() const;
 
   Stream stream_;
-  ViewRequest request_{};
+  VolumeParams request_{};
   BlockCounts counts_{};
 
   GpuDepth depth_{stream_};
   GpuColor color_{stream_};
   Buffer<Motion> motion_{stream_};
-  Buffer<ViewRequest> request_buffer_{stream_};
+  Buffer<VolumeParams> request_buffer_{stream_};
   Buffer<BlockCounts> counts_buffer_{stream_};
   Buffer<View> view_{stream_};
   Buffer<Voxel> voxels_{stream_, kBlockVoxels};
   // With colour, as many as voxels, and 0 past those in use.
-  Buffer<Paint> paints_{stream_, 1, NewRoom::zeroed};
+  Buffer<PackedColor> paints_{stream_, 1, NewRoom::zeroed};
   Buffer<Block> blocks_{stream_, 1, NewRoom::zeroed};
   Buffer<Block> visible_{stream_};
   Buffer<int> grid_{stream_};    // Empty between runs,
@@ -86,14 +86,14 @@ class GpuVolume final : public Volume {
   Buffer<Point> light_buffer_{stream_};
   Buffer<uchar> greys_{stream_};
 
-  SampleRequest sample_request_{};
-  Buffer<SampleRequest> sample_request_buffer_{stream_};
+  SampleParams sample_request_{};
+  Buffer<SampleParams> sample_request_buffer_{stream_};
   Buffer<Block> table_buffer_{stream_};
   std::size_t uploaded_table_version_ = 0;
   Rows point_rows_;
   Buffer<Point> points_{stream_};
   Buffer<FieldValue> samples_{stream_};
-  Buffer<Paint> paint_samples_{stream_};
+  Buffer<PackedColor> paint_samples_{stream_};
 
   // By whether the camera is distorted, and then by whether the frame has colour.
   Plan integrate_plans_[2][2]{{Plan(stream_), Plan(stream_)}, {Plan(stream_), Plan(stream_)}};

@@ -30,8 +30,8 @@ std::vector<Rgb> colors_at(detail::Volume& volume, std::span<const Vec3> points)
   if (!volume.has_color()) return {};
   std::vector<Rgb> colors(points.size());
   std::ranges::transform(
-      sample_in_parts(volume, &detail::Volume::sample_paints, points), colors.begin(),
-      [](detail::Paint paint) { return paint != 0 ? detail::to_rgb(paint) : kUnpainted; });
+      sample_in_parts(volume, &detail::Volume::sample_colors, points), colors.begin(),
+      [](detail::PackedColor paint) { return paint != 0 ? detail::to_rgb(paint) : kUnpainted; });
   return colors;
 }
 

@@ -124,7 +124,7 @@ Extent Volume::bounds_from_anchor(const std::array<int, 3>& anchor) const {
   return extent;
 }
 
-ViewRequest Volume::make_request(const DepthView& depth, const Sight& sight) const {
+VolumeParams Volume::make_request(const DepthView& depth, const ViewParams& sight) const {
   const Camera& camera = sight.camera;
   const Pose& world_from_base = sight.world_from_base;
   const float reach = std::max(sight.reach, options_.max_depth);
@@ -198,7 +198,7 @@ std::size_t Volume::update_table() {
   return ++table_version_;
 }
 
-SampleRequest Volume::sample_request(std::size_t count) const {
+SampleParams Volume::sample_request(std::size_t count) const {
   return {options_.voxel_size, options_.voxel_size / band_.units_per_voxel,
           static_cast<int>(table_.size()) - 1, static_cast<int>(count)};
 }

@@ -24,7 +24,7 @@ inline Block cell_at(int index, int side) {
 }
 
 /// From where, and how far, the volume is looked at.
-struct Sight {
+struct ViewParams {
   Camera camera;      ///< Took the depth frame, if there is one.
   Camera ray_camera;  ///< Sees no more than `camera`.
   Pose world_from_base;
@@ -35,7 +35,7 @@ struct Sight {
 struct VolumeContents {
   std::vector<Block> blocks;
   std::vector<Voxel> voxels;
-  std::vector<Paint> paints;  ///< Empty if there is no colour.
+  std::vector<PackedColor> packed_colors;  ///< Empty if there is no colour.
 };
 
 class Volume {
@@ -52,7 +52,7 @@ class Volume {
   virtual Mesh mesh(MeshParts parts) = 0;
   virtual void sample(std::span<const Vec3> points, std::span<FieldSample> samples) = 0;
   /// Only if has_color().
-  virtual void sample_paints(std::span<const Vec3> points, std::span<Paint> samples) = 0;
+  virtual void sample_colors(std::span<const Vec3> points, std::span<PackedColor> samples) = 0;
 
   [[nodiscard]] virtual VolumeContents contents() = 0;
   // Each replaces everything. What they take must fit the budget, and have this volume's units.
@@ -86,15 +86,15 @@ class Volume {
   /// The pool's voxels in host memory, which is `room` if they have to be copied there.
   virtual const Voxel* host_voxels(std::vector<Voxel>& room) const = 0;
   /// Each pixel's grey. `light` is in the camera's frame.
-  virtual std::vector<uchar> shade_view(const Sight& sight, Point light) = 0;
+  virtual std::vector<uchar> shade_view(const ViewParams& sight, Point light) = 0;
 
   /// Enters new blocks in table(). Returns a number that changes whenever the table does.
   std::size_t update_table();
   [[nodiscard]] const std::vector<Block>& table() const { return table_; }
-  [[nodiscard]] SampleRequest sample_request(std::size_t count) const;
+  [[nodiscard]] SampleParams sample_request(std::size_t count) const;
 
   /// Everything but the capacity. `depth` may be empty if nothing is fused.
-  [[nodiscard]] ViewRequest make_request(const DepthView& depth, const Sight& sight) const;
+  [[nodiscard]] VolumeParams make_request(const DepthView& depth, const ViewParams& sight) const;
 
   /// The slots to have when `needed` are in use: room to grow, within the budget.
   [[nodiscard]] int capacity_for(int needed) const;

@@ -33,14 +33,14 @@ TEST_P(TinyPatches, FollowTheirKeypointsBeyondTheirOwnReach) {
 
   const Stream stream(DeviceContext::of(device())->gpu());
   Buffer<uchar> pixels(stream);
-  Buffer<PairOrder> order(stream);
+  Buffer<PairParams> order(stream);
   Buffer<FitReport> guess(stream);
   Buffer<OrbKeypoint> keypoints(stream);
   Buffer<uint> descriptors(stream, 3 * kOrbWords);
   Buffer<int> counts(stream);
   const Buffer<PointPair> results(stream, 2);
   pixels.write(both);
-  order.write(std::array{PairOrder{{0, kSide, kSide}, {kSide * kSide, kSide, kSide}, 1, 1}});
+  order.write(std::array{PairParams{{0, kSide, kSide}, {kSide * kSide, kSide, kSide}, 1, 1}});
   guess.write(std::array{FitReport{.map = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}});
   // The second image's one keypoint is a little off, and the first's last is at the border.
   keypoints.write(std::array<OrbKeypoint, 3>{{{43, 42, 62}, {35, 35, 62}, {2, 35, 62}}});
@@ -63,7 +63,7 @@ SACCADE_TEST_ON_GPUS(TinyPatches);
 using TinyViews = test::BackendTest;
 
 TEST_P(TinyViews, AreDrawnAndTheirMatchesPlacedInTheImages) {
-  const ViewsOrder host_order = order_views({{0, 8, 4}, {32, 8, 4}});
+  const ViewMatchParams host_order = order_views({{0, 8, 4}, {32, 8, 4}});
   std::vector<uchar> both(64);
   std::iota(both.begin(), both.end(), 0);
   // Each view has two keypoints, of which the second is outside. View 1 is half the size.
@@ -73,7 +73,7 @@ TEST_P(TinyViews, AreDrawnAndTheirMatchesPlacedInTheImages) {
   }
 
   const Stream stream(DeviceContext::of(device())->gpu());
-  Buffer<ViewsOrder> order(stream);
+  Buffer<ViewMatchParams> order(stream);
   Buffer<uchar> pixels(stream);
   Buffer<OrbKeypoint> keypoints(stream);
   Buffer<MatchRecord> matches(stream);

@@ -135,10 +135,10 @@ class GpuFlow final : public FlowEngine {
   Stream stream_;
   FlowSchedule schedule_;
   bool validity_;
-  FlowOrder order_{};
+  FlowParams order_{};
   std::vector<Piece> pieces_;
   Rows initial_rows_;
-  Buffer<FlowOrder> order_buffer_{stream_};
+  Buffer<FlowParams> order_buffer_{stream_};
   Buffer<uchar> input_{stream_};
   Buffer<float> initial_{stream_};
   Buffer<float> pyramids_{stream_, 2 * static_cast<std::size_t>(schedule_.pyramid_size)};

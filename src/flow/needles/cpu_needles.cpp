@@ -22,7 +22,7 @@ struct ColumnMeans {
 };
 
 /// mean_of_column() for the kLanes columns from `x` on. A mean with no weight is not a number.
-HWY_INLINE void average_columns(const float* top, const NeedleOrder& order, int x,
+HWY_INLINE void average_columns(const float* top, const NeedleParams& order, int x,
                                 ColumnMeans& means) {
   const Floats zero = all(0);
   Floats first_u = zero;
@@ -49,7 +49,7 @@ HWY_INLINE void average_columns(const float* top, const NeedleOrder& order, int 
 }
 
 /// Returns the speed of the row's fastest cell.
-float average_row(const NeedleOrder& order, const float* field, int row, float* result) {
+float average_row(const NeedleParams& order, const float* field, int row, float* result) {
   const int side = order.cell_size;
   const int strip_cells = kStripColumns / side;
   ColumnMeans means;
@@ -76,8 +76,8 @@ float average_row(const NeedleOrder& order, const float* field, int row, float* 
   return fastest;
 }
 
-void lay_out_row(const NeedleOrder& shared_order, int row, float* result) {
-  const NeedleOrder order = shared_order;
+void lay_out_row(const NeedleParams& shared_order, int row, float* result) {
+  const NeedleParams order = shared_order;
   for (int cell = row * order.columns; cell < (row + 1) * order.columns; ++cell) {
     const Needle needle = needle_of_cell(order, cell, result);
     for (int corner = 0; corner < kNeedleVertices; ++corner) {
@@ -96,7 +96,8 @@ namespace saccade::detail {
 HWY_EXPORT(average_row);
 HWY_EXPORT(lay_out_row);
 
-void map_needles_on_cpu(ThreadPool& threads, NeedleOrder order, const float* field, float* result) {
+void map_needles_on_cpu(ThreadPool& threads, NeedleParams order, const float* field,
+                        float* result) {
   std::atomic<float> fastest = 0;
   threads.for_each(order.rows, [&](int row) {
     const float speed = HWY_DYNAMIC_DISPATCH(average_row)(order, field, row, result);

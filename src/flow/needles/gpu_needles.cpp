@@ -34,7 +34,7 @@ void GpuNeedles::record(Plan& plan, const Buffer<float>& field, const Buffer<flo
                       result);
 }
 
-void GpuNeedles::run(const NeedleOrder& order, const Rows& field) {
+void GpuNeedles::run(const NeedleParams& order, const Rows& field) {
   order_ = order;
   // Copying a field that is on the GPU already would take longer than the job.
   if (const std::uint64_t address = gpu_->address_in_place(field); address != 0) {
@@ -49,7 +49,7 @@ void GpuNeedles::run(const NeedleOrder& order, const Rows& field) {
   }
 }
 
-void GpuNeedles::run(const NeedleOrder& order, const Buffer<float>& field) {
+void GpuNeedles::run(const NeedleParams& order, const Buffer<float>& field) {
   order_ = order;
   shared_.share(field);
   in_place_.run();

@@ -12,17 +12,17 @@ class GpuNeedles {
   GpuNeedles(const Stream& stream, const Buffer<float>& result);
 
   /// On the caller's memory.
-  void run(const NeedleOrder& order, const Rows& field);
+  void run(const NeedleParams& order, const Rows& field);
   /// On a field with no padding that is on this GPU.
-  void run(const NeedleOrder& order, const Buffer<float>& field);
+  void run(const NeedleParams& order, const Buffer<float>& field);
 
  private:
   void record(Plan& plan, const Buffer<float>& field, const Buffer<float>& result);
 
   std::shared_ptr<Gpu> gpu_;
-  NeedleOrder order_{};
+  NeedleParams order_{};
   Rows to_copy_;
-  Buffer<NeedleOrder> order_buffer_;
+  Buffer<NeedleParams> order_buffer_;
   Buffer<float> copy_;
   Buffer<float> shared_;  ///< Stands for the last buffer that was given.
   Plan copying_;

@@ -85,15 +85,15 @@ class NeedleBackend {
     std::optional<GpuNeedles> gpu;
   };
 
-  [[nodiscard]] NeedleOrder order_for(const FlowView& field) const {
+  [[nodiscard]] NeedleParams order_for(const FlowView& field) const {
     const auto scale = [](float given, int side) { return given != 0 ? given : 1.0F / side; };
-    const NeedleOrder order{.cell_size = options_.cell_size,
-                            .columns = field.width / options_.cell_size,
-                            .rows = field.height / options_.cell_size,
-                            .x_scale = scale(options_.x_scale, field.width),
-                            .y_scale = scale(options_.y_scale, field.height),
-                            .max_flow = options_.max_flow,
-                            .row_floats = static_cast<uint>(stride_of(field) / sizeof(float))};
+    const NeedleParams order{.cell_size = options_.cell_size,
+                             .columns = field.width / options_.cell_size,
+                             .rows = field.height / options_.cell_size,
+                             .x_scale = scale(options_.x_scale, field.width),
+                             .y_scale = scale(options_.y_scale, field.height),
+                             .max_flow = options_.max_flow,
+                             .row_floats = static_cast<uint>(stride_of(field) / sizeof(float))};
     if (order.columns * order.rows > kMaxNeedleCells) {
       throw LimitExceeded(
           fmt::format("the field has {}x{} cells, and the limit is {}; give a larger cell size",
@@ -103,7 +103,7 @@ class NeedleBackend {
   }
 
   Slot& prepare_slot(const FlowView& field) {
-    const NeedleOrder order = order_for(field);
+    const NeedleParams order = order_for(field);
     Slot& slot = slots_.acquire(stream_, device_.backend());
     slot.store->prepare(order);
     return slot;

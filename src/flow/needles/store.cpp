@@ -9,7 +9,7 @@ Needles NeedleStore::publish(std::shared_ptr<NeedleStore> store) {
   return needles;
 }
 
-void NeedleStore::prepare(const NeedleOrder& order) {
+void NeedleStore::prepare(const NeedleParams& order) {
   const std::lock_guard lock(mutex_);
   order_ = order;
   is_on_host_ = false;

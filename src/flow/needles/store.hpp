@@ -23,9 +23,9 @@ class NeedleStore {
   static Needles publish(std::shared_ptr<NeedleStore> store);
 
   /// Makes room for a new result. No Needles may hold the store.
-  void prepare(const NeedleOrder& order);
+  void prepare(const NeedleParams& order);
 
-  [[nodiscard]] const NeedleOrder& order() const { return order_; }
+  [[nodiscard]] const NeedleParams& order() const { return order_; }
   [[nodiscard]] int cells() const { return order_.columns * order_.rows; }
   [[nodiscard]] const Buffer<float>& on_gpu() const { return *on_gpu_; }
   /// Fetches the result the first time. Any thread may call it.
@@ -36,7 +36,7 @@ class NeedleStore {
  private:
   Backend backend_;
   std::optional<Buffer<float>> on_gpu_;
-  NeedleOrder order_{};
+  NeedleParams order_{};
   std::mutex mutex_;
   std::vector<float> on_host_;
   bool is_on_host_ = false;

@@ -91,13 +91,13 @@ auto coordinates(const Block& block) { return std::tuple(block.z, block.y, block
 
 // Blocks go in the order of their coordinates, since on a GPU their slots are a race.
 void transfer(Archive& archive, VolumeContents& volume) {
-  auto& [blocks, voxels, paints] = volume;
-  const bool has_color = transfer_flag(archive, !paints.empty());
+  auto& [blocks, voxels, packed_colors] = volume;
+  const bool has_color = transfer_flag(archive, !packed_colors.empty());
   const std::size_t slots = kFirstSlot + archive.count(blocks.size() - kFirstSlot,
                                                        has_color ? 2 * kBlockBytes : kBlockBytes);
   blocks.resize(slots);
   voxels.resize(slots * kBlockVoxels);
-  paints.resize(has_color ? voxels.size() : 0);
+  packed_colors.resize(has_color ? voxels.size() : 0);
   for (std::size_t slot = kFirstSlot; slot < slots; ++slot)
     blocks[slot].slot = static_cast<int>(slot);
   std::vector<Block> order(blocks.begin() + kFirstSlot, blocks.end());
@@ -106,7 +106,8 @@ void transfer(Archive& archive, VolumeContents& volume) {
     Block& block = blocks[place.slot];
     archive(block.x, block.y, block.z);
     archive.pass(&voxels[std::size_t{kBlockVoxels} * place.slot], kBlockVoxels);
-    if (has_color) archive.pass(&paints[std::size_t{kBlockVoxels} * place.slot], kBlockVoxels);
+    if (has_color)
+      archive.pass(&packed_colors[std::size_t{kBlockVoxels} * place.slot], kBlockVoxels);
   }
 }
 

@@ -129,7 +129,7 @@ DEVICE void offer_crew(Nearest* nearest, const LOCAL Nearest* found) {
 }
 
 // Leaves the queries' results in `nearest`, and then the train rows'.
-KERNEL rank_l2(const GLOBAL MatchRequest* request, int chunks, const GLOBAL uint* queries,
+KERNEL rank_l2(const GLOBAL MatchParams* request, int chunks, const GLOBAL uint* queries,
                const GLOBAL int* query_counts, const GLOBAL uint* train,
                const GLOBAL int* train_counts, const GLOBAL float* half_norms,
                const GLOBAL float* signs, const GLOBAL float* scale, const GLOBAL RunKeys* keys,

@@ -60,7 +60,7 @@ DEVICE void store_copy(int chunks, int spans, int row, int chunk, float* values,
   UNROLL for (int word = 0; word < kChunkWords; ++word) first[word * kPanelRows] = values[word];
 }
 
-KERNEL copy_l2(const GLOBAL MatchRequest* request, int chunks, const GLOBAL uint* queries,
+KERNEL copy_l2(const GLOBAL MatchParams* request, int chunks, const GLOBAL uint* queries,
                const GLOBAL int* query_counts, const GLOBAL signed char* query_signs,
                const GLOBAL uint* train, const GLOBAL int* train_counts,
                const GLOBAL signed char* train_signs, GLOBAL float* copies,

@@ -67,7 +67,7 @@ DEVICE float signed_start(float half_norm, float own_sign, float other_sign) {
 }
 
 // The spans in a row of halves, or 0 if the copies are panels of floats.
-DEVICE int tensor_spans(const GLOBAL MatchRequest* request) {
+DEVICE int tensor_spans(const GLOBAL MatchParams* request) {
 #ifdef HAS_HALF_TENSOR_CORES
   return request->spans;
 #else
@@ -108,7 +108,7 @@ typedef struct {
   ScreenSplit forward, reverse;
 } ScreenSplits;
 
-DEVICE ScreenSplit split_screen(const GLOBAL MatchRequest* request, int count, int other_count,
+DEVICE ScreenSplit split_screen(const GLOBAL MatchParams* request, int count, int other_count,
                                 bool on_tensor_cores) {
   ScreenSplit split = {count, 0, 0, 0, 0, on_tensor_cores ? kMatchTile : kPanelRows, 0, 0, 0};
   const int round_rows = rows_in_round(other_count, request->rounds);
@@ -123,8 +123,8 @@ DEVICE ScreenSplit split_screen(const GLOBAL MatchRequest* request, int count, i
   return split;
 }
 
-DEVICE ScreenSplits split_screens(const GLOBAL MatchRequest* request,
-                                  const GLOBAL int* query_counts, const GLOBAL int* train_counts) {
+DEVICE ScreenSplits split_screens(const GLOBAL MatchParams* request, const GLOBAL int* query_counts,
+                                  const GLOBAL int* train_counts) {
   const int queries = rows_in(request->queries, query_counts);
   const int train = rows_in(request->train, train_counts);
   const bool on_tensor_cores = tensor_spans(request) > 0;

@@ -138,7 +138,7 @@ DEVICE ScreenTask screen_task(ScreenSplits splits, int index, GLOBAL RunKeys* ke
 
 // Each length is a kernel of its own, so that none pays for another's registers.
 #define SCREEN_KERNEL(declaration, scratch, screen)                                              \
-  declaration(const GLOBAL MatchRequest* request, int chunks, const GLOBAL int* query_counts,    \
+  declaration(const GLOBAL MatchParams* request, int chunks, const GLOBAL int* query_counts,     \
               const GLOBAL int* train_counts, const GLOBAL float* copies,                        \
               const GLOBAL float* half_norms, const GLOBAL float* signs, GLOBAL RunKeys* keys) { \
     await_earlier_launches();                                                                    \

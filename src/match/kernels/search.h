@@ -84,12 +84,12 @@ DEVICE Nearest run_task(int method, SearchTask task, LOCAL DescriptorChunk* scra
   return search_bits(task, method == kSearchHamming2, scratch);
 }
 
-DEVICE void search_sets(int method, const GLOBAL MatchRequest* requests, int pairs, int chunks,
+DEVICE void search_sets(int method, const GLOBAL MatchParams* requests, int pairs, int chunks,
                         const GLOBAL uint* queries, const GLOBAL int* query_counts,
                         const GLOBAL uint* train, const GLOBAL int* train_counts,
                         GLOBAL Nearest* partials, LOCAL DescriptorChunk* scratch) {
   const BatchShare share = batch_share(pairs);
-  const GLOBAL MatchRequest* request = requests + share.request;
+  const GLOBAL MatchParams* request = requests + share.request;
   const GLOBAL DescriptorChunk* query_rows =
       (const GLOBAL DescriptorChunk*)queries + request->queries.first_row * chunks;
   const GLOBAL DescriptorChunk* train_rows =
@@ -125,7 +125,7 @@ DEVICE void search_sets(int method, const GLOBAL MatchRequest* requests, int pai
 
 // Each method is a kernel of its own, so that none pays for another's registers.
 #define SEARCH_KERNEL(name, method, row_chunks, scratch_chunks)                             \
-  KERNEL name(const GLOBAL MatchRequest* requests, int pairs, int chunks,                   \
+  KERNEL name(const GLOBAL MatchParams* requests, int pairs, int chunks,                    \
               const GLOBAL uint* queries, const GLOBAL int* query_counts,                   \
               const GLOBAL uint* train, const GLOBAL int* train_counts,                     \
               GLOBAL Nearest* partials) {                                                   \

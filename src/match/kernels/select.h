@@ -24,14 +24,14 @@ DEVICE Nearest merge_slices(SearchSplit split, const GLOBAL Nearest* partials, i
 }
 
 // Leaves each tile's matches at the start of its own part of `kept`.
-KERNEL filter_matches(const GLOBAL MatchRequest* requests, int pairs, int squared,
+KERNEL filter_matches(const GLOBAL MatchParams* requests, int pairs, int squared,
                       const GLOBAL int* query_counts, const GLOBAL int* train_counts,
                       const GLOBAL Nearest* partials, GLOBAL MatchRecord* kept,
                       GLOBAL int* tile_counts) {
   await_earlier_launches();
   LOCAL_STORAGE int scratch[kMatchTile];
   const BatchShare share = batch_share(pairs);
-  const GLOBAL MatchRequest* request = requests + share.request;
+  const GLOBAL MatchParams* request = requests + share.request;
   const MatchFilter filter = request->filter;
   // The L2 search has merged its own slices.
   SearchSplit forward = split_forward(request, query_counts, train_counts);
@@ -57,13 +57,13 @@ KERNEL filter_matches(const GLOBAL MatchRequest* requests, int pairs, int square
 }
 
 // Joins the tiles' matches. The tile after the last has them all before it, and so gives the count.
-KERNEL join_matches(const GLOBAL MatchRequest* requests, int pairs, const GLOBAL int* query_counts,
+KERNEL join_matches(const GLOBAL MatchParams* requests, int pairs, const GLOBAL int* query_counts,
                     const GLOBAL MatchRecord* kept, const GLOBAL int* tile_counts,
                     GLOBAL MatchRecord* matches, GLOBAL int* match_count) {
   await_earlier_launches();
   LOCAL_STORAGE int scratch[kMatchTile];
   const BatchShare share = batch_share(pairs);
-  const GLOBAL MatchRequest* request = requests + share.request;
+  const GLOBAL MatchParams* request = requests + share.request;
   const int tiles = divide_up(rows_in(request->queries, query_counts), kMatchTile);
   kept += request->first_match;
   tile_counts += request->first_match / kMatchTile;

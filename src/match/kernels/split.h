@@ -35,8 +35,8 @@ typedef struct {
   int groups;                      // How many the search is cut up for.
   int first_partial, first_match;  // Of its parts of the buffers, which a batch shares.
   int spans;  // Under L2: of a row of halves, if tensor cores may screen it; else 0.
-} MatchRequest;
-ASSERT_SIZE(MatchRequest, 80);
+} MatchParams;
+ASSERT_SIZE(MatchParams, 80);
 
 // The requests of a batch take the groups in turn.
 typedef struct {
@@ -48,7 +48,7 @@ DEVICE BatchShare batch_share(int requests) {
   return share;
 }
 
-DEVICE bool is_signed(const GLOBAL MatchRequest* request) {
+DEVICE bool is_signed(const GLOBAL MatchParams* request) {
   return request->queries.has_signs && request->train.has_signs;
 }
 
@@ -74,14 +74,14 @@ DEVICE SearchSplit split_search(int count, int other_count, int groups, int firs
   return split;
 }
 
-DEVICE SearchSplit split_forward(const GLOBAL MatchRequest* request, const GLOBAL int* query_counts,
+DEVICE SearchSplit split_forward(const GLOBAL MatchParams* request, const GLOBAL int* query_counts,
                                  const GLOBAL int* train_counts) {
   return split_search(
       rows_in(request->queries, query_counts), rows_in(request->train, train_counts),
       request->filter.mutual ? request->groups / 2 : request->groups, request->first_partial);
 }
 
-DEVICE SearchSplit split_reverse(const GLOBAL MatchRequest* request, SearchSplit forward) {
+DEVICE SearchSplit split_reverse(const GLOBAL MatchParams* request, SearchSplit forward) {
   return split_search(request->filter.mutual ? forward.other_count : 0, forward.count,
                       request->groups / 2, forward.first_partial + forward.slices * forward.count);
 }

@@ -38,8 +38,8 @@ typedef struct {
   PackedImage first, second;
   int first_row;     // Of the first image's features.
   float coarseness;  // Enlarges the patches, which then reach farther.
-} PairOrder;
-ASSERT_SIZE(PairOrder, 32);
+} PairParams;
+ASSERT_SIZE(PairParams, 32);
 
 enum { kSecondImage, kFirstImage };
 
@@ -86,8 +86,8 @@ DEVICE void shape_patches(PlaneMap map, Location centre, float step, Site* site)
   site->is_seen = x.x * y.y > x.y * y.x;
 }
 
-DEVICE Site make_site(PairOrder order, PlaneMap map, const GLOBAL OrbKeypoint* keypoints, int count,
-                      int index) {
+DEVICE Site make_site(PairParams order, PlaneMap map, const GLOBAL OrbKeypoint* keypoints,
+                      int count, int index) {
   const int cell = index - kKeypointSites;
   const int cell_row = cell / kGridSide;
   Location centre =

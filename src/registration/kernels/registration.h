@@ -8,7 +8,7 @@
 BEGIN_SHARED_CODE
 
 // A work-item owns a match.
-KERNEL pair_keypoints(const GLOBAL PairOrder* order, const GLOBAL OrbKeypoint* keypoints,
+KERNEL pair_keypoints(const GLOBAL PairParams* order, const GLOBAL OrbKeypoint* keypoints,
                       const GLOBAL MatchRecord* matches, const GLOBAL int* count,
                       GLOBAL PointPair* pairs, GLOBAL float* distances) {
   await_earlier_launches();
@@ -29,7 +29,7 @@ __attribute__((always_inline)) DEVICE void share_sums(const float* values, int c
 }
 
 // A group owns a site, and a work-item one node of its patch. One work-item moves the patch.
-KERNEL track_sites(const GLOBAL PairOrder* orders, const GLOBAL FitReport* guess,
+KERNEL track_sites(const GLOBAL PairParams* orders, const GLOBAL FitReport* guess,
                    const GLOBAL uchar* pixels, const GLOBAL OrbKeypoint* keypoints,
                    const GLOBAL uint* descriptors, const GLOBAL int* counts,
                    GLOBAL PointPair* results) {
@@ -106,11 +106,11 @@ KERNEL keep_tracked(const GLOBAL PointPair* results, GLOBAL PointPair* pairs, GL
 }
 
 // A work-item owns a pixel of each view.
-KERNEL render_views(const GLOBAL ViewsOrder* orders, const GLOBAL uchar* pixels,
+KERNEL render_views(const GLOBAL ViewMatchParams* orders, const GLOBAL uchar* pixels,
                     GLOBAL uchar* views) {
   await_earlier_launches();
   for (int view = 0; view < kViews; ++view) {
-    const ViewOrder order = orders->views[view];
+    const TiltedViewParams order = orders->views[view];
     const NodeCell footprint = footprint_of(order.pixels);
     const int width = order.view.width;
     for (int index = global_id(); index < width * order.view.height; index += global_size()) {
@@ -121,7 +121,7 @@ KERNEL render_views(const GLOBAL ViewsOrder* orders, const GLOBAL uchar* pixels,
 }
 
 // A group owns a pair of views, whose matches start every `stride`, and keeps them in order.
-KERNEL place_matches(const GLOBAL ViewsOrder* order, const GLOBAL OrbKeypoint* keypoints,
+KERNEL place_matches(const GLOBAL ViewMatchParams* order, const GLOBAL OrbKeypoint* keypoints,
                      int features, const GLOBAL MatchRecord* matches,
                      const GLOBAL int* match_counts, int stride, GLOBAL PointPair* points,
                      GLOBAL float* distances, GLOBAL int* counts) {
@@ -147,10 +147,10 @@ KERNEL place_matches(const GLOBAL ViewsOrder* order, const GLOBAL OrbKeypoint* k
 }
 
 // A work-item owns a pixel.
-KERNEL warp_image(const GLOBAL WarpOrder* orders, const GLOBAL uchar* pixels,
+KERNEL warp_image(const GLOBAL WarpParams* orders, const GLOBAL uchar* pixels,
                   GLOBAL uchar* warped) {
   await_earlier_launches();
-  const WarpOrder order = *orders;
+  const WarpParams order = *orders;
   for (int index = global_id(); index < order.width * order.height; index += global_size()) {
     warped[index] = warped_pixel(pixels, &order, index % order.width, index / order.width);
   }

@@ -22,15 +22,15 @@ typedef struct {
 typedef struct {
   PackedImage source, view;
   NodeGrid pixels;  // Where the view's pixels lie in the source.
-} ViewOrder;
-ASSERT_SIZE(ViewOrder, 48);
+} TiltedViewParams;
+ASSERT_SIZE(TiltedViewParams, 48);
 
 typedef struct {
   PackedImage source;
   int width, height;
   PlaneMap map;  // To the source.
-} WarpOrder;
-ASSERT_SIZE(WarpOrder, 56);
+} WarpParams;
+ASSERT_SIZE(WarpParams, 56);
 
 CONSTANT float kMaxTaps = 8.0f;
 
@@ -106,8 +106,8 @@ DEVICE float mean_grey(const GLOBAL uchar* pixels, PackedImage image, NodeCell f
 // rintf is a call on some hosts.
 DEVICE uchar nearest_grey(float grey) { return (uchar)(((int)(2.0f * grey) + 1) / 2); }
 
-DEVICE uchar view_pixel(const GLOBAL uchar* pixels, const ViewOrder* order, NodeCell footprint,
-                        int x, int y) {
+DEVICE uchar view_pixel(const GLOBAL uchar* pixels, const TiltedViewParams* order,
+                        NodeCell footprint, int x, int y) {
   const Location node = node_of(order->pixels, (float)x, (float)y);
   return nearest_grey(mean_grey(pixels, order->source, footprint, node));
 }
@@ -118,7 +118,7 @@ DEVICE Point mapped(PlaneMap map, Location from) {
   return landing(map, pair);
 }
 
-DEVICE uchar warped_pixel(const GLOBAL uchar* pixels, const WarpOrder* order, int x, int y) {
+DEVICE uchar warped_pixel(const GLOBAL uchar* pixels, const WarpParams* order, int x, int y) {
   const Point landed = mapped(order->map, place_at((float)x, (float)y));
   const Location at = place_at(landed.x, landed.y);
   if (!is_inside(order->source, at, place_at(-0.5f, -0.5f))) return 0;

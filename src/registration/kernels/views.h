@@ -17,17 +17,17 @@ DEVICE int first_view_of(int pair) { return pair < kViewsOfEach ? pair : 0; }
 DEVICE int second_view_of(int pair) { return max_int(pair + 1, kViewsOfEach); }
 
 typedef struct {
-  ViewOrder views[kViews];
+  TiltedViewParams views[kViews];
   float shrinkage;  // Of the second image's points, so that a fit's threshold holds in its views.
-} ViewsOrder;
-ASSERT_SIZE(ViewsOrder, 1828);
+} ViewMatchParams;
+ASSERT_SIZE(ViewMatchParams, 1828);
 
 // Returns whether both points are in their images. Each view has `features` rows of keypoints.
-DEVICE bool place_match(const GLOBAL ViewsOrder* order, int pair,
+DEVICE bool place_match(const GLOBAL ViewMatchParams* order, int pair,
                         const GLOBAL OrbKeypoint* keypoints, int features, MatchRecord match,
                         PointPair* placed) {
-  const ViewOrder first = order->views[first_view_of(pair)];
-  const ViewOrder second = order->views[second_view_of(pair)];
+  const TiltedViewParams first = order->views[first_view_of(pair)];
+  const TiltedViewParams second = order->views[second_view_of(pair)];
   const OrbKeypoint query = keypoints[first_view_of(pair) * features + match.query];
   const OrbKeypoint train = keypoints[second_view_of(pair) * features + match.train];
   const Location from = node_of(first.pixels, query.x, query.y);

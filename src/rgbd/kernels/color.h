@@ -7,13 +7,13 @@
 BEGIN_SHARED_CODE
 
 // Red in the low byte, then green and blue. The high byte is a weight, which is 0 for no colour.
-typedef uint Paint;
+typedef uint PackedColor;
 
-DEVICE Point paint_color(Paint paint) {
+DEVICE Point unpack_color(PackedColor paint) {
   return point((float)(paint & 255U), (float)(paint >> 8 & 255U), (float)(paint >> 16 & 255U));
 }
-DEVICE float paint_weight(Paint paint) { return (float)(paint >> 24); }
-DEVICE Paint make_paint(Point color, float weight) {
+DEVICE float color_weight(PackedColor paint) { return (float)(paint >> 24); }
+DEVICE PackedColor pack_color(Point color, float weight) {
   return (uint)rintf(color.x) | (uint)rintf(color.y) << 8 | (uint)rintf(color.z) << 16 |
          (uint)weight << 24;
 }
@@ -27,8 +27,8 @@ typedef struct {
   int taps;         // Along each side of a result's pixel,
   float tap_step;   // this many of the colour's pixels apart.
   int is_bgr;
-} ColorRequest;
-ASSERT_SIZE(ColorRequest, 168);
+} ColorParams;
+ASSERT_SIZE(ColorParams, 168);
 
 // In metres. Where depth has a hole, it places the colour well enough for a neighbour's gradient.
 CONSTANT float kAssumedDepth = 2.0f;
@@ -49,8 +49,9 @@ DEVICE Point color_between(const GLOBAL uchar* pixels, Pinhole camera, float u, 
 
 // Gives each pixel its colour and one of its readings. Outside the colour's view a pixel takes the
 // colour of the border, with no weight. A work-item owns one pixel at a time.
-KERNEL register_color(const GLOBAL ColorRequest* request, const GLOBAL uchar* pixels,
-                      const GLOBAL uchar* frame, GLOBAL Paint* paints, GLOBAL float* depths) {
+KERNEL register_color(const GLOBAL ColorParams* request, const GLOBAL uchar* pixels,
+                      const GLOBAL uchar* frame, GLOBAL PackedColor* packed_colors,
+                      GLOBAL float* depths) {
   await_earlier_launches();
   const Pinhole camera = request->camera;
   const Lens lens = request->lens;
@@ -63,18 +64,18 @@ KERNEL register_color(const GLOBAL ColorRequest* request, const GLOBAL uchar* pi
     const float depth = read_depth(frame, lens.depth, y * request->frame_width + x);
     const Point at = moved(request->color_from_depth, scaled(ray_of_pixel(camera, pixel),
                                                              depth > 0.0f ? depth : kAssumedDepth));
-    const Sighting sighting = through_lens(lens, scaled(at, 1.0f / at.z));
+    const Projection projection = through_lens(lens, scaled(at, 1.0f / at.z));
     Point sum = point(0.0f, 0.0f, 0.0f);
     for (int tap = 0; tap < taps * taps; ++tap) {
       const int row = tap / taps;
-      const float u = sighting.u - reach + (float)(tap % taps) * request->tap_step;
-      const float v = sighting.v - reach + (float)row * request->tap_step;
+      const float u = projection.u - reach + (float)(tap % taps) * request->tap_step;
+      const float v = projection.v - reach + (float)row * request->tap_step;
       sum = plus(sum, color_between(pixels, lens.camera, inside(u, lens.camera.width),
                                     inside(v, lens.camera.height)));
     }
     const Point color = request->is_bgr ? point(sum.z, sum.y, sum.x) : sum;
-    paints[pixel] = make_paint(scaled(color, 1.0f / (float)(taps * taps)),
-                               sighting.seen && at.z > 0.0f ? 1.0f : 0.0f);
+    packed_colors[pixel] = pack_color(scaled(color, 1.0f / (float)(taps * taps)),
+                                      projection.seen && at.z > 0.0f ? 1.0f : 0.0f);
     depths[pixel] = depth;
   }
 }

@@ -17,10 +17,10 @@ ASSERT_SIZE(Lens, 68);
 typedef struct {
   float u, v;
   int seen;
-} Sighting;
+} Projection;
 
 // `ray` has z = 1.
-DEVICE Sighting through_lens(Lens lens, Point ray) {
+DEVICE Projection through_lens(Lens lens, Point ray) {
   const Pinhole camera = lens.camera;
   const float r2 = square(ray.x) + square(ray.y);
   const float scale = 1.0f + r2 * (lens.k1 + r2 * (lens.k2 + r2 * lens.k3));
@@ -29,11 +29,11 @@ DEVICE Sighting through_lens(Lens lens, Point ray) {
   const float v = camera.fy * (ray.y * shared + lens.p1 * r2) + camera.cy;
   // Past where the radius stops growing, the polynomial folds back into the image.
   const float growth = 1.0f + r2 * (3.0f * lens.k1 + r2 * (5.0f * lens.k2 + r2 * 7.0f * lens.k3));
-  const Sighting sighting = {u, v,
-                             scale > 0.0f && growth > 0.0f && u > -0.5f &&
-                                 u < (float)camera.width - 0.5f && v > -0.5f &&
-                                 v < (float)camera.height - 0.5f};
-  return sighting;
+  const Projection projection = {u, v,
+                                 scale > 0.0f && growth > 0.0f && u > -0.5f &&
+                                     u < (float)camera.width - 0.5f && v > -0.5f &&
+                                     v < (float)camera.height - 0.5f};
+  return projection;
 }
 
 // The nearest place between the first and the last of `size` pixels; 0 for NaN.
@@ -67,7 +67,7 @@ KERNEL undistort_frame(const GLOBAL Lens* request, const GLOBAL uchar* frame,
   const Lens lens = *request;
   const Pinhole camera = lens.camera;
   for (int pixel = global_id(); pixel < camera.width * camera.height; pixel += global_size()) {
-    const Sighting at = through_lens(lens, ray_of_pixel(camera, pixel));
+    const Projection at = through_lens(lens, ray_of_pixel(camera, pixel));
     ((GLOBAL float*)metres)[pixel] =
         at.seen
             ? depth_between(frame, lens, inside(at.u, camera.width), inside(at.v, camera.height))

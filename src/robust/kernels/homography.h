@@ -58,7 +58,7 @@ DEVICE int promising_choice(const LOCAL float* merits, const LOCAL int* choices,
 }
 
 // The first work-item gets the verdict on the refinement's best. `tally` holds two ints.
-DEVICE int judge(const FitRequest* request, const Refinement* state, const GLOBAL PointPair* pool,
+DEVICE int judge(const FitParams* request, const Refinement* state, const GLOBAL PointPair* pool,
                  int size, LOCAL PointPair* witnesses, LOCAL int* scratch, LOCAL int* tally) {
   const PlaneMap map = state->best.map;
   const float radius = trial_radius(request, state);
@@ -100,7 +100,7 @@ DEVICE int judge(const FitRequest* request, const Refinement* state, const GLOBA
 }
 
 // A group owns one finalist: the best sample of every kFinalists-th chunk.
-KERNEL optimise_finalists(const GLOBAL FitRequest* requests, const GLOBAL PointPair* pools,
+KERNEL optimise_finalists(const GLOBAL FitParams* requests, const GLOBAL PointPair* pools,
                           const GLOBAL int* counts, const GLOBAL Candidate* winners,
                           GLOBAL Candidate* finalists) {
   await_earlier_launches();
@@ -114,7 +114,7 @@ KERNEL optimise_finalists(const GLOBAL FitRequest* requests, const GLOBAL PointP
   LOCAL_STORAGE Refinement shared;
   for (int task = group_id(); task < requests->problem_count * kFinalists; task += group_count()) {
     const int problem = task / kFinalists;
-    const FitRequest request = requests[problem];
+    const FitParams request = requests[problem];
     const int size = pool_size(counts[problem]);
     const int chunks = size < request.sample_size ? 0 : chunk_count(&request);
     const GLOBAL PointPair* pool = pools + request.first;
@@ -153,7 +153,7 @@ KERNEL optimise_finalists(const GLOBAL FitRequest* requests, const GLOBAL PointP
 }
 
 // A group owns a problem: it keeps the best model of all the waves, and fits it to every match.
-KERNEL finish_fits(const GLOBAL FitRequest* requests, const GLOBAL PointPair* matches,
+KERNEL finish_fits(const GLOBAL FitParams* requests, const GLOBAL PointPair* matches,
                    const GLOBAL int* counts, const GLOBAL Candidate* finalists,
                    GLOBAL FitReport* reports) {
   await_earlier_launches();
@@ -162,7 +162,7 @@ KERNEL finish_fits(const GLOBAL FitRequest* requests, const GLOBAL PointPair* ma
   LOCAL_STORAGE Candidate rivals[kFinalists];
   LOCAL_STORAGE Refinement shared;
   for (int problem = group_id(); problem < requests->problem_count; problem += group_count()) {
-    const FitRequest request = requests[problem];
+    const FitParams request = requests[problem];
     const int count = counts[problem];
     group_barrier();
     if (item_id() < kFinalists) rivals[item_id()] = finalists[problem * kFinalists + item_id()];

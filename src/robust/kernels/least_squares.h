@@ -85,7 +85,7 @@ CONSTANT float kMaxGateElongation = 8.0f;
 
 // Noise in the first image is stretched by the map's Jacobian J, so misses scatter as I + J J'. The
 // gate has that shape at the inliers' centre, and `cutoff` is its shorter radius.
-DEVICE Gate final_gate(const FitRequest* request, const Candidate* candidate, float cutoff) {
+DEVICE Gate final_gate(const FitParams* request, const Candidate* candidate, float cutoff) {
   // RANSAC is asked for the most matches within a round threshold.
   if (request->method == kByCount) return round_gate(cutoff);
   const Point x = minus(candidate->map.x, scaled(candidate->map.w, candidate->centre_x));

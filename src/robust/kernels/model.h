@@ -38,8 +38,8 @@ typedef struct {
   float threshold;
   float min_height;  // A sample with a flatter triangle counts as collinear.
   float min_radius;  // Errors below this are rounding.
-} FitRequest;
-ASSERT_SIZE(FitRequest, 48);
+} FitParams;
+ASSERT_SIZE(FitParams, 48);
 
 typedef struct {
   PlaneMap map;

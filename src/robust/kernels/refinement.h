@@ -39,7 +39,7 @@ DEVICE Refinement start_local(Candidate sample) {
   return start;
 }
 
-DEVICE void advance_local(const FitRequest* request, int pass, const float* sums,
+DEVICE void advance_local(const FitParams* request, int pass, const float* sums,
                           Refinement* state) {
   // MSAC: an inlier earns 1 - (error / radius)^2.
   const float closeness = sums[kInlierCount] - sums[kInlierSquares] / square(state->now.radius);
@@ -55,7 +55,7 @@ DEVICE void advance_local(const FitRequest* request, int pass, const float* sums
   state->gate.cutoff = local_cutoff(state->now.radius, pass + 1);
 }
 
-DEVICE void start_final(const FitRequest* request, const Candidate* best, Refinement* state) {
+DEVICE void start_final(const FitParams* request, const Candidate* best, Refinement* state) {
   state->now = *best;
   state->best = *best;
   state->is_done = 0;
@@ -63,7 +63,7 @@ DEVICE void start_final(const FitRequest* request, const Candidate* best, Refine
 }
 
 // The final fit takes its cutoff from the noise that it finds, so the threshold hardly matters.
-DEVICE float final_cutoff(const FitRequest* request, const float* sums, const Refinement* state) {
+DEVICE float final_cutoff(const FitParams* request, const float* sums, const Refinement* state) {
   const float spare = sums[kWeight] - (float)request->sample_size;
   if (!(spare > 1.0f)) return state->gate.cutoff;
   // A second motion just beyond the threshold would inflate the first estimate, and with it the
@@ -88,7 +88,7 @@ DEVICE bool is_settled(const Candidate* candidate, int sample_size, const float*
 }
 
 // The last pass only measures.
-DEVICE void advance_final(const FitRequest* request, int pass, const float* sums,
+DEVICE void advance_final(const FitParams* request, int pass, const float* sums,
                           Refinement* state) {
   const float cutoff = final_cutoff(request, sums, state);
   state->is_done = pass == kMostFinalPasses - 1 ||

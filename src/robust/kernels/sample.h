@@ -108,7 +108,7 @@ DEVICE Point barycentric_row(Quad quad, PointPair origin, float second, float th
 // The map is sum(w_i q_i b_i(p)) over the first three points, where b_i are barycentric coordinates
 // and w_i is a ratio of areas. Returns false, cheapest test first, for a sample that would fold
 // the plane or has three points on a line. A whole mirror image passes.
-DEVICE bool solve_sample(const FitRequest* request, const GLOBAL PointPair* pool, int pool_count,
+DEVICE bool solve_sample(const FitParams* request, const GLOBAL PointPair* pool, int pool_count,
                          int number, Candidate* solved) {
   const Sample sample = draw_sample(request->seed, number, pool_count);
   const PointPair a = pool[sample.index[0]];
@@ -164,7 +164,7 @@ DEVICE int median_rank(int sample_size, int pool) {
 }
 
 // Inliers lie within 2.5 sigma, as Rousseeuw and Leroy (1987) estimate it.
-DEVICE void rate_by_median(const FitRequest* request, int pool, float squared_median,
+DEVICE void rate_by_median(const FitParams* request, int pool, float squared_median,
                            Candidate* candidate) {
   const float median = sqrtf(squared_median);
   const float small_sample = 1.0f + 5.0f / (float)max_int(pool - request->sample_size, 1);

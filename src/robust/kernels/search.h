@@ -12,19 +12,19 @@ INT_CONSTANT(kMaxWave, kMaxChunks* kMaxGroupSize);
 INT_CONSTANT(kPairsInTile, 1024);
 INT_CONSTANT(kScoreUnit, 256);  // Scores are integers, so that atomics add them the same each time.
 
-DEVICE int chunk_size(const FitRequest* request) {
+DEVICE int chunk_size(const FitParams* request) {
   // A median takes 31 passes over the pool.
   const int least = request->method == kByMedian ? 8 : 64;
   return max_int(divide_up(request->wave, kMaxChunks), least);
 }
 
-DEVICE int chunk_count(const FitRequest* request) {
+DEVICE int chunk_count(const FitParams* request) {
   return divide_up(request->wave, chunk_size(request));
 }
 
 // A team owns one match at a time, and finds its rank by counting those with a lesser distance.
 // Each problem's pool starts where its matches do.
-KERNEL fill_pools(const GLOBAL FitRequest* requests, const GLOBAL PointPair* matches,
+KERNEL fill_pools(const GLOBAL FitParams* requests, const GLOBAL PointPair* matches,
                   const GLOBAL float* distances, const GLOBAL int* counts,
                   GLOBAL PointPair* pools) {
   await_earlier_launches();
@@ -33,7 +33,7 @@ KERNEL fill_pools(const GLOBAL FitRequest* requests, const GLOBAL PointPair* mat
   const int parts = max_int(group_count() / problems, 1);
   const int teams = group_size() / kTeamSize;
   for (int task = group_id(); task < problems * parts; task += group_count()) {
-    const FitRequest request = requests[task / parts];
+    const FitParams request = requests[task / parts];
     const int stride = pool_stride(counts[task / parts]);
     const int size = request.wave > 0 && request.drawn == 0 ? pool_size(counts[task / parts]) : 0;
     const int ranked = request.has_distances ? size : 0;
@@ -76,7 +76,7 @@ DEVICE int score_pairs(PlaneMap map, float squared_radius, bool is_graded,
 
 // A group owns a chunk. Each work-item solves a sample, and most samples fail; then the work-items
 // share out the models that are left, several to a model.
-KERNEL search_samples(const GLOBAL FitRequest* requests, const GLOBAL PointPair* pools,
+KERNEL search_samples(const GLOBAL FitParams* requests, const GLOBAL PointPair* pools,
                       const GLOBAL int* counts, GLOBAL Candidate* winners) {
   await_earlier_launches();
   LOCAL_STORAGE PointPair tile[kPairsInTile];
@@ -89,7 +89,7 @@ KERNEL search_samples(const GLOBAL FitRequest* requests, const GLOBAL PointPair*
   for (int task = group_id(); task < problems * kMaxChunks; task += group_count()) {
     const int problem = task % problems;
     const int chunk = task / problems;
-    const FitRequest request = requests[problem];
+    const FitParams request = requests[problem];
     const int size = pool_size(counts[problem]);
     if (chunk >= chunk_count(&request) || size < request.sample_size) continue;
     const GLOBAL PointPair* pool = pools + request.first;

@@ -36,7 +36,7 @@ typedef struct {
 } Evidence;
 
 // Errors far below the threshold are stronger evidence, so the trial is held at four sigmas.
-DEVICE float trial_radius(const FitRequest* request, const Refinement* state) {
+DEVICE float trial_radius(const FitParams* request, const Refinement* state) {
   const int spare = max_int(state->best.inliers - request->sample_size, 1);
   const float sigma = sqrtf(state->best_squares / (2.0f * (float)spare));
   return fminf(fmaxf(4.0f * sigma, request->min_radius), state->best.radius);
@@ -127,7 +127,7 @@ DEVICE bool lie_on_a_line(const Candidate* candidate, const LOCAL PointPair* wit
 
 // A line fixes all of a homography but what one more point gives, and among outliers chance
 // supplies a second.
-DEVICE bool is_flat(const FitRequest* request, const Candidate* candidate,
+DEVICE bool is_flat(const FitParams* request, const Candidate* candidate,
                     const LOCAL PointPair* witnesses, Evidence evidence, int pool, float radius) {
   const int size = request->sample_size;
   if (size == kSimilaritySample || evidence.witnesses < size) return false;
@@ -168,7 +168,7 @@ DEVICE float log_choices(float among, float chosen) {
          0.5f * logf(6.2832f * chosen);
 }
 
-DEVICE int find_flaw(const FitRequest* request, Evidence evidence, int pool, float radius) {
+DEVICE int find_flaw(const FitParams* request, Evidence evidence, int pool, float radius) {
   const int size = request->sample_size;
   if (evidence.inliers < size) return kChanceSupport;
   const bool fits_all = evidence.inliers == pool;
@@ -194,7 +194,7 @@ DEVICE int find_flaw(const FitRequest* request, Evidence evidence, int pool, flo
 }
 
 // The clean samples to expect among those drawn, if a model has this many inliers.
-DEVICE float clean_samples(const FitRequest* request, int inliers, int pool, int iterations) {
+DEVICE float clean_samples(const FitParams* request, int inliers, int pool, int iterations) {
   float clean = (float)iterations * (1.0f - 1.0f / (float)kGuidedPeriod);
   for (int index = 0; index < request->sample_size; ++index) {
     clean *= (float)(min_int(inliers, pool) - index) / (float)(pool - index);
@@ -203,7 +203,7 @@ DEVICE float clean_samples(const FitRequest* request, int inliers, int pool, int
 }
 
 // Everything but the final fit.
-DEVICE void conclude(const FitRequest* request, const Candidate* best, int pool, int iterations,
+DEVICE void conclude(const FitParams* request, const Candidate* best, int pool, int iterations,
                      FitReport* report) {
   const FitReport blank = {no_candidate().map, kFitNoModel, kTooFewMatches, 0, 0, 0, 0, 0, *best};
   *report = blank;

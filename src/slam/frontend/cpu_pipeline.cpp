@@ -16,8 +16,8 @@ class CpuPipeline final : public Pipeline {
         model_camera_(setup.tracking_camera()),
         tracker_(volume_->context().pool(), setup) {}
 
-  FrameOutcome process(const Frame& frame, const TrackRequest& request,
-                       const Pose& world_from_model, bool fuse, StageTimes* times) override {
+  FrameOutcome process(const Frame& frame, const TrackParams& request, const Pose& world_from_model,
+                       bool fuse, StageTimes* times) override {
     FrameOutcome outcome;
     request_ = halves_.for_search(request);
     has_color_ = has_pixels(frame.color);
@@ -26,7 +26,7 @@ class CpuPipeline final : public Pipeline {
       if (!has_color_) return;
       color_.set(volume_->context().pool(), frame.color,
                  make_color_request(frame.color, camera_, request.ratio, {}), tracker_.metres());
-      if (request.has_reference != 0) tracker_.shade(color_.paints());
+      if (request.has_reference != 0) tracker_.shade(color_.packed_colors());
     });
     run_stage(times, &StageTimes::track,
               [&] { outcome.report = tracker_.search(request_, models_); });
@@ -45,10 +45,12 @@ class CpuPipeline final : public Pipeline {
     return make_snapshot(model_camera_, volume_->options().max_depth,
                          tracker_.finest_depths().packed(),
                          with_model ? volume_->ray_depths().packed() : std::vector<float>{},
-                         has_color_ ? color_.paints() : std::span<const Paint>{});
+                         has_color_ ? color_.packed_colors() : std::span<const PackedColor>{});
   }
 
-  void set_reference(std::span<const Paint> paints) override { tracker_.set_reference(paints); }
+  void set_reference(std::span<const PackedColor> packed_colors) override {
+    tracker_.set_reference(packed_colors);
+  }
 
   std::vector<uchar> judge_pixels() override { return tracker_.judge(request_, search_, models_); }
 
@@ -71,7 +73,7 @@ class CpuPipeline final : public Pipeline {
   CpuTracker tracker_;
   ModelHalves halves_{model_camera_};
   std::vector<Surfel> models_ = std::vector<Surfel>(halves_.size());
-  TrackRequest request_{};
+  TrackParams request_{};
   Search search_{};
   CpuColor color_;
   bool has_color_ = false;

@@ -38,8 +38,8 @@ class GpuPipeline final : public Pipeline {
     record_raycast(render_, false);
   }
 
-  FrameOutcome process(const Frame& frame, const TrackRequest& request,
-                       const Pose& world_from_model, bool fuse, StageTimes* times) override {
+  FrameOutcome process(const Frame& frame, const TrackParams& request, const Pose& world_from_model,
+                       bool fuse, StageTimes* times) override {
     tracker_.prepare(halves_.for_search(request));
     prepare_volume(frame.depth, world_from_model);
     has_color_ = has_pixels(frame.color);
@@ -73,12 +73,12 @@ class GpuPipeline final : public Pipeline {
     return make_snapshot(model_camera_, volume_->options().max_depth,
                          tracker_.depths().read(pixels),
                          volume_->ray_depths().read(with_model ? pixels : 0),
-                         volume_->color().paints().read(has_color_ ? pixels : 0));
+                         volume_->color().packed_colors().read(has_color_ ? pixels : 0));
   }
 
-  void set_reference(std::span<const Paint> paints) override {
-    reference_rows_ = {paints.data(), paints.size_bytes()};
-    reference_paints_.grow(paints.size());
+  void set_reference(std::span<const PackedColor> packed_colors) override {
+    reference_rows_ = {packed_colors.data(), packed_colors.size_bytes()};
+    reference_paints_.grow(packed_colors.size());
     reference_plan_.run();
   }
 
@@ -120,7 +120,7 @@ class GpuPipeline final : public Pipeline {
     tracker_.record_preprocess(plan, volume_->depth());
     if (!with_color) return;
     volume_->color().record_upload(plan, volume_->depth());
-    tracker_.record_shading(plan, volume_->color().paints());
+    tracker_.record_shading(plan, volume_->color().packed_colors());
   }
 
   void record_search(Plan& plan, bool with_color) {
@@ -140,7 +140,7 @@ class GpuPipeline final : public Pipeline {
   ModelHalves halves_{model_camera_};
   Buffer<Surfel> model_{volume_->stream(), halves_.size()};
   Buffer<uchar> outcomes_{volume_->stream()};
-  Buffer<Paint> reference_paints_{volume_->stream()};
+  Buffer<PackedColor> reference_paints_{volume_->stream()};
   Rows reference_rows_;
   bool has_color_ = false;
 

@@ -24,7 +24,7 @@ class ModelHalves {
 
   [[nodiscard]] std::size_t size() const { return std::size_t{2} * pixels_; }
   /// The request, pointed at the newest model.
-  TrackRequest for_search(TrackRequest request) {
+  TrackParams for_search(TrackParams request) {
     request.model_offset = searched_ = newest_;
     return request;
   }
@@ -45,7 +45,7 @@ class Pipeline {
 
   /// Tracks the frame against the model. If it fits, renders the model from there, with the
   /// frame fused first if `fuse` says so. Adds to `times` unless that is null.
-  virtual FrameOutcome process(const Frame& frame, const TrackRequest& request,
+  virtual FrameOutcome process(const Frame& frame, const TrackParams& request,
                                const Pose& world_from_model, bool fuse, StageTimes* times) = 0;
 
   /// The frame of the last process(). `with_model` is for one that was tracked, if nothing has been
@@ -53,7 +53,7 @@ class Pipeline {
   virtual Snapshot snapshot(bool with_model) = 0;
 
   /// What later frames' colour is compared with, at the tracking camera's size.
-  virtual void set_reference(std::span<const Paint> paints) = 0;
+  virtual void set_reference(std::span<const PackedColor> packed_colors) = 0;
 
   /// What became of each pixel in the last process().
   virtual std::vector<uchar> judge_pixels() = 0;

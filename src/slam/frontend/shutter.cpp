@@ -23,7 +23,7 @@ struct Evidence {
 };
 
 /// A Gauss-Newton step in the share alone, with the pose left free to follow (a Schur complement).
-Evidence weigh(const TrackRequest& request, const TrackReport& report) {
+Evidence weigh(const TrackParams& request, const TrackReport& report) {
   std::array<float, kTriangleSize> factor{};
   std::copy_n(report.finest + kSumHessian, kTriangleSize, factor.begin());
   if (!factor_cholesky(factor.data())) return {};
@@ -36,7 +36,7 @@ Evidence weigh(const TrackRequest& request, const TrackReport& report) {
   };
   const float hessian = report.review[kSumShutterHessian] - absorbed(kSumCoupling);
   // With colour, what is left of the depth's gradient is balanced by the colour's.
-  const bool balanced = request.has_reference != 0 && request.shade_weight != 0;
+  const bool balanced = request.has_reference != 0 && request.photometric_weight != 0;
   const float gradient =
       report.review[kSumShutterGradient] - (balanced ? 0 : absorbed(kSumGradient));
   if (!std::isnormal(hessian) || hessian < 0) return {};
@@ -46,12 +46,12 @@ Evidence weigh(const TrackRequest& request, const TrackReport& report) {
 
 }  // namespace
 
-void ShutterEstimator::apply(TrackRequest& request) const {
+void ShutterEstimator::apply(TrackParams& request) const {
   request.readout_share = readout_share_;
   request.usual_motion = usual_motion_;
 }
 
-void ShutterEstimator::learn(const TrackRequest& request, const TrackReport& report) {
+void ShutterEstimator::learn(const TrackParams& request, const TrackReport& report) {
   // The first motion has no usual one to differ from.
   if (frames_ > 0) {
     const Evidence evidence = weigh(request, report);

@@ -12,10 +12,10 @@ namespace saccade::detail {
 class ShutterEstimator {
  public:
   /// Has the tracker undo the skew, and measure what is left of it.
-  void apply(TrackRequest& request) const;
+  void apply(TrackParams& request) const;
 
   /// Takes in the report of a frame that was tracked after apply().
-  void learn(const TrackRequest& request, const TrackReport& report);
+  void learn(const TrackParams& request, const TrackReport& report);
 
  private:
   float readout_share_ = 0;

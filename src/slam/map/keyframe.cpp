@@ -8,7 +8,7 @@
 namespace saccade::detail {
 
 Snapshot make_snapshot(const Camera& camera, float max_depth, std::span<const float> readings,
-                       std::span<const float> model, std::span<const Paint> colors) {
+                       std::span<const float> model, std::span<const PackedColor> colors) {
   constexpr float kUnitsAtMaxDepth = 60000;
   constexpr float kAgreeingSigmas = 3;
   Snapshot view{camera, {camera.width, camera.height}, kUnitsAtMaxDepth / max_depth};

@@ -49,7 +49,7 @@ struct Keyframe {
 /// place, having far less noise; the rest of the map may be from another lap of a loop.
 /// `model` and `colors` may be empty.
 Snapshot make_snapshot(const Camera& camera, float max_depth, std::span<const float> readings,
-                       std::span<const float> model, std::span<const Paint> colors);
+                       std::span<const float> model, std::span<const PackedColor> colors);
 
 float median_depth(const Snapshot& view);
 

@@ -16,7 +16,7 @@ DEVICE int groups_in(Pinhole camera) {
 INT_CONSTANT(kPartialsAtOnce, 20);
 
 // Finishes the pass that `before` asked for, and gives every work-item the search after it.
-DEVICE Search finish_pass(const GLOBAL TrackRequest* request, Search before,
+DEVICE Search finish_pass(const GLOBAL TrackParams* request, Search before,
                           const GLOBAL float* partials, GLOBAL TrackReport* report,
                           LOCAL float* scratch, LOCAL Search* shared) {
   const int count = groups_in(request->levels[level_of(request, before)].camera) * kTeamSize;
@@ -45,7 +45,7 @@ DEVICE Search finish_pass(const GLOBAL TrackRequest* request, Search before,
 
 // Launch number `pass` reads the search and partial sums of the one before it, in the other half
 // of each buffer. A work-item owns one pixel at a time, and a group one row of partial sums.
-KERNEL run_pass(const GLOBAL TrackRequest* request, const GLOBAL Surfel* pyramid,
+KERNEL run_pass(const GLOBAL TrackParams* request, const GLOBAL Surfel* pyramid,
                 const GLOBAL Surfel* model, const GLOBAL short* shades,
                 const GLOBAL short* reference, int pass, GLOBAL Search* searches,
                 GLOBAL float* partials, GLOBAL TrackReport* report, GLOBAL Motion* motion) {
@@ -95,7 +95,7 @@ KERNEL run_pass(const GLOBAL TrackRequest* request, const GLOBAL Surfel* pyramid
 
 // What becomes of each pixel of the finest level at the pose that the search ended on.
 // A work-item owns one pixel at a time.
-KERNEL judge_pixels(const GLOBAL TrackRequest* request, const GLOBAL TrackReport* report,
+KERNEL judge_pixels(const GLOBAL TrackParams* request, const GLOBAL TrackReport* report,
                     const GLOBAL Surfel* pyramid, const GLOBAL Surfel* model,
                     GLOBAL uchar* outcomes) {
   await_earlier_launches();

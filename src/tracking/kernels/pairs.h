@@ -58,7 +58,7 @@ typedef struct {
 } DepthPair;
 
 // Left as a call, it would keep the search in memory, with marks that Oclgrind cannot run.
-__attribute__((always_inline)) DEVICE DepthPair find_pair(const GLOBAL TrackRequest* request,
+__attribute__((always_inline)) DEVICE DepthPair find_pair(const GLOBAL TrackParams* request,
                                                           Rigid model_from_camera, Level level,
                                                           Point ray, Surfel reading,
                                                           const GLOBAL Surfel* model) {
@@ -87,7 +87,7 @@ __attribute__((always_inline)) DEVICE DepthPair find_pair(const GLOBAL TrackRequ
   return pair;
 }
 
-DEVICE void add_pair(const GLOBAL TrackRequest* request, Search search, Level level, Point ray,
+DEVICE void add_pair(const GLOBAL TrackParams* request, Search search, Level level, Point ray,
                      Surfel reading, DepthPair pair, float* sums) {
   const bool reviewing = search.stage == kStageReview;
   const Point live = pair.live;

@@ -23,9 +23,9 @@ CONSTANT float kLeastLikeness = 0.3f;
 // a shift of one pixel.
 CONSTANT float kLeastGrippingSlope = 0.01f;
 
-DEVICE bool uses_shades(const GLOBAL TrackRequest* request, int stage) {
+DEVICE bool uses_shades(const GLOBAL TrackParams* request, int stage) {
   return stage == kStageCompare ||
-         (request->has_reference && request->shade_weight != 0.0f && stage != kStageReview);
+         (request->has_reference && request->photometric_weight != 0.0f && stage != kStageReview);
 }
 
 DEVICE bool has_shade(Pinhole camera, float u, float v) {
@@ -47,7 +47,7 @@ DEVICE float likeness_vote(float own, float other) {
 }
 
 // `shades` and `reference` are the level's own.
-DEVICE void add_shade(const GLOBAL TrackRequest* request, Search search, Pinhole camera, int pixel,
+DEVICE void add_shade(const GLOBAL TrackParams* request, Search search, Pinhole camera, int pixel,
                       Point ray, float depth, const GLOBAL short* shades,
                       const GLOBAL short* reference, float* sums) {
   const int row_number = pixel / camera.width;
@@ -87,7 +87,7 @@ DEVICE void add_shade(const GLOBAL TrackRequest* request, Search search, Pinhole
     return;
   }
   // Cauchy's weight, which also leaves out what the reference could not see.
-  const float weight = request->shade_weight * fminf(square(kTrustedDepth / live.z), 1.0f) /
+  const float weight = request->photometric_weight * fminf(square(kTrustedDepth / live.z), 1.0f) /
                        (square(kShadeNoise) + square(kShadeSlip) * slope + square(residual));
   add_multiple(row, weight * residual, sums + kSumGradient);
   add_outer_product(row, weight, sums + kSumHessian);

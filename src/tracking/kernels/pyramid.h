@@ -35,7 +35,7 @@ DEVICE bool is_in_image(Pinhole camera, int x, int y) {
 }
 
 // A pixel of the finest level, unfiltered; 0 outside it.
-DEVICE float shrunk_reading(const GLOBAL TrackRequest* request, const GLOBAL uchar* frame, int x,
+DEVICE float shrunk_reading(const GLOBAL TrackParams* request, const GLOBAL uchar* frame, int x,
                             int y) {
   if (!is_in_image(request->levels[0].camera, x, y)) return 0.0f;
   const int ratio = request->ratio;
@@ -72,7 +72,7 @@ INT_CONSTANT(kFilterTile, kPyramidTile + 2 * kFilterRadius);
 
 // Gives the finest level's depths, filtered. A group owns one square tile at a time, and a
 // work-item one of its pixels.
-KERNEL filter_frame(const GLOBAL TrackRequest* request, const GLOBAL uchar* frame,
+KERNEL filter_frame(const GLOBAL TrackParams* request, const GLOBAL uchar* frame,
                     GLOBAL float* depths) {
   await_earlier_launches();
   LOCAL_STORAGE float readings[kFilterTile * kFilterTile];
@@ -113,7 +113,7 @@ KERNEL filter_frame(const GLOBAL TrackRequest* request, const GLOBAL uchar* fram
 // Gives every level's depths; if `filtered`, the finest is there already. A group owns one square
 // tile of the finest level at a time, and a work-item one of its pixels; then a quarter of them own
 // the next level's, and so on.
-KERNEL shrink_frame(const GLOBAL TrackRequest* request, const GLOBAL uchar* frame, int filtered,
+KERNEL shrink_frame(const GLOBAL TrackParams* request, const GLOBAL uchar* frame, int filtered,
                     GLOBAL float* depths) {
   await_earlier_launches();
   LOCAL_STORAGE float finer[kPyramidTile * kPyramidTile];
@@ -150,7 +150,7 @@ KERNEL shrink_frame(const GLOBAL TrackRequest* request, const GLOBAL uchar* fram
 }
 
 // Adds normals. A work-item owns one pixel of one level at a time.
-KERNEL shape_pyramid(const GLOBAL TrackRequest* request, const GLOBAL float* depths,
+KERNEL shape_pyramid(const GLOBAL TrackParams* request, const GLOBAL float* depths,
                      GLOBAL Surfel* pyramid) {
   await_earlier_launches();
   for (int index = global_id(); index < pyramid_pixels(request); index += global_size()) {

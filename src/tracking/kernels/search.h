@@ -45,18 +45,18 @@ typedef struct {
   int has_reference;
   Rigid reference_from_model;
   Twist reference_readout;
-  float shade_weight;  // 0 leaves the colour to the verdict alone.
-  float color_delay;   // After the depth, as a share of the time since the model's pose.
-} TrackRequest;
-ASSERT_SIZE(TrackRequest, 556);
+  float photometric_weight;  // 0 leaves the colour to the verdict alone.
+  float color_delay;         // After the depth, as a share of the time since the model's pose.
+} TrackParams;
+ASSERT_SIZE(TrackParams, 556);
 
-DEVICE int pyramid_pixels(const GLOBAL TrackRequest* request) {
+DEVICE int pyramid_pixels(const GLOBAL TrackParams* request) {
   const Level last = request->levels[request->level_count - 1];
   return last.offset + last.camera.width * last.camera.height;
 }
 
 // The level of one of those pixels.
-DEVICE int level_holding(const GLOBAL TrackRequest* request, int index) {
+DEVICE int level_holding(const GLOBAL TrackParams* request, int index) {
   int level = 0;
   while (level + 1 < request->level_count && index >= request->levels[level + 1].offset) ++level;
   return level;
@@ -134,17 +134,17 @@ DEVICE void note_sum(GLOBAL TrackReport* report, int stage, int index, float sum
   if (stage == kStageAudit) report->audit[index] = sum;
 }
 
-DEVICE Search first_search(const GLOBAL TrackRequest* request) {
+DEVICE Search first_search(const GLOBAL TrackParams* request) {
   const Search search = {request->guess, request->is_first ? kStageReview : request->first_stage, 0,
                          0, kFits};
   return search;
 }
 
-DEVICE int level_of(const GLOBAL TrackRequest* request, Search search) {
+DEVICE int level_of(const GLOBAL TrackParams* request, Search search) {
   return search.stage < kStageReview ? request->audit_level : max_int(search.stage, 0);
 }
 
-DEVICE Motion motion_of(const GLOBAL TrackRequest* request, Search search) {
+DEVICE Motion motion_of(const GLOBAL TrackParams* request, Search search) {
   const Motion motion = {search.model_from_camera,
                          scaled_twist(twist_of(search.model_from_camera), request->readout_share),
                          search.verdict == kFits};
@@ -197,7 +197,7 @@ DEVICE void displacement_matrix(const float* audit, float* matrix) {
 CONSTANT float kLeastGrip = 0.001f;
 
 // The grip that pins a motion down: the least, plus twice what noise alone gives a plane.
-DEVICE float needed_grip(const GLOBAL TrackRequest* request, const float* audit) {
+DEVICE float needed_grip(const GLOBAL TrackParams* request, const float* audit) {
   const float depth = sqrtf((audit[kSumProducts + 2] + 1.0f) / (audit[kSumAudited] + 1.0f));
   // A normal comes from two means, of ratio^2 readings each, that lie two pixels apart.
   const float ratio = (float)(request->ratio << request->audit_level);
@@ -205,7 +205,7 @@ DEVICE float needed_grip(const GLOBAL TrackRequest* request, const float* audit)
   return kLeastGrip + square(depth_noise(depth) / (ratio * pixel_width));
 }
 
-DEVICE bool grips_every_motion(const GLOBAL TrackRequest* request, const float* audit) {
+DEVICE bool grips_every_motion(const GLOBAL TrackParams* request, const float* audit) {
   const float needed = needed_grip(request, audit);
   float matrix[kTriangleSize];
   displacement_matrix(audit, matrix);
@@ -224,7 +224,7 @@ CONSTANT float kLeastAgreement = 0.5f;
 // readings.
 CONSTANT float kMostUnlike = 0.02f;
 
-DEVICE int judge_fit(const GLOBAL TrackRequest* request, const float* review) {
+DEVICE int judge_fit(const GLOBAL TrackParams* request, const float* review) {
   const Pinhole finest = request->levels[0].camera;
   if (review[kSumReadings] <= kLeastReadings * (float)(finest.width * finest.height)) {
     return kTooFewReadings;
@@ -235,7 +235,7 @@ DEVICE int judge_fit(const GLOBAL TrackRequest* request, const float* review) {
 }
 
 // The search after a pass has given `sums`.
-DEVICE Search advanced(const GLOBAL TrackRequest* request, Search search, const float* sums) {
+DEVICE Search advanced(const GLOBAL TrackParams* request, Search search, const float* sums) {
   if (search.stage == kStageAudit) {
     if (!grips_every_motion(request, sums)) search.verdict = kSlides;
     search.stage = kStageDone;

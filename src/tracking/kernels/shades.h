@@ -18,7 +18,7 @@ CONSTANT float kShadeUnits = 4096.0f;
 CONSTANT float kBrightestShade = 2.0f;
 
 // From 0 to 1,020.
-DEVICE int grey_of(Paint paint) {
+DEVICE int grey_of(PackedColor paint) {
   return (int)((paint & 255U) + (paint >> 7 & 510U) + (paint >> 16 & 255U));
 }
 
@@ -29,7 +29,7 @@ DEVICE short shade_of(int grey, int surroundings) {
 }
 
 // Gives every level's greys. A work-item owns one pixel of one level at a time.
-KERNEL shrink_colors(const GLOBAL TrackRequest* request, const GLOBAL Paint* paints,
+KERNEL shrink_colors(const GLOBAL TrackParams* request, const GLOBAL PackedColor* packed_colors,
                      GLOBAL ushort* greys) {
   await_earlier_launches();
   for (int index = global_id(); index < pyramid_pixels(request); index += global_size()) {
@@ -37,7 +37,8 @@ KERNEL shrink_colors(const GLOBAL TrackRequest* request, const GLOBAL Paint* pai
     const int pixel = index - request->levels[level].offset;
     const int width = request->levels[level].camera.width;
     const int finest_width = request->levels[0].camera.width;
-    const GLOBAL Paint* square = paints + ((pixel / width * finest_width + pixel % width) << level);
+    const GLOBAL PackedColor* square =
+        packed_colors + ((pixel / width * finest_width + pixel % width) << level);
     int sum = 0;
     for (int y = 0; y < 1 << level; ++y) {
       for (int x = 0; x < 1 << level; ++x) sum += grey_of(square[y * finest_width + x]);
@@ -47,7 +48,7 @@ KERNEL shrink_colors(const GLOBAL TrackRequest* request, const GLOBAL Paint* pai
 }
 
 // A work-item owns one pixel of one level at a time.
-KERNEL shade_pyramid(const GLOBAL TrackRequest* request, const GLOBAL ushort* greys,
+KERNEL shade_pyramid(const GLOBAL TrackParams* request, const GLOBAL ushort* greys,
                      GLOBAL short* shades) {
   await_earlier_launches();
   for (int index = global_id(); index < pyramid_pixels(request); index += global_size()) {

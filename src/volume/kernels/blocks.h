@@ -81,8 +81,8 @@ typedef struct ALIGNED_16 {
   int may_allocate;
   int is_bounded;
   int surface_offset;  // Of a raycast's first pixel in its buffer.
-} ViewRequest;
-ASSERT_SIZE(ViewRequest, 224);
+} VolumeParams;
+ASSERT_SIZE(VolumeParams, 224);
 
 // What the device reports back.
 typedef struct {
@@ -99,7 +99,7 @@ typedef struct ALIGNED_16 {
 } View;
 ASSERT_SIZE(View, 64);
 
-DEVICE float far_plane(const GLOBAL ViewRequest* request) {
+DEVICE float far_plane(const GLOBAL VolumeParams* request) {
   return request->depth.farthest + request->band.most;
 }
 
@@ -112,7 +112,7 @@ DEVICE Point corner_ray(Pinhole camera, int corner) {
 // Cells between the view's bounding box and the grid's faces: room to interpolate.
 INT_CONSTANT(kGridMargin, 1);
 
-DEVICE View place_view(const GLOBAL ViewRequest* request, Rigid base_from_camera) {
+DEVICE View place_view(const GLOBAL VolumeParams* request, Rigid base_from_camera) {
   const Rigid anchor_from_camera = composed(request->anchor_from_base, base_from_camera);
   const float reach = far_plane(request);
   Point low = anchor_from_camera.shift;
@@ -147,7 +147,7 @@ DEVICE bool is_inside_grid(Block cell, int side) {
 }
 
 // The bounds, counted from a block's own first voxel.
-DEVICE Extent bounds_from(const GLOBAL ViewRequest* request, Block corner, Block cell) {
+DEVICE Extent bounds_from(const GLOBAL VolumeParams* request, Block corner, Block cell) {
   const Block from_anchor = in_world(in_grid(request->anchor, corner), cell);
   const int shift[3] = {from_anchor.x, from_anchor.y, from_anchor.z};
   Extent bounds = request->bounds;
@@ -183,7 +183,7 @@ DEVICE Point skewed(Pinhole camera, Twist readout, Point at) {
   return minus(at, scaled(displacement(readout, at), fminf(fmaxf(time, -1.0f), 1.0f)));
 }
 
-DEVICE Lattice block_lattice(const GLOBAL ViewRequest* request, Rigid grid_from_camera,
+DEVICE Lattice block_lattice(const GLOBAL VolumeParams* request, Rigid grid_from_camera,
                              Twist readout, Block cell) {
   const Pinhole camera = request->camera;
   const float size = request->voxel_size;
@@ -208,7 +208,7 @@ DEVICE bool reaches_into(float focal, float lateral, float offset, float z, floa
   return inside >= 0.0f || square(inside) <= square(radius) * (square(focal) + square(offset));
 }
 
-DEVICE bool is_in_view(const GLOBAL ViewRequest* request, Rigid grid_from_camera, Block cell) {
+DEVICE bool is_in_view(const GLOBAL VolumeParams* request, Rigid grid_from_camera, Block cell) {
   if (!is_inside_grid(cell, request->grid_side)) return false;
   const Pinhole camera = request->camera;
   const float radius = kBlockRadius * request->voxel_size;

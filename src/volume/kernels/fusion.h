@@ -7,7 +7,7 @@ BEGIN_SHARED_CODE
 
 // Enters the blocks in view in the grid, which is empty, and lists them.
 // A work-item owns one block of the pool at a time.
-KERNEL open_view(const GLOBAL ViewRequest* request, const GLOBAL Motion* motion,
+KERNEL open_view(const GLOBAL VolumeParams* request, const GLOBAL Motion* motion,
                  const GLOBAL Block* blocks, GLOBAL View* placed, GLOBAL BlockCounts* counts,
                  GLOBAL int* grid, GLOBAL Block* visible, GLOBAL RayBounds* bounds) {
   await_earlier_launches();
@@ -30,7 +30,7 @@ KERNEL open_view(const GLOBAL ViewRequest* request, const GLOBAL Motion* motion,
 // no result depends on it. `claims` has a bit for each cell, which gives a new block one owner;
 // the grid learns of it in the next kernel. A work-item owns one sample along one pixel's ray at a
 // time.
-KERNEL allocate_blocks(const GLOBAL ViewRequest* request, const GLOBAL Motion* motion,
+KERNEL allocate_blocks(const GLOBAL VolumeParams* request, const GLOBAL Motion* motion,
                        const GLOBAL View* placed, const GLOBAL uchar* frame, GLOBAL Block* blocks,
                        GLOBAL BlockCounts* counts, const GLOBAL int* grid, GLOBAL int* claims,
                        GLOBAL Block* visible) {
@@ -69,7 +69,7 @@ KERNEL allocate_blocks(const GLOBAL ViewRequest* request, const GLOBAL Motion* m
   }
 }
 
-DEVICE bool has_overflowed(const GLOBAL ViewRequest* request, const GLOBAL BlockCounts* counts) {
+DEVICE bool has_overflowed(const GLOBAL VolumeParams* request, const GLOBAL BlockCounts* counts) {
   return request->block_count + counts->new_blocks > request->capacity;
 }
 
@@ -96,7 +96,7 @@ INT_CONSTANT(kRunsInBlock, kBlockVoxels / 4);
 
 // A group of kRunsInBlock work-items owns one visible block at a time, and each of them four
 // voxels along x.
-KERNEL integrate_blocks(const GLOBAL ViewRequest* request, const GLOBAL Motion* motion,
+KERNEL integrate_blocks(const GLOBAL VolumeParams* request, const GLOBAL Motion* motion,
                         const GLOBAL View* placed, const GLOBAL BlockCounts* counts,
                         const GLOBAL Block* visible, const GLOBAL uchar* frame, GLOBAL int* grid,
                         GLOBAL int* claims, GLOBAL Voxel* voxels) {
@@ -137,7 +137,7 @@ KERNEL integrate_blocks(const GLOBAL ViewRequest* request, const GLOBAL Motion* 
 }
 
 // Leaves the grid empty for the next view. A work-item owns one visible block at a time.
-KERNEL close_view(const GLOBAL ViewRequest* request, const GLOBAL BlockCounts* counts,
+KERNEL close_view(const GLOBAL VolumeParams* request, const GLOBAL BlockCounts* counts,
                   const GLOBAL Block* visible, GLOBAL int* grid) {
   await_earlier_launches();
   for (int index = global_id(); index < counts->visible_blocks; index += global_size()) {

@@ -6,7 +6,7 @@
 BEGIN_SHARED_CODE
 
 // A team owns one visible block at a time, and its lanes share the block's tiles.
-KERNEL bound_rays(const GLOBAL ViewRequest* request, const GLOBAL View* placed,
+KERNEL bound_rays(const GLOBAL VolumeParams* request, const GLOBAL View* placed,
                   const GLOBAL BlockCounts* counts, const GLOBAL Block* visible,
                   GLOBAL RayBounds* bounds) {
   await_earlier_launches();
@@ -123,7 +123,7 @@ DEVICE float refine(Field field, Ray ray, float rough) {
 
 // Gives each pixel's depth. A team owns 8x4 pixels of one tile at a time, a work-item one ray.
 // With `guided`, the frame that was just fused says where each ray can start.
-KERNEL cast_rays(const GLOBAL ViewRequest* request, const GLOBAL Motion* motion,
+KERNEL cast_rays(const GLOBAL VolumeParams* request, const GLOBAL Motion* motion,
                  const GLOBAL View* placed, const GLOBAL BlockCounts* counts,
                  const GLOBAL int* grid, const GLOBAL Voxel* voxels, const GLOBAL RayBounds* bounds,
                  const GLOBAL uchar* frame, int guided, GLOBAL float* depths) {
@@ -158,7 +158,7 @@ KERNEL cast_rays(const GLOBAL ViewRequest* request, const GLOBAL Motion* motion,
 }
 
 // Adds normals to the depths. A work-item owns one pixel at a time.
-KERNEL shape_surface(const GLOBAL ViewRequest* request, const GLOBAL Motion* motion,
+KERNEL shape_surface(const GLOBAL VolumeParams* request, const GLOBAL Motion* motion,
                      const GLOBAL BlockCounts* counts, const GLOBAL float* depths,
                      GLOBAL Surfel* surface) {
   await_earlier_launches();
@@ -170,7 +170,7 @@ KERNEL shape_surface(const GLOBAL ViewRequest* request, const GLOBAL Motion* mot
 }
 
 // `light` is in the camera's frame. A work-item owns one pixel at a time.
-KERNEL shade_surface(const GLOBAL ViewRequest* request, const GLOBAL Surfel* surface,
+KERNEL shade_surface(const GLOBAL VolumeParams* request, const GLOBAL Surfel* surface,
                      const GLOBAL Point* light, GLOBAL uchar* greys) {
   await_earlier_launches();
   const Pinhole camera = request->ray_camera;

@@ -35,7 +35,7 @@ DEVICE int tile_at(float coordinate, int size) {
   return (int)fminf(fmaxf(coordinate + 0.5f, 0.0f), (float)(size - 1)) / kBoundsTile;
 }
 
-DEVICE Footprint block_footprint(const GLOBAL ViewRequest* request, Rigid grid_from_camera,
+DEVICE Footprint block_footprint(const GLOBAL VolumeParams* request, Rigid grid_from_camera,
                                  Block cell) {
   const Pinhole camera = request->ray_camera;
   const float voxel_size = request->voxel_size;

@@ -11,8 +11,8 @@ typedef struct {
   float metres_per_unit;  // Of a stored distance.
   int table_mask;         // The table's size is a power of two, and it is at most half full.
   int count;              // Of points.
-} SampleRequest;
-ASSERT_SIZE(SampleRequest, 16);
+} SampleParams;
+ASSERT_SIZE(SampleParams, 16);
 
 // The public FieldSample.
 typedef struct {
@@ -41,7 +41,7 @@ DEVICE Voxel voxel_of_world(const GLOBAL Block* table, int mask, const GLOBAL Vo
 // Beyond this many voxels from the origin, a float cannot tell one block from the next.
 CONSTANT float kFarthestSample = 1e9f;
 
-DEVICE FieldValue sample_at(SampleRequest request, const GLOBAL Block* table,
+DEVICE FieldValue sample_at(SampleParams request, const GLOBAL Block* table,
                             const GLOBAL Voxel* voxels, Point place) {
   const FieldValue unseen = {0.0f, {0.0f, 0.0f, 0.0f}, 0.0f};
   const Point at = minus(scaled(place, 1.0f / request.voxel_size), point(0.5f, 0.5f, 0.5f));
@@ -74,7 +74,7 @@ DEVICE FieldValue sample_at(SampleRequest request, const GLOBAL Block* table,
 }
 
 // A work-item owns one point at a time.
-KERNEL sample_field(const GLOBAL SampleRequest* request, const GLOBAL Block* table,
+KERNEL sample_field(const GLOBAL SampleParams* request, const GLOBAL Block* table,
                     const GLOBAL Voxel* voxels, const GLOBAL Point* points,
                     GLOBAL FieldValue* samples) {
   await_earlier_launches();

@@ -15,8 +15,8 @@ typedef struct {
   int guess;
   float least_span;
   float gain;  // Filled in on the device.
-} FlowOrder;
-ASSERT_SIZE(FlowOrder, 24);
+} FlowParams;
+ASSERT_SIZE(FlowParams, 24);
 
 // A level within both pyramids, and which way the flow runs.
 typedef struct {
@@ -26,7 +26,7 @@ typedef struct {
 } LevelChoice;
 ASSERT_SIZE(LevelChoice, 24);
 
-DEVICE LevelPair pair_of(const GLOBAL FlowOrder* order, LevelChoice choice,
+DEVICE LevelPair pair_of(const GLOBAL FlowParams* order, LevelChoice choice,
                          const GLOBAL float* pyramids) {
   const int a = choice.backward ? order->newer : 1 - order->newer;
   const GLOBAL float* first = pyramids + choice.level.offset;
@@ -64,7 +64,7 @@ DEVICE float filtered_at(const GLOBAL uchar* pixels, int pixel_bytes, PyramidSte
 }
 
 // Makes the first level. A work-item owns one of its pixels in each new frame.
-KERNEL import_frames(const GLOBAL FlowOrder* order, PyramidStep step, int pyramid_size,
+KERNEL import_frames(const GLOBAL FlowParams* order, PyramidStep step, int pyramid_size,
                      const GLOBAL uchar* input, GLOBAL float* pyramids) {
   await_earlier_launches();
   if (global_id() >= step.to.width * step.to.height) return;
@@ -79,7 +79,7 @@ KERNEL import_frames(const GLOBAL FlowOrder* order, PyramidStep step, int pyrami
 }
 
 // Makes a later level. A work-item owns one pixel of one new frame.
-KERNEL halve_frames(const GLOBAL FlowOrder* order, PyramidStep step, int pyramid_size,
+KERNEL halve_frames(const GLOBAL FlowParams* order, PyramidStep step, int pyramid_size,
                     GLOBAL float* pyramids) {
   await_earlier_launches();
   const int age = global_id() / (step.to.width * step.to.height);
@@ -92,7 +92,7 @@ KERNEL halve_frames(const GLOBAL FlowOrder* order, PyramidStep step, int pyramid
 
 // One group, of kMaxGroupSize.
 KERNEL measure_gain(FlowLevel finest, FlowLevel coarsest, int pyramid_size,
-                    const GLOBAL float* pyramids, GLOBAL FlowOrder* order) {
+                    const GLOBAL float* pyramids, GLOBAL FlowParams* order) {
   await_earlier_launches();
   LOCAL_STORAGE float darkest[kMaxGroupSize];
   LOCAL_STORAGE float brightest[kMaxGroupSize];

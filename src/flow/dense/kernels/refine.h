@@ -114,7 +114,7 @@ __attribute__((always_inline)) DEVICE void relax_colour(LOCAL float* tile, int f
   group_barrier();
 }
 
-KERNEL refine_tiles(const GLOBAL FlowOrder* order, LevelChoice choice, RefineEffort effort,
+KERNEL refine_tiles(const GLOBAL FlowParams* order, LevelChoice choice, RefineEffort effort,
                     const GLOBAL float* pyramids, const GLOBAL PixelMotion* field,
                     GLOBAL PixelMotion* refined) {
   await_earlier_launches();

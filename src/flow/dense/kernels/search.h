@@ -134,7 +134,7 @@ typedef struct {
 ASSERT_SIZE(GuessLevels, 32);
 
 // Eight work-items own a patch, a column each.
-KERNEL search_patches(const GLOBAL FlowOrder* order, LevelChoice choice, SearchPass pass,
+KERNEL search_patches(const GLOBAL FlowParams* order, LevelChoice choice, SearchPass pass,
                       GuessLevels levels, const GLOBAL float* pyramids,
                       const GLOBAL PixelMotion* coarser, const GLOBAL float* initial,
                       const GLOBAL PixelMotion* last, const GLOBAL PatchFit* fits,
@@ -167,7 +167,7 @@ KERNEL search_patches(const GLOBAL FlowOrder* order, LevelChoice choice, SearchP
 }
 
 // A work-item owns a pixel.
-KERNEL blend_patches(const GLOBAL FlowOrder* order, LevelChoice choice,
+KERNEL blend_patches(const GLOBAL FlowParams* order, LevelChoice choice,
                      const GLOBAL float* pyramids, const GLOBAL PatchFit* fits,
                      GLOBAL PixelMotion* field) {
   await_earlier_launches();

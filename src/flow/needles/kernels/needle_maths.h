@@ -22,8 +22,8 @@ typedef struct {
   int fastest_bits;  // The fastest cell's speed so far. Such floats are in their bits' order.
   uint row_floats;   // From one of the field's rows to the next.
   uint address_low, address_high;  // Of a field that is read in place.
-} NeedleOrder;
-ASSERT_SIZE(NeedleOrder, 40);
+} NeedleParams;
+ASSERT_SIZE(NeedleParams, 40);
 
 // A result is one array of floats: max_flow, the means, the vertices and the colours.
 INT_CONSTANT(kNeedleMeansStart, 4);
@@ -107,7 +107,7 @@ DEVICE float write_cell_mean(const LOCAL float* u, const LOCAL float* v, const L
   return flow_speed(mean.u, mean.v);
 }
 
-DEVICE float full_length_flow(NeedleOrder order) {
+DEVICE float full_length_flow(NeedleParams order) {
   return order.max_flow > 0.0f ? order.max_flow : bits_to_float((uint)order.fastest_bits);
 }
 
@@ -119,7 +119,7 @@ typedef struct {
 
 DEVICE float saturated(float value) { return fminf(fmaxf(value, 0.0f), 1.0f); }
 
-DEVICE Needle needle_of_cell(NeedleOrder order, int cell, const GLOBAL float* result) {
+DEVICE Needle needle_of_cell(NeedleParams order, int cell, const GLOBAL float* result) {
   const float u = result[kNeedleMeansStart + 2 * cell];
   const float v = result[kNeedleMeansStart + 2 * cell + 1];
   const float speed = flow_speed(u, v);
@@ -142,7 +142,7 @@ DEVICE Needle needle_of_cell(NeedleOrder order, int cell, const GLOBAL float* re
   return needle;
 }
 
-DEVICE void write_needle_vertex(NeedleOrder order, Needle needle, int cell, int corner,
+DEVICE void write_needle_vertex(NeedleParams order, Needle needle, int cell, int corner,
                                 GLOBAL float* result) {
   const int vertex = kNeedleVertices * cell + corner;
   const float along = corner == 2 || corner == 3 ? needle.length : 0.0f;

@@ -7,7 +7,7 @@ BEGIN_SHARED_CODE
 
 // A group owns as many cells of one row as it has work-items for, and a work-item owns one column
 // of pixels in them.
-KERNEL average_cells(GLOBAL NeedleOrder* order, const GLOBAL float* buffered_field,
+KERNEL average_cells(GLOBAL NeedleParams* order, const GLOBAL float* buffered_field,
                      GLOBAL float* result) {
   await_earlier_launches();
   LOCAL_STORAGE float u[kMaxGroupSize];
@@ -48,9 +48,9 @@ KERNEL average_cells(GLOBAL NeedleOrder* order, const GLOBAL float* buffered_fie
 }
 
 // A work-item owns one vertex at a time.
-KERNEL lay_out_needles(const GLOBAL NeedleOrder* shared_order, GLOBAL float* result) {
+KERNEL lay_out_needles(const GLOBAL NeedleParams* shared_order, GLOBAL float* result) {
   await_earlier_launches();
-  const NeedleOrder order = *shared_order;
+  const NeedleParams order = *shared_order;
   if (global_id() == 0) result[0] = full_length_flow(order);
   const int vertices = kNeedleVertices * order.columns * order.rows;
   for (int vertex = global_id(); vertex < vertices; vertex += global_size()) {
