@@ -20,19 +20,27 @@ class SurfBackend;
 
 /// The fields mean what they mean in cv::KeyPoint, and lie in the same order.
 struct Keypoint {
-  float x = 0;  ///< Pixels; centres are at integers.
+  /// The column, in pixels of the input image. Pixel centres are at integers.
+  float x = 0;
+  /// The row, in pixels of the input image, counted downwards.
   float y = 0;
-  float size = 0;      ///< In pixels: the diameter of ORB's patch, or the side of SURF's filter.
-  float angle = 0;     ///< Degrees from 0 to 360, clockwise on the screen.
-  float response = 0;  ///< Larger is stronger.
-  int octave = 0;      ///< The pyramid level.
-  int sign = 0;        ///< +1 for a dark blob and -1 for a bright one; 0 for ORB's corners.
+  /// The diameter of ORB's patch or the side of SURF's filter, in pixels of the input image.
+  float size = 0;
+  /// The orientation in degrees, from 0 to 360, clockwise on the screen.
+  float angle = 0;
+  /// The detector's score, where larger is stronger: see OrbScore. SURF's is the determinant of the
+  /// Hessian.
+  float response = 0;
+  /// ORB's pyramid level or SURF's octave, counted from 0.
+  int octave = 0;
+  /// The sign of SURF's Laplacian: +1 for a dark blob and -1 for a bright one. It is 0 for ORB.
+  int sign = 0;
 
   friend bool operator==(const Keypoint&, const Keypoint&) = default;
 };
 
-/// A counted handle to one image's features, in host memory. What it returns stays valid as long
-/// as any copy of it, whatever becomes of the object that made it.
+/// A reference-counted handle to one image's features, in host memory. What it returns stays valid
+/// as long as any copy of it, whatever becomes of the object that made it.
 class Features {
  public:
   [[nodiscard]] int size() const { return descriptors_.count; }
@@ -41,7 +49,8 @@ class Features {
   /// A row for each keypoint, with no padding. ORB's are 32 bytes long, and SURF's are 64 or
   /// 128 floats, with their signs.
   [[nodiscard]] DescriptorView descriptors() const { return descriptors_; }
-  /// The indices, rising, of given keypoints that could not be described. Their rows are zero.
+  /// The indices, in ascending order, of the keypoints that describe() was given but could not
+  /// describe. Their descriptors are zero.
   [[nodiscard]] std::span<const int> undescribed() const { return undescribed_; }
 
  private:
@@ -52,32 +61,45 @@ class Features {
   std::span<const int> undescribed_;
 };
 
-/// What ranks ORB's corners, and is reported as their response.
+/// The score that ranks ORB's corners and is reported as their response: the Harris measure, or
+/// FAST's own score, which is quicker to compute and less stable.
 enum class OrbScore { harris, fast };
 
 /// All but the last two are cv::ORB's parameters, with its defaults.
 struct OrbOptions {
-  /// From 1 to 1,048,576. The cap is hard: ties at the cut are settled by position.
+  /// The most keypoints to keep, from 1 to 1,048,576. More give more matches, and take longer to
+  /// describe and match. The cap is hard: ties at the cut are settled by position.
   int max_features = 500;
-  /// How much smaller each level is than the last: above 1, up to 4.
+  /// The ratio of each pyramid level's side to the next one's: above 1, up to 4. A larger one spans
+  /// more scales in less time, but matches worse at the scales between levels.
   float scale_factor = 1.2F;
-  /// From 1 to 32. More levels match across a larger change of scale.
+  /// The number of pyramid levels, from 1 to 32. More match across a larger change of scale, and
+  /// take more time and memory.
   int levels = 8;
-  /// The band along each level's border that gets no keypoints, in its own pixels, from 0.
+  /// The width of the border of each level that gets no keypoints, in that level's pixels, from 0
+  /// to 32,767. A narrower one finds more, but patches that cross the border are slower to
+  /// describe.
   int edge = 31;
-  /// The level that holds the image itself, below `levels`. Earlier ones are enlarged.
+  /// The level that holds the image itself, from 0 to `levels` - 1. Earlier levels are enlarged,
+  /// which finds smaller corners and takes more time and memory.
   int first_level = 0;
-  /// How many points each comparison takes: 2, or 3 or 4 for Metric::hamming2.
+  /// The number of points in each of the descriptor's comparisons: 2, 3 or 4. With 3 or 4 a
+  /// comparison fills two bits, and the descriptors are matched by Metric::hamming2.
   int wta_k = 2;
+  /// The score that decides which corners are kept.
   OrbScore score = OrbScore::harris;
-  /// The described patch's side in pixels, from 2 to 255. Only 31 has learned pairs.
+  /// The side of the described patch, in its level's pixels, from 2 to 255. A larger one takes in
+  /// more context, and more time. Only 31 has the learned sampling pattern; others get a random
+  /// one.
   int patch_size = 31;
-  /// The contrast that makes a corner, in grey levels from 0 to 255. Lower finds fainter ones.
+  /// FAST's threshold: the contrast that makes a corner, in grey levels from 0 to 255. Raising it
+  /// is faster and rejects noise, but leaves faint texture with no keypoints.
   int fast_threshold = 20;
-  /// Prefers the best corner of each part of the image to yet more from a busy part.
+  /// Spreads the keypoints over the image, by taking the best corner of each cell of a grid before
+  /// any more from a busy cell. Some weaker corners then replace stronger ones.
   bool spread = false;
-  /// Refines positions to a fraction of a pixel, and removes the shift that OpenCV's have on
-  /// coarse levels. Use it for geometry.
+  /// Refines positions to a fraction of a pixel, and removes the shift that OpenCV's have on coarse
+  /// levels. Use it for geometry, but not where positions must equal OpenCV's.
   bool subpixel = false;
 };
 
@@ -113,17 +135,23 @@ class Orb {
 
 /// All but the last are cv::xfeatures2d::SURF's parameters, with its defaults.
 struct SurfOptions {
-  /// What a blob's response must exceed, from 0. Lower finds fainter ones.
+  /// The determinant of the Hessian that a blob must exceed, on the scale of 8-bit grey: any finite
+  /// number from 0. Raising it keeps fewer and stronger blobs, and is faster.
   float hessian_threshold = 100;
-  /// From 1 to 7. Each finds blobs twice as large as the last.
+  /// The number of octaves, from 1 to 7. Each finds blobs twice as large as the last, for a little
+  /// more time.
   int octaves = 4;
-  /// The sizes searched in each octave, from 1 to 8.
+  /// The number of filter sizes searched in each octave, from 1 to 8. More sample the scales more
+  /// finely and find more blobs, and take longer.
   int layers = 3;
-  /// Descriptors of 128 values instead of 64.
+  /// Gives descriptors of 128 floats instead of 64. They are more distinctive, but take twice the
+  /// memory and are slower to match.
   bool extended = false;
-  /// Skips the orientation, for a camera that does not roll. Every angle is then 270.
+  /// Skips the orientation (U-SURF), which is faster but suits only a camera that does not roll.
+  /// Every angle is then 270.
   bool upright = false;
-  /// Keeps only the strongest so many, up to 1,048,576. 0 keeps all.
+  /// The most keypoints to keep, strongest first, from 1 to 1,048,576; 0 keeps all. A cap bounds
+  /// the time that describing and matching take.
   int max_features = 0;
 };
 

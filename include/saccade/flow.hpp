@@ -18,7 +18,9 @@ class FlowBackend;
 
 /// A pixel's motion from frame A to frame B, in pixels: A(x, y) looks like B(x + u, y + v).
 struct FlowVector {
+  /// The motion to the right, in pixels.
   float u = 0;
+  /// The motion downwards, in pixels.
   float v = 0;
 
   friend bool operator==(const FlowVector&, const FlowVector&) = default;
@@ -32,27 +34,32 @@ constexpr bool is_known(FlowVector flow) {
   return flow.u >= -1e9F && flow.u <= 1e9F && flow.v >= -1e9F && flow.v <= 1e9F;
 }
 
-/// Any flow field, such as a CV_32FC2 matrix.
+/// A view of any flow field, such as a CV_32FC2 matrix.
 using FlowView = ImageView<FlowVector>;
 
 /// A grey frame of any of the three pixel types.
 using FrameView = std::variant<ImageView<std::uint8_t>, ImageView<std::uint16_t>, ImageView<float>>;
 
-/// A counted handle to a field, whose vectors are all finite. It stays on the device until the
-/// host first asks for it. Its views stay valid as long as any copy of it, whatever becomes of the
-/// object that made it.
+/// A reference-counted handle to a flow field, whose vectors are all finite. It stays on the device
+/// until the host first asks for it. Its views stay valid as long as any copy of it, whatever
+/// becomes of the object that made it.
 class FlowField {
  public:
+  /// Whether there is no field, as after the first frame of a stream.
   [[nodiscard]] bool empty() const { return store_ == nullptr; }
+  /// The frames' width, in pixels.
   [[nodiscard]] int width() const;
+  /// The frames' height, in pixels.
   [[nodiscard]] int height() const;
 
   /// The field in host memory, with no padding.
   [[nodiscard]] FlowView view() const;
-  /// On the CUDA back end, the field where it was computed, as Memory::cuda. Elsewhere, view().
+  /// On the CUDA back end, the field where it was computed, as Memory::cuda. On the others it is
+  /// the same as view().
   [[nodiscard]] FlowView device_view() const;
-  /// In host memory: 255 where the flow back from B returns to the pixel, and 0 where it does not,
-  /// as when the pixel is hidden in B or has left it. Empty without FlowOptions::validity.
+  /// The mask of the forward-backward consistency check, in host memory: 255 where the flow back
+  /// from B returns to the pixel, and 0 where it does not, as when the pixel is occluded in B or
+  /// has left it. It is empty without FlowOptions::validity.
   [[nodiscard]] ImageView<std::uint8_t> validity() const;
 
   /// Fills the caller's array in host memory, which must have the field's size.
@@ -70,18 +77,26 @@ enum class FlowPreset { fast, balanced, fine };
 std::string_view to_string(FlowPreset preset);
 
 struct FlowOptions {
+  /// The resolution at which the flow is computed. A finer preset keeps smaller objects and sharper
+  /// motion boundaries, and takes up to about nine times as long as the one before it.
   FlowPreset preset = FlowPreset::balanced;
   /// Also computes the flow from B to A, for FlowField::validity. It doubles the work.
   bool validity = false;
-  /// In a stream, tries the last field as well as the usual search. It helps with steady motion
-  /// that is too fast to find afresh.
+  /// In a stream, offers the last field as a candidate beside the usual coarse-to-fine search. It
+  /// helps with steady motion that is too fast to find afresh, but makes a field depend on earlier
+  /// frames.
   bool warm_start = false;
 };
 
-/// Dense inverse search with variational refinement (Kroeger et al. 2016).
+/// Dense inverse search (DIS) with variational refinement (Kroeger et al. 2016).
 ///
-/// Frames have from 1 to 16,384 pixels a side and at most 2^26 in all. Both of a pair have the
-/// same size and pixel type. 16-bit and float frames may use any range of values.
+/// For a pair of frames, call compute(). For a video, call next() with each frame in turn: the
+/// first starts a stream and gives an empty field, and each later one gives the flow from the frame
+/// before. next() may also follow compute(). Call reset() at a cut, and before next() with a frame
+/// of another size or pixel type. One thread at a time may use it.
+///
+/// Frames have from 1 to 16,384 pixels a side and at most 2^26 in all. Both of a pair have the same
+/// size and pixel type. 16-bit and float frames may use any range of values.
 class DenseFlow {
  public:
   explicit DenseFlow(const Device& device, const FlowOptions& options = {});
@@ -89,16 +104,17 @@ class DenseFlow {
   DenseFlow& operator=(DenseFlow&& other) noexcept;
   ~DenseFlow();
 
-  /// The flow from `a` to `b`. It starts a new stream, whose last frame is `b`.
-  /// `initial`, if not empty, is a guess of the frames' size, which is taken where it fits better
-  /// than what the search finds. Its vectors that are not finite or absurdly long are ignored.
+  /// Computes the flow from `a` to `b`, and starts a new stream whose last frame is `b`. `initial`,
+  /// if not empty, is an initial flow field of the frames' size, which is taken where it fits
+  /// better than what the search finds. Its vectors that are not finite, or longer than the frame,
+  /// are ignored.
   FlowField compute(const FrameView& a, const FrameView& b, const FlowView& initial = {});
 
-  /// The flow from the stream's last frame to this one, with the last frame's pyramid used again.
+  /// Computes the flow from the stream's last frame to this one, reusing the last frame's pyramid.
   /// The first frame of a stream gives an empty field. `initial` overrides the warm start.
   FlowField next(const FrameView& frame, const FlowView& initial = {});
 
-  /// Forgets the stream, so that the next frame may have any size.
+  /// Ends the stream, so that the next frame starts a new one, of any size and pixel type.
   void reset();
 
  private:

@@ -17,38 +17,55 @@ struct Vec3 {
   friend bool operator==(const Vec3&, const Vec3&) = default;
 };
 
-/// The points between two corners, along the axes.
+/// An axis-aligned box. `low` must be below `high` along each axis, and both must be finite.
 struct Box {
+  /// The corner with the least x, y and z, in metres.
   Vec3 low;
+  /// The corner with the greatest x, y and z, in metres.
   Vec3 high;
 
   friend bool operator==(const Box&, const Box&) = default;
 };
 
-/// A lens, with OpenCV's coefficients in OpenCV's order. With r2 = x^2 + y^2 and
-/// s = 1 + k1 r2 + k2 r2^2 + k3 r2^3, it moves the point (x, y) of the plane z = 1 to
-/// (s x + 2 p1 x y + p2 (r2 + 2 x^2), s y + 2 p2 x y + p1 (r2 + 2 y^2)).
+/// Radial-tangential (Brown-Conrady) lens distortion, with OpenCV's coefficients in OpenCV's order.
+/// They have no unit, and may be any finite numbers; all 0 is a pinhole.
+///
+/// With r2 = x^2 + y^2 and s = 1 + k1 r2 + k2 r2^2 + k3 r2^3, the lens moves the point (x, y) of
+/// the plane z = 1 to (s x + 2 p1 x y + p2 (r2 + 2 x^2), s y + 2 p2 x y + p1 (r2 + 2 y^2)).
 struct Distortion {
+  /// The radial coefficient of r^2. It is negative for barrel distortion.
   float k1 = 0;
+  /// The radial coefficient of r^4.
   float k2 = 0;
+  /// The first tangential coefficient, which shifts points mostly along y.
   float p1 = 0;
+  /// The second tangential coefficient, which shifts points mostly along x.
   float p2 = 0;
+  /// The radial coefficient of r^6.
   float k3 = 0;
 
   friend bool operator==(const Distortion&, const Distortion&) = default;
 };
 
-/// A camera that looks along +z: without distortion, the point (x, y, z) is seen at
-/// (fx x / z + cx, fy y / z + cy). Pixel centres are at integers, x right and y down.
-/// A negative focal length mirrors its axis, as ICL-NUIM's fy does.
+/// The intrinsics of a pinhole camera that looks along +z: without distortion, the point (x, y, z)
+/// is seen at (fx x / z + cx, fy y / z + cy). Pixel centres are at integers, with x right and y
+/// down. Every number must be finite.
 struct Camera {
+  /// The focal length along x, in pixels, at least 0.001 in size. A negative one mirrors x.
   float fx = 0;
+  /// The focal length along y, in pixels, at least 0.001 in size. A negative one mirrors y, as
+  /// ICL-NUIM's does.
   float fy = 0;
+  /// The principal point's column, in pixels. The image's centre is at (width - 1) / 2.
   float cx = 0;
+  /// The principal point's row, in pixels. The image's centre is at (height - 1) / 2.
   float cy = 0;
+  /// The width of the camera's frames, from 1 to 4,096 pixels.
   int width = 0;
+  /// The height of the camera's frames, from 1 to 4,096 pixels.
   int height = 0;
-  /// Depth frames are resampled to the same camera without it, which is also what raycasts show.
+  /// Unless this is all 0, each depth frame is first undistorted, which takes one more pass over
+  /// it. The result has the same intrinsics with no distortion, and so have raycasts.
   Distortion distortion{};
 
   friend bool operator==(const Camera&, const Camera&) = default;
@@ -57,7 +74,10 @@ struct Camera {
 /// A rigid motion. A pose named `b_from_a` takes a point p of frame a to
 /// rotation * p + translation in frame b. The default is the identity.
 struct Pose {
-  std::array<double, 9> rotation{1, 0, 0, 0, 1, 0, 0, 0, 1};  ///< Row by row.
+  /// The rotation matrix R, row by row. As an input it must not mirror, and each entry of R'R must
+  /// be within 0.01 of the identity's; the nearest true rotation is then used.
+  std::array<double, 9> rotation{1, 0, 0, 0, 1, 0, 0, 0, 1};
+  /// The translation in metres, which is where frame a's origin lies in frame b.
   std::array<double, 3> translation{0, 0, 0};
 
   friend bool operator==(const Pose&, const Pose&) = default;
@@ -69,18 +89,25 @@ Pose inverse(const Pose& b_from_a);
 
 /// An indexed triangle mesh. Triangles run counter-clockwise as seen from free space.
 struct Mesh {
+  /// The vertices' positions, in metres.
   std::vector<Vec3> vertices;
-  std::vector<Vec3> normals;  ///< One for each vertex: of unit length, towards free space.
+  /// Each vertex has a unit normal, which points into free space.
+  std::vector<Vec3> normals;
+  /// Each triangle is three indices into `vertices`.
   std::vector<std::array<std::uint32_t, 3>> triangles;
-  std::vector<Rgb> colors{};  ///< None, or one for each vertex.
+  /// Each vertex has a colour, or this is empty.
+  std::vector<Rgb> colors{};
 
   friend bool operator==(const Mesh&, const Mesh&) = default;
 };
 
 struct PointCloud {
+  /// The points' positions, in metres.
   std::vector<Vec3> points;
-  std::vector<Vec3> normals;  ///< One for each point: of unit length, towards free space.
-  std::vector<Rgb> colors{};  ///< None, or one for each point.
+  /// Each point has a unit normal, which points into free space.
+  std::vector<Vec3> normals;
+  /// Each point has a colour, or this is empty.
+  std::vector<Rgb> colors{};
 
   friend bool operator==(const PointCloud&, const PointCloud&) = default;
 };

@@ -16,45 +16,66 @@ namespace saccade {
 /// A row with a number that is not finite is an outlier.
 template <class Real>
 struct Correspondence {
+  /// The point's column in the first image.
   Real x1 = 0;
+  /// The point's row in the first image.
   Real y1 = 0;
+  /// The matching point's column in the second image.
   Real x2 = 0;
+  /// The matching point's row in the second image.
   Real y2 = 0;
 };
 
 /// One problem of a batch.
 template <class Real>
 struct FitProblem {
+  /// The putative matches, up to 4,194,304 of them.
   std::span<const Correspondence<Real>> matches;
-  std::span<const float> distances;  ///< Empty, or one for each match.
+  /// Each match's descriptor distance, which guides the sampling as in estimate(). It may be empty.
+  std::span<const float> distances;
 };
 
 enum class MotionModel {
-  homography,  ///< Any view of a plane, or of anything from one place. Needs 4 matches.
-  affine,      ///< Keeps parallel lines parallel. Needs 3.
-  similarity,  ///< A turn, a scale and a shift, with no mirroring. Needs 2.
+  /// A projective map fits any view of a plane, or any scene seen from one place. It needs 4
+  /// matches.
+  homography,
+  /// An affine map keeps parallel lines parallel. It needs 3 matches.
+  affine,
+  /// A similarity is a rotation, a scale and a translation, with no mirroring. It needs 2 matches.
+  similarity,
 };
 
+/// How a hypothesis is scored. With each, the best are optimised locally, as in LO-RANSAC.
 enum class FitMethod {
-  automatic,  ///< Keeps the model with the most and the closest matches.
-  ransac,     ///< Keeps the model with the most matches within the threshold.
-  lmeds,      ///< Keeps the least median error. It finds its own threshold, but needs 50% inliers.
+  /// MSAC keeps the model with the most and the closest inliers.
+  automatic,
+  /// RANSAC keeps the model with the most matches within the threshold.
+  ransac,
+  /// LMedS keeps the model with the least median error. It finds its own threshold, but needs over
+  /// 50% inliers.
+  lmeds,
 };
 
 enum class FitStatus {
+  /// A model was found.
   found,
   /// Nothing was found, but `max_iterations` was too few to rule out a model that a tenth of the
   /// matches support.
   out_of_iterations,
+  /// Nothing was found, and more iterations would not find a model with that much support.
   no_model,
 };
 
 /// Why there is no matrix.
 enum class FitReason {
+  /// A model was found.
   none,
-  too_few_matches,  ///< Fewer finite rows than the model needs.
-  degenerate,       ///< The points coincide, lie on a line or could only fit by folding the plane.
-  chance_support,   ///< Unrelated points would support some model as well as these do the best.
+  /// There are fewer finite rows than the model needs.
+  too_few_matches,
+  /// The points coincide, are collinear, or fit only a map that folds the plane.
+  degenerate,
+  /// The best model failed the a-contrario (NFA) test: unrelated points would support one as well.
+  chance_support,
 };
 
 /// "homography", "affine" or "similarity".
@@ -67,15 +88,21 @@ std::string_view to_string(FitStatus status);
 std::string_view to_string(FitReason reason);
 
 struct HomographyOptions {
+  /// The kind of map to fit. One with fewer parameters needs fewer samples and is steadier, where
+  /// it is enough to describe the motion.
   MotionModel model = MotionModel::homography;
+  /// The score by which the best model is chosen.
   FitMethod method = FitMethod::automatic;
-  /// An inlier lands strictly nearer than this to its partner in the second image: in pixels,
-  /// above 0. Three times the points' noise suits.
+  /// The reprojection error in the second image that an inlier stays strictly under, in pixels,
+  /// from 1e-12 to 1e12. Three times the points' noise suits. Raising it keeps noisier matches, but
+  /// admits outliers and makes a model harder to tell from chance.
   float threshold = 3.0F;
-  /// The most samples to draw, 1 to 100,000,000. The search stops sooner once it is 99.9% sure.
-  /// Halving the share of inliers takes 16 times as many for a homography.
+  /// The most minimal samples to draw, from 1 to 100,000,000. The search stops sooner at 99.9%
+  /// confidence, so raising it costs time only on hard problems and those with no model. Halving
+  /// the inlier ratio takes 16 times as many for a homography.
   int max_iterations = 200'000;
-  /// Chooses the samples. The same seed, input and device give the same bits.
+  /// The seed of the random samples may be any value. The same seed, input and device give the same
+  /// bits.
   std::uint32_t seed = 0;
 };
 
@@ -88,20 +115,24 @@ class HomographyFit {
  public:
   /// Whether a model was found.
   explicit operator bool() const { return status_ == FitStatus::found; }
+  /// Whether a model was found, and if not, whether more iterations might find one.
   [[nodiscard]] FitStatus status() const { return status_; }
+  /// Why there is no model, or FitReason::none.
   [[nodiscard]] FitReason reason() const { return reason_; }
 
-  /// From the first image to the second, row by row. The last entry is 1, or, where that is all
-  /// but 0, the squares sum to 1. All zero if there is no model.
+  /// The 3x3 matrix from the first image's pixels to the second's, row by row. It is scaled so that
+  /// the last entry is 1, or to unit norm if that entry is nearly 0. It is all zero if there is no
+  /// model.
   [[nodiscard]] const std::array<double, 9>& homography() const { return homography_; }
-  /// For each match, 1 if homography() takes it within threshold() of its partner, else 0.
+  /// The inlier mask: 1 for each match whose reprojection error is under threshold(), else 0.
   [[nodiscard]] std::span<const std::uint8_t> mask() const { return mask_; }
+  /// The number of ones in mask().
   [[nodiscard]] int inliers() const { return inliers_; }
-  /// The root mean square of the inliers' errors in the second image, in pixels.
+  /// The root mean square of the inliers' reprojection errors in the second image, in pixels.
   [[nodiscard]] double residual() const { return residual_; }
-  /// The option's value, or the one that LMedS found, in pixels.
+  /// The inlier threshold in pixels: the option's value, or the one that LMedS found.
   [[nodiscard]] double threshold() const { return threshold_; }
-  /// The samples drawn. GPUs draw thousands at once.
+  /// The number of minimal samples drawn. GPUs draw thousands at once.
   [[nodiscard]] int iterations() const { return iterations_; }
 
  private:
@@ -117,7 +148,8 @@ class HomographyFit {
   int iterations_ = 0;
 };
 
-/// One thread at a time may use it. A problem has at most 4,194,304 matches.
+/// Robust estimation by LO-RANSAC, with an a-contrario test of the result. Calls are independent of
+/// each other, and one thread at a time may use it. A problem has at most 4,194,304 matches.
 class HomographyEstimator {
  public:
   explicit HomographyEstimator(const Device& device, const HomographyOptions& options = {});
@@ -125,14 +157,15 @@ class HomographyEstimator {
   HomographyEstimator& operator=(HomographyEstimator&& other) noexcept;
   ~HomographyEstimator();
 
-  /// `distances`, if given, has a number for each match: those with the least are tried most.
+  /// Fits the model. `distances`, if given, has each match's descriptor distance: as in PROSAC, the
+  /// matches with the smallest are sampled most often.
   [[nodiscard]] HomographyFit estimate(std::span<const Correspondence<float>> matches,
                                        std::span<const float> distances = {});
-  /// Keeps the precision of doubles, however far from the origin they lie.
+  /// The same for doubles, whose precision is kept however far from the origin the points lie.
   [[nodiscard]] HomographyFit estimate(std::span<const Correspondence<double>> matches,
                                        std::span<const float> distances = {});
 
-  /// Solves the problems side by side. Each result is what estimate() would give.
+  /// Solves the problems in parallel. Each result is what estimate() would give.
   [[nodiscard]] std::vector<HomographyFit> estimate_batch(
       std::span<const FitProblem<float>> problems);
   [[nodiscard]] std::vector<HomographyFit> estimate_batch(

@@ -14,10 +14,16 @@ enum class Memory { host, cuda };
 /// Rows of pixels that somebody else owns, such as a cv::Mat or a tensor.
 template <class Pixel>
 struct ImageView {
+  /// The address of the top left pixel.
   const Pixel* data = nullptr;
+  /// The number of pixels in a row. Each job states its own limit.
   int width = 0;
+  /// The number of rows.
   int height = 0;
-  std::size_t stride_bytes = 0;  ///< From one row's start to the next; 0 means no padding.
+  /// The bytes from one row's start to the next, which are at least a row's. 0 means that the rows
+  /// have no padding.
+  std::size_t stride_bytes = 0;
+  /// Whether `data` points into host or CUDA memory.
   Memory memory = Memory::host;
 };
 
@@ -69,11 +75,11 @@ class DepthView {
  public:
   DepthView() = default;
 
-  /// Integer depth, as sensors give it: `units_per_metre` is 1000 for millimetres.
+  /// Views integer depth, as sensors give it. `units_per_metre` is above 0: 1000 for millimetres.
   DepthView(const ImageView<std::uint16_t>& depth, float units_per_metre)
       : DepthView(depth, units_per_metre, false) {}
 
-  /// Depth in metres.
+  /// Views depth in metres.
   explicit DepthView(const ImageView<float>& metres) : DepthView(metres, 1, true) {}
 
   [[nodiscard]] const void* data() const { return data_; }

@@ -9,11 +9,11 @@
 
 namespace saccade {
 
-/// Writes the voxels, their colour, the keyframes and the last pose, after Slam::finish().
+/// Calls Slam::finish(), then writes the voxels, their colour, the keyframes and the last pose.
 void save_map(const std::filesystem::path& path, Slam& slam);
 
-/// A Slam that goes on from a saved map, on any device and with any camera. The map's own voxel
-/// size and truncation replace the options'.
+/// Makes a Slam that continues a saved map, on any device and with any camera. The map's own voxel
+/// size and truncation replace the options', and its voxels must fit in their memory budget.
 Slam load_map(const std::filesystem::path& path, const Device& device, const Camera& camera,
               const SlamOptions& options = {});
 

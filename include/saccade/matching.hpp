@@ -14,28 +14,37 @@ namespace saccade {
 /// A query descriptor and its two nearest train descriptors, by their rows. Among equally near
 /// ones the lower row comes first.
 struct Match {
+  /// The query descriptor's row.
   int query = 0;
+  /// The nearest train descriptor's row.
   int train = 0;
-  float distance = 0;         ///< Differing bits or cells, or the Euclidean distance (not squared).
-  int second_train = 0;       ///< The runner-up, or -1 if there is none.
-  float second_distance = 0;  ///< Infinite if there is no runner-up.
+  /// The distance to it: the bits or cells that differ, or the Euclidean distance (not squared).
+  float distance = 0;
+  /// The second nearest train descriptor's row, or -1 if there is none.
+  int second_train = 0;
+  /// The distance to the second nearest, in the same unit. It is infinite if there is none.
+  float second_distance = 0;
 
   bool operator==(const Match&) const = default;
 };
 
 /// With the defaults, every query gets a match.
 struct MatcherOptions {
-  /// Lowe's test: keeps a match if distance < ratio * second_distance, as it is when there is no
-  /// runner-up. From 0.001 to 1, rounded to three decimals; 0.8 is usual, and 1 turns the test off.
+  /// Lowe's ratio test keeps a match if distance < ratio * second_distance, or if there is no
+  /// second nearest. It is from 0.001 to 1, rounded to three decimals; 0.8 is usual, and 1 turns
+  /// the test off. Raising it keeps more matches, of which more are wrong.
   float ratio = 1;
-  /// Keeps a match only if the search from the train side, with its own ratio test, finds the same
-  /// pair. Swapping the sets then swaps the pairs. It takes up to twice as long.
+  /// The cross-check keeps a match only if the search from the train side, with its own ratio test,
+  /// finds the same pair. Swapping the sets then swaps the pairs. It removes many wrong matches,
+  /// and takes up to twice as long.
   bool mutual = false;
 };
 
 namespace detail {
+/// Finds each query's two nearest neighbours. Calls are independent of each other, and one thread
+/// at a time may use it. Under the Hamming metrics every back end gives the same bits.
 class MatcherBackend;
-}
+}  // namespace detail
 
 /// Matches in the order of their queries. Copies share the memory, which stays valid after the
 /// Matcher's next call and after it is gone.

@@ -16,27 +16,35 @@ class NeedleBackend;
 }  // namespace detail
 
 struct NeedleOptions {
-  /// A cell's side in pixels, from 1 to 256. Pixels beyond the last whole cell are left out.
+  /// A cell's side in pixels, from 1 to 256. Larger cells give fewer, longer needles that average
+  /// more flow. Pixels beyond the last whole cell are left out.
   int cell_size = 16;
-  /// The flow in pixels that gives a needle its full length, 7/8 of a cell. Faster cells get that
-  /// length too. 0 takes the fastest cell's, so give a value to compare the frames of a video.
+  /// The flow that gives a needle its full length of 7/8 of a cell, in pixels, from 0. Faster cells
+  /// get that length too, and raising it shortens the rest. 0 takes the fastest cell's flow, so
+  /// give a value to compare the frames of a video.
   float max_flow = 0;
-  /// What the vertices' x and y are multiplied by. 0 means 1 / width and 1 / height.
+  /// The vertices' x in pixels is multiplied by this, which is any finite number. 0 means 1 /
+  /// width, so that x runs from 0 to 1.
   float x_scale = 0;
+  /// The vertices' y in pixels is multiplied by this, which is any finite number. 0 means 1 /
+  /// height, so that y runs from 0 to 1.
   float y_scale = 0;
 };
 
-/// A counted handle to a needle map. It stays on the device until the host first asks for any of
-/// it. What it hands out stays valid as long as any copy of it.
+/// A reference-counted handle to a needle map. It stays on the device until the host first asks for
+/// any of it. What it returns stays valid as long as any copy of it.
 class Needles {
  public:
+  /// The number of cells across the grid.
   [[nodiscard]] int columns() const;
+  /// The number of cells down the grid.
   [[nodiscard]] int rows() const;
+  /// A cell's side, in pixels.
   [[nodiscard]] int cell_size() const;
-  /// The flow of a full-length needle: the option, or else the fastest cell's.
+  /// The flow of a full-length needle, in pixels: the option's value, or else the fastest cell's.
   [[nodiscard]] float max_flow() const;
 
-  /// Each cell's mean of its known vectors, row by row; kUnknownFlow if it has none.
+  /// The mean of each cell's known vectors in pixels, row by row; kUnknownFlow if it has none.
   [[nodiscard]] std::span<const FlowVector> means() const;
   /// Two triangles for each cell, as cv::cuda::createOpticalFlowNeedleMap lays them out for OpenGL:
   /// centre, left, tip, tip, right, centre. z is 1 at the centre and 0.7 elsewhere. A cell with
@@ -45,8 +53,9 @@ class Needles {
   /// Each vertex's red, green and blue, from 0 to 1: a pure hue that tells the direction.
   [[nodiscard]] std::span<const Vec3> colors() const;
 
-  /// On the CUDA back end, those two arrays in the GPU's memory. Elsewhere, in the host's.
+  /// The array of vertices(): in the GPU's memory on the CUDA back end, and else in the host's.
   [[nodiscard]] const Vec3* device_vertices() const;
+  /// The array of colors(): in the GPU's memory on the CUDA back end, and else in the host's.
   [[nodiscard]] const Vec3* device_colors() const;
 
  private:
@@ -62,9 +71,9 @@ class NeedleMap {
   NeedleMap& operator=(NeedleMap&& other) noexcept;
   ~NeedleMap();
 
-  /// A field in CUDA memory is read where it lies.
+  /// Makes the needle map of any field. One in CUDA memory is read in place.
   Needles compute(const FlowView& field);
-  /// A field that the same Device computed never leaves it.
+  /// Makes the needle map of DenseFlow's result. One from the same Device is read in place.
   Needles compute(const FlowField& field);
 
  private:

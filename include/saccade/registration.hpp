@@ -19,19 +19,24 @@ class Aligner;
 }
 
 struct RegistrationOptions {
-  /// Keypoints in each image, from 16 to 16,384. More find a smaller overlap, and take longer.
+  /// The most keypoints in each image, from 16 to 16,384. More find a smaller overlap, and take
+  /// longer.
   int max_features = 2000;
+  /// The kind of map to fit. One with fewer parameters is steadier, where it is enough to describe
+  /// the motion.
   MotionModel model = MotionModel::homography;
-  /// An inlier lands strictly nearer than this to its partner in the second image: in pixels,
-  /// above 0.
+  /// The reprojection error in the second image that an inlier stays strictly under, in pixels,
+  /// above 0. Raising it tolerates more parallax and lens distortion, but admits outliers.
   float threshold = 3.0F;
-  /// If the images as they are give no model, tries tilted and shrunk views of them. That finds
-  /// steep changes of viewpoint and scale, but "no model" takes some tens of times as long.
+  /// If the images as they are give no model, tries again on simulated tilted and shrunk views of
+  /// them, as ASIFT does. That finds steep changes of viewpoint and scale, but "no model" takes
+  /// some tens of times as long.
   bool tilted_views = true;
-  /// Chooses the samples. The same seed, input and device give the same bits.
+  /// The seed of the random samples may be any value. The same seed, input and device give the same
+  /// bits.
   std::uint32_t seed = 0;
-  /// If set, the first try matches SURF's keypoints in place of ORB's: the strongest, up to
-  /// `max_features` above. The tilted views use ORB either way.
+  /// If set, the first try matches SURF's keypoints in place of ORB's, which takes longer. It keeps
+  /// the strongest, up to `max_features` above. The tilted views use ORB either way.
   std::optional<SurfOptions> surf;
 };
 
@@ -40,17 +45,20 @@ class Alignment {
  public:
   /// Whether a model was found.
   explicit operator bool() const { return reason_ == FitReason::none; }
+  /// Why the first try gave no model, or FitReason::none if there is a model.
   [[nodiscard]] FitReason reason() const { return reason_; }
 
-  /// From the first image to the second, row by row. The last entry is 1, or, where that is all
-  /// but 0, the squares sum to 1. All zero if there is no model.
+  /// The 3x3 matrix from the first image's pixels to the second's, row by row. It is scaled so that
+  /// the last entry is 1, or to unit norm if that entry is nearly 0. It is all zero if there is no
+  /// model.
   [[nodiscard]] const std::array<double, 9>& homography() const { return homography_; }
-  /// The points that the model was fitted to. Empty if there is no model.
+  /// The correspondences that the model was fitted to, in pixels. There are none without a model.
   [[nodiscard]] std::span<const Correspondence<float>> matches() const { return matches_; }
-  /// For each match, 1 if homography() takes it within the threshold of its partner, else 0.
+  /// The inlier mask: 1 for each match whose reprojection error is under the threshold, else 0.
   [[nodiscard]] std::span<const std::uint8_t> mask() const { return mask_; }
+  /// The number of ones in mask().
   [[nodiscard]] int inliers() const { return inliers_; }
-  /// The root mean square of the inliers' errors in the second image, in pixels.
+  /// The root mean square of the inliers' reprojection errors in the second image, in pixels.
   [[nodiscard]] double residual() const { return residual_; }
   /// Whether the tilted and shrunk views were tried.
   [[nodiscard]] bool used_tilted_views() const { return used_tilted_views_; }
@@ -67,9 +75,15 @@ class Alignment {
   bool used_tilted_views_ = false;
 };
 
-/// Keypoints, matching and a robust fit, refined against the images to a fraction of a pixel. One
-/// thread at a time may use it. The images may differ in size; each has at most 32,767 pixels a
-/// side and 2^28 in all.
+/// Detects keypoints, matches them and fits a model robustly, then refines it to a fraction of a
+/// pixel by aligning patches of the images (Lucas-Kanade).
+///
+/// For one pair, call align(first, second). For many frames against one image, call set_reference()
+/// once and then align(frame) for each. The reference lasts until the next set_reference() or
+/// align(first, second), and align(frame) throws InvalidArgument if there is none. warp() may be
+/// called at any time. One thread at a time may use it.
+///
+/// The images may differ in size; each has at most 32,767 pixels a side and 2^28 in all.
 class Registration {
  public:
   explicit Registration(const Device& device, const RegistrationOptions& options = {});
@@ -81,14 +95,14 @@ class Registration {
   [[nodiscard]] Alignment align(const ImageView<std::uint8_t>& first,
                                 const ImageView<std::uint8_t>& second);
 
-  /// Copies and describes an image once, for many frames.
+  /// Copies an image and computes its features, as the reference for align(frame).
   void set_reference(const ImageView<std::uint8_t>& reference);
-  /// Gives what align(reference, frame) would, sooner.
+  /// Gives what align(reference, frame) would, without computing the reference's features again.
   [[nodiscard]] Alignment align(const ImageView<std::uint8_t>& frame);
 
-  /// An image of the given size whose pixel p is `image` at homography * p, interpolated
-  /// bilinearly, or 0 outside it. Given the second image and an Alignment's homography, it lays
-  /// the second over the first.
+  /// Makes an image of the given size whose pixel p is `image` at homography * p, interpolated
+  /// bilinearly, or 0 outside it. Given the second image and an Alignment's homography, it lays the
+  /// second over the first.
   [[nodiscard]] Image<std::uint8_t> warp(const ImageView<std::uint8_t>& image,
                                          const std::array<double, 9>& homography, int width,
                                          int height);

@@ -25,54 +25,70 @@
 
 namespace saccade {
 
-/// Every `step`-th frame from `first` up to but not including `end`, counted from 0.
+/// Selects some of a recording's frames, which are counted from 0. It must select at least one.
 struct FrameRange {
+  /// The index of the first frame to read. It must be below `end` and the recording's length.
   std::size_t first = 0;
+  /// Reading stops before the frame with this index, or at the recording's end if that is sooner.
   std::size_t end = std::numeric_limits<std::size_t>::max();
+  /// Read every Nth frame; N >= 1. A larger step is faster, but leaves more motion between frames.
   std::size_t step = 1;
 };
 
 struct SequenceOptions {
-  /// Replaces the camera that the layout implies. With a width and height of 0 it takes the
-  /// first frame's size. Bare frames in a pipe need both.
+  /// Replaces the intrinsics that the layout implies. Its width and height must be the frames', or
+  /// both 0 to take the first frame's. Bare pixels in a pipe need the real size.
   std::optional<Camera> camera = std::nullopt;
-  /// Stored units in a metre. Replaces the layout's, such as TUM's 5000.
+  /// The stored depth units in a metre, above 0: 1000 for millimetres. It replaces the layout's,
+  /// such as TUM's 5000. A wrong one scales the whole scene.
   std::optional<float> depth_scale = std::nullopt;
+  /// Selects the frames to read. By default all are read.
   FrameRange frames = {};
-  /// Decoding threads, up to 1024; 0 means one for each core, but at most 16. Each works up to
-  /// two frames ahead.
+  /// The number of decoding threads, from 1 to 1,024; 0 means one for each core, but at most 16.
+  /// More decode faster and hold more memory, since each works up to two frames ahead.
   int threads = 0;
   /// If given, frames are decoded into this device's pinned memory, which saves a copy.
   std::optional<Device> device = std::nullopt;
-  /// Whether frames come with their colour. Without it, no colour file is listed or opened.
+  /// Whether frames come with their colour, which takes longer to decode. Without it, no colour
+  /// file is listed or opened.
   bool color = false;
-  /// Asked ten times a second while a pipe is silent. True ends the frames, as closing it does.
+  /// If given, this is called ten times a second while a pipe is silent. Returning true ends the
+  /// sequence, as closing the pipe does.
   std::function<bool()> stop_waiting = nullptr;
-  /// Replaces the camera's lens, and keeps the rest of it.
+  /// Replaces the camera's distortion coefficients, and keeps its other intrinsics.
   std::optional<Distortion> distortion = std::nullopt;
 };
 
 /// How a recording's colour images relate to its depth frames.
 struct SequenceColor {
-  Camera camera;          ///< At the colour images' own size.
-  Pose color_from_depth;  ///< Between the two cameras.
-  /// Whether colour is seen from exactly where depth is, so that the two cameras pair the pixels
-  /// whatever the distance. If not, the camera and the pose may be only nominal.
+  /// The colour camera's intrinsics, at the colour images' own size.
+  Camera camera;
+  /// The rigid motion from the depth camera's frame to the colour camera's, in metres.
+  Pose color_from_depth;
+  /// Whether colour and depth share one viewpoint, so that the intrinsics pair their pixels at any
+  /// distance. If not, `camera` and `color_from_depth` may be only nominal.
   bool registered = false;
-  std::size_t frames_without = 0;  ///< Of the selected frames; for a pipe, of those read so far.
+  /// How many of the selected frames have no colour; for a pipe, how many of those read so far.
+  std::size_t frames_without = 0;
 };
 
 /// A decoded frame. It and its copies keep the pixels alive, even after the sequence is gone.
 struct SequenceFrame : Frame {
-  double timestamp = 0;   ///< In seconds; the frame's number where a recording has no clock.
-  std::size_t index = 0;  ///< The place in the whole recording, as FrameRange counts.
+  /// The time in seconds, or the frame's number where a recording has no clock.
+  double timestamp = 0;
+  /// The frame's index in the whole recording, as FrameRange counts.
+  std::size_t index = 0;
+  /// The file that the depth was read from.
   std::filesystem::path path;
-  std::shared_ptr<const void> storage;  ///< The owner of the pixels that `depth` views.
-  /// With SequenceOptions::color, both are set unless the frame has no colour. `color` views the
-  /// image.
+  /// This owns the pixels that `depth` views.
+  std::shared_ptr<const void> storage;
+  /// The image that `color` views. It is null without SequenceOptions::color, or if the frame has
+  /// no colour.
   std::shared_ptr<const Image<Rgb>> color_image;
+  /// The file that `color_image` was read from. It is empty if there is no such image.
   std::filesystem::path color_path;
-  std::string color_fault;  ///< Why it has none, if its file could not be read.
+  /// Why the frame has no colour, if its file could not be read. Otherwise it is empty.
+  std::string color_fault;
 };
 
 namespace detail {
@@ -80,8 +96,12 @@ class FramePass;
 class OpenRecording;
 }  // namespace detail
 
-/// A range of frames, decoded ahead on other threads. Each begin() starts a pass of its own, but
-/// a pipe is read as it is asked for, and only once.
+/// A range of frames, decoded ahead on other threads.
+///
+/// Call open_sequence(), give camera() to the job that takes the frames, and iterate. Each begin()
+/// starts a pass of its own from the first selected frame, except that a pipe is read on demand and
+/// only once. The other members may be called at any time, but read warnings() again after a pipe
+/// has ended.
 class Sequence {
  public:
   class Iterator {
@@ -105,15 +125,17 @@ class Sequence {
   [[nodiscard]] Iterator begin() const;
   [[nodiscard]] static std::default_sentinel_t end() { return {}; }
 
-  /// How many frames the range selects: at least 1, but 0 for a pipe, which does not tell.
+  /// The number of selected frames: at least 1, but 0 for a pipe, whose length is not known.
   [[nodiscard]] std::size_t size() const;
-  /// The selected frames' timestamps; none for a pipe.
+  /// The selected frames' timestamps, as in SequenceFrame. A pipe gives none.
   [[nodiscard]] std::vector<double> timestamps() const;
 
   /// "tum", "7-scenes", "icl-nuim", "icl-nuim-native", "scannet", "replica", "open3d", "folder",
   /// "slambench-raw" or "pipe".
   [[nodiscard]] std::string_view layout() const;
+  /// The depth camera's intrinsics, at the frames' size.
   [[nodiscard]] const Camera& camera() const;
+  /// The stored depth units in a metre.
   [[nodiscard]] float depth_scale() const;
 
   /// Sentences for the user about what is doubtful, such as a camera that does not suit the frames,
@@ -128,7 +150,8 @@ class Sequence {
   /// their frames, and ICL-NUIM's, whose y axis points up, are mirrored to suit camera().
   [[nodiscard]] Trajectory read_poses(const std::filesystem::path& path) const;
 
-  /// Lists the colour images and reads the first; nothing if no selected frame has one.
+  /// Describes the colour camera, for which it lists the colour images and reads the first. It
+  /// gives nothing if no selected frame has colour.
   [[nodiscard]] std::optional<SequenceColor> color() const;
 
  private:

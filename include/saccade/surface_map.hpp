@@ -12,11 +12,13 @@ namespace detail {
 class SurfaceStorage;
 }
 
-/// A counted handle to depth and normals on a device. It stays valid after the next call to
-/// the object that made it, and after that object is gone.
+/// A reference-counted handle to a depth map and a normal map on a device. It stays valid after the
+/// next call to the object that made it, and after that object is gone.
 class SurfaceMap {
  public:
+  /// The intrinsics of the two maps, which have no distortion.
   [[nodiscard]] const Camera& camera() const;
+  /// The pose from which the surface is seen.
   [[nodiscard]] const Pose& world_from_camera() const;
 
   /// A host copy of the depth in metres; 0 where no surface is seen.

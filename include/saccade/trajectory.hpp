@@ -10,7 +10,9 @@
 namespace saccade {
 
 struct StampedPose {
-  double timestamp = 0;  ///< In seconds; the frame's number where a recording has no clock.
+  /// The time in seconds, or the frame's number where a recording has no clock.
+  double timestamp = 0;
+  /// The camera's pose at that time, in metres.
   Pose world_from_camera;
 };
 
@@ -22,9 +24,12 @@ std::vector<std::optional<Pose>> poses_at(const Trajectory& trajectory,
                                           const std::vector<double>& timestamps);
 
 struct TrajectoryError {
-  double rmse = 0;           ///< Of the aligned positions, in metres.
-  std::size_t pairs = 0;     ///< How many of the estimate's poses had a true one.
-  Pose truth_from_estimate;  ///< The alignment, which also takes a mesh into the truth's world.
+  /// The root mean square distance between the aligned positions and the true ones, in metres.
+  double rmse = 0;
+  /// How many of the estimate's poses were paired with a true one.
+  std::size_t pairs = 0;
+  /// The rigid alignment, which also takes a mesh into the ground truth's world.
+  Pose truth_from_estimate;
 };
 
 /// The TUM benchmark's ATE: pairs the poses as poses_at() does, then fits one rotation and
