@@ -94,11 +94,14 @@ void define_feature_records(nb::module_& module) {
   define_record<Features>(
       module, "Features", "One image's keypoints and descriptors. len() counts them.",
       {{"keypoints", &Features::keypoints,
-        "Rows of keypoint_dtype: x, y, size, angle, response, octave and sign, as in OpenCV."},
-       {"points", points, "The keypoints' x and y, as a view of shape (count, 2)."},
-       {"descriptors", descriptors, "A row for each: ORB's 32 bytes, or SURF's 64 or 128 floats."},
+        "Each keypoint is a row of keypoint_dtype, as in OpenCV: x, y and size in pixels, angle in "
+        "degrees, response, octave and sign."},
+       {"points", points, "The keypoints' x and y in pixels, as a view of shape (count, 2)."},
+       {"descriptors", descriptors,
+        "Each keypoint has a row: 32 bytes from ORB, or 64 or 128 floats from SURF."},
        {"metric", metric, "How the descriptors are to be compared."},
-       {"signs", signs, "SURF's signs; the matcher never pairs opposite ones. None for ORB."},
+       {"signs", signs,
+        "SURF's Laplacian signs, +1 or -1; opposite ones never match. ORB gives None."},
        {"undescribed", &Features::undescribed,
         "The indices of given keypoints that could not be described. Their rows are zero."}},
       "Counted");
@@ -131,22 +134,37 @@ void define_detector(nb::module_& module, const char* name, const char* doc) {
 }
 
 void define_orb(nb::module_& module) {
-  define_enum<OrbScore>(module, "OrbScore", "What ranks ORB's corners, and is their response.",
+  define_enum<OrbScore>(module, "OrbScore", "The score that ranks ORB's corners.",
                         {{"harris", OrbScore::harris}, {"fast", OrbScore::fast}});
   using Options = OrbOptions;
   define_record<Options>(
       module, "OrbOptions", "All but the last two are OpenCV's, with its defaults.",
-      {{"max_features", &Options::max_features, "A hard cap, from 1 to 1,048,576."},
-       {"scale_factor", &Options::scale_factor, "From one level to the next: above 1, up to 4."},
-       {"levels", &Options::levels, "From 1 to 32. More match across a larger change of scale."},
-       {"edge", &Options::edge, "The band of each level that gets no keypoints, in its pixels."},
-       {"first_level", &Options::first_level, "The image's own level. Earlier ones are enlarged."},
-       {"wta_k", &Options::wta_k, "The points in a comparison: 2, or 3 or 4 for hamming2."},
-       {"score", &Options::score, "What ranks the corners."},
-       {"patch_size", &Options::patch_size, "In pixels, 2 to 255. Only 31 has learned pairs."},
-       {"fast_threshold", &Options::fast_threshold, "A corner's least contrast, 0 to 255."},
-       {"spread", &Options::spread, "Prefers the best corner of each part of the image."},
-       {"subpixel", &Options::subpixel, "Refines positions. Use it for geometry."}});
+      {{"max_features", &Options::max_features,
+        "The most keypoints to keep, 1 to 1,048,576. More take longer to describe and match."},
+       {"scale_factor", &Options::scale_factor,
+        "The size ratio between pyramid levels: above 1, up to 4. A larger one is faster, but "
+        "matches worse between levels."},
+       {"levels", &Options::levels,
+        "The number of pyramid levels, 1 to 32. More match across a larger change of scale, and "
+        "take longer."},
+       {"edge", &Options::edge,
+        "The border of each level that gets no keypoints, 0 to 32,767 of its pixels."},
+       {"first_level", &Options::first_level,
+        "The level that holds the image itself, 0 to levels - 1. Earlier ones are enlarged, which "
+        "finds smaller corners and takes longer."},
+       {"wta_k", &Options::wta_k,
+        "The points in each comparison: 2, 3 or 4. With 3 or 4 the metric is hamming2."},
+       {"score", &Options::score,
+        "Corners are ranked by 'harris', or by 'fast', which is quicker and less stable."},
+       {"patch_size", &Options::patch_size,
+        "The described patch's side, 2 to 255 pixels. Only 31 has the learned pattern."},
+       {"fast_threshold", &Options::fast_threshold,
+        "The contrast that makes a corner, 0 to 255 grey levels. Raising it is faster, but loses "
+        "faint texture."},
+       {"spread", &Options::spread,
+        "Spreads keypoints over the image, at the cost of some stronger ones."},
+       {"subpixel", &Options::subpixel,
+        "Refines positions to a fraction of a pixel, unlike OpenCV. Use it for geometry."}});
   define_detector<Orb, Options>(
       module, "Orb", "ORB, interchangeable with OpenCV's. Every back end gives the same bits.");
 }
@@ -155,12 +173,19 @@ void define_surf(nb::module_& module) {
   using Options = SurfOptions;
   define_record<Options>(
       module, "SurfOptions", "All but the last are OpenCV's, with its defaults.",
-      {{"hessian_threshold", &Options::hessian_threshold, "What a blob's response must exceed."},
-       {"octaves", &Options::octaves, "Each finds blobs twice as large as the last."},
-       {"layers", &Options::layers, "The sizes searched in each octave, from 1 to 8."},
-       {"extended", &Options::extended, "Descriptors of 128 values instead of 64."},
-       {"upright", &Options::upright, "Skips the orientation, for a camera that does not roll."},
-       {"max_features", &Options::max_features, "Keeps only the strongest so many; 0 keeps all."}});
+      {{"hessian_threshold", &Options::hessian_threshold,
+        "The determinant of the Hessian that a blob must exceed, from 0. Raising it keeps fewer "
+        "and stronger blobs, and is faster."},
+       {"octaves", &Options::octaves,
+        "The number of octaves, 1 to 7. Each finds blobs twice as large as the last."},
+       {"layers", &Options::layers,
+        "The filter sizes in each octave, 1 to 8. More find more blobs, and take longer."},
+       {"extended", &Options::extended,
+        "Gives 128 floats instead of 64, which are more distinctive but slower to match."},
+       {"upright", &Options::upright,
+        "Skips the orientation, which is faster but suits only a camera that does not roll."},
+       {"max_features", &Options::max_features,
+        "The most keypoints to keep, strongest first, up to 1,048,576; 0 keeps all."}});
   define_detector<Surf, Options>(
       module, "Surf", "SURF, interchangeable with OpenCV's. It is patented: see docs/features.md.");
 }
@@ -174,15 +199,21 @@ void define_matcher(nb::module_& module) {
   define_record<MatcherOptions>(
       module, "MatcherOptions", "With the defaults, every query gets a match.",
       {{"ratio", &MatcherOptions::ratio,
-        "Keeps a match if distance < ratio * second_distance. 0.8 is usual; 1 is no test."},
-       {"mutual", &MatcherOptions::mutual, "Keeps a match only if the search back finds it too."}});
+        "Lowe's test keeps a match if distance < ratio * second_distance. It is 0.001 to 1; 0.8 is "
+        "usual, and 1 turns it off. Raising it keeps more matches, and more wrong ones."},
+       {"mutual", &MatcherOptions::mutual,
+        "Keeps a match only if the search from the train side finds it too (a cross-check). It "
+        "takes up to twice as long."}});
   define_record<Matches>(
       module, "Matches", "Matches in the order of their queries. len() counts them.",
-      {{"query", match_column<&Match::query>, "Each one's row among the queries."},
-       {"train", match_column<&Match::train>, "The nearest train row; the lower of equals."},
-       {"distance", match_column<&Match::distance>, "Differing bits or cells, or Euclidean."},
-       {"second_train", match_column<&Match::second_train>, "The runner-up, or -1."},
-       {"second_distance", match_column<&Match::second_distance>, "Infinite with no runner-up."}},
+      {{"query", match_column<&Match::query>, "Each match's row among the queries."},
+       {"train", match_column<&Match::train>, "The nearest train row; a tie goes to the lower."},
+       {"distance", match_column<&Match::distance>,
+        "The distance to it: the bits or cells that differ, or the Euclidean distance."},
+       {"second_train", match_column<&Match::second_train>,
+        "The second nearest train row, or -1 if there is none."},
+       {"second_distance", match_column<&Match::second_distance>,
+        "The distance to the second nearest, which is infinite if there is none."}},
       "Counted");
   const auto match = [](Matcher& matcher, const Descriptors& queries, const Descriptors& train,
                         std::optional<Metric> metric, Signs query_signs, Signs train_signs) {

@@ -57,18 +57,20 @@ std::vector<HomographyFit> estimate_batch(HomographyEstimator& estimator,
 }
 
 void define_fit_enums(nb::module_& module) {
-  define_enum<MotionModel>(module, "MotionModel", "They need 4, 3 and 2 matches.",
+  define_enum<MotionModel>(module, "MotionModel",
+                           "A homography needs 4 matches, an affine map 3 and a similarity 2.",
                            {{"homography", MotionModel::homography},
                             {"affine", MotionModel::affine},
                             {"similarity", MotionModel::similarity}});
-  define_enum<FitMethod>(module, "FitMethod",
-                         "Keeps the model with the most and closest matches, with the most, or "
-                         "with the least median error.",
-                         {{"automatic", FitMethod::automatic},
-                          {"ransac", FitMethod::ransac},
-                          {"lmeds", FitMethod::lmeds}});
+  define_enum<FitMethod>(
+      module, "FitMethod",
+      "'auto' (MSAC) keeps the model with the most and closest inliers, 'ransac' that with the "
+      "most, and 'lmeds' that with the least median error.",
+      {{"automatic", FitMethod::automatic},
+       {"ransac", FitMethod::ransac},
+       {"lmeds", FitMethod::lmeds}});
   define_enum<FitStatus>(module, "FitStatus",
-                         "Whether there is a model, or might be with more time.",
+                         "Whether a model was found, or more iterations might find one.",
                          {{"found", FitStatus::found},
                           {"out_of_iterations", FitStatus::out_of_iterations},
                           {"no_model", FitStatus::no_model}});
@@ -83,66 +85,88 @@ void define_estimator(nb::module_& module) {
   using Options = HomographyOptions;
   define_record<Options>(
       module, "HomographyOptions", "How a model is fitted.",
-      {{"model", &Options::model, "What is fitted."},
-       {"method", &Options::method, "'lmeds' finds its own threshold, but needs 50% inliers."},
-       {"threshold", &Options::threshold, "An inlier lands nearer than this, in pixels."},
-       {"max_iterations", &Options::max_iterations, "The most samples, 1 to 100,000,000."},
-       {"seed", &Options::seed, "The same seed, input and device give the same bits."}});
+      {{"model", &Options::model,
+        "The kind of map to fit. One with fewer parameters needs fewer samples."},
+       {"method", &Options::method,
+        "The score that chooses the best model. 'lmeds' finds its own threshold, but needs over "
+        "50% inliers."},
+       {"threshold", &Options::threshold,
+        "An inlier's reprojection error is under this many pixels, above 0. Raising it keeps "
+        "noisier matches, but admits outliers."},
+       {"max_iterations", &Options::max_iterations,
+        "The most samples to draw, 1 to 100,000,000. Raising it copes with fewer inliers, and "
+        "costs time only on hard problems."},
+       {"seed", &Options::seed,
+        "Seeds the samples, 0 to 2**32 - 1. The same seed, input and device give the same bits."}});
   using Fit = HomographyFit;
   define_record<Fit>(
       module, "HomographyFit", "A model, or the reason for none. It is true if there is one.",
-      {{"homography", matrix_of<Fit>, "3x3, from the first image to the second, or None."},
+      {{"homography", matrix_of<Fit>,
+        "The 3x3 matrix from the first image to the second, or None."},
        {"status", &Fit::status, "Whether a model was found."},
-       {"reason", &Fit::reason, "Why there is none."},
+       {"reason", &Fit::reason, "Why there is no model."},
        {"mask", mask_of<Fit>, "For each match, whether it is an inlier."},
-       {"inliers", &Fit::inliers, "How many are."},
-       {"residual", &Fit::residual, "The root mean square of their errors, in pixels."},
-       {"threshold", &Fit::threshold, "The option's value, or the one that LMedS found."},
-       {"iterations", &Fit::iterations, "The samples drawn."}},
+       {"inliers", &Fit::inliers, "The number of inliers."},
+       {"residual", &Fit::residual, "The inliers' RMS reprojection error, in pixels."},
+       {"threshold", &Fit::threshold,
+        "The inlier threshold in pixels: the option's, or the one that LMedS found."},
+       {"iterations", &Fit::iterations, "The number of minimal samples drawn."}},
       "Fitted");
   Class<HomographyEstimator>(module, "HomographyEstimator",
-                             "Fits a model to matched points, many of them wrong.")
+                             "Fits a model to matched points, many of them wrong, by LO-RANSAC.")
       .init<Device, Options>({"device", "options"})
       .method("estimate", {"matches", "distances"}, estimate,
-              "matches has rows of x1, y1, x2, y2. With a distance for each, those with the least "
-              "are tried most.")
+              "matches has rows of x1, y1, x2, y2 in pixels. Given each one's descriptor distance, "
+              "those with the smallest are sampled most often, as in PROSAC.")
       .method("estimate_batch", {"matches", "distances"}, estimate_batch,
-              "Solves many problems side by side. Each result is what estimate would give.");
+              "Solves many problems in parallel. Each result is what estimate would give.");
 }
 
 void define_registration(nb::module_& module) {
   using Options = RegistrationOptions;
   define_record<Options>(
       module, "RegistrationOptions", "How two images are aligned.",
-      {{"max_features", &Options::max_features, "Keypoints in each image, from 16 to 16,384."},
-       {"model", &Options::model, "What is fitted."},
-       {"threshold", &Options::threshold, "An inlier lands nearer than this, in pixels."},
+      {{"max_features", &Options::max_features,
+        "The most keypoints in each image, 16 to 16,384. More find a smaller overlap, and take "
+        "longer."},
+       {"model", &Options::model, "The kind of map to fit. One with fewer parameters is steadier."},
+       {"threshold", &Options::threshold,
+        "An inlier's reprojection error is under this many pixels, above 0. Raising it tolerates "
+        "more parallax, but admits outliers."},
        {"tilted_views", &Options::tilted_views,
-        "Tries tilted and shrunk views if need be. 'No model' then takes far longer."},
-       {"seed", &Options::seed, "The same seed, input and device give the same bits."},
-       {"surf", &Options::surf, "If set, the first try uses SURF's keypoints in place of ORB's."}});
+        "If the first try fails, tries tilted and shrunk views, as ASIFT does. 'No model' then "
+        "takes some tens of times as long."},
+       {"seed", &Options::seed,
+        "Seeds the samples, 0 to 2**32 - 1. The same seed, input and device give the same bits."},
+       {"surf", &Options::surf,
+        "If set, the first try uses SURF's keypoints in place of ORB's, which takes longer."}});
   define_record<Alignment>(
       module, "Alignment", "A model, or the reason for none. It is true if there is one.",
-      {{"homography", matrix_of<Alignment>, "3x3, from the first image to the second, or None."},
-       {"reason", &Alignment::reason, "Why there is none."},
-       {"matches", &Alignment::matches, "The rows of x1, y1, x2, y2 that it was fitted to."},
+      {{"homography", matrix_of<Alignment>,
+        "The 3x3 matrix from the first image to the second, or None."},
+       {"reason", &Alignment::reason, "Why there is no model."},
+       {"matches", &Alignment::matches,
+        "The rows of x1, y1, x2, y2, in pixels, that the model was fitted to."},
        {"mask", mask_of<Alignment>, "For each match, whether it is an inlier."},
-       {"inliers", &Alignment::inliers, "How many are."},
-       {"residual", &Alignment::residual, "The root mean square of their errors, in pixels."},
-       {"used_tilted_views", &Alignment::used_tilted_views, "Whether those were tried."}},
+       {"inliers", &Alignment::inliers, "The number of inliers."},
+       {"residual", &Alignment::residual, "The inliers' RMS reprojection error, in pixels."},
+       {"used_tilted_views", &Alignment::used_tilted_views,
+        "Whether the tilted views were tried."}},
       "Fitted");
   const auto align = [](Registration& registration, GreyView first,
                         std::optional<GreyView> second) {
     return second ? registration.align(first, *second) : registration.align(first);
   };
-  Class<Registration>(module, "Registration",
-                      "Finds the motion between two grey uint8 images, to a fraction of a pixel.")
+  Class<Registration>(
+      module, "Registration",
+      "Finds the motion between two grey uint8 images, to a fraction of a pixel. Call align with a "
+      "pair, or set_reference once and then align with each frame.")
       .init<Device, Options>({"device", "options"})
       .method("align", {"first", "second"}, align,
               "Finds the map from first, which becomes the reference, to second. With one image, "
               "finds the map from the reference to it.")
       .method("set_reference", {"reference"}, &Registration::set_reference,
-              "Copies and describes an image once, for many frames.")
+              "Copies an image and computes its features, as the reference for align.")
       .method("warp", {"image", "homography", "width", "height"}, &Registration::warp,
               "An image whose pixel p is image at homography @ p, or 0 outside it. Given the "
               "second image and an Alignment's homography, it lays the second over the first.");

@@ -85,16 +85,20 @@ void define_device(nb::module_& module) {
                         {"cpu", Backend::cpu}});
   define_record<DeviceOptions>(
       module, "DeviceOptions", "Which device to open.",
-      {{"backend", &DeviceOptions::backend, "One that is named runs, or raises DeviceFailure."},
-       {"index", &DeviceOptions::index, "Which of the back end's devices, from 0."},
-       {"threads", &DeviceOptions::threads, "Host threads, up to 1024; 0 means one for each core."},
+      {{"backend", &DeviceOptions::backend,
+        "The back end to run on. One that is named runs, or raises DeviceFailure."},
+       {"index", &DeviceOptions::index, "Which of the back end's devices to open, from 0."},
+       {"threads", &DeviceOptions::threads,
+        "The number of host threads, up to 1,024; 0 means one for each core. Results do not depend "
+        "on it."},
        {"cuda_stream", &DeviceOptions::cuda_stream,
-        "A PyTorch or CuPy stream to run on. By default each object has its own."}});
+        "A PyTorch or CuPy stream to run on, which needs backend='cuda'. By default each object "
+        "has its own."}});
   define_record<DeviceInfo>(
       module, "DeviceInfo", "A device that was found, or a back end that has none.",
-      {{"backend", &DeviceInfo::backend, "Its back end."},
-       {"index", &DeviceInfo::index, "Its place among the back end's devices."},
-       {"name", &DeviceInfo::name, "Empty if the back end has no device."},
+      {{"backend", &DeviceInfo::backend, "The back end that it belongs to."},
+       {"index", &DeviceInfo::index, "Its number within the back end, from 0."},
+       {"name", &DeviceInfo::name, "Its name, which is empty if the back end has no device."},
        {"usable", &DeviceInfo::usable, "Whether asking for it by back end and index works."},
        {"note", &DeviceInfo::note, "Why 'auto' passes it over; empty if it would take it."}});
   define_function(module, "list_devices", {}, list_usable_devices,

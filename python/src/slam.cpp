@@ -67,50 +67,66 @@ struct Convert<DepthInput> {
 namespace {
 
 void define_geometry(nb::module_& module) {
-  define_record<Distortion>(module, "Distortion", "A lens: OpenCV's coefficients, in its order.",
-                            {{"k1", &Distortion::k1, "Radial, of r^2."},
-                             {"k2", &Distortion::k2, "Radial, of r^4."},
-                             {"p1", &Distortion::p1, "Tangential."},
-                             {"p2", &Distortion::p2, "Tangential."},
-                             {"k3", &Distortion::k3, "Radial, of r^6."}});
+  define_record<Distortion>(
+      module, "Distortion",
+      "Lens distortion, with OpenCV's coefficients in its order. All 0 is a pinhole.",
+      {{"k1", &Distortion::k1, "The radial coefficient of r^2."},
+       {"k2", &Distortion::k2, "The radial coefficient of r^4."},
+       {"p1", &Distortion::p1, "The first tangential coefficient."},
+       {"p2", &Distortion::p2, "The second tangential coefficient."},
+       {"k3", &Distortion::k3, "The radial coefficient of r^6."}});
   define_record<Camera>(
-      module, "Camera", "It looks along +z, and sees (x, y, z) at (fx x / z + cx, fy y / z + cy).",
-      {{"fx", &Camera::fx, "In pixels. A negative one mirrors its axis."},
-       {"fy", &Camera::fy, "Likewise."},
-       {"cx", &Camera::cx, "Pixel centres are at integers, x right."},
-       {"cy", &Camera::cy, "Likewise, y down."},
-       {"width", &Camera::width, "Of its frames, in pixels."},
-       {"height", &Camera::height, "Likewise."},
-       {"distortion", &Camera::distortion, "Depth frames are resampled to be without it."}});
-  define_record<Box>(
-      module, "Box", "The points between two corners, along the axes.",
-      {{"low", &Box::low, "x, y and z, in metres."}, {"high", &Box::high, "Likewise."}});
+      module, "Camera",
+      "A pinhole camera that looks along +z, and sees (x, y, z) at (fx x / z + cx, fy y / z + cy). "
+      "Pixel centres are at integers, with x right and y down.",
+      {{"fx", &Camera::fx, "The focal length along x, in pixels, not 0. A negative one mirrors x."},
+       {"fy", &Camera::fy, "The focal length along y, in pixels, not 0. A negative one mirrors y."},
+       {"cx", &Camera::cx, "The principal point's column, in pixels."},
+       {"cy", &Camera::cy, "The principal point's row, in pixels."},
+       {"width", &Camera::width, "The frames' width, 1 to 4,096 pixels."},
+       {"height", &Camera::height, "The frames' height, 1 to 4,096 pixels."},
+       {"distortion", &Camera::distortion,
+        "Unless it is all 0, each depth frame is undistorted first."}});
+  define_record<Box>(module, "Box", "An axis-aligned box.",
+                     {{"low", &Box::low, "The corner with the least x, y and z, in metres."},
+                      {"high", &Box::high, "The corner with the greatest x, y and z, in metres."}});
   define_record<ColorView>(
       module, "ColorView", "The colour that goes with a depth frame.",
-      {{"pixels", &ColorView::pixels, "uint8, of shape (height, width, 3)."},
+      {{"pixels", &ColorView::pixels,
+        "The image is uint8, of shape (height, width, 3), and at least 2x2."},
        {"is_bgr", &ColorView::is_bgr, "Whether blue comes first, as in OpenCV."},
-       {"camera", &ColorView::camera, "By default the depth's, scaled to the pixels' size."},
-       {"color_from_depth", &ColorView::color_from_depth, "Between the two cameras, 4x4."},
-       {"registered", &ColorView::registered, "If not, the colour does not move the tracker."},
+       {"camera", &ColorView::camera,
+        "The colour camera's intrinsics. By default the depth camera is scaled to the image."},
+       {"color_from_depth", &ColorView::color_from_depth,
+        "The 4x4 motion from the depth camera's frame to the colour camera's, in metres."},
+       {"registered", &ColorView::registered,
+        "Whether the calibration is right to about a pixel. If not, the tracker leaves out its "
+        "photometric term."},
        {"delay", &ColorView::delay,
-        "After the depth, in shares of the time since the last frame."}});
+        "How long after the depth it was taken, as a fraction of the time since the last frame, -1 "
+        "to 1."}});
   define_record<Mesh>(
       module, "Mesh", "An indexed triangle mesh, in metres.",
-      {{"vertices", &Mesh::vertices, "Of shape (count, 3)."},
-       {"normals", &Mesh::normals, "One for each vertex: of unit length, towards free space."},
-       {"triangles", &Mesh::triangles, "Rows of 3 indices, counter-clockwise from free space."},
-       {"colors", &Mesh::colors, "Red, green and blue for each vertex, or no rows."}});
+      {{"vertices", &Mesh::vertices, "The positions in metres, of shape (count, 3)."},
+       {"normals", &Mesh::normals, "Each vertex has a unit normal, which points into free space."},
+       {"triangles", &Mesh::triangles,
+        "Each row has 3 indices, counter-clockwise as seen from free space."},
+       {"colors", &Mesh::colors, "Each vertex has a red, green and blue, or there are no rows."}});
   define_record<PointCloud>(
       module, "PointCloud", "Points on a surface, in metres.",
-      {{"points", &PointCloud::points, "Of shape (count, 3)."},
-       {"normals", &PointCloud::normals, "One for each: of unit length, towards free space."},
-       {"colors", &PointCloud::colors, "Red, green and blue for each, or no rows."}});
+      {{"points", &PointCloud::points, "The positions in metres, of shape (count, 3)."},
+       {"normals", &PointCloud::normals,
+        "Each point has a unit normal, which points into free space."},
+       {"colors", &PointCloud::colors,
+        "Each point has a red, green and blue, or there are no rows."}});
   define_record<SurfaceMap>(
       module, "SurfaceMap", "A surface as one camera sees it, held on a device.",
       {{"camera", &SurfaceMap::camera, "The camera that sees it."},
        {"world_from_camera", &SurfaceMap::world_from_camera, "That camera's pose, 4x4."},
-       {"depth", &SurfaceMap::depth, "In metres; 0 where no surface is seen.", Fetch::on_first_use},
-       {"normals", &SurfaceMap::normals, "Unit vectors in the camera's frame, facing it, or 0.",
+       {"depth", &SurfaceMap::depth, "The depth in metres, which is 0 where no surface is seen.",
+        Fetch::on_first_use},
+       {"normals", &SurfaceMap::normals,
+        "The unit normals in the camera's frame, which face it, or 0 where there is no surface.",
         Fetch::on_first_use}});
 }
 
@@ -125,34 +141,55 @@ Fields<Record> operator+(Fields<Record> fields, const Fields<Record>& more) {
 
 template <class Options>
 Fields<Options> volume_fields() {
-  return {{"voxel_size", &Options::voxel_size, "A voxel's side in metres, 0.001 to 1."},
-          {"min_depth", &Options::min_depth, "Nearer readings are ignored, in metres."},
-          {"max_depth", &Options::max_depth, "Farther readings are ignored, and rays end there."},
-          {"memory_budget", &Options::memory_budget, "The most bytes that voxels may take."},
-          {"truncation", &Options::truncation, "KinectFusion's mu in metres; 0 follows the noise."},
-          {"bounds", &Options::bounds, "If given, only the voxels in it are fused."}};
+  return {{"voxel_size", &Options::voxel_size,
+           "A voxel's side, 0.001 to 1 m. Halving it gives finer detail, for about four times the "
+           "memory and time."},
+          {"min_depth", &Options::min_depth,
+           "Nearer readings are ignored. It is in metres, from 0 to below max_depth."},
+          {"max_depth", &Options::max_depth,
+           "Farther readings are ignored, and rays end there. It is in metres; raising it maps "
+           "more, from noisier readings, and takes more time and memory."},
+          {"memory_budget", &Options::memory_budget,
+           "The most bytes that voxels may take, 2 KiB to 8 GiB; colour takes as many again. A "
+           "full map takes no new surface."},
+          {"truncation", &Options::truncation,
+           "The TSDF's truncation distance (mu) in metres, 1 to 128 voxels; 0 follows the sensor's "
+           "noise. A wider one absorbs more noise, but costs memory and rounds corners."},
+          {"bounds", &Options::bounds,
+           "If given, only the voxels in this Box of the world are fused."}};
 }
 
 template <class Options>
 Fields<Options> search_fields() {
   return {{"compute_size_ratio", &Options::compute_size_ratio,
-           "Frames are tracked at their size divided by 1, 2, 4 or 8; 0 chooses."},
-          {"pyramid_iterations", &Options::pyramid_iterations, "The most a level, finest first."},
-          {"icp_threshold", &Options::icp_threshold, "A step under this ends a level."},
-          {"bilateral_filter", &Options::bilateral_filter, "Smooths what is tracked, as KFusion."},
-          {"reduction_shape", &Options::reduction_shape, "A GPU's groups and work-items, or 0."}};
+           "Frames are tracked at their size divided by 1, 2, 4 or 8; 0 chooses. Raising it is "
+           "faster, and less accurate."},
+          {"pyramid_iterations", &Options::pyramid_iterations,
+           "The most ICP iterations on each level, finest first: 0 to 100, and not all 0. More "
+           "follow faster motion, and take longer."},
+          {"icp_threshold", &Options::icp_threshold,
+           "An ICP step this small, in metres and radians, ends a level. Raising it saves "
+           "iterations and costs precision. None means 2e-4 to 1e-3, by level."},
+          {"bilateral_filter", &Options::bilateral_filter,
+           "Smooths the tracked depth with KFusion's bilateral filter, which seldom gains much."},
+          {"reduction_shape", &Options::reduction_shape,
+           "A GPU sums ICP's equations in 1 to 1,024 groups, of 32 to 256 work-items in steps of "
+           "32; a 0 is chosen for the device. It changes only the speed and a pose's last bits."}};
 }
 
 template <class Result>
 Fields<Result> tracking_fields() {
   return {{"status", &Result::status, "Whether the frame was tracked."},
-          {"reason", &Result::reason, "Why it was not."},
-          {"world_from_camera", &Result::world_from_camera, "4x4; the last known one if lost."},
+          {"reason", &Result::reason, "Why the frame is lost or under-constrained."},
+          {"world_from_camera", &Result::world_from_camera,
+           "The 4x4 pose in metres, which is the last known one if the frame is lost."},
           {"residual", &Result::residual, "The RMS point-to-plane distance, in metres."},
-          {"paired_share", &Result::paired_share, "Of the usable readings, 0 to 1."},
+          {"paired_share", &Result::paired_share,
+           "The fraction of the usable readings that have a correspondence on the model, 0 to 1."},
           {"information", &Result::information,
-           "The 6x6 inverse covariance of (tx, ty, tz, rx, ry, rz) in the camera's frame."},
-          {"iterations", &Result::iterations, "ICP's, over all levels."}};
+           "The 6x6 inverse covariance of (tx, ty, tz, rx, ry, rz) in the camera's frame, in "
+           "metres and radians."},
+          {"iterations", &Result::iterations, "The number of ICP iterations, over all levels."}};
 }
 
 struct Samples {
@@ -168,10 +205,13 @@ void define_volume(nb::module_& module) {
   define_record<VolumeOptions>(module, "VolumeOptions", "A map's resolution, range and size.",
                                volume_fields<VolumeOptions>());
   define_record<Samples>(
-      module, "FieldSamples", "The field at some points; all 0 where it has not been seen.",
-      {{"distance", sample_column<&FieldSample::distance>, "In metres, positive in free space."},
-       {"gradient", sample_column<&FieldSample::gradient>, "Away from the surface."},
-       {"weight", sample_column<&FieldSample::weight>, "How well the point has been seen."}},
+      module, "FieldSamples", "The TSDF at some points. All is 0 where it has not been seen.",
+      {{"distance", sample_column<&FieldSample::distance>,
+        "The truncated signed distance in metres, positive in free space."},
+       {"gradient", sample_column<&FieldSample::gradient>,
+        "The distance's gradient, which points into free space."},
+       {"weight", sample_column<&FieldSample::weight>,
+        "The fusion weight: a reading adds 1 at a depth of 3.9 m, and 400 at 0.4 m."}},
       "Counted");
   const auto sample = [](TsdfVolume& volume, std::span<const Vec3> points) {
     return Samples{volume.sample(points)};
@@ -181,7 +221,8 @@ void define_volume(nb::module_& module) {
     return volume.integrate(depth.view(scale), camera, pose, color_of(depth, color));
   };
   Class<TsdfVolume>(module, "TsdfVolume",
-                    "A sparse map with no bounding box, fused from depth frames with known poses.")
+                    "A sparse TSDF with no bounding box. Call integrate with each frame and its "
+                    "known pose; the other calls see all that was fused so far.")
       .init<Device, VolumeOptions>({"device", "options"})
       .method("integrate", {"depth", "camera", "world_from_camera", "depth_scale", "color"},
               integrate,
@@ -193,7 +234,8 @@ void define_volume(nb::module_& module) {
       .method("point_cloud", {}, &TsdfVolume::point_cloud, "The mesh's vertices and normals.")
       .method("render", {"camera", "world_from_camera", "light"}, &TsdfVolume::render,
               "The surface in grey. light is a place in the world; by default the camera's.")
-      .method("sample", {"points"}, sample, "The trilinear field at points of shape (count, 3).")
+      .method("sample", {"points"}, sample,
+              "Interpolates the TSDF at points of shape (count, 3), in metres.")
       .method("dense_grid", {"box", "resolution"}, &TsdfVolume::dense_grid,
               "KFusion's dump: distance / truncation * 32766 for each cell of the box, x fastest. "
               "reshape(resolution[::-1]) indexes it by z, y and x.")
@@ -205,7 +247,8 @@ void define_volume(nb::module_& module) {
 
 void define_tracker(nb::module_& module) {
   define_enum<TrackingStatus>(module, "TrackingStatus",
-                              "Under-constrained means that the scene leaves some motion open.",
+                              "Whether a frame was tracked. Under-constrained means that it fits, "
+                              "but could slide along the scene, as along a bare wall.",
                               {{"tracked", TrackingStatus::tracked},
                                {"under_constrained", TrackingStatus::under_constrained},
                                {"lost", TrackingStatus::lost},
@@ -220,10 +263,13 @@ void define_tracker(nb::module_& module) {
   define_record<TrackingResult>(module, "TrackingResult", "A frame's pose, and how sure it is.",
                                 tracking_fields<TrackingResult>());
   define_record<TrackerOptions>(
-      module, "TrackerOptions", "Which readings are used, and how they are searched.",
+      module, "TrackerOptions", "Which readings ICP uses, and how it iterates.",
       Fields<TrackerOptions>{
-          {"min_depth", &TrackerOptions::min_depth, "Nearer ones are ignored, in metres."},
-          {"max_depth", &TrackerOptions::max_depth, "Farther ones are ignored, in metres."}} +
+          {"min_depth", &TrackerOptions::min_depth,
+           "Nearer readings are ignored. It is in metres, from 0 to below max_depth."},
+          {"max_depth", &TrackerOptions::max_depth,
+           "Farther readings are ignored. It is in metres; raising it gives ICP more to align, but "
+           "from noisier readings."}} +
           search_fields<TrackerOptions>());
   const auto track = [](Tracker& tracker, const DepthInput& depth, const SurfaceMap& model,
                         const std::optional<Pose>& prior, Scale scale) {
@@ -231,13 +277,15 @@ void define_tracker(nb::module_& module) {
   };
   const auto surface = [](Tracker& tracker, const DepthInput& depth, const Pose& pose,
                           Scale scale) { return tracker.surface(depth.view(scale), pose); };
-  Class<Tracker>(module, "Tracker", "Finds a depth camera's pose against a surface, by ICP.")
+  Class<Tracker>(module, "Tracker",
+                 "Finds a depth camera's pose against a surface, by point-to-plane ICP. Get a "
+                 "model from TsdfVolume.raycast or from surface, then call track.")
       .init<Device, Camera, TrackerOptions>({"device", "camera", "options"})
       .method("track", {"depth", "model", "prior", "depth_scale"}, track,
               "Aligns a frame, given as for Slam.process, to a model from the same Device. The "
               "search starts at prior, or else at the model's pose.")
       .method("surface", {"depth", "world_from_camera", "depth_scale"}, surface,
-              "One frame as a model for the next: odometry that needs no volume.");
+              "Turns a frame with a known pose into a model for track: odometry with no volume.");
 }
 
 void define_pipeline(nb::module_& module) {
@@ -245,32 +293,46 @@ void define_pipeline(nb::module_& module) {
       module, "SlamOptions", "The volume's options, the tracker's, and SLAM's own.",
       volume_fields<SlamOptions>() + search_fields<SlamOptions>() +
           Fields<SlamOptions>{
-              {"time_stages", &SlamOptions::time_stages, "Fills stage_times, and slows a GPU."},
+              {"time_stages", &SlamOptions::time_stages,
+               "Fills stage_times. A GPU then waits after each stage, which is slower."},
               {"initial_pose", &SlamOptions::initial_pose,
-               "The first frame's, if it has no prior."},
-              {"tracking_rate", &SlamOptions::tracking_rate, "One in so many frames is tracked."},
-              {"integration_rate", &SlamOptions::integration_rate, "One in so many is fused."},
-              {"rendering_rate", &SlamOptions::rendering_rate, "One in so many is rendered."},
+               "The first frame's 4x4 world_from_camera, unless it has a prior."},
+              {"tracking_rate", &SlamOptions::tracking_rate,
+               "Track every Nth frame, and skip the rest; N >= 1. Raising it saves time, but "
+               "leaves more motion to find."},
+              {"integration_rate", &SlamOptions::integration_rate,
+               "Fuse the first tracked frame of every N; N >= 1. Raising it saves time, but the "
+               "map averages fewer readings."},
+              {"rendering_rate", &SlamOptions::rendering_rate,
+               "Let render_model draw every Nth frame; N >= 1."},
               {"close_loops", &SlamOptions::close_loops,
-               "Whether loops are closed. It takes colour."},
+               "Whether drift is corrected when the camera returns to a place. It needs colour, "
+               "and costs the map some detail."},
           });
-  define_record<StageTimes>(module, "StageTimes", "In milliseconds.",
-                            {{"preprocess", &StageTimes::preprocess, "The upload and the pyramid."},
-                             {"track", &StageTimes::track, "The search for the pose."},
-                             {"integrate", &StageTimes::integrate, "Fusing the frame."},
-                             {"raycast", &StageTimes::raycast, "The model for the next frame."}});
+  define_record<StageTimes>(
+      module, "StageTimes", "The time that each stage of a frame took.",
+      {{"preprocess", &StageTimes::preprocess,
+        "The milliseconds spent on the upload and the pyramid."},
+       {"track", &StageTimes::track, "The milliseconds spent in ICP."},
+       {"integrate", &StageTimes::integrate, "The milliseconds spent fusing the frame."},
+       {"raycast", &StageTimes::raycast, "The milliseconds spent raycasting the next model."}});
   define_record<SlamResult>(
       module, "SlamResult", "A TrackingResult's fields, and what became of the frame.",
       tracking_fields<SlamResult>() +
           Fields<SlamResult>{
               {"fused", &SlamResult::fused, "Whether the frame went into the map."},
               {"map_full", &SlamResult::map_full, "Whether the memory budget left surface out."},
-              {"stage_times", &SlamResult::stage_times, "Zero without time_stages."},
-              {"relocalized", &SlamResult::relocalized, "Whether its colour found a lost camera."},
+              {"stage_times", &SlamResult::stage_times,
+               "The stages' times, which are 0 without time_stages."},
+              {"relocalized", &SlamResult::relocalized,
+               "Whether place recognition recovered a lost pose."},
               {"closed_loop", &SlamResult::closed_loop,
-               "Whether the map was corrected just before it."},
-              {"keyframe", &SlamResult::keyframe, "What Slam.corrected_pose goes by, or -1."},
-              {"keyframe_from_camera", &SlamResult::keyframe_from_camera, "Likewise, 4x4."},
+               "Whether a loop closure corrected the map just before this frame, which outdates "
+               "all earlier poses."},
+              {"keyframe", &SlamResult::keyframe,
+               "The index of the keyframe that Slam.corrected_pose moves this frame with, or -1."},
+              {"keyframe_from_camera", &SlamResult::keyframe_from_camera,
+               "The frame's 4x4 pose relative to that keyframe, in metres."},
           });
   const auto process = [](Slam& slam, const DepthInput& depth, const std::optional<Pose>& prior,
                           Scale scale, const Color& color) {
@@ -278,7 +340,8 @@ void define_pipeline(nb::module_& module) {
   };
   const auto volume = [](Slam& slam) -> Part<TsdfVolume> { return &slam.volume(); };
   Class<Slam> slams(module, "Slam",
-                    "Dense SLAM: tracks each frame against the map, then fuses it.");
+                    "Dense SLAM of a still scene: tracks each frame against the map, then fuses "
+                    "it. Call process with each frame, then finish, then corrected_pose and mesh.");
   slams.init<Device, Camera, SlamOptions>({"device", "camera", "options"})
       .method("process", {"depth", "prior", "depth_scale", "color"}, process,
               "Tracks and fuses a SequenceFrame, an array of float32 metres, or one of uint16 with "
@@ -287,21 +350,20 @@ void define_pipeline(nb::module_& module) {
               "frame changes nothing.")
       .method("corrected_pose", {"result"}, &Slam::corrected_pose,
               "Where an earlier frame is in the map as it stands, after the loops closed since.")
-      .method(
-          "finish", {}, &Slam::finish,
-          "Completes a loop that the last frames began to close. Returns whether there was one.")
+      .method("finish", {}, &Slam::finish,
+              "Completes a loop closure that is under way. Returns whether there was one.")
       .method("mesh", {}, &Slam::mesh, "The same as volume.mesh().")
       .method("render_model", {"viewpoint", "light"}, &Slam::render_model,
-              "volume.render() with the frames' camera, by default from its present pose. None if "
-              "the rendering rate passes over the last frame.")
+              "Calls volume.render() with the frames' camera, by default from its latest pose. It "
+              "gives None if rendering_rate skips the last frame.")
       .method("render_tracking", {}, &Slam::render_tracking,
-              "What became of each pixel of the last frame, in KFusion's colours.")
+              "Shows ICP's data association for the last frame, in KFusion's colours.")
       .method("reset", {}, &Slam::reset, "Forgets the map and the pose.")
       .property("volume", volume, "The map so far.");
 
   using Path = std::filesystem::path;
   const auto save = [](Slam& slam, const Path& path) { save_map(path, slam); };
-  slams.method("save_map", {"path"}, save, "Writes the map, after finish(), for load_map.");
+  slams.method("save_map", {"path"}, save, "Calls finish(), then writes the map for load_map.");
   const auto load = [](const Path& path, const Device& device, const Camera& camera,
                        const SlamOptions& options) {
     return std::make_shared<Slam>(load_map(path, device, camera, options));
@@ -312,12 +374,14 @@ void define_pipeline(nb::module_& module) {
 }
 
 void define_kfusion(nb::module_& module) {
-  define_record<KFusionBox>(module, "KFusionBox",
-                            "KFusion's world: a box that starts at the origin.",
-                            {{"size", &KFusionBox::size, "In metres."},
-                             {"resolution", &KFusionBox::resolution, "Voxels along each side."},
-                             {"initial_position", &KFusionBox::initial_position,
-                              "The camera's, in shares of the size."}});
+  define_record<KFusionBox>(
+      module, "KFusionBox", "KFusion's volume: a box with one corner at the world's origin.",
+      {{"size", &KFusionBox::size,
+        "The box's sides along x, y and z, in metres, above 0. Nothing outside it is fused."},
+       {"resolution", &KFusionBox::resolution,
+        "The voxels along each side, 1 to 65,536. More give finer detail, and take more memory."},
+       {"initial_position", &KFusionBox::initial_position,
+        "The first camera's position, as fractions of size: 0 to 1 is inside the box."}});
   const auto options = [](const std::optional<KFusionBox>& box) {
     return kfusion_options(box.value_or(KFusionBox()));
   };
