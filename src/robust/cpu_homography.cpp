@@ -3,16 +3,18 @@
 #include <algorithm>
 #include <numeric>
 
-#include "robust/kernels/verdict.h"
+#include "robust/kernels/validation.h"
 
 namespace saccade::detail {
 namespace {
 
-// Waves double in size between these, and each wave's best sample is optimised.
-constexpr int kFirstWave = 32;
-constexpr int kLargestWave = 1024;
+// Rounds double from this many samples, and each round's best hypothesis is locally optimised.
+constexpr int kFirstRoundSize = 32;
+// The most samples in a round.
+constexpr int kMaxCpuRoundSize = 1024;
 
-/// A step near the golden section, so that any run of blocks draws evenly on the whole pool.
+/// A step near the golden section and coprime with `count`, so that any run of blocks draws evenly
+/// on the whole subset.
 std::size_t shuffling_step(std::size_t count) {
   std::size_t step = count * 382 / 1000 + 1;
   while (std::gcd(step, count) != 1) ++step;
@@ -21,127 +23,131 @@ std::size_t shuffling_step(std::size_t count) {
 
 }  // namespace
 
-FitReport CpuHomography::fit(const FitParams& request, std::span<const PointPair> matches,
+FitReport CpuHomography::fit(const FitParams& params, std::span<const PointPair> matches,
                              std::span<const float> distances) {
-  request_ = request;
-  fill_pool(matches, distances);
-  draw_swaps();
-  Candidate best = no_candidate();
+  params_ = params;
+  select_subset(matches, distances);
+  draw_null_pairs();
+  Hypothesis best = no_hypothesis();
   FitReport report{};
-  conclude(&request_, &best, pool_count(), 0, &report);
-  float best_sample = 0;
-  while (report.is_unsure != 0) {
-    const int drawn = report.iterations;
+  apply_stopping_rule(&params_, &best, subset_count(), 0, &report);
+  float best_sample_score = 0;
+  while (report.needs_more_samples != 0) {
+    const int samples_drawn = report.iterations;
     const int end =
-        std::min(drawn + std::clamp(drawn, kFirstWave, kLargestWave), request.max_iterations);
-    const Candidate sample = search(drawn, end, kPromisingShare * best_sample);
-    best_sample = std::max(best_sample, sample.merit);
-    if (sample.merit > 0) best = optimise(sample, best);
-    conclude(&request_, &best, pool_count(), end, &report);
+        std::min(samples_drawn + std::clamp(samples_drawn, kFirstRoundSize, kMaxCpuRoundSize),
+                 params.max_iterations);
+    const Hypothesis sample = search(samples_drawn, end, kMinLoScoreRatio * best_sample_score);
+    best_sample_score = std::max(best_sample_score, sample.score);
+    if (sample.score > 0) best = optimize_locally(sample, best);
+    apply_stopping_rule(&params_, &best, subset_count(), end, &report);
   }
   if (report.status != kFitFound) return report;
 
-  if (pool_.size() < matches.size()) blocks_.assign(matches, 1);
-  Refinement state{};
-  start_final(&request_, &best, &state);
+  if (subset_.size() < matches.size()) blocks_.assign(matches, 1);
+  IrlsState state{};
+  start_final(&params_, &best, &state);
   FitSums sums{};
   for (int pass = 0; state.is_done == 0; ++pass) {
     sums = sum_blocks(state, blocks_);
-    advance_final(&request_, pass, sums.data(), &state);
+    advance_final(&params_, pass, sums.data(), &state);
   }
   report_final_fit(&state, sums.data(), &report);
   return report;
 }
 
-void CpuHomography::fill_pool(std::span<const PointPair> matches,
-                              std::span<const float> distances) {
+void CpuHomography::select_subset(std::span<const PointPair> matches,
+                                  std::span<const float> distances) {
   const int count = static_cast<int>(matches.size());
-  const int stride = pool_stride(count);
-  const bool has_distances = request_.has_distances != 0;
-  order_.resize(pool_size(count));
+  const int stride = subset_stride(count);
+  const bool has_distances = params_.has_distances != 0;
+  order_.resize(subset_size(count));
   for (int index = 0; index < std::ssize(order_); ++index) {
-    const int match = pooled_match(index, stride);
+    const int match = subset_match(index, stride);
     order_[index] = {has_distances ? sortable_distance(distances[match]) : 0.0F, match};
   }
   if (has_distances) std::ranges::sort(order_);
-  pool_.resize(order_.size());
-  std::ranges::transform(order_, pool_.begin(), [&](auto entry) { return matches[entry.second]; });
-  blocks_.assign(pool_, shuffling_step(pool_.size()));
-  ordered_.assign(pool_, 1);
+  subset_.resize(order_.size());
+  std::ranges::transform(order_, subset_.begin(),
+                         [&](auto entry) { return matches[entry.second]; });
+  blocks_.assign(subset_, shuffling_step(subset_.size()));
+  ordered_.assign(subset_, 1);
 }
 
-void CpuHomography::draw_swaps() {
-  swapped_pairs_.resize(swap_count(pool_count()));
-  swap_gaps_.resize(swapped_pairs_.size());
-  for (int number = 0; number < std::ssize(swap_gaps_); ++number) {
-    const Swap swap = draw_swap(pool_.data(), pool_count(), number);
-    swapped_pairs_[number] = swap.pair;
-    swap_gaps_[number] = swap.gap;
+void CpuHomography::draw_null_pairs() {
+  null_pairs_.resize(null_pair_count(subset_count()));
+  null_gaps_.resize(null_pairs_.size());
+  for (int number = 0; number < std::ssize(null_gaps_); ++number) {
+    const NullPair null_pair = draw_null_pair(subset_.data(), subset_count(), number);
+    null_pairs_[number] = null_pair.pair;
+    null_gaps_[number] = null_pair.gap;
   }
-  swaps_.assign(swapped_pairs_, 1);
+  null_blocks_.assign(null_pairs_, 1);
 }
 
-Candidate CpuHomography::search(int first, int end, float bar) {
-  Candidate best = no_candidate();
-  Candidate sample{};
+Hypothesis CpuHomography::search(int first, int end, float score_to_beat) {
+  Hypothesis best = no_hypothesis();
+  Hypothesis sample{};
   for (int number = first; number < end; ++number) {
-    if (!solve_sample(&request_, pool_.data(), pool_count(), number, &sample)) continue;
-    if (request_.method == kByMedian) {
-      rate_median(sample, bar);
+    if (!solve_sample(&params_, subset_.data(), subset_count(), number, &sample)) continue;
+    if (params_.method == kMethodLmeds) {
+      score_lmeds(sample, score_to_beat);
     } else {
-      sample.merit =
-          score_map(sample.map, blocks_, request_.threshold, request_.method == kByCloseness, bar);
+      sample.score = score_map(sample.map, blocks_, params_.threshold,
+                               params_.method == kMethodMsac, score_to_beat);
     }
-    if (sample.merit > bar) {
+    if (sample.score > score_to_beat) {
       best = sample;
-      bar = sample.merit;
+      score_to_beat = sample.score;
     }
   }
   return best;
 }
 
-void CpuHomography::rate_median(Candidate& sample, float bar) {
-  // Counting is far cheaper than selecting, and settles most samples.
-  const int rank = median_rank(request_.sample_size, pool_count());
+void CpuHomography::score_lmeds(Hypothesis& sample, float score_to_beat) {
+  // Counting inliers is far cheaper than selecting the median, and rejects most hypotheses.
+  const int rank = median_rank(params_.sample_size, subset_count());
   const auto needed = static_cast<float>(rank);
-  if (bar > 0 && score_map(sample.map, blocks_, 1 / bar, false, needed) < needed) return;
-  find_errors(sample.map, ordered_, errors_);
+  if (score_to_beat > 0 &&
+      score_map(sample.map, blocks_, 1 / score_to_beat, false, needed) < needed)
+    return;
+  find_squared_errors(sample.map, ordered_, errors_);
   std::ranges::nth_element(errors_, errors_.begin() + rank - 1);
-  rate_by_median(&request_, pool_count(), errors_[rank - 1], &sample);
+  set_lmeds_score(&params_, subset_count(), errors_[rank - 1], &sample);
 }
 
-Candidate CpuHomography::optimise(const Candidate& sample, const Candidate& rival) {
-  Refinement state = start_local(sample);
-  for (int pass = 0; pass < kLocalPasses; ++pass) {
-    advance_local(&request_, pass, sum_blocks(state, blocks_).data(), &state);
+Hypothesis CpuHomography::optimize_locally(const Hypothesis& sample, const Hypothesis& incumbent) {
+  IrlsState state = start_lo(sample);
+  for (int pass = 0; pass < kLoPasses; ++pass) {
+    advance_lo(&params_, pass, sum_blocks(state, blocks_).data(), &state);
   }
-  if (rival.flaw == kFitIsSound && rival.merit >= state.best.merit) return rival;
-  state.best.flaw = judge(state);
-  return is_better(state.best, rival) ? state.best : rival;
+  if (incumbent.rejection == kFitAccepted && incumbent.score >= state.best.score) return incumbent;
+  state.best.rejection = validate_model(state);
+  return is_better(state.best, incumbent) ? state.best : incumbent;
 }
 
-int CpuHomography::judge(const Refinement& state) {
-  const float radius = trial_radius(&request_, &state);
-  Evidence evidence{};
-  inliers_.resize(pool_.size());
-  find_errors(state.best.map, ordered_, errors_);
-  for (int index = 0; index < pool_count(); ++index) {
-    inliers_[evidence.inliers] = index;
-    evidence.inliers += errors_[index] < square(radius) ? 1 : 0;
+int CpuHomography::validate_model(const IrlsState& state) {
+  const float radius = nfa_radius(&params_, &state);
+  SupportStats stats{};
+  inliers_.resize(subset_.size());
+  find_squared_errors(state.best.map, ordered_, errors_);
+  for (int index = 0; index < subset_count(); ++index) {
+    inliers_[stats.inliers] = index;
+    stats.inliers += errors_[index] < square(radius) ? 1 : 0;
   }
-  evidence.witnesses = std::min(evidence.inliers, kMaxWitnesses);
-  std::array<PointPair, kMaxWitnesses> witnesses{};
-  for (int slot = 0; slot < evidence.witnesses; ++slot) {
-    witnesses[slot] = pool_[inliers_[slot * evidence.inliers / evidence.witnesses]];
-    evidence.repeats += is_repeat(witnesses.data(), slot, radius) ? 1 : 0;
+  stats.sampled_inliers = std::min(stats.inliers, kMaxSampledInliers);
+  std::array<PointPair, kMaxSampledInliers> inlier_sample{};
+  for (int slot = 0; slot < stats.sampled_inliers; ++slot) {
+    inlier_sample[slot] = subset_[inliers_[slot * stats.inliers / stats.sampled_inliers]];
+    stats.duplicates += is_duplicate_inlier(inlier_sample.data(), slot, radius) ? 1 : 0;
   }
-  evidence.is_flat =
-      is_flat(&request_, &state.best, witnesses.data(), evidence, pool_count(), radius);
-  find_errors(state.best.map, swaps_, errors_);
-  for (std::size_t number = 0; number < swap_gaps_.size(); ++number) {
-    evidence.misses += count_miss(errors_[number], swap_gaps_[number], radius);
+  stats.is_collinear = is_support_collinear(&params_, &state.best, inlier_sample.data(), stats,
+                                            subset_count(), radius);
+  find_squared_errors(state.best.map, null_blocks_, errors_);
+  for (std::size_t number = 0; number < null_gaps_.size(); ++number) {
+    stats.chance_hits += packed_hits(errors_[number], null_gaps_[number], radius);
   }
-  return find_flaw(&request_, evidence, pool_count(), radius);
+  return rejection_reason(&params_, stats, subset_count(), radius);
 }
 
 }  // namespace saccade::detail

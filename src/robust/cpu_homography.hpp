@@ -1,4 +1,4 @@
-// The robust fit on one CPU thread, with its workspace.
+// LO-RANSAC on one CPU thread, with its workspace.
 #pragma once
 
 #include <span>
@@ -11,29 +11,31 @@ namespace saccade::detail {
 
 class CpuHomography {
  public:
-  /// Searches until it is sure or out of iterations. `distances` is read if the request has them.
-  FitReport fit(const FitParams& request, std::span<const PointPair> matches,
+  /// Searches until the stopping rule is met or the iterations run out. `distances` is read only if
+  /// `params.has_distances` is set.
+  FitReport fit(const FitParams& params, std::span<const PointPair> matches,
                 std::span<const float> distances);
 
  private:
-  [[nodiscard]] int pool_count() const { return static_cast<int>(pool_.size()); }
-  void fill_pool(std::span<const PointPair> matches, std::span<const float> distances);
-  void draw_swaps();
-  /// The best of the samples from `first` to `end`, if its merit is above `bar`.
-  Candidate search(int first, int end, float bar);
-  void rate_median(Candidate& sample, float bar);
-  /// The optimised sample, or the rival if that is better.
-  [[nodiscard]] Candidate optimise(const Candidate& sample, const Candidate& rival);
-  [[nodiscard]] int judge(const Refinement& state);
+  [[nodiscard]] int subset_count() const { return static_cast<int>(subset_.size()); }
+  void select_subset(std::span<const PointPair> matches, std::span<const float> distances);
+  void draw_null_pairs();
+  /// Returns the best hypothesis of the samples from `first` to `end`, or none if no score is above
+  /// `score_to_beat`.
+  Hypothesis search(int first, int end, float score_to_beat);
+  void score_lmeds(Hypothesis& sample, float score_to_beat);
+  /// Locally optimises and validates `sample`, and returns the better of it and `incumbent`.
+  [[nodiscard]] Hypothesis optimize_locally(const Hypothesis& sample, const Hypothesis& incumbent);
+  [[nodiscard]] int validate_model(const IrlsState& state);
 
-  FitParams request_{};
+  FitParams params_{};
   std::vector<std::pair<float, int>> order_;
-  std::vector<PointPair> pool_;
-  PairBlocks blocks_;   ///< The pool, shuffled.
-  PairBlocks ordered_;  ///< The pool as it is.
-  std::vector<PointPair> swapped_pairs_;
-  PairBlocks swaps_;
-  std::vector<float> swap_gaps_;
+  std::vector<PointPair> subset_;
+  PairBlocks blocks_;   ///< The subset, shuffled so that scoring can bail out early.
+  PairBlocks ordered_;  ///< The subset in its own order.
+  std::vector<PointPair> null_pairs_;
+  PairBlocks null_blocks_;
+  std::vector<float> null_gaps_;
   std::vector<float> errors_;
   std::vector<int> inliers_;
 };

@@ -17,37 +17,38 @@ HWY_INLINE Floats row_at(const Point& row, Floats x, Floats y) {
   return hn::MulAdd(all(row.x), x, hn::MulAdd(all(row.y), y, all(row.z)));
 }
 
-struct Misses {
-  Floats x, y;  // Where the matches land.
-  Floats miss_x, miss_y, squares;
+struct Residuals {
+  Floats x, y;  // The first points, transferred to the second image.
+  Floats residual_x, residual_y, squares;
 };
 
-HWY_INLINE Misses misses_of(const PlaneMap& map, const PairBlocks::Block& block, int first) {
+HWY_INLINE Residuals residuals_of(const PlaneMap& map, const PairBlocks::Block& block, int first) {
   const Floats x1 = load(&block.x1[first]);
   const Floats y1 = load(&block.y1[first]);
   const Floats inverse_w = all(1.0F) / row_at(map.w, x1, y1);
   const Floats x = row_at(map.x, x1, y1) * inverse_w;
   const Floats y = row_at(map.y, x1, y1) * inverse_w;
-  const Floats miss_x = load(&block.x2[first]) - x;
-  const Floats miss_y = load(&block.y2[first]) - y;
-  return {x, y, miss_x, miss_y, hn::MulAdd(miss_x, miss_x, squared(miss_y))};
+  const Floats residual_x = load(&block.x2[first]) - x;
+  const Floats residual_y = load(&block.y2[first]) - y;
+  return {x, y, residual_x, residual_y, hn::MulAdd(residual_x, residual_x, squared(residual_y))};
 }
 
 float score_blocks(const PlaneMap& shared_map, std::span<const PairBlocks::Block> blocks,
-                   float radius, bool is_graded, float bar) {
+                   float radius, bool is_msac, float score_to_beat) {
   const PlaneMap map = shared_map;
   const Floats limit = all(square(radius));
-  const Floats slope = all(is_graded ? -1.0F / square(radius) : 0.0F);
-  const float bar_per_block = bar / static_cast<float>(blocks.size());
+  const Floats slope = all(is_msac ? -1.0F / square(radius) : 0.0F);
+  const float needed_per_block = score_to_beat / static_cast<float>(blocks.size());
   Floats scores = all(0.0F);
   float expected = 0;
   for (const PairBlocks::Block& block : blocks) {
     for (int first = 0; first < PairBlocks::kLength; first += kLanes) {
-      const Floats squares = misses_of(map, block, first).squares;
+      const Floats squares = residuals_of(map, block, first).squares;
       scores += where(squares < limit, hn::MulAdd(squares, slope, all(1.0F)));
     }
-    // Three standard deviations of a Poisson count.
-    expected += bar_per_block;
+    // Bail out once the score is three standard deviations of a Poisson count below the pace that
+    // it needs.
+    expected += needed_per_block;
     if (expected > 9.0F && sum_of(scores) < expected - 3.0F * std::sqrt(expected)) return 0;
   }
   return sum_of(scores);
@@ -59,68 +60,71 @@ void store_errors(const PlaneMap& shared_map, std::span<const PairBlocks::Block>
   const Floats infinite = all(std::numeric_limits<float>::infinity());
   for (const PairBlocks::Block& block : blocks) {
     for (int first = 0; first < PairBlocks::kLength; first += kLanes, errors += kLanes) {
-      const Floats squares = misses_of(map, block, first).squares;
+      const Floats squares = residuals_of(map, block, first).squares;
       store(hn::IfThenElse(squares < infinite, squares, infinite), errors);
     }
   }
 }
 
-/// The matches within the gate. They are few, and the sums cost far more than finding them.
-struct Gated {
+/// The matches within the gate, compacted. They are few, and accumulating them costs far more than
+/// finding them.
+struct GatedMatches {
   static constexpr int kBlocks = 8;
   static constexpr int kRoom = kBlocks * PairBlocks::kLength + kLanes;
   int count = 0;
-  float x[kRoom], y[kRoom], miss_x[kRoom], miss_y[kRoom];
+  float x[kRoom], y[kRoom], residual_x[kRoom], residual_y[kRoom];
 };
 
 HWY_INLINE Floats gated_squares(const Gate& gate, Floats x, Floats y) {
   return hn::MulAdd(hn::MulAdd(all(gate.xx), x, all(gate.xy) * y), x, all(gate.yy) * squared(y));
 }
 
-HWY_INLINE void pass_gate(const Candidate& now, const Gate& gate,
-                          std::span<const PairBlocks::Block> blocks, Gated& kept, Floats* sums) {
+HWY_INLINE void pass_gate(const Hypothesis& current, const Gate& gate,
+                          std::span<const PairBlocks::Block> blocks, GatedMatches& kept,
+                          Floats* sums) {
   int count = 0;
   for (const PairBlocks::Block& block : blocks) {
     for (int first = 0; first < PairBlocks::kLength; first += kLanes) {
-      const Misses misses = misses_of(now.map, block, first);
-      const Mask is_inlier = misses.squares < all(square(now.radius));
+      const Residuals residuals = residuals_of(current.map, block, first);
+      const Mask is_inlier = residuals.squares < all(square(current.radius));
       sums[kInlierCount] += where(is_inlier, all(1.0F));
-      sums[kInlierSquares] += where(is_inlier, misses.squares);
-      const Packer packer(hn::Abs(gated_squares(gate, misses.miss_x, misses.miss_y)) <
+      sums[kInlierSquares] += where(is_inlier, residuals.squares);
+      const Packer packer(hn::Abs(gated_squares(gate, residuals.residual_x, residuals.residual_y)) <
                           all(square(gate.cutoff)));
-      packer.store_packed(misses.x, kept.x + count);
-      packer.store_packed(misses.y, kept.y + count);
-      packer.store_packed(misses.miss_x, kept.miss_x + count);
-      packer.store_packed(misses.miss_y, kept.miss_y + count);
+      packer.store_packed(residuals.x, kept.x + count);
+      packer.store_packed(residuals.y, kept.y + count);
+      packer.store_packed(residuals.residual_x, kept.residual_x + count);
+      packer.store_packed(residuals.residual_y, kept.residual_y + count);
       count += packer.count();
     }
   }
   kept.count = count;
 }
 
-void sum_matches(const Refinement& shared_state, std::span<const PairBlocks::Block> blocks,
+void sum_matches(const IrlsState& shared_state, std::span<const PairBlocks::Block> blocks,
                  FitSums& totals) {
-  const Candidate now = shared_state.now;
+  const Hypothesis current = shared_state.current;
   const Gate gate = shared_state.gate;
-  const Floats scale = all(now.scale);
+  const Floats scale = all(current.scale);
   Floats sums[kFitSumCount];
   for (Floats& sum : sums) sum = all(0.0F);
-  Gated kept;
-  for (std::size_t done = 0; done < blocks.size(); done += Gated::kBlocks) {
-    pass_gate(now, gate,
-              blocks.subspan(done, std::min<std::size_t>(Gated::kBlocks, blocks.size() - done)),
-              kept, sums);
+  GatedMatches kept;
+  for (std::size_t done = 0; done < blocks.size(); done += GatedMatches::kBlocks) {
+    pass_gate(
+        current, gate,
+        blocks.subspan(done, std::min<std::size_t>(GatedMatches::kBlocks, blocks.size() - done)),
+        kept, sums);
     for (int first = 0; first < kept.count; first += kLanes) {
       // Every factor is masked, since 0 times NaN is NaN.
       const Mask counts = hn::FirstN(kFloats, std::min(kept.count - first, kLanes));
-      const Floats miss_x = where(counts, load(kept.miss_x + first));
-      const Floats miss_y = where(counts, load(kept.miss_y + first));
-      const Floats squares = gated_squares(gate, miss_x, miss_y);
+      const Floats residual_x = where(counts, load(kept.residual_x + first));
+      const Floats residual_y = where(counts, load(kept.residual_y + first));
+      const Floats squares = gated_squares(gate, residual_x, residual_y);
       const Floats weight =
           where(counts, squared(all(1.0F) - squared(squares * all(1 / square(gate.cutoff)))));
-      const Floats u = where(counts, (load(kept.x + first) - all(now.centre_x)) * scale);
-      const Floats v = where(counts, (load(kept.y + first) - all(now.centre_y)) * scale);
-      ADD_TO_NORMAL_EQUATIONS(Floats, sums, weight, u, v, miss_x * scale, miss_y * scale);
+      const Floats u = where(counts, (load(kept.x + first) - all(current.centre_x)) * scale);
+      const Floats v = where(counts, (load(kept.y + first) - all(current.centre_y)) * scale);
+      ADD_TO_NORMAL_EQUATIONS(Floats, sums, weight, u, v, residual_x * scale, residual_y * scale);
       sums[kWeightedSquares] += weight * squares;
     }
   }
@@ -154,17 +158,17 @@ void PairBlocks::assign(std::span<const PointPair> matches, std::size_t step) {
   }
 }
 
-float score_map(const PlaneMap& map, const PairBlocks& pairs, float radius, bool is_graded,
-                float bar) {
-  return HWY_DYNAMIC_DISPATCH(score_blocks)(map, pairs.blocks(), radius, is_graded, bar);
+float score_map(const PlaneMap& map, const PairBlocks& pairs, float radius, bool is_msac,
+                float score_to_beat) {
+  return HWY_DYNAMIC_DISPATCH(score_blocks)(map, pairs.blocks(), radius, is_msac, score_to_beat);
 }
 
-void find_errors(const PlaneMap& map, const PairBlocks& pairs, std::vector<float>& errors) {
+void find_squared_errors(const PlaneMap& map, const PairBlocks& pairs, std::vector<float>& errors) {
   errors.resize(pairs.blocks().size() * PairBlocks::kLength);
   HWY_DYNAMIC_DISPATCH(store_errors)(map, pairs.blocks(), errors.data());
 }
 
-FitSums sum_blocks(const Refinement& state, const PairBlocks& pairs) {
+FitSums sum_blocks(const IrlsState& state, const PairBlocks& pairs) {
   FitSums sums{};
   HWY_DYNAMIC_DISPATCH(sum_matches)(state, pairs.blocks(), sums);
   return sums;

@@ -1,4 +1,4 @@
-// The robust fit's passes over the matches on the CPU, a vector of matches at a time.
+// The RANSAC estimator's passes over the matches on the CPU, a SIMD vector of matches at a time.
 #pragma once
 
 #include <array>
@@ -9,7 +9,7 @@
 
 namespace saccade::detail {
 
-/// Matches in blocks, each coordinate apart, and padded with NaN.
+/// Matches in blocks, each a structure of arrays. The last block is padded with NaN.
 class PairBlocks {
  public:
   static constexpr int kLength = 64;
@@ -17,7 +17,7 @@ class PairBlocks {
     std::array<float, kLength> x1, y1, x2, y2;
   };
 
-  /// Takes every step-th match, going round; `step` and their number have no common factor.
+  /// Takes every step-th match, wrapping round. `step` must be coprime with their number.
   void assign(std::span<const PointPair> matches, std::size_t step);
 
   [[nodiscard]] std::span<const Block> blocks() const { return blocks_; }
@@ -28,14 +28,16 @@ class PairBlocks {
 
 using FitSums = std::array<float, kFitSumCount>;
 
-/// The number of inliers or, if graded, their closeness. Gives up and returns 0 as soon as the
-/// blocks so far, taken as a random selection, make `bar` unlikely.
-float score_map(const PlaneMap& map, const PairBlocks& pairs, float radius, bool is_graded,
-                float bar);
+/// Returns the MSAC score or the inlier count. It bails out and returns 0 as soon as the blocks so
+/// far, taken as a random sample, make `score_to_beat` unlikely.
+float score_map(const PlaneMap& map, const PairBlocks& pairs, float radius, bool is_msac,
+                float score_to_beat);
 
-/// Each squared, or infinite where there is none, as for the padding.
-void find_errors(const PlaneMap& map, const PairBlocks& pairs, std::vector<float>& errors);
+/// Gives each pair's squared transfer error, or infinity where that is not finite, as for the
+/// padding.
+void find_squared_errors(const PlaneMap& map, const PairBlocks& pairs, std::vector<float>& errors);
 
-FitSums sum_blocks(const Refinement& state, const PairBlocks& pairs);
+/// Accumulates the normal equations of one IRLS pass.
+FitSums sum_blocks(const IrlsState& state, const PairBlocks& pairs);
 
 }  // namespace saccade::detail

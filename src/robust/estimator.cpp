@@ -18,7 +18,8 @@ namespace saccade {
 namespace detail {
 namespace {
 
-// A slice of a batch is solved at once. This bounds the workspace and a kernel's time.
+// The most problems of a batch that are solved at once, as a slice. This bounds the workspace and a
+// kernel's time.
 constexpr std::size_t kMaxSliceProblems = 1024;
 
 template <class Real>
@@ -58,7 +59,7 @@ class HomographyBackend {
  protected:
   /// The problems' centred matches end to end, in pinned memory.
   struct Slice {
-    std::vector<FitParams> requests;
+    std::vector<FitParams> all_params;
     std::vector<int> counts;
     std::span<PointPair> pairs;
     std::span<float> distances;
@@ -74,11 +75,11 @@ class HomographyBackend {
   /// Makes room for as many of the problems as a slice takes, and returns their number.
   template <class Real>
   std::size_t lay_out(std::span<const FitProblem<Real>> problems) {
-    slice_.requests.clear();
+    slice_.all_params.clear();
     std::size_t total = 0;
     for (const auto& problem : problems.first(std::min(problems.size(), kMaxSliceProblems))) {
       if (total + problem.matches.size() > kMaxFitMatches) break;
-      slice_.requests.push_back({.first = static_cast<int>(total)});
+      slice_.all_params.push_back({.first = static_cast<int>(total)});
       total += problem.matches.size();
     }
     if (total > capacity_ || !staging_) {
@@ -89,21 +90,21 @@ class HomographyBackend {
     auto* pairs = static_cast<PointPair*>(staging_.get());
     slice_.pairs = {pairs, total};
     slice_.distances = {reinterpret_cast<float*>(pairs + capacity_), total};
-    slice_.counts.resize(slice_.requests.size());
-    origins_.resize(slice_.requests.size());
-    return slice_.requests.size();
+    slice_.counts.resize(slice_.all_params.size());
+    origins_.resize(slice_.all_params.size());
+    return slice_.all_params.size();
   }
 
   template <class Real>
   void solve_slice(std::span<const FitProblem<Real>> problems, std::span<HomographyFit> fits) {
     const int count = static_cast<int>(problems.size());
     context().pool().for_each(count, [&](int index) {
-      const int first = slice_.requests[index].first;
+      const int first = slice_.all_params[index].first;
       const Centring centring = centre_matches(problems[index], slice_.pairs.data() + first,
                                                slice_.distances.data() + first);
-      slice_.requests[index] =
+      slice_.all_params[index] =
           make_fit_request(options_, centring.extents, !problems[index].distances.empty());
-      slice_.requests[index].first = first;
+      slice_.all_params[index].first = first;
       slice_.counts[index] = centring.count;
       origins_[index] = centring.origin;
     });
@@ -119,8 +120,8 @@ class HomographyBackend {
   [[nodiscard]] HomographyFit make_fit(int index, const FitReport& report,
                                        std::span<const Correspondence<Real>> matches,
                                        const std::shared_ptr<Masks>& masks) const {
-    const FitParams& request = slice_.requests[index];
-    std::uint8_t* mask = masks->data() + request.first;
+    const FitParams& params = slice_.all_params[index];
+    std::uint8_t* mask = masks->data() + params.first;
     HomographyFit fit;
     fit.status_ = static_cast<FitStatus>(report.status);
     fit.reason_ = static_cast<FitReason>(report.reason);
@@ -129,14 +130,15 @@ class HomographyBackend {
     fit.mask_ = {mask, matches.size()};
     fit.threshold_ = fit ? report.best.radius : options_.threshold;
     if (!fit) return fit;
-    fit.homography_ = finished_matrix(request, report, origins_[index], matches);
+    fit.homography_ = finished_matrix(params, report, origins_[index], matches);
     const Support support = mark_inliers(fit.homography_, fit.threshold_, matches, mask);
     fit.inliers_ = support.inliers;
     fit.residual_ = support.residual;
     return fit;
   }
 
-  /// Two take turns, since a caller often holds the last result while asking for the next.
+  /// Returns a mask buffer that no result holds. There are two, because a caller often holds the
+  /// last result while asking for the next.
   std::shared_ptr<Masks> unused_masks() {
     std::swap(masks_[0], masks_[1]);
     if (masks_[0].use_count() != 1) masks_[0] = std::make_shared<Masks>();
@@ -160,10 +162,10 @@ class HomographyOnGpu final : public HomographyBackend {
  public:
   HomographyOnGpu(const Device& device, const HomographyOptions& options)
       : HomographyBackend(device, options) {
-    first_wave_.upload_rows(pairs_, &pair_rows_);
-    first_wave_.upload_rows(distances_, &distance_rows_);
-    first_wave_.upload_rows(counts_, &count_rows_);
-    for (Plan* plan : {&first_wave_, &later_wave_}) {
+    first_round_plan_.upload_rows(pairs_, &pair_rows_);
+    first_round_plan_.upload_rows(distances_, &distance_rows_);
+    first_round_plan_.upload_rows(counts_, &count_rows_);
+    for (Plan* plan : {&first_round_plan_, &later_round_plan_}) {
       fitter_.record_fit(*plan, pairs_, distances_, counts_);
       fitter_.record_download(*plan);
     }
@@ -171,18 +173,19 @@ class HomographyOnGpu final : public HomographyBackend {
 
  private:
   std::span<const FitReport> search(const Slice& slice) override {
-    // Powers of two, so that a stream of problems of varied size soon stops growing them.
+    // Capacities are powers of two, so that a stream of problems of varied size soon stops
+    // reallocating.
     const std::size_t capacity = std::bit_ceil(slice.pairs.size());
     pairs_.grow(capacity);
     distances_.grow(capacity);
     counts_.grow(slice.counts.size());
-    const bool has_distances = std::ranges::any_of(slice.requests, &FitParams::has_distances);
+    const bool has_distances = std::ranges::any_of(slice.all_params, &FitParams::has_distances);
     pair_rows_ = {slice.pairs.data(), slice.pairs.size_bytes()};
     distance_rows_ = {slice.distances.data(), has_distances ? slice.distances.size_bytes() : 0};
     count_rows_ = {slice.counts.data(), std::span(slice.counts).size_bytes()};
-    fitter_.prepare(slice.requests, capacity);
-    first_wave_.run();
-    while (fitter_.prepare_next_wave()) later_wave_.run();
+    fitter_.prepare(slice.all_params, capacity);
+    first_round_plan_.run();
+    while (fitter_.prepare_next_wave()) later_round_plan_.run();
     return fitter_.reports();
   }
 
@@ -194,8 +197,8 @@ class HomographyOnGpu final : public HomographyBackend {
   Buffer<float> distances_{stream_};
   Buffer<int> counts_{stream_};
   GpuHomography fitter_{stream_};
-  Plan first_wave_{stream_};
-  Plan later_wave_{stream_};
+  Plan first_round_plan_{stream_};
+  Plan later_round_plan_{stream_};
 };
 
 class HomographyOnCpu final : public HomographyBackend {
@@ -205,15 +208,15 @@ class HomographyOnCpu final : public HomographyBackend {
  private:
   // A result depends on its problem alone, so the threads may take the problems as they come.
   std::span<const FitReport> search(const Slice& slice) override {
-    const int count = static_cast<int>(slice.requests.size());
+    const int count = static_cast<int>(slice.all_params.size());
     reports_.resize(count);
     std::atomic<int> next = 0;
     context().pool().for_each(std::min(count, context().pool().threads()), [&](int worker) {
       for (int index = next++; index < count; index = next++) {
-        const FitParams& request = slice.requests[index];
+        const FitParams& params = slice.all_params[index];
         reports_[index] =
-            fitters_[worker].fit(request, slice.pairs.subspan(request.first, slice.counts[index]),
-                                 slice.distances.subspan(request.first, slice.counts[index]));
+            fitters_[worker].fit(params, slice.pairs.subspan(params.first, slice.counts[index]),
+                                 slice.distances.subspan(params.first, slice.counts[index]));
       }
     });
     return reports_;

@@ -10,71 +10,75 @@ extern const Program kHomographyProgram;
 
 namespace {
 
-// Kernels loop over their work. These fill a large GPU with a batch, and cost one problem little.
+// The kernels loop over their work. These shapes fill a large GPU with a batch, and add little to
+// the time of a single problem.
 constexpr Shape kOverMatches{256, kMaxGroupSize};
 constexpr Shape kOverChunks{512, kMaxGroupSize};
-constexpr Shape kOverFinalists{256, kMaxGroupSize};
+constexpr Shape kOverLoRuns{256, kMaxGroupSize};
 constexpr Shape kOverProblems{256, kMaxGroupSize};
 
-// LMedS is sure after a few hundred samples, and each costs 31 times as much.
-constexpr int kMedianWave = 512;
+// The most samples in a round of LMedS. It meets the stopping rule after a few hundred, and each
+// costs 31 times as much to score.
+constexpr int kLmedsRoundSize = 512;
 
-int wave_size(const FitParams& request, int wanted) {
-  return std::min({wanted, request.method == kByMedian ? kMedianWave : kMaxWave,
-                   request.max_iterations - request.drawn});
+int limited_round_size(const FitParams& params, int wanted) {
+  return std::min({wanted, params.method == kMethodLmeds ? kLmedsRoundSize : kMaxRoundSize,
+                   params.max_iterations - params.samples_drawn});
 }
 
 }  // namespace
 
 GpuHomography::GpuHomography(const Stream& stream)
-    : request_buffer_(stream),
+    : params_buffer_(stream),
       report_buffer_(stream),
-      pools_(stream),
-      winners_(stream),
-      finalists_(stream) {}
+      subsets_(stream),
+      chunk_bests_(stream),
+      lo_results_(stream) {}
 
 void GpuHomography::record_fit(Plan& plan, const Buffer<PointPair>& matches,
                                const Buffer<float>& distances, const Buffer<int>& counts) {
-  plan.upload_rows(request_buffer_, &request_rows_);
-  plan.launch(SACCADE_KERNEL(kHomographyProgram, fill_pools), kOverMatches, request_buffer_,
-              matches, distances, counts, pools_);
-  plan.launch(SACCADE_KERNEL(kHomographyProgram, search_samples), kOverChunks, request_buffer_,
-              pools_, counts, winners_);
-  plan.launch(SACCADE_KERNEL(kHomographyProgram, optimise_finalists), kOverFinalists,
-              request_buffer_, pools_, counts, winners_, finalists_);
-  plan.launch(SACCADE_KERNEL(kHomographyProgram, finish_fits), kOverProblems, request_buffer_,
-              matches, counts, finalists_, report_buffer_);
+  plan.upload_rows(params_buffer_, &params_rows_);
+  plan.launch(SACCADE_KERNEL(kHomographyProgram, select_subsets), kOverMatches, params_buffer_,
+              matches, distances, counts, subsets_);
+  plan.launch(SACCADE_KERNEL(kHomographyProgram, score_hypotheses), kOverChunks, params_buffer_,
+              subsets_, counts, chunk_bests_);
+  plan.launch(SACCADE_KERNEL(kHomographyProgram, optimize_locally), kOverLoRuns, params_buffer_,
+              subsets_, counts, chunk_bests_, lo_results_);
+  plan.launch(SACCADE_KERNEL(kHomographyProgram, finish_fits), kOverProblems, params_buffer_,
+              matches, counts, lo_results_, report_buffer_);
 }
 
 void GpuHomography::record_download(Plan& plan) {
   plan.download_bytes(&report_bytes_, report_buffer_);
 }
 
-void GpuHomography::prepare(std::span<const FitParams> requests, std::size_t capacity,
-                            int first_wave) {
-  requests_.assign(requests.begin(), requests.end());
-  for (FitParams& request : requests_) {
-    request.problem_count = static_cast<int>(requests.size());
-    request.drawn = 0;
-    request.wave = wave_size(request, first_wave);
+void GpuHomography::prepare(std::span<const FitParams> all_params, std::size_t capacity,
+                            int first_round_size) {
+  params_.assign(all_params.begin(), all_params.end());
+  for (FitParams& params : params_) {
+    params.problem_count = static_cast<int>(all_params.size());
+    params.samples_drawn = 0;
+    params.round_size = limited_round_size(params, first_round_size);
   }
-  reports_.resize(requests.size());
-  request_rows_ = {requests_.data(), requests.size_bytes()};
+  reports_.resize(all_params.size());
+  params_rows_ = {params_.data(), all_params.size_bytes()};
   report_bytes_ = std::as_writable_bytes(std::span(reports_));
-  request_buffer_.grow(requests.size());
-  report_buffer_.grow(requests.size());
-  pools_.grow(capacity);
-  winners_.grow(requests.size() * kMaxChunks);
-  finalists_.grow(requests.size() * kFinalists);
+  params_buffer_.grow(all_params.size());
+  report_buffer_.grow(all_params.size());
+  subsets_.grow(capacity);
+  chunk_bests_.grow(all_params.size() * kMaxChunks);
+  lo_results_.grow(all_params.size() * kLoRuns);
 }
 
 bool GpuHomography::prepare_next_wave() {
-  for (std::size_t problem = 0; problem < requests_.size(); ++problem) {
-    FitParams& request = requests_[problem];
-    request.drawn += request.wave;
-    request.wave = reports_[problem].is_unsure != 0 ? wave_size(request, kMaxWave) : 0;
+  for (std::size_t problem = 0; problem < params_.size(); ++problem) {
+    FitParams& params = params_[problem];
+    params.samples_drawn += params.round_size;
+    params.round_size =
+        reports_[problem].needs_more_samples != 0 ? limited_round_size(params, kMaxRoundSize) : 0;
   }
-  return std::ranges::any_of(requests_, [](const FitParams& request) { return request.wave > 0; });
+  return std::ranges::any_of(params_,
+                             [](const FitParams& params) { return params.round_size > 0; });
 }
 
 }  // namespace saccade::detail

@@ -1,4 +1,4 @@
-// The words for the robust fit's enumerations.
+// The names of the RANSAC estimator's public enumerations.
 #include "saccade/homography.hpp"
 
 namespace saccade {

@@ -10,10 +10,12 @@
 namespace saccade::detail {
 namespace {
 
+// The number of matches from which the origin and the extents are estimated.
 constexpr std::size_t kCentreSamples = 15;
-// Each pass gains the five digits or so of a step solved in float.
+// Each pass gains about five digits, the precision of a step solved in float.
 constexpr int kPolishPasses = 2;
-// A last entry this small beside the rest of its row is what rounding leaves of 0.
+// A last entry below this fraction of w at the centre is taken for a rounded 0. The matrix is then
+// scaled to a Frobenius norm of 1.
 constexpr double kNegligibleCorner = 1e-6;
 
 template <class Real>
@@ -22,9 +24,10 @@ bool is_finite(const Correspondence<Real>& match) {
          std::isfinite(match.y2);
 }
 
-/// From a few matches: medians, because one wild row must not move the origin.
+/// Estimates the origin and the extents from a few matches. The origin is a median, because one
+/// wild row must not move it.
 template <class Real>
-Centring survey(std::span<const Correspondence<Real>> matches) {
+Centring estimate_centring(std::span<const Correspondence<Real>> matches) {
   std::array<std::array<double, kCentreSamples>, 4> columns{};
   std::size_t taken = 0;
   for (std::size_t part = 0; part < kCentreSamples; ++part) {
@@ -54,16 +57,16 @@ Correspondence<double> relative(const Correspondence<Real>& match,
   return {match.x1 - origin.x1, match.y1 - origin.y1, match.x2 - origin.x2, match.y2 - origin.y2};
 }
 
-struct Landing {
+struct TransferredPoint {
   double x, y;
 };
 
-Landing land(const Matrix3& h, double x, double y) {
+TransferredPoint transfer(const Matrix3& h, double x, double y) {
   const double inverse_w = 1 / (h[6] * x + h[7] * y + h[8]);
   return {(h[0] * x + h[1] * y + h[2]) * inverse_w, (h[3] * x + h[4] * y + h[5]) * inverse_w};
 }
 
-/// Rounding must not give a similarity a shear.
+/// Adds `map` to `matrix`, and keeps rounding from giving a similarity a shear.
 void add_map(Matrix3& matrix, const PlaneMap& map, int sample_size) {
   const auto entries = std::bit_cast<std::array<float, 9>>(map);
   std::ranges::transform(matrix, entries, matrix.begin(), std::plus{});
@@ -73,22 +76,24 @@ void add_map(Matrix3& matrix, const PlaneMap& map, int sample_size) {
   }
 }
 
-/// Iterative refinement: the errors are exact, so the step itself may be solved in float.
-void polish(const FitParams& request, const FitReport& report, const Correspondence<double>& origin,
+/// Mixed-precision iterative refinement: the residuals are computed in double, so the step may be
+/// solved in float.
+void polish(const FitParams& params, const FitReport& report, const Correspondence<double>& origin,
             std::span<const Correspondence<double>> matches, Matrix3& matrix) {
-  const Gate gate = final_gate(&request, &report.best, report.cutoff);
-  Candidate frame = report.best;
-  frame.map = report.map;
+  const Gate gate = final_gate(&params, &report.best, report.cutoff);
+  Hypothesis hypothesis = report.best;
+  hypothesis.map = report.map;
   for (int pass = 0; pass < kPolishPasses; ++pass) {
     std::array<float, kFitSumCount> sums{};
     for (const Correspondence<double>& given : matches) {
       const Correspondence<double> match = relative(given, origin);
-      const Landing landed = land(matrix, match.x1, match.y1);
-      add_miss(&frame, gate, static_cast<float>(landed.x), static_cast<float>(landed.y),
-               static_cast<float>(match.x2 - landed.x), static_cast<float>(match.y2 - landed.y),
-               sums.data());
+      const TransferredPoint transferred = transfer(matrix, match.x1, match.y1);
+      add_residual(&hypothesis, gate, static_cast<float>(transferred.x),
+                   static_cast<float>(transferred.y), static_cast<float>(match.x2 - transferred.x),
+                   static_cast<float>(match.y2 - transferred.y), sums.data());
     }
-    add_map(matrix, correction(&frame, request.sample_size, sums.data()), request.sample_size);
+    add_map(matrix, gauss_newton_update(&hypothesis, params.sample_size, sums.data()),
+            params.sample_size);
   }
 }
 
@@ -96,7 +101,7 @@ void polish(const FitParams& request, const FitReport& report, const Corresponde
 
 template <class Real>
 Centring centre_matches(const FitProblem<Real>& problem, PointPair* pairs, float* distances) {
-  Centring centring = survey(problem.matches);
+  Centring centring = estimate_centring(problem.matches);
   const Correspondence<double> origin = centring.origin;
   int count = 0;
   for (std::size_t index = 0; index < problem.matches.size(); ++index) {
@@ -111,12 +116,12 @@ Centring centre_matches(const FitProblem<Real>& problem, PointPair* pairs, float
 }
 
 template <class Real>
-Matrix3 finished_matrix(const FitParams& request, const FitReport& report,
+Matrix3 finished_matrix(const FitParams& params, const FitReport& report,
                         const Correspondence<double>& origin,
                         std::span<const Correspondence<Real>> matches) {
   Matrix3 h{};
-  add_map(h, report.map, request.sample_size);
-  if constexpr (std::is_same_v<Real, double>) polish(request, report, origin, matches, h);
+  add_map(h, report.map, params.sample_size);
+  if constexpr (std::is_same_v<Real, double>) polish(params, report, origin, matches, h);
 
   const double w_at_origin = h[8];
   for (int row = 0; row < 9; row += 3) h[row + 2] -= h[row] * origin.x1 + h[row + 1] * origin.y1;
@@ -139,9 +144,9 @@ Support mark_inliers(const Matrix3& matrix, double threshold,
   int inliers = 0;
   double sum = 0;
   for (const Correspondence<Real>& match : matches) {
-    const Landing landed = land(h, match.x1, match.y1);
-    const double x = match.x2 - landed.x;
-    const double y = match.y2 - landed.y;
+    const TransferredPoint transferred = transfer(h, match.x1, match.y1);
+    const double x = match.x2 - transferred.x;
+    const double y = match.y2 - transferred.y;
     const double squares = x * x + y * y;
     // Inliers come in no order, so a branch would be mispredicted.
     const int is_inlier = squares < limit ? 1 : 0;

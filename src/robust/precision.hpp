@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <span>
 
-#include "robust/request.hpp"
+#include "robust/fit_params.hpp"
 
 namespace saccade::detail {
 
@@ -15,16 +15,18 @@ using Matrix3 = std::array<double, 9>;
 struct Centring {
   Correspondence<double> origin;
   Extents extents;
-  int count = 0;  ///< Of the finite matches.
+  int count = 0;  ///< The number of finite matches.
 };
 
-/// Copies the finite matches, less their rough median, and their distances if there are any.
+/// Copies the finite matches, with their approximate median subtracted, and their distances if
+/// there are any.
 template <class Real>
 Centring centre_matches(const FitProblem<Real>& problem, PointPair* pairs, float* distances);
 
-/// A found model in the caller's coordinates. With doubles, it is polished on them first.
+/// Returns a found model in the caller's coordinates. If the matches are doubles, it is first
+/// refined on them.
 template <class Real>
-Matrix3 finished_matrix(const FitParams& request, const FitReport& report,
+Matrix3 finished_matrix(const FitParams& params, const FitReport& report,
                         const Correspondence<double>& origin,
                         std::span<const Correspondence<Real>> matches);
 
@@ -33,6 +35,7 @@ struct Support {
   double residual = 0;
 };
 
+/// Fills `mask`, and returns the number of inliers and their RMS error in pixels.
 template <class Real>
 Support mark_inliers(const Matrix3& matrix, double threshold,
                      std::span<const Correspondence<Real>> matches, std::uint8_t* mask);

@@ -7,8 +7,8 @@
 #include <random>
 #include <set>
 
+#include "robust/fit_params.hpp"
 #include "robust/gpu_homography.hpp"
-#include "robust/request.hpp"
 #include "runtime/device_context.hpp"
 #include "saccade/homography.hpp"
 #include "scene/planted_matches.hpp"
@@ -40,10 +40,10 @@ std::vector<Correspondence<Real>> random_pairs(int count, unsigned seed = 1) {
   return pairs;
 }
 
-/// Makes the first `count` follow the map.
+/// Makes the first `count` pairs exact inliers of the map.
 template <class Real>
-std::vector<Correspondence<Real>> following(const Matrix3& map, std::size_t count,
-                                            std::vector<Correspondence<Real>> pairs) {
+std::vector<Correspondence<Real>> with_inliers(const Matrix3& map, std::size_t count,
+                                               std::vector<Correspondence<Real>> pairs) {
   for (auto& pair : std::span(pairs).first(count)) {
     const auto [x, y] = transform(map, pair.x1, pair.y1);
     pair.x2 = static_cast<Real>(x);
@@ -153,10 +153,10 @@ TEST_P(Homography, LmedsFindsItsOwnThreshold) {
   expect_mask_of_matrix(found, planted.matches);
 }
 
-TEST_P(Homography, RansacPrefersMoreMatchesAndAutoCloserOnes) {
-  Pairs pairs = following(kShift, 54, random_pairs(114));
+TEST_P(Homography, RansacPrefersMoreInliersAndMsacCloserOnes) {
+  Pairs pairs = with_inliers(kShift, 54, random_pairs(114));
   std::ranges::reverse(pairs);
-  pairs = following(kTilt, 60, pairs);
+  pairs = with_inliers(kTilt, 60, pairs);
   for (int index = 0; index < 60; ++index) pairs[index].x2 += index % 2 == 0 ? 1.5F : -1.5F;
   EXPECT_EQ(fit(pairs, {.method = FitMethod::ransac}).inliers(), 60);
   EXPECT_EQ(fit(pairs).inliers(), 54);
@@ -168,7 +168,7 @@ TEST_P(Homography, ASecondMotionJustBeyondTheThresholdDoesNotPullTheFit) {
   EXPECT_LT(corner_error(fit(planted.matches).homography(), planted.truth), 0.3);
 }
 
-TEST_P(Homography, DistancesGuideTheSampling) {
+TEST_P(Homography, DistancesGuideProsacSampling) {
   const auto planted = plant_matches({.count = 1000, .inlier_share = 0.03});
   std::vector<float> distances;
   for (const std::uint8_t is_planted : planted.is_planted) {
@@ -196,7 +196,7 @@ TEST_P(Homography, RandomPairsHaveNoModel) {
 }
 
 TEST_P(Homography, ClustersOfRepeatedPairsHaveNoModel) {
-  // As keypoints are, each is found again on several levels of a pyramid.
+  // Each pair is repeated with jitter, as a keypoint is on several levels of a pyramid.
   Pairs pairs;
   const Pairs jitters = random_pairs(200, 2);
   for (const auto& pair : random_pairs(40)) {
@@ -253,7 +253,8 @@ TEST_P(Homography, FewExactMatchesAreEnough) {
   const Pairs corners{{0, 0}, {640, 0}, {640, 480}, {0, 480}, {200, 300}, {450, 100}};
   for (const FitMethod method : kMethods) {
     for (const int count : {4, 5, 6}) {
-      const Pairs pairs = following(kTilt, count, Pairs(corners.begin(), corners.begin() + count));
+      const Pairs pairs =
+          with_inliers(kTilt, count, Pairs(corners.begin(), corners.begin() + count));
       const HomographyFit found = fit(pairs, {.method = method});
       EXPECT_EQ(found.inliers(), count) << to_string(method);
       EXPECT_LT(worst_error(found, pairs), 0.001);
@@ -264,14 +265,14 @@ TEST_P(Homography, FewExactMatchesAreEnough) {
 }
 
 TEST_P(Homography, AMirrorIsValidButAFoldIsNot) {
-  EXPECT_EQ(fit(following({-1, 0, 640, 0, 1, 0, 0, 0, 1}, 20, random_pairs(30))).inliers(), 20);
+  EXPECT_EQ(fit(with_inliers({-1, 0, 640, 0, 1, 0, 0, 0, 1}, 20, random_pairs(30))).inliers(), 20);
   const Pairs bow_tie{{0, 0, 0, 0}, {100, 0, 100, 0}, {100, 100, 0, 100}, {0, 100, 100, 100}};
   expect_no_model(fit(bow_tie), FitReason::degenerate);
 }
 
 TEST_P(Homography, ManyMatchesToOnePointAreOutliers) {
   for (const float jitter : {0.0F, 2.0F}) {
-    Pairs pairs = following(kShift, 13, random_pairs(40));
+    Pairs pairs = with_inliers(kShift, 13, random_pairs(40));
     for (auto& pair : std::span(pairs).subspan(13)) {
       pair.x2 = 300 + jitter * pair.x2 / 640;
       pair.y2 = 200 + jitter * pair.y2 / 480;
@@ -286,7 +287,8 @@ TEST_P(Homography, ManyMatchesToOnePointAreOutliers) {
 }
 
 TEST_P(Homography, TheLastEntryMayBeZero) {
-  const auto pairs = following({1, 0, 50, 0, 1, 20, 0.002, 0.001, 0}, 30, random_pairs<double>(30));
+  const auto pairs =
+      with_inliers({1, 0, 50, 0, 1, 20, 0.002, 0.001, 0}, 30, random_pairs<double>(30));
   const HomographyFit found = fit(pairs);
   EXPECT_LT(worst_error(found, pairs), 1e-7);
   EXPECT_NEAR(found.homography()[8], 0, 1e-10);
@@ -294,7 +296,7 @@ TEST_P(Homography, TheLastEntryMayBeZero) {
 }
 
 TEST_P(Homography, TurnsByExactlyARightAngle) {
-  const Pairs pairs = following({0, -1, 480, 1, 0, 0, 0, 0, 1}, 20, random_pairs(20));
+  const Pairs pairs = with_inliers({0, -1, 480, 1, 0, 0, 0, 0, 1}, 20, random_pairs(20));
   for (const MotionModel model : kModels) {
     for (const FitMethod method : kMethods) {
       const HomographyFit found = fit(pairs, {.model = model, .method = method});
@@ -322,7 +324,7 @@ TEST_P(Homography, DoublesKeepTheirPrecisionFarFromTheOrigin) {
   for (const double offset : {0.0, 1e6, 1e9}) {
     // Far out, a matrix of doubles itself cannot hold much perspective.
     const Matrix3 map = offset < 1e7 ? kTilt : Matrix3{0.9, 0.1, 20, -0.15, 1.1, 40, 0, 0, 1};
-    auto pairs = following(map, 40, random_pairs<double>(60));
+    auto pairs = with_inliers(map, 40, random_pairs<double>(60));
     for (auto& pair : pairs) {
       pair = {pair.x1 + offset, pair.y1 - offset, pair.x2 + 2 * offset, pair.y2 + offset};
     }
@@ -333,7 +335,7 @@ TEST_P(Homography, DoublesKeepTheirPrecisionFarFromTheOrigin) {
 }
 
 TEST_P(Homography, CoordinatesMayBeFarSmallerThanTheThreshold) {
-  Pairs pairs = following(kTilt, 12, random_pairs(12));
+  Pairs pairs = with_inliers(kTilt, 12, random_pairs(12));
   for (auto& pair : pairs) pair = {pair.x1 / 640, pair.y1 / 640, pair.x2 / 640, pair.y2 / 640};
   EXPECT_LT(worst_error(fit(pairs), pairs), 1e-5);
 }
@@ -341,7 +343,7 @@ TEST_P(Homography, CoordinatesMayBeFarSmallerThanTheThreshold) {
 TEST_P(Homography, RowsThatAreNotFiniteOrWildAreOutliers) {
   for (const float bad : {std::nanf(""), std::numeric_limits<float>::infinity(), -3e38F, 1e12F}) {
     for (const FitMethod method : kMethods) {
-      Pairs pairs = following(kTilt, 30, random_pairs(30));
+      Pairs pairs = with_inliers(kTilt, 30, random_pairs(30));
       pairs[0] = {bad, bad, bad, bad};
       pairs[8].y2 = bad;
       const HomographyFit found = fit(pairs, {.method = method});
@@ -352,7 +354,7 @@ TEST_P(Homography, RowsThatAreNotFiniteOrWildAreOutliers) {
   }
 }
 
-TEST_P(Homography, TheFinalFitUsesMatchesBeyondThePool) {
+TEST_P(Homography, TheFinalFitUsesMatchesBeyondTheSubset) {
   const auto planted = plant_matches({.count = 200'000, .inlier_share = 0.5});
   const HomographyFit found = fit(planted.matches, {.max_iterations = 500});
   EXPECT_LT(corner_error(found.homography(), planted.truth), 0.03);
@@ -364,7 +366,7 @@ TEST_P(Homography, ABatchGivesWhatSingleCallsGive) {
                                   {},
                                   plant_matches({.count = 201, .inlier_share = 0.15}).matches,
                                   random_pairs(30),
-                                  following(kTilt, 9, random_pairs(9))};
+                                  with_inliers(kTilt, 9, random_pairs(9))};
   const std::vector<float> distances(500, 1.0F);
   std::vector<FitProblem<float>> problems;
   problems.reserve(inputs.size());
@@ -383,7 +385,7 @@ TEST_P(Homography, ABatchGivesWhatSingleCallsGive) {
 }
 
 TEST_P(Homography, ABatchMayBeLongerThanASlice) {
-  const Pairs pairs = following(kTilt, 9, random_pairs(9));
+  const Pairs pairs = with_inliers(kTilt, 9, random_pairs(9));
   std::vector<FitProblem<float>> problems(1030);
   problems[1].matches = problems[1029].matches = pairs;
   const auto fits = HomographyEstimator(device(), {.max_iterations = 64}).estimate_batch(problems);
@@ -456,7 +458,7 @@ class TinyHomography : public Homography {};
 SACCADE_TEST_ON_ALL(TinyHomography);
 
 TEST_P(TinyHomography, RunsEveryKernel) {
-  const Pairs pairs = following(kTilt, 10, random_pairs(12));
+  const Pairs pairs = with_inliers(kTilt, 10, random_pairs(12));
   const std::vector<float> distances(12, 1.0F);
   // LMedS takes the search's longest path.
   EXPECT_EQ(fit(pairs, {.method = FitMethod::lmeds, .max_iterations = 8}, distances).inliers(), 10);

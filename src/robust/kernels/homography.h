@@ -1,29 +1,33 @@
-// The robust fit's program, and the second half of a wave: the best samples are optimised and
-// judged side by side, and the best of those gets the final fit.
+// The RANSAC estimator's program, and the second half of a round. The best hypotheses get local
+// optimisation (LO-RANSAC) and validation in parallel, and the best result gets the final fit.
 #pragma once
 
 #include "robust/kernels/search.h"
-#include "robust/kernels/verdict.h"
+#include "robust/kernels/validation.h"
 
 BEGIN_SHARED_CODE
 
-INT_CONSTANT(kFinalists, 16);
+// The most hypotheses of one problem that are locally optimised in a round.
+INT_CONSTANT(kLoRuns, 16);
 
-// The scratch of group_sums, which would fill the 32 kB, cut down to the rows in use.
+// The scratch of group_sums, in floats. Its full size would fill the 32 kB of local memory, so only
+// the rows in use are kept.
 INT_CONSTANT(kFitSumsScratch, kFitSumCount*(kMaxGroupSize + 1));
 
-// Leaves the sums over the pairs in `totals`, for the whole group.
-DEVICE void sum_pairs(const Refinement* state, const GLOBAL PointPair* pairs, int count,
+// Accumulates the normal equations over the pairs into `totals`, which the whole group may then
+// read.
+DEVICE void sum_pairs(const IrlsState* state, const GLOBAL PointPair* pairs, int count,
                       LOCAL float* scratch, LOCAL float* totals) {
   float sums[kFitSumCount];
   UNROLL for (int index = 0; index < kFitSumCount; ++index) sums[index] = 0.0f;
-  PointPair next = pairs[min_int(item_id(), count - 1)];  // It arrives during the sums before it.
+  // The prefetch overlaps each load with the arithmetic on the pair before it.
+  PointPair next = pairs[min_int(item_id(), count - 1)];
   for (int index = item_id(); index < count; index += group_size()) {
     const PointPair pair = next;
     next = pairs[min_int(index + group_size(), count - 1)];
-    const Point landed = landing(state->now.map, pair);
-    add_miss(&state->now, state->gate, landed.x, landed.y, pair.x2 - landed.x, pair.y2 - landed.y,
-             sums);
+    const Point transferred = landing(state->current.map, pair);
+    add_residual(&state->current, state->gate, transferred.x, transferred.y,
+                 pair.x2 - transferred.x, pair.y2 - transferred.y, sums);
   }
   const float total = group_sums(sums, kFitSumCount, scratch);
   if (item_id() < kFitSumCount) totals[item_id()] = total;
@@ -34,167 +38,175 @@ DEVICE void copy_sums(const LOCAL float* totals, float* sums) {
   UNROLL for (int index = 0; index < kFitSumCount; ++index) sums[index] = totals[index];
 }
 
-// The chunk with the best winner among every step-th; -1 if there is none.
-DEVICE int best_chunk(const LOCAL float* merits, int first, int step, int chunks) {
+// Returns the chunk with the highest score among every step-th, or -1 if none has a hypothesis.
+DEVICE int best_chunk(const LOCAL float* scores, int first, int step, int chunks) {
   int best = -1;
   float most = 0.0f;
   for (int chunk = first; chunk < chunks; chunk += step) {
-    if (merits[chunk] > most) {
-      most = merits[chunk];
+    if (scores[chunk] > most) {
+      most = scores[chunk];
       best = chunk;
     }
   }
   return best;
 }
 
-// The finalist's chunk, or -1 if another's sample is far better.
-DEVICE int promising_choice(const LOCAL float* merits, const LOCAL int* choices, int finalist) {
+// Returns the chunk whose hypothesis this LO run starts from, or -1 if it scores far below another
+// run's.
+DEVICE int lo_start_chunk(const LOCAL float* scores, const LOCAL int* choices, int lo_run) {
   float most = 0.0f;
-  for (int other = 0; other < kFinalists; ++other) {
-    if (choices[other] >= 0) most = fmaxf(merits[choices[other]], most);
+  for (int other = 0; other < kLoRuns; ++other) {
+    if (choices[other] >= 0) most = fmaxf(scores[choices[other]], most);
   }
-  const int chunk = choices[finalist];
-  return chunk >= 0 && merits[chunk] >= kPromisingShare * most ? chunk : -1;
+  const int chunk = choices[lo_run];
+  return chunk >= 0 && scores[chunk] >= kMinLoScoreRatio * most ? chunk : -1;
 }
 
-// The first work-item gets the verdict on the refinement's best. `tally` holds two ints.
-DEVICE int judge(const FitParams* request, const Refinement* state, const GLOBAL PointPair* pool,
-                 int size, LOCAL PointPair* witnesses, LOCAL int* scratch, LOCAL int* tally) {
+// Runs the degeneracy and NFA tests on the refinement's best model. The whole group calls it, but
+// only the first work-item's result is valid. `tally` holds two ints.
+DEVICE int validate_model(const FitParams* params, const IrlsState* state,
+                          const GLOBAL PointPair* subset, int size, LOCAL PointPair* inlier_sample,
+                          LOCAL int* scratch, LOCAL int* tally) {
   const PlaneMap map = state->best.map;
-  const float radius = trial_radius(request, state);
-  uint are_inliers = 0;  // A work-item has at most 32 of the pool's matches.
-  for (int turn = 0; turn * group_size() + item_id() < size; ++turn) {
-    if (squared_error(map, pool[turn * group_size() + item_id()]) < square(radius)) {
-      are_inliers |= 1U << turn;
+  const float radius = nfa_radius(params, state);
+  uint inlier_bits = 0;  // A bit mask, since a work-item has at most 32 of the matches.
+  for (int bit = 0; bit * group_size() + item_id() < size; ++bit) {
+    if (squared_error(map, subset[bit * group_size() + item_id()]) < square(radius)) {
+      inlier_bits |= 1U << bit;
     }
   }
   if (item_id() < 2) tally[item_id()] = 0;
-  Evidence evidence = {0, 0, 0, 0, 0};
-  int rank = group_exclusive_scan(count_bits(are_inliers), scratch, &evidence.inliers);
-  evidence.witnesses = min_int(evidence.inliers, kMaxWitnesses);
-  for (int index = item_id(); are_inliers != 0; index += group_size(), are_inliers >>= 1) {
-    const int slot = (are_inliers & 1U) != 0 ? witness_slot(rank++, evidence.inliers) : -1;
-    if (slot >= 0) witnesses[slot] = pool[index];
+  SupportStats stats = {0, 0, 0, 0, 0};
+  int rank = group_exclusive_scan(count_bits(inlier_bits), scratch, &stats.inliers);
+  stats.sampled_inliers = min_int(stats.inliers, kMaxSampledInliers);
+  for (int index = item_id(); inlier_bits != 0; index += group_size(), inlier_bits >>= 1) {
+    const int slot = (inlier_bits & 1U) != 0 ? inlier_sample_slot(rank++, stats.inliers) : -1;
+    if (slot >= 0) inlier_sample[slot] = subset[index];
   }
   group_barrier();
 
-  // The first team has the serial work, and the others share the rest.
-  const int helper = item_id() - kTeamSize;
+  // The first team runs the serial collinearity test, while the others count duplicates and chance
+  // hits.
+  const int worker = item_id() - kTeamSize;
   if (item_id() == 0) {
-    evidence.is_flat = is_flat(request, &state->best, witnesses, evidence, size, radius);
-  } else if (helper >= 0) {
-    int misses = 0;
-    for (int number = helper; number < swap_count(size); number += group_size() - kTeamSize) {
-      const Swap swap = draw_swap(pool, size, number);
-      misses += count_miss(squared_error(map, swap.pair), swap.gap, radius);
+    stats.is_collinear =
+        is_support_collinear(params, &state->best, inlier_sample, stats, size, radius);
+  } else if (worker >= 0) {
+    int chance_hits = 0;
+    for (int number = worker; number < null_pair_count(size); number += group_size() - kTeamSize) {
+      const NullPair null_pair = draw_null_pair(subset, size, number);
+      chance_hits += packed_hits(squared_error(map, null_pair.pair), null_pair.gap, radius);
     }
-    if (helper < evidence.witnesses && is_repeat(witnesses, helper, radius)) {
+    if (worker < stats.sampled_inliers && is_duplicate_inlier(inlier_sample, worker, radius)) {
       atomic_add_int(&tally[0], 1);
     }
-    if (misses > 0) atomic_add_int(&tally[1], misses);
+    if (chance_hits > 0) atomic_add_int(&tally[1], chance_hits);
   }
   group_barrier();
-  evidence.repeats = tally[0];
-  evidence.misses = tally[1];
-  return find_flaw(request, evidence, size, radius);
+  stats.duplicates = tally[0];
+  stats.chance_hits = tally[1];
+  return rejection_reason(params, stats, size, radius);
 }
 
-// A group owns one finalist: the best sample of every kFinalists-th chunk.
-KERNEL optimise_finalists(const GLOBAL FitParams* requests, const GLOBAL PointPair* pools,
-                          const GLOBAL int* counts, const GLOBAL Candidate* winners,
-                          GLOBAL Candidate* finalists) {
+// A group owns one LO run, which starts from the best hypothesis of every kLoRuns-th chunk. Its
+// work-items share out the matches.
+KERNEL optimize_locally(const GLOBAL FitParams* all_params, const GLOBAL PointPair* subsets,
+                        const GLOBAL int* counts, const GLOBAL Hypothesis* chunk_bests,
+                        GLOBAL Hypothesis* lo_results) {
   await_earlier_launches();
   LOCAL_STORAGE float scratch[kFitSumsScratch];
   LOCAL_STORAGE float totals[kFitSumCount];
-  LOCAL_STORAGE float merits[kMaxChunks];
+  LOCAL_STORAGE float scores[kMaxChunks];
   LOCAL_STORAGE int scan_scratch[kMaxGroupSize];
   LOCAL_STORAGE int tally[2];
-  LOCAL_STORAGE int choices[kFinalists];
-  LOCAL_STORAGE PointPair witnesses[kMaxWitnesses];
-  LOCAL_STORAGE Refinement shared;
-  for (int task = group_id(); task < requests->problem_count * kFinalists; task += group_count()) {
-    const int problem = task / kFinalists;
-    const FitParams request = requests[problem];
-    const int size = pool_size(counts[problem]);
-    const int chunks = size < request.sample_size ? 0 : chunk_count(&request);
-    const GLOBAL PointPair* pool = pools + request.first;
+  LOCAL_STORAGE int choices[kLoRuns];
+  LOCAL_STORAGE PointPair inlier_sample[kMaxSampledInliers];
+  LOCAL_STORAGE IrlsState shared;
+  for (int task = group_id(); task < all_params->problem_count * kLoRuns; task += group_count()) {
+    const int problem = task / kLoRuns;
+    const FitParams params = all_params[problem];
+    const int size = subset_size(counts[problem]);
+    const int chunks = size < params.sample_size ? 0 : chunk_count(&params);
+    const GLOBAL PointPair* subset = subsets + params.first;
 
     group_barrier();
-    if (item_id() < chunks) merits[item_id()] = winners[problem * kMaxChunks + item_id()].merit;
+    if (item_id() < chunks) scores[item_id()] = chunk_bests[problem * kMaxChunks + item_id()].score;
     group_barrier();
-    if (item_id() < kFinalists)
-      choices[item_id()] = best_chunk(merits, item_id(), kFinalists, chunks);
+    if (item_id() < kLoRuns) choices[item_id()] = best_chunk(scores, item_id(), kLoRuns, chunks);
     group_barrier();
     if (item_id() == 0) {
-      const int chunk = promising_choice(merits, choices, task % kFinalists);
-      shared = start_local(chunk < 0 ? no_candidate() : winners[problem * kMaxChunks + chunk]);
-      finalists[task] = shared.best;
+      const int chunk = lo_start_chunk(scores, choices, task % kLoRuns);
+      shared = start_lo(chunk < 0 ? no_hypothesis() : chunk_bests[problem * kMaxChunks + chunk]);
+      lo_results[task] = shared.best;
     }
     group_barrier();
-    if (shared.best.merit == 0.0f) continue;
+    if (shared.best.score == 0.0f) continue;
 
-    for (int pass = 0; pass < kLocalPasses; ++pass) {
-      Refinement state = shared;
-      sum_pairs(&state, pool, size, scratch, totals);
+    for (int pass = 0; pass < kLoPasses; ++pass) {
+      IrlsState state = shared;
+      sum_pairs(&state, subset, size, scratch, totals);
       // Any one work-item will do. PoCL 3.1 loses the branch if it is the same one in every pass.
       if (item_id() == pass) {
         float sums[kFitSumCount];
         copy_sums(totals, sums);
-        advance_local(&request, pass, sums, &state);
+        advance_lo(&params, pass, sums, &state);
         shared = state;
       }
       group_barrier();
     }
-    Refinement state = shared;
-    state.best.flaw = judge(&request, &state, pool, size, witnesses, scan_scratch, tally);
-    if (item_id() == 0) finalists[task] = state.best;
+    IrlsState state = shared;
+    state.best.rejection =
+        validate_model(&params, &state, subset, size, inlier_sample, scan_scratch, tally);
+    if (item_id() == 0) lo_results[task] = state.best;
     group_barrier();
   }
 }
 
-// A group owns a problem: it keeps the best model of all the waves, and fits it to every match.
-KERNEL finish_fits(const GLOBAL FitParams* requests, const GLOBAL PointPair* matches,
-                   const GLOBAL int* counts, const GLOBAL Candidate* finalists,
+// A group owns a problem. It keeps the best model of all rounds so far, and refines it on every
+// match by IRLS. Its work-items share out the matches.
+KERNEL finish_fits(const GLOBAL FitParams* all_params, const GLOBAL PointPair* matches,
+                   const GLOBAL int* counts, const GLOBAL Hypothesis* lo_results,
                    GLOBAL FitReport* reports) {
   await_earlier_launches();
   LOCAL_STORAGE float scratch[kFitSumsScratch];
   LOCAL_STORAGE float totals[kFitSumCount];
-  LOCAL_STORAGE Candidate rivals[kFinalists];
-  LOCAL_STORAGE Refinement shared;
-  for (int problem = group_id(); problem < requests->problem_count; problem += group_count()) {
-    const FitParams request = requests[problem];
+  LOCAL_STORAGE Hypothesis contenders[kLoRuns];
+  LOCAL_STORAGE IrlsState shared;
+  for (int problem = group_id(); problem < all_params->problem_count; problem += group_count()) {
+    const FitParams params = all_params[problem];
     const int count = counts[problem];
     group_barrier();
-    if (item_id() < kFinalists) rivals[item_id()] = finalists[problem * kFinalists + item_id()];
+    if (item_id() < kLoRuns) contenders[item_id()] = lo_results[problem * kLoRuns + item_id()];
     group_barrier();
     if (item_id() == 0) {
-      Candidate best = request.drawn > 0 ? reports[problem].best : no_candidate();
-      for (int rival = 0; rival < kFinalists; ++rival) {
-        if (is_better(rivals[rival], best)) best = rivals[rival];
+      Hypothesis best = params.samples_drawn > 0 ? reports[problem].best : no_hypothesis();
+      for (int contender = 0; contender < kLoRuns; ++contender) {
+        if (is_better(contenders[contender], best)) best = contenders[contender];
       }
-      Refinement start;
-      start_final(&request, &best, &start);
+      IrlsState start;
+      start_final(&params, &best, &start);
       shared = start;
     }
     group_barrier();
 
-    const bool is_found = request.wave > 0 && shared.best.flaw == kFitIsSound;
+    const bool is_found = params.round_size > 0 && shared.best.rejection == kFitAccepted;
     float sums[kFitSumCount];
-    for (int pass = 0; pass < (is_found ? kMostFinalPasses : 0); ++pass) {
-      Refinement state = shared;
+    for (int pass = 0; pass < (is_found ? kMaxFinalPasses : 0); ++pass) {
+      IrlsState state = shared;
       if (state.is_done) break;
-      sum_pairs(&state, matches + request.first, count, scratch, totals);
+      sum_pairs(&state, matches + params.first, count, scratch, totals);
       if (item_id() == pass) {
         copy_sums(totals, sums);
-        advance_final(&request, pass, sums, &state);
+        advance_final(&params, pass, sums, &state);
         shared = state;
       }
       group_barrier();
     }
-    if (item_id() == 0 && request.wave > 0) {
-      const Refinement state = shared;
+    if (item_id() == 0 && params.round_size > 0) {
+      const IrlsState state = shared;
       FitReport report;
-      conclude(&request, &state.best, pool_size(count), request.drawn + request.wave, &report);
+      apply_stopping_rule(&params, &state.best, subset_size(count),
+                          params.samples_drawn + params.round_size, &report);
       if (is_found) {
         copy_sums(totals, sums);
         report_final_fit(&state, sums, &report);

@@ -1,13 +1,14 @@
-// A Gauss-Newton step on the errors in the second image. The map H becomes (I + D) H, where D acts
-// on the second image in the candidate's frame. So no entry of H is special, and the normal
-// equations hold only moments of the landing points (u, v).
+// A weighted Gauss-Newton step on the transfer errors in the second image. The update is
+// compositional: H becomes (I + D) H, where D acts on the hypothesis's normalised coordinates. So
+// no entry of H is fixed, and the normal equations hold only moments of the transferred points (u,
+// v).
 #pragma once
 
 #include "robust/kernels/model.h"
 
 BEGIN_SHARED_CODE
 
-// Weighted sums over the matches; (X, Y) is the error, and Q is uu + vv.
+// The indices of the weighted sums over the matches. (X, Y) is the residual, and Q is uu + vv.
 enum {
   kWeight,
   kU,
@@ -30,14 +31,15 @@ enum {
   kY,
   kRadialU,  // (Xu + Yv) u
   kRadialV,
-  kWeightedSquares,  // Of the errors' lengths at the gate.
-  // Over the inliers, with no weights.
+  kWeightedSquares,  // The squared residuals, in the gate's metric.
+  // The last two are unweighted sums over the inliers.
   kInlierCount,
   kInlierSquares,
   kFitSumCount
 };
 
-// Adds a match to the sums before kWeightedSquares. A macro, so that it serves floats and vectors.
+// Adds a match to the sums before kWeightedSquares. It is a macro so that it serves both floats and
+// SIMD vectors.
 #define ADD_TO_NORMAL_EQUATIONS(Number, sums, weight, u, v, x, y) \
   do {                                                            \
     const Number wu = (weight) * (u);                             \
@@ -70,28 +72,31 @@ enum {
     (sums)[kRadialV] += wv * radial;                              \
   } while (0)
 
-// Which misses get weight: those whose squared length, xx x^2 + xy x y + yy y^2, is below cutoff^2.
+// An elliptical gate. A residual (x, y) gets weight only if its squared Mahalanobis length, xx x^2
+// + xy x y + yy y^2, is below cutoff^2.
 typedef struct {
   float cutoff;
   float xx, xy, yy;
 } Gate;
 
-DEVICE Gate round_gate(float cutoff) {
+DEVICE Gate circular_gate(float cutoff) {
   const Gate gate = {cutoff, 1.0f, 0.0f, 1.0f};
   return gate;
 }
 
+// The greatest ratio of the gate's long axis to its short one.
 CONSTANT float kMaxGateElongation = 8.0f;
 
-// Noise in the first image is stretched by the map's Jacobian J, so misses scatter as I + J J'. The
-// gate has that shape at the inliers' centre, and `cutoff` is its shorter radius.
-DEVICE Gate final_gate(const FitParams* request, const Candidate* candidate, float cutoff) {
-  // RANSAC is asked for the most matches within a round threshold.
-  if (request->method == kByCount) return round_gate(cutoff);
-  const Point x = minus(candidate->map.x, scaled(candidate->map.w, candidate->centre_x));
-  const Point y = minus(candidate->map.y, scaled(candidate->map.w, candidate->centre_y));
+// Noise in the first image is stretched by the map's Jacobian J, so the residuals' covariance is
+// proportional to I + J J'. The gate has that shape at the inliers' centroid, and `cutoff` is its
+// shorter radius.
+DEVICE Gate final_gate(const FitParams* params, const Hypothesis* hypothesis, float cutoff) {
+  // Plain RANSAC maximises the number of matches within a circular threshold.
+  if (params->method == kMethodRansac) return circular_gate(cutoff);
+  const Point x = minus(hypothesis->map.x, scaled(hypothesis->map.w, hypothesis->centre_x));
+  const Point y = minus(hypothesis->map.y, scaled(hypothesis->map.w, hypothesis->centre_y));
   const Point source = cross_product(x, y);
-  const float w = dot_product(candidate->map.w, source) / source.z;
+  const float w = dot_product(hypothesis->map.w, source) / source.z;
   const float xx = square(w) + square(x.x) + square(x.y);
   const float xy = x.x * y.x + x.y * y.y;
   const float yy = square(w) + square(y.x) + square(y.y);
@@ -102,31 +107,34 @@ DEVICE Gate final_gate(const FitParams* request, const Candidate* candidate, flo
   return gate;
 }
 
-// Adds a match that lands at (x, y) and misses by (miss_x, miss_y). Its weight, (1 - r^4)^2 at r
-// cutoffs, is flatter than Tukey's biweight, so that it takes almost nothing from true matches.
-DEVICE void add_miss(const Candidate* candidate, Gate gate, float x, float y, float miss_x,
-                     float miss_y, float* sums) {
-  const float squares = square(miss_x) + square(miss_y);
-  const float gated = (gate.xx * miss_x + gate.xy * miss_y) * miss_x + gate.yy * square(miss_y);
-  const float room = 1.0f - square(gated * (1.0f / square(gate.cutoff)));
-  if (room > 0.0f) {
-    const float weight = square(room);
-    const float scale = candidate->scale;
-    const float u = (x - candidate->centre_x) * scale;
-    const float v = (y - candidate->centre_y) * scale;
-    ADD_TO_NORMAL_EQUATIONS(float, sums, weight, u, v, miss_x* scale, miss_y* scale);
+// Adds a match whose first point transfers to (x, y). Its IRLS weight is (1 - r^4)^2, where r is
+// the residual's length in cutoffs. That is flatter than Tukey's biweight, so it barely
+// down-weights true matches.
+DEVICE void add_residual(const Hypothesis* hypothesis, Gate gate, float x, float y,
+                         float residual_x, float residual_y, float* sums) {
+  const float squares = square(residual_x) + square(residual_y);
+  const float gated =
+      (gate.xx * residual_x + gate.xy * residual_y) * residual_x + gate.yy * square(residual_y);
+  const float taper = 1.0f - square(gated * (1.0f / square(gate.cutoff)));
+  if (taper > 0.0f) {
+    const float weight = square(taper);
+    const float scale = hypothesis->scale;
+    const float u = (x - hypothesis->centre_x) * scale;
+    const float v = (y - hypothesis->centre_y) * scale;
+    ADD_TO_NORMAL_EQUATIONS(float, sums, weight, u, v, residual_x* scale, residual_y* scale);
     sums[kWeightedSquares] += weight * gated;
   }
-  if (squares < square(candidate->radius)) {
+  if (squares < square(hypothesis->radius)) {
     sums[kInlierCount] += 1.0f;
     sums[kInlierSquares] += squares;
   }
 }
 
-// Keeps directions that the points barely fix from amplifying rounding errors.
+// Levenberg-Marquardt damping, as a factor on diagonal terms. It keeps weakly constrained
+// directions from amplifying rounding errors.
 CONSTANT float kFitDamping = 1.00001f;
 
-// The inverse of the Cholesky factor of the moments of (u, v, 1), as a map.
+// The inverse of the Cholesky factor of the moment matrix of (u, v, 1).
 DEVICE PlaneMap whitening(const float* sums) {
   const float mean_u = sums[kU] / sums[kWeight];
   const float mean_v = sums[kV] / sums[kWeight];
@@ -185,42 +193,43 @@ DEVICE PlaneMap projective_step(const float* sums, bool has_perspective) {
   return step;
 }
 
-// What to add to the candidate's map; zeros if the sums do not fix one.
-DEVICE PlaneMap correction(const Candidate* candidate, int sample_size, const float* sums) {
+// Returns the update to add to the hypothesis's matrix, or zeros if the system is singular.
+DEVICE PlaneMap gauss_newton_update(const Hypothesis* hypothesis, int sample_size,
+                                    const float* sums) {
   const PlaneMap step = sample_size == kSimilaritySample
                             ? similarity_step(sums)
                             : projective_step(sums, sample_size == kHomographySample);
   const float size =
       dot_product(step.x, step.x) + dot_product(step.y, step.y) + dot_product(step.w, step.w);
-  // No true step is this large, and NaN fails too.
+  // A valid step is never this large. NaN fails the test too.
   if (size < 1.0f) {
-    const PlaneMap map = candidate->map;
-    const PlaneMap framed = {
-        scaled(minus(map.x, scaled(map.w, candidate->centre_x)), candidate->scale),
-        scaled(minus(map.y, scaled(map.w, candidate->centre_y)), candidate->scale), map.w};
-    const Point w = row_times(step.w, framed);
-    const float spread = 1.0f / candidate->scale;
+    const PlaneMap map = hypothesis->map;
+    const PlaneMap normalised = {
+        scaled(minus(map.x, scaled(map.w, hypothesis->centre_x)), hypothesis->scale),
+        scaled(minus(map.y, scaled(map.w, hypothesis->centre_y)), hypothesis->scale), map.w};
+    const Point w = row_times(step.w, normalised);
+    const float spread = 1.0f / hypothesis->scale;
     const PlaneMap change = {
-        plus(scaled(row_times(step.x, framed), spread), scaled(w, candidate->centre_x)),
-        plus(scaled(row_times(step.y, framed), spread), scaled(w, candidate->centre_y)), w};
+        plus(scaled(row_times(step.x, normalised), spread), scaled(w, hypothesis->centre_x)),
+        plus(scaled(row_times(step.y, normalised), spread), scaled(w, hypothesis->centre_y)), w};
     return change;
   }
-  return no_candidate().map;
+  return no_hypothesis().map;
 }
 
-// Takes the step, and moves the frame to the weighted points.
-DEVICE void improve(Candidate* candidate, int sample_size, const float* sums) {
-  const PlaneMap change = correction(candidate, sample_size, sums);
-  candidate->map.x = plus(candidate->map.x, change.x);
-  candidate->map.y = plus(candidate->map.y, change.y);
-  candidate->map.w = plus(candidate->map.w, change.w);
+// Applies the update, and normalises again about the weighted points.
+DEVICE void apply_gauss_newton_step(Hypothesis* hypothesis, int sample_size, const float* sums) {
+  const PlaneMap change = gauss_newton_update(hypothesis, sample_size, sums);
+  hypothesis->map.x = plus(hypothesis->map.x, change.x);
+  hypothesis->map.y = plus(hypothesis->map.y, change.y);
+  hypothesis->map.w = plus(hypothesis->map.w, change.w);
   const float mean_u = sums[kU] / sums[kWeight];
   const float mean_v = sums[kV] / sums[kWeight];
   const float variance = (sums[kUU] + sums[kVV]) / sums[kWeight] - square(mean_u) - square(mean_v);
   if (variance > 1e-4f) {
-    candidate->centre_x += mean_u / candidate->scale;
-    candidate->centre_y += mean_v / candidate->scale;
-    candidate->scale *= rsqrtf(variance);
+    hypothesis->centre_x += mean_u / hypothesis->scale;
+    hypothesis->centre_y += mean_v / hypothesis->scale;
+    hypothesis->scale *= rsqrtf(variance);
   }
 }
 

@@ -1,4 +1,4 @@
-// What the host and the kernels of the robust fit tell each other. All lengths are in pixels.
+// The data that the host and the kernels of the RANSAC estimator share. Lengths are in pixels.
 #pragma once
 
 #include "runtime/dialect/geometry.h"
@@ -10,48 +10,49 @@ typedef struct ALIGNED_16 {
 } PointPair;
 ASSERT_SIZE(PointPair, 16);
 
-// A 3x3 matrix by its rows: nine floats.
+// A homography, affine map or similarity, as the rows of its 3x3 matrix.
 typedef struct {
   Point x, y, w;
 } PlaneMap;
 ASSERT_SIZE(PlaneMap, 36);
 
-// The values of the public FitMethod, FitStatus and FitReason.
-enum { kByCloseness, kByCount, kByMedian };
+// These have the values of the public FitMethod, FitStatus and FitReason.
+enum { kMethodMsac, kMethodRansac, kMethodLmeds };
 enum { kFitFound, kFitOutOfIterations, kFitNoModel };
-enum { kFitIsSound, kTooFewMatches, kDegenerateFit, kChanceSupport };
+enum { kFitAccepted, kTooFewMatches, kDegenerateFit, kChanceSupport };
 
-// A model is known by the size of its minimal sample.
+// The size of a minimal sample, which also identifies the motion model.
 enum { kSimilaritySample = 2, kAffineSample = 3, kHomographySample = 4 };
 
-// One problem, and the wave of samples that this run draws for it.
+// One problem, and the round of samples that one run of the plan draws for it.
 typedef struct {
-  int problem_count;  // Of the whole batch.
-  int first;          // Where its matches and distances start.
+  int problem_count;  // The number of problems in the batch.
+  int first;          // The index of its first match and first distance.
   int has_distances;
   int sample_size;
   int method;
   uint seed;
   int max_iterations;
-  int drawn;  // By earlier runs.
-  int wave;   // 0 leaves the problem and its report alone.
+  int samples_drawn;  // The samples that earlier rounds drew.
+  int round_size;     // The samples to draw now. With 0, the problem's report is left alone.
   float threshold;
-  float min_height;  // A sample with a flatter triangle counts as collinear.
-  float min_radius;  // Errors below this are rounding.
+  float min_height;  // A sample with a triangle lower than this counts as collinear.
+  float min_radius;  // The least inlier radius. Smaller errors are rounding.
 } FitParams;
 ASSERT_SIZE(FitParams, 48);
 
+// A model and how well the matches support it.
 typedef struct {
   PlaneMap map;
-  // Where its inliers lie in the second image, and 1 over their spread: least squares is well
-  // conditioned in that frame.
+  // The centroid of its inliers in the second image, and 1 over their spread. This normalisation
+  // (Hartley's) keeps least squares well conditioned.
   float centre_x, centre_y, scale;
-  float merit;   // Higher is better, and 0 is no candidate.
-  float radius;  // Of its inliers.
-  int inliers;   // Within the pool.
-  int flaw;      // kFitIsSound, or why it is no answer.
-} Candidate;
-ASSERT_SIZE(Candidate, 64);
+  float score;    // The MSAC score, the inlier count or 1 / median error. 0 means no model.
+  float radius;   // An inlier's transfer error is below this.
+  int inliers;    // The count within the subset.
+  int rejection;  // kFitAccepted, or the FitReason for which validation rejected it.
+} Hypothesis;
+ASSERT_SIZE(Hypothesis, 64);
 
 typedef struct {
   PlaneMap map;  // From the first image to the second, with w near 1 at the inliers; or zeros.
@@ -59,35 +60,37 @@ typedef struct {
   int reason;
   int inliers;
   float residual;
-  float cutoff;  // Of the last weights.
+  float cutoff;  // The robust kernel's cutoff in the last IRLS pass.
   int iterations;
-  int is_unsure;  // Whether another wave is called for, and allowed.
-  Candidate best;
+  int needs_more_samples;  // The stopping rule is not met, and max_iterations is not reached.
+  Hypothesis best;
 } FitReport;
 ASSERT_SIZE(FitReport, 128);
 
-// Samples are drawn from, and scored on, a pool: this many of the matches at most, best first.
-INT_CONSTANT(kMaxPool, 8192);
+// Samples are drawn from, and scored on, a subset of at most this many matches. If there are
+// descriptor distances, it is sorted by them, least first.
+INT_CONSTANT(kMaxSubsetSize, 8192);
 
-DEVICE int pool_stride(int matches) { return max_int(divide_up(matches, kMaxPool), 1); }
-DEVICE int pool_size(int matches) { return matches / pool_stride(matches); }
+DEVICE int subset_stride(int matches) { return max_int(divide_up(matches, kMaxSubsetSize), 1); }
+DEVICE int subset_size(int matches) { return matches / subset_stride(matches); }
 
-// Wellons' lowbias32.
-DEVICE uint scrambled(uint bits) {
+// Wellons' lowbias32 integer hash.
+DEVICE uint hash32(uint bits) {
   bits = (bits ^ (bits >> 16)) * 0x7feb352dU;
   bits = (bits ^ (bits >> 15)) * 0x846ca68bU;
   return bits ^ (bits >> 16);
 }
 
-// One match out of each run of `stride`, at random, since input may have a period.
-DEVICE int pooled_match(int index, int stride) {
-  return stride == 1 ? index : index * stride + (int)(scrambled(index) % (uint)stride);
+// Stratified sampling: one random match out of each run of `stride`, because a regular step could
+// alias with a period in the input.
+DEVICE int subset_match(int index, int stride) {
+  return stride == 1 ? index : index * stride + (int)(hash32(index) % (uint)stride);
 }
 
-// Puts NaN last.
+// Makes NaN sort last.
 DEVICE float sortable_distance(float distance) { return fminf(distance, 3e38f); }
 
-// Where the first point lands, as (x, y, 1 / w).
+// Transfers the pair's first point to the second image, and returns (x, y, 1 / w).
 DEVICE Point landing(PlaneMap map, PointPair pair) {
   const float inverse_w = 1.0f / (map.w.x * pair.x1 + (map.w.y * pair.y1 + map.w.z));
   return point((map.x.x * pair.x1 + (map.x.y * pair.y1 + map.x.z)) * inverse_w,
@@ -95,19 +98,19 @@ DEVICE Point landing(PlaneMap map, PointPair pair) {
 }
 
 DEVICE float squared_error(PlaneMap map, PointPair pair) {
-  const Point landed = landing(map, pair);
-  return square(pair.x2 - landed.x) + square(pair.y2 - landed.y);
+  const Point transferred = landing(map, pair);
+  return square(pair.x2 - transferred.x) + square(pair.y2 - transferred.y);
 }
 
-DEVICE Candidate no_candidate(void) {
-  const Candidate none = {{{0, 0, 0}, {0, 0, 0}, {0, 0, 0}}, 0, 0, 0, 0, 0, 0, kDegenerateFit};
+DEVICE Hypothesis no_hypothesis(void) {
+  const Hypothesis none = {{{0, 0, 0}, {0, 0, 0}, {0, 0, 0}}, 0, 0, 0, 0, 0, 0, kDegenerateFit};
   return none;
 }
 
-// A sound model beats a flawed one whatever their merits.
-DEVICE bool is_better(Candidate one, Candidate other) {
-  const bool is_sound = one.flaw == kFitIsSound;
-  return is_sound != (other.flaw == kFitIsSound) ? is_sound : one.merit > other.merit;
+// An accepted model beats a rejected one whatever their scores.
+DEVICE bool is_better(Hypothesis one, Hypothesis other) {
+  const bool is_accepted = one.rejection == kFitAccepted;
+  return is_accepted != (other.rejection == kFitAccepted) ? is_accepted : one.score > other.score;
 }
 
 END_SHARED_CODE

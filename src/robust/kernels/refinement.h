@@ -1,5 +1,6 @@
-// The two schedules of reweighted least squares. A back end sums the matches under `now` and
-// `gate`, hands the sums to an advance_ function, and repeats.
+// Iteratively reweighted least squares (IRLS), on two schedules: LO-RANSAC's local optimisation and
+// the final fit. A back end calls a start_ function. Then, for each pass, it accumulates the normal
+// equations under `current` and `gate`, and hands them to the matching advance_ function.
 #pragma once
 
 #include "robust/kernels/least_squares.h"
@@ -7,95 +8,103 @@
 
 BEGIN_SHARED_CODE
 
-INT_CONSTANT(kLocalPasses, 8);
-INT_CONSTANT(kMostFinalPasses, 8);
+// The number of IRLS passes in a local optimisation.
+INT_CONSTANT(kLoPasses, 8);
+// The most IRLS passes in the final fit.
+INT_CONSTANT(kMaxFinalPasses, 8);
 
-// A sample with less than this share of the best one's merit is not worth optimising.
-CONSTANT float kPromisingShare = 0.5f;
+// A hypothesis is locally optimised only if it scores at least this fraction of the best one's
+// score.
+CONSTANT float kMinLoScoreRatio = 0.5f;
 
-// At this cutoff, in sigmas, the weights lose under 0.5% of least squares' accuracy.
+// The final fit's cutoff, in sigmas of the noise. With it, the weights lose under 0.5% of the
+// accuracy of plain least squares.
 CONSTANT float kCutoffSigmas = 7.0f;
+// The upper limit of that cutoff, in inlier radii.
 CONSTANT float kMaxCutoffRadii = 3.0f;
-CONSTANT float kSettledShare = 0.01f;
+// The final fit has converged when the cutoff changes by less than this fraction, and the step is
+// less than this fraction of the estimate's standard error.
+CONSTANT float kConvergenceRatio = 0.01f;
 
 typedef struct {
-  Candidate now;
+  Hypothesis current;
   Gate gate;
-  Candidate best;  // Of the local passes.
+  Hypothesis best;  // The best model of the local optimisation so far.
   float best_score;
-  float best_squares;  // Its inliers' squared errors.
-  int is_done;         // Of the final fit.
-} Refinement;
+  float best_squares;  // The sum of its inliers' squared errors.
+  int is_done;         // Whether the final fit has ended.
+} IrlsState;
 
-// Local optimisation (Lebeda et al. 2012) starts wide, since a noisy sample's model is right only
-// near the sample.
-DEVICE float local_cutoff(float radius, int pass) {
+// The cutoff of local optimisation (Lebeda et al. 2012) starts wide and shrinks, because a model
+// from a noisy minimal sample is accurate only near that sample.
+DEVICE float lo_cutoff(float radius, int pass) {
   return radius * fmaxf(4.0f - 0.5f * (float)pass, 1.5f);
 }
 
-DEVICE Refinement start_local(Candidate sample) {
-  const Refinement start = {sample, round_gate(local_cutoff(sample.radius, 0)), sample, -1.0f, 0.0f,
-                            0};
+DEVICE IrlsState start_lo(Hypothesis sample) {
+  const IrlsState start = {sample, circular_gate(lo_cutoff(sample.radius, 0)), sample, -1.0f, 0.0f,
+                           0};
   return start;
 }
 
-DEVICE void advance_local(const FitParams* request, int pass, const float* sums,
-                          Refinement* state) {
-  // MSAC: an inlier earns 1 - (error / radius)^2.
-  const float closeness = sums[kInlierCount] - sums[kInlierSquares] / square(state->now.radius);
-  const float score = request->method == kByCount ? sums[kInlierCount] : closeness;
+DEVICE void advance_lo(const FitParams* params, int pass, const float* sums, IrlsState* state) {
+  // In the MSAC score, an inlier earns 1 - (error / radius)^2.
+  const float msac_score =
+      sums[kInlierCount] - sums[kInlierSquares] / square(state->current.radius);
+  const float score = params->method == kMethodRansac ? sums[kInlierCount] : msac_score;
   if (score >= state->best_score) {
-    state->best = state->now;
+    state->best = state->current;
     state->best.inliers = (int)sums[kInlierCount];
-    if (request->method != kByMedian) state->best.merit = score;
+    if (params->method != kMethodLmeds) state->best.score = score;
     state->best_score = score;
     state->best_squares = sums[kInlierSquares];
   }
-  improve(&state->now, request->sample_size, sums);
-  state->gate.cutoff = local_cutoff(state->now.radius, pass + 1);
+  apply_gauss_newton_step(&state->current, params->sample_size, sums);
+  state->gate.cutoff = lo_cutoff(state->current.radius, pass + 1);
 }
 
-DEVICE void start_final(const FitParams* request, const Candidate* best, Refinement* state) {
-  state->now = *best;
+DEVICE void start_final(const FitParams* params, const Hypothesis* best, IrlsState* state) {
+  state->current = *best;
   state->best = *best;
   state->is_done = 0;
-  state->gate = final_gate(request, best, best->radius);
+  state->gate = final_gate(params, best, best->radius);
 }
 
-// The final fit takes its cutoff from the noise that it finds, so the threshold hardly matters.
-DEVICE float final_cutoff(const FitParams* request, const float* sums, const Refinement* state) {
-  const float spare = sums[kWeight] - (float)request->sample_size;
-  if (!(spare > 1.0f)) return state->gate.cutoff;
-  // A second motion just beyond the threshold would inflate the first estimate, and with it the
-  // gate. A lone outlier within the threshold inflates the second.
-  const float at_gate = sums[kWeightedSquares] / spare;
-  const float of_inliers =
-      sums[kInlierSquares] / fmaxf(sums[kInlierCount] - (float)request->sample_size, 1.0f);
-  const float sigma = sqrtf(0.5f * fminf(at_gate, of_inliers));
-  return fmaxf(fminf(kCutoffSigmas * sigma, kMaxCutoffRadii * state->now.radius),
-               request->min_radius);
+// The final fit takes its cutoff from the estimated noise, so the threshold hardly matters.
+DEVICE float final_cutoff(const FitParams* params, const float* sums, const IrlsState* state) {
+  const float redundancy = sums[kWeight] - (float)params->sample_size;
+  if (!(redundancy > 1.0f)) return state->gate.cutoff;
+  // Sigma is the lesser of two estimates. A second motion just beyond the threshold would inflate
+  // the first, and with it the gate. A lone outlier within the threshold inflates the second.
+  const float gated_mean_square = sums[kWeightedSquares] / redundancy;
+  const float inlier_mean_square =
+      sums[kInlierSquares] / fmaxf(sums[kInlierCount] - (float)params->sample_size, 1.0f);
+  const float sigma = sqrtf(0.5f * fminf(gated_mean_square, inlier_mean_square));
+  return fmaxf(fminf(kCutoffSigmas * sigma, kMaxCutoffRadii * state->current.radius),
+               params->min_radius);
 }
 
-// Whether the next step would be under kSettledShare of the error that the noise leaves anyway.
-DEVICE bool is_settled(const Candidate* candidate, int sample_size, const float* sums) {
-  float pull = square(sums[kX]) + square(sums[kY]) + square(sums[kXU] + sums[kYV]) +
-               square(sums[kYU] - sums[kXV]);
+// Whether the next step, judged by the gradient, would be under kConvergenceRatio of the estimate's
+// standard error.
+DEVICE bool has_converged(const Hypothesis* hypothesis, int sample_size, const float* sums) {
+  float squared_gradient = square(sums[kX]) + square(sums[kY]) + square(sums[kXU] + sums[kYV]) +
+                           square(sums[kYU] - sums[kXV]);
   if (sample_size != kSimilaritySample) {
-    pull += square(sums[kXU] - sums[kYV]) + square(sums[kYU] + sums[kXV]);
+    squared_gradient += square(sums[kXU] - sums[kYV]) + square(sums[kYU] + sums[kXV]);
   }
-  if (sample_size == kHomographySample) pull += square(sums[kRadialU]) + square(sums[kRadialV]);
-  return pull < square(kSettledShare * candidate->scale) * sums[kWeightedSquares];
+  if (sample_size == kHomographySample)
+    squared_gradient += square(sums[kRadialU]) + square(sums[kRadialV]);
+  return squared_gradient < square(kConvergenceRatio * hypothesis->scale) * sums[kWeightedSquares];
 }
 
-// The last pass only measures.
-DEVICE void advance_final(const FitParams* request, int pass, const float* sums,
-                          Refinement* state) {
-  const float cutoff = final_cutoff(request, sums, state);
-  state->is_done = pass == kMostFinalPasses - 1 ||
-                   (fabsf(cutoff - state->gate.cutoff) < kSettledShare * cutoff &&
-                    is_settled(&state->now, request->sample_size, sums));
+// The last pass leaves the model unchanged, so that its sums describe the result.
+DEVICE void advance_final(const FitParams* params, int pass, const float* sums, IrlsState* state) {
+  const float cutoff = final_cutoff(params, sums, state);
+  state->is_done = pass == kMaxFinalPasses - 1 ||
+                   (fabsf(cutoff - state->gate.cutoff) < kConvergenceRatio * cutoff &&
+                    has_converged(&state->current, params->sample_size, sums));
   if (state->is_done) return;
-  improve(&state->now, request->sample_size, sums);
+  apply_gauss_newton_step(&state->current, params->sample_size, sums);
   state->gate.cutoff = cutoff;
 }
 

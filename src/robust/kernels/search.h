@@ -1,4 +1,5 @@
-// The first half of a wave: the pool, then thousands of samples solved and scored.
+// The first half of a RANSAC round on a GPU: it selects the subset of the matches, and then
+// generates and scores thousands of hypotheses.
 #pragma once
 
 #include "robust/kernels/sample.h"
@@ -6,62 +7,67 @@
 
 BEGIN_SHARED_CODE
 
-// A wave is cut into chunks of samples, each of which yields its best.
+// A round is cut into at most this many chunks of samples. Each yields its best hypothesis.
 INT_CONSTANT(kMaxChunks, 256);
-INT_CONSTANT(kMaxWave, kMaxChunks* kMaxGroupSize);
+// The most samples in a round: one for each work-item of each chunk.
+INT_CONSTANT(kMaxRoundSize, kMaxChunks* kMaxGroupSize);
+// The number of matches that a group holds in local memory at a time.
 INT_CONSTANT(kPairsInTile, 1024);
-INT_CONSTANT(kScoreUnit, 256);  // Scores are integers, so that atomics add them the same each time.
+// The fixed-point value of a score of 1. Atomic sums of integers do not depend on their order.
+INT_CONSTANT(kScoreUnit, 256);
 
-DEVICE int chunk_size(const FitParams* request) {
-  // A median takes 31 passes over the pool.
-  const int least = request->method == kByMedian ? 8 : 64;
-  return max_int(divide_up(request->wave, kMaxChunks), least);
+DEVICE int chunk_size(const FitParams* params) {
+  // LMedS gets smaller chunks, because selecting a median takes 31 passes over the subset.
+  const int least = params->method == kMethodLmeds ? 8 : 64;
+  return max_int(divide_up(params->round_size, kMaxChunks), least);
 }
 
-DEVICE int chunk_count(const FitParams* request) {
-  return divide_up(request->wave, chunk_size(request));
+DEVICE int chunk_count(const FitParams* params) {
+  return divide_up(params->round_size, chunk_size(params));
 }
 
-// A team owns one match at a time, and finds its rank by counting those with a lesser distance.
-// Each problem's pool starts where its matches do.
-KERNEL fill_pools(const GLOBAL FitParams* requests, const GLOBAL PointPair* matches,
-                  const GLOBAL float* distances, const GLOBAL int* counts,
-                  GLOBAL PointPair* pools) {
+// A team owns one match at a time, and sorts it by counting the matches with a lesser distance.
+// Without distances, a work-item copies one match at a time. Each problem's subset starts at the
+// same index as its matches.
+KERNEL select_subsets(const GLOBAL FitParams* all_params, const GLOBAL PointPair* matches,
+                      const GLOBAL float* distances, const GLOBAL int* counts,
+                      GLOBAL PointPair* subsets) {
   await_earlier_launches();
   LOCAL_STORAGE int scratch[kMaxGroupSize];
-  const int problems = requests->problem_count;
+  const int problems = all_params->problem_count;
   const int parts = max_int(group_count() / problems, 1);
   const int teams = group_size() / kTeamSize;
   for (int task = group_id(); task < problems * parts; task += group_count()) {
-    const FitParams request = requests[task / parts];
-    const int stride = pool_stride(counts[task / parts]);
-    const int size = request.wave > 0 && request.drawn == 0 ? pool_size(counts[task / parts]) : 0;
-    const int ranked = request.has_distances ? size : 0;
+    const FitParams params = all_params[task / parts];
+    const int stride = subset_stride(counts[task / parts]);
+    const int size =
+        params.round_size > 0 && params.samples_drawn == 0 ? subset_size(counts[task / parts]) : 0;
+    const int ranked = params.has_distances ? size : 0;
     for (int index = ranked + task % parts * group_size() + item_id(); index < size;
          index += parts * group_size()) {
-      pools[request.first + index] = matches[request.first + pooled_match(index, stride)];
+      subsets[params.first + index] = matches[params.first + subset_match(index, stride)];
     }
     for (int start = task % parts * teams; start < ranked; start += parts * teams) {
       const int index = start + item_id() / kTeamSize;
-      const int match = request.first + pooled_match(min_int(index, size - 1), stride);
+      const int match = params.first + subset_match(min_int(index, size - 1), stride);
       const float own = sortable_distance(distances[match]);
       float before = 0.0f;
       for (int other = item_id() % kTeamSize; other < size; other += kTeamSize) {
         const float distance =
-            sortable_distance(distances[request.first + pooled_match(other, stride)]);
+            sortable_distance(distances[params.first + subset_match(other, stride)]);
         before += distance < own || (distance == own && other < index) ? 1.0f : 0.0f;
       }
       const int rank = (int)team_sum(before, scratch);
-      if (index < size && item_id() % kTeamSize == 0) pools[request.first + rank] = matches[match];
+      if (index < size && item_id() % kTeamSize == 0) subsets[params.first + rank] = matches[match];
     }
   }
 }
 
-// In kScoreUnits, over every step-th pair.
-DEVICE int score_pairs(PlaneMap map, float squared_radius, bool is_graded,
+// The MSAC score or the inlier count of every step-th pair, times kScoreUnit.
+DEVICE int score_pairs(PlaneMap map, float squared_radius, bool is_msac,
                        const LOCAL PointPair* pairs, int first, int end, int step) {
   float score = 0.0f;
-  if (is_graded) {
+  if (is_msac) {
     const float slope = -1.0f / squared_radius;
     for (int index = first; index < end; index += step) {
       score += fmaxf(1.0f + slope * squared_error(map, pairs[index]), 0.0f);
@@ -74,78 +80,79 @@ DEVICE int score_pairs(PlaneMap map, float squared_radius, bool is_graded,
   return (int)(score * (float)kScoreUnit);
 }
 
-// A group owns a chunk. Each work-item solves a sample, and most samples fail; then the work-items
-// share out the models that are left, several to a model.
-KERNEL search_samples(const GLOBAL FitParams* requests, const GLOBAL PointPair* pools,
-                      const GLOBAL int* counts, GLOBAL Candidate* winners) {
+// A group owns a chunk. Each work-item solves one sample, and most samples are degenerate. The
+// surviving models are then compacted and scored, with several work-items to a model.
+KERNEL score_hypotheses(const GLOBAL FitParams* all_params, const GLOBAL PointPair* subsets,
+                        const GLOBAL int* counts, GLOBAL Hypothesis* chunk_bests) {
   await_earlier_launches();
   LOCAL_STORAGE PointPair tile[kPairsInTile];
   LOCAL_STORAGE PlaneMap maps[kMaxGroupSize];
   LOCAL_STORAGE int scores[kMaxGroupSize];
   LOCAL_STORAGE int scratch[kMaxGroupSize];
   LOCAL_STORAGE int best_key;
-  const int problems = requests->problem_count;
-  // Chunks vary slowest, so that a short wave still spreads over all the groups.
+  const int problems = all_params->problem_count;
+  // Chunks vary slowest, so that a short round still spreads over all the groups.
   for (int task = group_id(); task < problems * kMaxChunks; task += group_count()) {
     const int problem = task % problems;
     const int chunk = task / problems;
-    const FitParams request = requests[problem];
-    const int size = pool_size(counts[problem]);
-    if (chunk >= chunk_count(&request) || size < request.sample_size) continue;
-    const GLOBAL PointPair* pool = pools + request.first;
+    const FitParams params = all_params[problem];
+    const int size = subset_size(counts[problem]);
+    if (chunk >= chunk_count(&params) || size < params.sample_size) continue;
+    const GLOBAL PointPair* subset = subsets + params.first;
 
-    const int number = chunk * chunk_size(&request) + item_id();
-    Candidate own = no_candidate();
-    const bool is_solved = item_id() < chunk_size(&request) && number < request.wave &&
-                           solve_sample(&request, pool, size, request.drawn + number, &own);
+    const int number = chunk * chunk_size(&params) + item_id();
+    Hypothesis own = no_hypothesis();
+    const bool is_solved = item_id() < chunk_size(&params) && number < params.round_size &&
+                           solve_sample(&params, subset, size, params.samples_drawn + number, &own);
     int models = 0;
     const int slot = group_exclusive_scan(is_solved ? 1 : 0, scratch, &models);
     if (is_solved) maps[slot] = own.map;
     if (item_id() == 0) best_key = 0;
 
     const int model = item_id() % max_int(models, 1);
-    const int share = item_id() / max_int(models, 1);
-    const int shares = group_size() / max_int(models, 1);
-    // LMedS selects its median bit by bit, by counting the errors below a trial value.
-    const bool by_median = request.method == kByMedian;
+    const int part = item_id() / max_int(models, 1);
+    const int parts = group_size() / max_int(models, 1);
+    // LMedS finds its median by radix selection: for each bit, it counts the errors below a bound.
+    const bool is_lmeds = params.method == kMethodLmeds;
     int median_bits = 0;
     int score = 0;
-    for (int bit = models == 0 ? -1 : by_median ? 30 : 0; bit >= 0; --bit) {
+    for (int bit = models == 0 ? -1 : is_lmeds ? 30 : 0; bit >= 0; --bit) {
       const float squared_radius =
-          by_median ? bits_to_float(median_bits | 1 << bit) : square(request.threshold);
+          is_lmeds ? bits_to_float(median_bits | 1 << bit) : square(params.threshold);
       scores[item_id()] = 0;
       for (int start = 0; start < size; start += kPairsInTile) {
         const int length = min_int(size - start, kPairsInTile);
         for (int index = item_id(); index < length; index += group_size()) {
-          tile[index] = pool[start + index];
+          tile[index] = subset[start + index];
         }
         group_barrier();
-        if (share < shares) {
+        if (part < parts) {
           atomic_add_int(&scores[model],
-                         score_pairs(maps[model], squared_radius, request.method == kByCloseness,
-                                     tile, share, length, shares));
+                         score_pairs(maps[model], squared_radius, params.method == kMethodMsac,
+                                     tile, part, length, parts));
         }
         group_barrier();
       }
       score = scores[model];
-      if (score < median_rank(request.sample_size, size) * kScoreUnit) median_bits |= 1 << bit;
+      if (score < median_rank(params.sample_size, size) * kScoreUnit) median_bits |= 1 << bit;
       group_barrier();
     }
 
-    // The first of equals wins. A median that is not finite has all its bits set, and scores 0.
-    const int rating = by_median ? (0x7fffffff - median_bits) >> 8 : score;
+    // A tie goes to the lowest sample number. A median that is not finite has all its bits set, and
+    // so rates 0.
+    const int rating = is_lmeds ? (0x7fffffff - median_bits) >> 8 : score;
     const int key = rating << 8 | (kMaxGroupSize - 1 - item_id());
-    scores[item_id()] = by_median ? median_bits : score;
+    scores[item_id()] = is_lmeds ? median_bits : score;
     group_barrier();
     if (item_id() < models && rating > 0) atomic_max_int(&best_key, key);
     group_barrier();
-    GLOBAL Candidate* winner = winners + problem * kMaxChunks + chunk;
+    GLOBAL Hypothesis* chunk_best = chunk_bests + problem * kMaxChunks + chunk;
     if (best_key == 0) {
-      if (item_id() == 0) *winner = no_candidate();
+      if (item_id() == 0) *chunk_best = no_hypothesis();
     } else if (is_solved && slot == kMaxGroupSize - 1 - best_key % kMaxGroupSize) {
-      own.merit = (float)scores[slot] / (float)kScoreUnit;
-      if (by_median) rate_by_median(&request, size, bits_to_float(scores[slot]), &own);
-      *winner = own;
+      own.score = (float)scores[slot] / (float)kScoreUnit;
+      if (is_lmeds) set_lmeds_score(&params, size, bits_to_float(scores[slot]), &own);
+      *chunk_best = own;
     }
     group_barrier();
   }

@@ -9,15 +9,15 @@ namespace saccade::detail {
 /// Throws InvalidArgument or LimitExceeded.
 void check_homography_options(const HomographyOptions& options);
 
-/// The least and the most that one of the four coordinates varies over the matches, roughly: for
-/// keypoints, the images' shortest and longest sides. Samples are solved in float, so the matches
-/// should also lie within some tens of extents of the origin.
+/// The least and the greatest range of the matches' four coordinates, roughly. For keypoints they
+/// are the images' shortest and longest sides. Samples are solved in float, so the matches should
+/// also lie within some tens of extents of the origin.
 struct Extents {
   float least = 0;
   float most = 0;
 };
 
-/// A problem whose matches start at 0.
+/// Returns the parameters of a single problem whose matches start at index 0.
 FitParams make_fit_request(const HomographyOptions& options, Extents extents, bool has_distances);
 
 }  // namespace saccade::detail

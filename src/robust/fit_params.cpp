@@ -1,4 +1,4 @@
-#include "robust/request.hpp"
+#include "robust/fit_params.hpp"
 
 #include <fmt/format.h>
 
@@ -10,20 +10,21 @@
 namespace saccade::detail {
 namespace {
 
-static_assert(kByCloseness == static_cast<int>(FitMethod::automatic) &&
-              kByCount == static_cast<int>(FitMethod::ransac) &&
-              kByMedian == static_cast<int>(FitMethod::lmeds));
+static_assert(kMethodMsac == static_cast<int>(FitMethod::automatic) &&
+              kMethodRansac == static_cast<int>(FitMethod::ransac) &&
+              kMethodLmeds == static_cast<int>(FitMethod::lmeds));
 static_assert(kFitFound == static_cast<int>(FitStatus::found) &&
               kFitOutOfIterations == static_cast<int>(FitStatus::out_of_iterations) &&
               kFitNoModel == static_cast<int>(FitStatus::no_model));
-static_assert(kFitIsSound == static_cast<int>(FitReason::none) &&
+static_assert(kFitAccepted == static_cast<int>(FitReason::none) &&
               kTooFewMatches == static_cast<int>(FitReason::too_few_matches) &&
               kDegenerateFit == static_cast<int>(FitReason::degenerate) &&
               kChanceSupport == static_cast<int>(FitReason::chance_support));
 
-// Squares of lengths this far from 1, and of their fractions, still fit a float.
-constexpr float kLeastThreshold = 1e-12F;
-constexpr float kMostThreshold = 1e12F;
+// The threshold's range, in pixels. Within it, the squares of the threshold and of its fractions
+// still fit a float.
+constexpr float kMinThreshold = 1e-12F;
+constexpr float kMaxThreshold = 1e12F;
 
 int sample_size(MotionModel model) {
   if (model == MotionModel::similarity) return kSimilaritySample;
@@ -33,12 +34,11 @@ int sample_size(MotionModel model) {
 }  // namespace
 
 void check_homography_options(const HomographyOptions& options) {
-  const bool is_in_range =
-      options.threshold >= kLeastThreshold && options.threshold <= kMostThreshold;
+  const bool is_in_range = options.threshold >= kMinThreshold && options.threshold <= kMaxThreshold;
   if (!is_in_range) {
     throw InvalidArgument(
         fmt::format("the threshold is {} pixels; it must be above 0, from {} to {}",
-                    options.threshold, kLeastThreshold, kMostThreshold));
+                    options.threshold, kMinThreshold, kMaxThreshold));
   }
   if (options.max_iterations < 1) {
     throw InvalidArgument(
@@ -51,7 +51,8 @@ void check_homography_options(const HomographyOptions& options) {
 }
 
 FitParams make_fit_request(const HomographyOptions& options, Extents extents, bool has_distances) {
-  // Points that all lie within a few thresholds may still fix a model, if they fit it far better.
+  // The tolerances shrink with the extents, because points that all lie within a few thresholds may
+  // still determine a model, if they fit it far better than that.
   const auto at_most = [](float limit, float length) {
     return length > 0 ? std::min(limit, length) : limit;
   };
