@@ -25,19 +25,20 @@ DEVICE int random_below(uint bits, int limit) { return (int)(((bits & 0xffffU) *
 
 // Chooses how many of the best matches to draw from. This is PROSAC (Chum and Matas 2005) without
 // its growth schedule: each doubling of the prefix gets an equal share of the samples.
-DEVICE int prosac_prefix(uint bits, int subset) {
+DEVICE int prosac_prefix(uint bits, int subset_count) {
   int doublings = 1;
-  while (kMinProsacPrefix << doublings < subset) ++doublings;
+  while (kMinProsacPrefix << doublings < subset_count) ++doublings;
   const int least = kMinProsacPrefix << random_below(bits, doublings);
-  return min_int(least + random_below(bits >> 16, least), subset);
+  return min_int(least + random_below(bits >> 16, least), subset_count);
 }
 
 // Draws distinct indices into the subset. A model with a smaller sample ignores the last ones.
-DEVICE Sample draw_sample(uint seed, int number, int subset) {
+DEVICE Sample draw_sample(uint seed, int number, int subset_count) {
   const uint low = hash32(hash32(seed + 0x9e3779b9U) + (uint)number);
   const uint high = hash32(low + 0x85ebca6bU);
-  const int prefix =
-      number % kProsacPeriod == kProsacPeriod - 1 ? prosac_prefix(hash32(high), subset) : subset;
+  const int prefix = number % kProsacPeriod == kProsacPeriod - 1
+                         ? prosac_prefix(hash32(high), subset_count)
+                         : subset_count;
   // To sample without replacement, each index is drawn among those left, and then stepped over
   // those already taken, in ascending order.
   const int a = random_below(low, prefix);
@@ -169,16 +170,16 @@ DEVICE bool solve_sample(const FitParams* params, const GLOBAL PointPair* subset
 
 // The "median" of LMedS is the error of this rank, counted from 1. The rank must exceed the
 // sample's size, because the sample's own errors are 0.
-DEVICE int median_rank(int sample_size, int subset) {
-  return min_int(max_int(subset / 2, sample_size) + 1, subset);
+DEVICE int median_rank(int sample_size, int subset_count) {
+  return min_int(max_int(subset_count / 2, sample_size) + 1, subset_count);
 }
 
 // Sets the LMedS score and radius. Inliers lie within 2.5 sigma, where sigma is the robust scale
 // estimate of Rousseeuw and Leroy (1987).
-DEVICE void set_lmeds_score(const FitParams* params, int subset, float squared_median,
+DEVICE void set_lmeds_score(const FitParams* params, int subset_count, float squared_median,
                             Hypothesis* hypothesis) {
   const float median = sqrtf(squared_median);
-  const float small_sample = 1.0f + 5.0f / (float)max_int(subset - params->sample_size, 1);
+  const float small_sample = 1.0f + 5.0f / (float)max_int(subset_count - params->sample_size, 1);
   hypothesis->radius = fmaxf(2.5f * 1.4826f * small_sample * median, params->min_radius);
   hypothesis->score = 1.0f / (median + params->min_radius);
 }

@@ -143,10 +143,10 @@ DEVICE bool are_collinear(const Hypothesis* hypothesis, const LOCAL PointPair* i
 // outliers, a second point off the line is discounted too, since chance supplies one.
 DEVICE bool is_support_collinear(const FitParams* params, const Hypothesis* hypothesis,
                                  const LOCAL PointPair* inlier_sample, SupportStats stats,
-                                 int subset, float radius) {
+                                 int subset_count, float radius) {
   const int size = params->sample_size;
   if (size == kSimilaritySample || stats.sampled_inliers < size) return false;
-  const int off_line = min_int(size - kAffineSample + (stats.inliers < subset ? 1 : 0),
+  const int off_line = min_int(size - kAffineSample + (stats.inliers < subset_count ? 1 : 0),
                                stats.sampled_inliers - size);
   const int off_line_in_sample =
       (off_line * stats.sampled_inliers + stats.inliers / 2) / stats.inliers;
@@ -154,7 +154,9 @@ DEVICE bool is_support_collinear(const FitParams* params, const Hypothesis* hypo
                        radius);
 }
 
-DEVICE int null_pair_count(int subset) { return min_int(subset * (subset - 1), kMaxNullPairs); }
+DEVICE int null_pair_count(int subset_count) {
+  return min_int(subset_count * (subset_count - 1), kMaxNullPairs);
+}
 
 // A draw from the null hypothesis: one match's first point with another match's second.
 typedef struct {
@@ -185,18 +187,19 @@ DEVICE float log_binomial(float n, float k) {
 }
 
 // Returns kFitAccepted or the reason for rejection. With n matches, a minimal sample of s, k
-// independent inliers and a probability p of a chance inlier, NFA = C(n, s) C(n - s, k - s) p^(k -
-// s).
-DEVICE int rejection_reason(const FitParams* params, SupportStats stats, int subset, float radius) {
+// independent inliers and a probability p of a chance inlier:
+//   NFA = C(n, s) C(n - s, k - s) p^(k - s)
+DEVICE int rejection_reason(const FitParams* params, SupportStats stats, int subset_count,
+                            float radius) {
   const int size = params->sample_size;
   if (stats.inliers < size) return kChanceSupport;
-  const bool fits_all = stats.inliers == subset;
+  const bool fits_all = stats.inliers == subset_count;
   // A few chance inliers are often near a line too.
   if (stats.is_collinear) {
     return fits_all || stats.inliers > 2 * size ? kDegenerateFit : kChanceSupport;
   }
   // A minimal set, perhaps listed twice, cannot be tested, and the caller wants it solved.
-  if (fits_all && (subset == size || radius <= params->min_radius)) return kFitAccepted;
+  if (fits_all && (subset_count == size || radius <= params->min_radius)) return kFitAccepted;
 
   const int independent_inliers =
       stats.inliers * (stats.sampled_inliers - stats.duplicates) / stats.sampled_inliers;
@@ -206,39 +209,40 @@ DEVICE int rejection_reason(const FitParams* params, SupportStats stats, int sub
   const float hits = fmaxf((float)(near_hits - 1) / square(kNearHitRadii),
                            (float)(far_hits + 1) / square(kFarHitRadii));
   const float redundancy = (float)(independent_inliers - size);
-  const float log_nfa = log_binomial((float)subset, (float)size) +
-                        log_binomial((float)(subset - size), redundancy) +
-                        redundancy * logf(hits / (float)null_pair_count(subset));
+  const float log_nfa = log_binomial((float)subset_count, (float)size) +
+                        log_binomial((float)(subset_count - size), redundancy) +
+                        redundancy * logf(hits / (float)null_pair_count(subset_count));
   return log_nfa < kMaxLogNfa ? kFitAccepted : kChanceSupport;
 }
 
 // The expected number of all-inlier samples among the uniform ones drawn, for a model with this
 // many inliers.
-DEVICE float expected_all_inlier_samples(const FitParams* params, int inliers, int subset,
+DEVICE float expected_all_inlier_samples(const FitParams* params, int inliers, int subset_count,
                                          int iterations) {
   float expected = (float)iterations * (1.0f - 1.0f / (float)kProsacPeriod);
   for (int index = 0; index < params->sample_size; ++index) {
-    expected *= (float)(min_int(inliers, subset) - index) / (float)(subset - index);
+    expected *= (float)(min_int(inliers, subset_count) - index) / (float)(subset_count - index);
   }
   return expected;
 }
 
 // Applies the stopping rule, and fills in all of the report but the final fit's results.
-DEVICE void apply_stopping_rule(const FitParams* params, const Hypothesis* best, int subset,
+DEVICE void apply_stopping_rule(const FitParams* params, const Hypothesis* best, int subset_count,
                                 int iterations, FitReport* report) {
   const FitReport blank = {no_hypothesis().map, kFitNoModel, kTooFewMatches, 0, 0, 0, 0, 0, *best};
   *report = blank;
   const int size = params->sample_size;
-  if (subset < size) return;
+  if (subset_count < size) return;
   const bool is_found = best->rejection == kFitAccepted;
   int inliers_to_stop = is_found ? best->inliers : size + 1;
-  int inliers_to_rule_out = max_int(subset / 10, 2 * size);
-  if (params->method == kMethodLmeds)
-    inliers_to_stop = inliers_to_rule_out = median_rank(size, subset);
+  int inliers_to_rule_out = max_int(subset_count / 10, 2 * size);
+  if (params->method == kMethodLmeds) {
+    inliers_to_stop = inliers_to_rule_out = median_rank(size, subset_count);
+  }
   const bool is_confident = iterations >= kMinIterations &&
-                            expected_all_inlier_samples(params, inliers_to_stop, subset,
+                            expected_all_inlier_samples(params, inliers_to_stop, subset_count,
                                                         iterations) >= kAllInlierSamplesToStop;
-  const bool can_rule_out = expected_all_inlier_samples(params, inliers_to_rule_out, subset,
+  const bool can_rule_out = expected_all_inlier_samples(params, inliers_to_rule_out, subset_count,
                                                         iterations) >= kAllInlierSamplesToRuleOut;
   report->status = is_found ? kFitFound : can_rule_out ? kFitNoModel : kFitOutOfIterations;
   report->reason = best->rejection;
