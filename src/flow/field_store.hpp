@@ -1,4 +1,4 @@
-// What stands behind a FlowField.
+// The storage behind a FlowField.
 #pragma once
 
 #include <memory>
@@ -26,7 +26,8 @@ class FieldStore {
   [[nodiscard]] int width() const { return width_; }
   [[nodiscard]] int height() const { return height_; }
 
-  /// On a GPU only: u and v of each pixel, row by row, and a byte for each.
+  /// These exist on a GPU only. They hold each pixel's u and v, row by row, and its byte of the
+  /// mask.
   [[nodiscard]] const Buffer<float>& gpu_vectors() const { return *vectors_.on_gpu; }
   [[nodiscard]] const Buffer<std::uint8_t>& gpu_validity() const { return *validity_.on_gpu; }
 

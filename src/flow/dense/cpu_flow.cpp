@@ -33,7 +33,7 @@ class CpuFlow final : public FlowEngine {
   void start(const FrameView& frame) override {
     newer_ = 1 - newer_;
     FrameView from = frame;
-    for (const PyramidStep& step : schedule_.pyramid) {
+    for (const FlowPyramidParams& step : schedule_.pyramid) {
       float* level = pyramid(newer_) + step.to.offset;
       with_scratch(band_count(step.to.height), [&](int band, float* scratch) {
         filter_rows(from, step, band * kBandRows, std::min((band + 1) * kBandRows, step.to.height),
@@ -43,25 +43,25 @@ class CpuFlow final : public FlowEngine {
     }
   }
 
-  FlowField compute(const FlowRequest& request) override {
+  FlowField compute(const FlowInput& input) override {
     const FlowLevel& frame = schedule_.frame;
     const FlowLevel& finest = schedule_.finest();
     const std::shared_ptr<FieldStore>& store = results_.acquire(device_, frame, validity_).store;
-    for (const FrameView& view : request.frames) start(view);
-    const float gain = measure_gain(least_span_of(request.frames[0]));
-    if (validity_) estimate(newer_, gain, guess_for(request, -1), backward_);
-    estimate(1 - newer_, gain, guess_for(request, 1), forward_);
+    for (const FrameView& view : input.frames) start(view);
+    const float gain = measure_gain(min_range_of(input.frames[0]));
+    if (validity_) estimate(newer_, gain, guess_for(input, -1), backward_);
+    estimate(1 - newer_, gain, guess_for(input, 1), forward_);
 
     FlowVector* vectors = store->host_vectors();
     constexpr int kRows = 2 * kBandRows;
     with_scratch(divide_up(finest.height + 1, kRows), [&](int band, float* scratch) {
-      enlarge_rows(forward_.data(), finest, frame, band * kRows,
-                   std::min((band + 1) * kRows, finest.height + 1), scratch, vectors);
+      upsample_rows(forward_.data(), finest, frame, band * kRows,
+                    std::min((band + 1) * kRows, finest.height + 1), scratch, vectors);
     });
     if (uchar* mask = store->host_validity()) {
       pool_.for_each(finest.height, [&](int y) {
         for (int x = 0; x < finest.width; ++x) {
-          judge_validity(forward_.data(), backward_.data(), finest, frame, x, y, mask);
+          check_consistency(forward_.data(), backward_.data(), finest, frame, x, y, mask);
         }
       });
     }
@@ -79,7 +79,8 @@ class CpuFlow final : public FlowEngine {
 
   float* pyramid(int index) { return pyramids_.data() + overrun_ + index * schedule_.pyramid_size; }
 
-  /// Calls task(index, scratch) for each index below `count`. No result depends on whose scratch.
+  /// Calls task(index, scratch) for each index below `count`. No result depends on which worker's
+  /// scratch a task gets.
   template <class Task>
   void with_scratch(int count, const Task& task) {
     const int workers = std::min(count, pool_.threads());
@@ -97,21 +98,21 @@ class CpuFlow final : public FlowEngine {
     });
   }
 
-  float measure_gain(float least_span) {
-    GreySpan span{kBrightestGrey, -kBrightestGrey};
-    for (int index = 0; index < span_samples(schedule_.coarsest()); ++index) {
-      span = span_with_sample(span, pyramid(0), schedule_.pyramid_size, schedule_.finest(),
-                              schedule_.coarsest(), index);
+  float measure_gain(float min_range) {
+    GreyRange range{kMaxGreyMagnitude, -kMaxGreyMagnitude};
+    for (int index = 0; index < range_sample_count(schedule_.coarsest()); ++index) {
+      range = range_with_sample(range, pyramid(0), schedule_.pyramid_size, schedule_.finest(),
+                                schedule_.coarsest(), index);
     }
-    return gain_for(span, least_span);
+    return gain_for(range, min_range);
   }
 
-  [[nodiscard]] FlowGuess guess_for(const FlowRequest& request, float sign) const {
-    if (request.initial.data != nullptr) {
-      return {&request.initial.data->u, schedule_.frame,
-              static_cast<int>(request.initial.stride_bytes / sizeof(float)), sign};
+  [[nodiscard]] FlowGuess guess_for(const FlowInput& input, float sign) const {
+    if (input.initial.data != nullptr) {
+      return {&input.initial.data->u, schedule_.frame,
+              static_cast<int>(input.initial.stride_bytes / sizeof(float)), sign};
     }
-    if (!request.warm) return {};
+    if (!input.warm) return {};
     return {&forward_.front().u, schedule_.finest(), 2 * schedule_.finest().width, sign};
   }
 
@@ -121,23 +122,23 @@ class CpuFlow final : public FlowEngine {
       const FlowLevel& level = stage.level();
       const LevelPair pair{pyramid(from) + level.offset, pyramid(1 - from) + level.offset,
                            level.width, level.height, gain};
-      for (const SearchPass& pass : stage.passes) search(pair, pass, guess);
+      for (const SearchPassParams& pass : stage.passes) search(pair, pass, guess);
       pool_.for_each(divide_up(level.height, kFlowPatchStep), [&](int row) {
-        blend_cell_row(pair, fits_[0].data(), row, fields_[0].data());
+        densify_cell_row(pair, fits_[0].data(), row, fields_[0].data());
       });
-      for (int round = 0; round < stage.refinements; ++round) refine(pair, stage.effort);
+      for (int round = 0; round < stage.refinements; ++round) refine(pair, stage.refine_params);
     }
     std::swap(fields_[0], result);
   }
 
-  void search(const LevelPair& pair, const SearchPass& pass, const FlowGuess& guess) {
+  void search(const LevelPair& pair, const SearchPassParams& pass, const FlowGuess& guess) {
     pool_.for_each(patches_along(pair.height), [&](int row) {
       search_patch_row(pair, pass, fields_[0].data(), guess, fits_[0].data(), row, fits_[1].data());
     });
     std::swap(fits_[0], fits_[1]);
   }
 
-  void refine(const LevelPair& pair, const RefineEffort& effort) {
+  void refine(const LevelPair& pair, const FlowRefineParams& refine_params) {
     const int columns = divide_up(pair.width, kCpuTileWidth);
     const int rows = divide_up(pair.height, kCpuTileHeight);
     with_scratch(columns * rows, [&](int index, float* scratch) {
@@ -145,7 +146,7 @@ class CpuFlow final : public FlowEngine {
       const int top = index / columns * pair.height / rows;
       const FlowTile tile{left, top, std::min(kCpuTileWidth, pair.width - left),
                           (index / columns + 1) * pair.height / rows - top};
-      refine_tile(pair, effort, tile, fields_[0].data(), scratch, fields_[1].data());
+      refine_tile(pair, refine_params, tile, fields_[0].data(), scratch, fields_[1].data());
     });
     std::swap(fields_[0], fields_[1]);
   }
@@ -157,7 +158,7 @@ class CpuFlow final : public FlowEngine {
   int overrun_;
   std::vector<float> pyramids_;
   int newer_ = 0;
-  // A step reads the first of two and writes the second; then they change places.
+  // These are ping-pong buffers: a step reads the first and writes the second, and then they swap.
   std::array<std::vector<PatchFit>, 2> fits_;
   std::array<std::vector<PixelMotion>, 2> fields_;
   std::vector<PixelMotion> forward_;

@@ -18,16 +18,16 @@ namespace {
 // The planes that follow the warped ones.
 enum {
   kConstraintPlanes = kWarpedPlanes,
-  kRightKinPlane = kConstraintPlanes + 9,
-  kDownKinPlane,
-  kRightLinkPlane,
-  kDownLinkPlane,
+  kRightEdgeWeightPlane = kConstraintPlanes + 9,
+  kDownEdgeWeightPlane,
+  kRightDiffusivityPlane,
+  kDownDiffusivityPlane,
   kEquationPlanes,
   kPlanes = kEquationPlanes + 5
 };
 
-// A row of the tile holds that row of each plane in turn. The extra line of cache keeps rows out
-// of each other's sets.
+// A row of the tile holds that row of each plane in turn. The extra cache line keeps rows from
+// mapping to the same cache sets.
 constexpr int kPlaneRow = 128;
 constexpr int kHalfRow = kPlaneRow / 2;
 constexpr int kTileRow = kPlanes * kPlaneRow + 16;
@@ -62,16 +62,16 @@ HWY_INLINE void put(TilePlace place, int first_plane, Values... values) {
 
 #include "flow/dense/kernels/energy.h"
 
-HWY_INLINE PixelLinks links_at(TilePlace place) {
-  return {tile_value(place, kRightLinkPlane, -1, 0), get(place, kRightLinkPlane),
-          tile_value(place, kDownLinkPlane, 0, -1), get(place, kDownLinkPlane)};
+HWY_INLINE NeighbourWeights diffusivities_at(TilePlace place) {
+  return {tile_value(place, kRightDiffusivityPlane, -1, 0), get(place, kRightDiffusivityPlane),
+          tile_value(place, kDownDiffusivityPlane, 0, -1), get(place, kDownDiffusivityPlane)};
 }
 
 HWY_INLINE Floats clamped(Floats values, int count) {
   return least(greatest(values, all(0)), all(static_cast<float>(count - 1)));
 }
 
-// B at places within it.
+// Samples B bicubically at points that lie within it.
 HWY_INLINE Floats sample_b(const LevelPair& pair, Floats x, Floats y) {
   const Ints left = truncated(x);
   const Ints top = truncated(y);
@@ -98,9 +98,10 @@ HWY_INLINE Floats sample_b(const LevelPair& pair, Floats x, Floats y) {
   return cubic_sum(down, along_row(-1), along_row(0), along_row(1), along_row(2));
 }
 
-// `count` values of a row from `first` on, with its ends repeated.
+// Returns `count` values of a row from `first` on, with its border replicated.
 template <class Value>
-HWY_INLINE const float* extended(const Value* row, int width, int first, int count, Value* room) {
+HWY_INLINE const float* with_replicated_border(const Value* row, int width, int first, int count,
+                                               Value* room) {
   if (first >= 0 && first + count <= width) return reinterpret_cast<const float*>(row + first);
   const int before = max_int(-first, 0);
   const int within = min_int(first + count, width) - (first + before);
@@ -112,10 +113,10 @@ HWY_INLINE const float* extended(const Value* row, int width, int first, int cou
 
 class TileSolver {
  public:
-  HWY_INLINE TileSolver(const LevelPair& pair, const RefineEffort& effort, const FlowTile& tile,
-                        float* scratch)
+  HWY_INLINE TileSolver(const LevelPair& pair, const FlowRefineParams& refine_params,
+                        const FlowTile& tile, float* scratch)
       : pair_(pair),
-        effort_(effort),
+        effort_(refine_params),
         tile_(tile),
         scratch_(scratch),
         left_(tile.left - kTileBorder),
@@ -125,24 +126,25 @@ class TileSolver {
         end_(min_int(tile.top + tile.height + kTileMargin, pair.height)) {}
 
   HWY_INLINE void solve(const PixelMotion* field, PixelMotion* refined) {
-    for (int y = first_ - kTileRim; y < end_ + kTileRim; ++y) {
+    for (int y = first_ - kTileHalo; y < end_ + kTileHalo; ++y) {
       warp_row(field, y);
-      if (y - kTileRim >= first_) linearise_row(y - kTileRim);
+      if (y - kTileHalo >= first_) linearise_row(y - kTileHalo);
     }
-    measure_kinship(first_ - 1);
-    // Each half sweep follows one row behind the last, so that few rows are in use at a time.
+    store_edge_weights(first_ - 1);
+    // The half sweeps run as a wavefront, each one row behind the last, so that few rows are in use
+    // at a time.
     const int halves = 2 * effort_.sweeps;
     for (int round = 0; round < effort_.reweightings; ++round) {
-      link_row(first_ - 1);
+      store_diffusivities(first_ - 1);
       for (int lead = first_; lead < end_ + halves; ++lead) {
-        if (lead < end_) weigh_row(lead);
+        if (lead < end_) store_equations(lead);
         for (int half = max_int(lead - end_, 0); half < min_int(halves, lead - first_); ++half) {
           const int y = lead - 1 - half;
-          (y + left_ + half) % 2 == 0 ? relax_row<0>(y) : relax_row<1>(y);
+          (y + left_ + half) % 2 == 0 ? sor_row<0>(y) : sor_row<1>(y);
         }
       }
     }
-    for (int y = tile_.top; y < tile_.top + tile_.height; ++y) keep_row(y, refined);
+    for (int y = tile_.top; y < tile_.top + tile_.height; ++y) write_median_row(y, refined);
   }
 
  private:
@@ -156,7 +158,7 @@ class TileSolver {
 
   // Calls work(place, x) for all of a row.
   template <class Work>
-  HWY_INLINE void along(int y, const Work& work) const {
+  HWY_INLINE void for_each_vector(int y, const Work& work) const {
     for (int index = 0; index < half_width_; index += kLanes) {
       work(place_of(y, 0, index), columns_of(0, index));
       work(place_of(y, 1, index), columns_of(1, index));
@@ -173,10 +175,10 @@ class TileSolver {
     const int row = clamp_index(y, pair.height);
     std::array<PixelMotion, kPlaneRow> motion_room;
     std::array<float, kPlaneRow> grey_room;
-    const float* motions =
-        extended(field + row * pair.width, pair.width, left_, 2 * half_width_, motion_room.data());
-    const float* greys =
-        extended(pair.a + row * pair.width, pair.width, left_, 2 * half_width_, grey_room.data());
+    const float* motions = with_replicated_border(field + row * pair.width, pair.width, left_,
+                                                  2 * half_width_, motion_room.data());
+    const float* greys = with_replicated_border(pair.a + row * pair.width, pair.width, left_,
+                                                2 * half_width_, grey_room.data());
     for (int index = 0; index < half_width_; index += kLanes) {
       Floats u[2], v[2], a[2];
       hn::LoadInterleaved4(kFloats, motions + 4 * index, u[0], v[0], u[1], v[1]);
@@ -185,58 +187,59 @@ class TileSolver {
         const Floats to_x = clamped(columns_of(parity, index), pair.width) + u[parity];
         const Floats to_y = all(static_cast<float>(row)) + v[parity];
         const Floats b = sample_b(pair, clamped(to_x, pair.width), clamped(to_y, pair.height));
-        const Mask seen = all_of(between(to_x, 0, pair.width), between(to_y, 0, pair.height));
+        const Mask in_bounds = all_of(between(to_x, 0, pair.width), between(to_y, 0, pair.height));
         put(place_of(y, parity, index), kUPlane, u[parity], v[parity],
             all(pair.gain / 2) * (a[parity] + b), all(pair.gain) * (b - a[parity]),
-            where(seen, all(1)));
+            where(in_bounds, all(1)));
       }
     }
   }
 
-  HWY_INLINE void measure_kinship(int y) const {
+  HWY_INLINE void store_edge_weights(int y) const {
     const float smoothness = effort_.smoothness;
     const float downwards = y >= 0 && y + 1 < pair_.height ? smoothness : 0;
-    along(y, [&](TilePlace place, Floats x) HWY_ATTR {
-      put(place, kRightKinPlane,
-          where(between(x, 0, pair_.width - 1), kinship_with(place, 1, 0, smoothness)),
-          kinship_with(place, 0, 1, downwards));
+    for_each_vector(y, [&](TilePlace place, Floats x) HWY_ATTR {
+      put(place, kRightEdgeWeightPlane,
+          where(between(x, 0, pair_.width - 1), edge_weight_to(place, 1, 0, smoothness)),
+          edge_weight_to(place, 0, 1, downwards));
     });
   }
 
   HWY_INLINE void linearise_row(int y) const {
-    along(y, [](TilePlace place, Floats /*x*/) HWY_ATTR {
+    for_each_vector(y, [](TilePlace place, Floats /*x*/) HWY_ATTR {
       const auto [a, b, c] = constraints_at(place);
       put(place, kConstraintPlanes, a.x, a.y, a.t, b.x, b.y, b.t, c.x, c.y, c.t);
     });
-    measure_kinship(y);
+    store_edge_weights(y);
   }
 
-  HWY_INLINE void link_row(int y) const {
-    along(y, [](TilePlace place, Floats /*x*/) HWY_ATTR {
-      put(place, kRightLinkPlane, link_with(place, 1, 0, get(place, kRightKinPlane)),
-          link_with(place, 0, 1, get(place, kDownKinPlane)));
+  HWY_INLINE void store_diffusivities(int y) const {
+    for_each_vector(y, [](TilePlace place, Floats /*x*/) HWY_ATTR {
+      put(place, kRightDiffusivityPlane,
+          diffusivity_to(place, 1, 0, get(place, kRightEdgeWeightPlane)),
+          diffusivity_to(place, 0, 1, get(place, kDownEdgeWeightPlane)));
     });
   }
 
-  HWY_INLINE void weigh_row(int y) const {
-    link_row(y);
+  HWY_INLINE void store_equations(int y) const {
+    store_diffusivities(y);
     const int first = max_int(tile_.left - kTileMargin, 0);
     const int end = min_int(tile_.left + tile_.width + kTileMargin, pair_.width);
-    along(y, [=](TilePlace place, Floats x) HWY_ATTR {
+    for_each_vector(y, [=](TilePlace place, Floats x) HWY_ATTR {
       const auto constraint = [&](int plane) HWY_ATTR {
         return FlowConstraint{get(place, plane), get(place, plane + 1), get(place, plane + 2)};
       };
-      const auto [rate_u, rate_v, coupling, rest_u, rest_v] =
+      const auto [rate_u, rate_v, coupling, constant_u, constant_v] =
           equations_at(place,
                        {constraint(kConstraintPlanes), constraint(kConstraintPlanes + 3),
                         constraint(kConstraintPlanes + 6)},
-                       links_at(place), where(between(x, first, end), all(1)));
-      put(place, kEquationPlanes, rate_u, rate_v, coupling, rest_u, rest_v);
+                       diffusivities_at(place), where(between(x, first, end), all(1)));
+      put(place, kEquationPlanes, rate_u, rate_v, coupling, constant_u, constant_v);
     });
   }
 
   template <int kParity>
-  HWY_INLINE void relax_row(int y) const {
+  HWY_INLINE void sor_row(int y) const {
     TilePlace place = place_of(y, kParity, 0);
     for (const float* end = place.values + half_width_; place.values < end;
          place.values += kLanes) {
@@ -244,12 +247,12 @@ class TileSolver {
                                      get(place, kEquationPlanes + 2),
                                      get(place, kEquationPlanes + 3),
                                      get(place, kEquationPlanes + 4)};
-      const RealMotion motion = relaxed_at(place, equations, links_at(place));
+      const RealMotion motion = sor_update(place, equations, diffusivities_at(place));
       put(place, kUPlane, motion.u, motion.v);
     }
   }
 
-  HWY_INLINE void keep_row(int y, PixelMotion* refined) const {
+  HWY_INLINE void write_median_row(int y, PixelMotion* refined) const {
     std::array<PixelMotion, kPlaneRow> row;
     for (int index = 0; index < half_width_; index += kLanes) {
       const TilePlace even = place_of(y, 0, index);
@@ -262,7 +265,7 @@ class TileSolver {
   }
 
   LevelPair pair_;
-  RefineEffort effort_;
+  FlowRefineParams effort_;
   FlowTile tile_;
   float* scratch_;
   int left_, top_;  // Where the scratch starts, in the level.
@@ -270,9 +273,10 @@ class TileSolver {
   int first_, end_;  // The rows that are solved.
 };
 
-HWY_FLATTEN void solve_tile(const LevelPair& pair, const RefineEffort& effort, const FlowTile& tile,
-                            const PixelMotion* field, float* scratch, PixelMotion* refined) {
-  TileSolver(pair, effort, tile, scratch).solve(field, refined);
+HWY_FLATTEN void solve_tile(const LevelPair& pair, const FlowRefineParams& refine_params,
+                            const FlowTile& tile, const PixelMotion* field, float* scratch,
+                            PixelMotion* refined) {
+  TileSolver(pair, refine_params, tile, scratch).solve(field, refined);
 }
 
 }  // namespace
@@ -286,9 +290,9 @@ HWY_EXPORT(solve_tile);
 
 std::size_t tile_scratch_floats() { return HWY_NAMESPACE::kTileRow * HWY_NAMESPACE::kTileRows; }
 
-void refine_tile(const LevelPair& pair, const RefineEffort& effort, const FlowTile& tile,
+void refine_tile(const LevelPair& pair, const FlowRefineParams& refine_params, const FlowTile& tile,
                  const PixelMotion* field, float* scratch, PixelMotion* refined) {
-  HWY_DYNAMIC_DISPATCH(solve_tile)(pair, effort, tile, field, scratch, refined);
+  HWY_DYNAMIC_DISPATCH(solve_tile)(pair, refine_params, tile, field, scratch, refined);
 }
 
 }  // namespace saccade::detail

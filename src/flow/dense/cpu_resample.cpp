@@ -1,4 +1,5 @@
-// From a frame down to its pyramid, and from the finest field up to the frame.
+// Resampling on the CPU: from a frame down to its pyramid, and from the finest field up to the
+// frame.
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -19,7 +20,7 @@ template <class Tag, class Pixel>
 HWY_INLINE hn::Vec<Tag> load_grey(Tag tag, const Pixel* pixels) {
   if constexpr (std::is_same_v<Pixel, float>) {
     const auto values = hn::LoadU(tag, pixels);
-    return hn::IfThenElseZero(hn::Abs(values) < hn::Set(tag, kBrightestGrey), values);
+    return hn::IfThenElseZero(hn::Abs(values) < hn::Set(tag, kMaxGreyMagnitude), values);
   } else {
     const hn::Rebind<Pixel, Tag> narrow;
     return hn::ConvertTo(tag, hn::PromoteTo(hn::RebindToSigned<Tag>(), hn::LoadU(narrow, pixels)));
@@ -38,9 +39,9 @@ HWY_INLINE void cover(int count, const Work& work) {
 }
 
 template <class Pixel>
-void filter_view(const ImageView<Pixel>& from, const PyramidStep& step, int first, int end,
+void filter_view(const ImageView<Pixel>& from, const FlowPyramidParams& step, int first, int end,
                  float* row, float* level) {
-  const PyramidStep filter = step;  // A copy, which the stores cannot change.
+  const FlowPyramidParams filter = step;  // A local copy, which the stores cannot alias.
   const auto weighted = [filter](auto tag, auto a, auto b, auto c, auto d) HWY_ATTR {
     return hn::Set(tag, filter.taps[0]) * a + hn::Set(tag, filter.taps[1]) * b +
            (hn::Set(tag, filter.taps[2]) * c + hn::Set(tag, filter.taps[3]) * d);
@@ -75,47 +76,48 @@ void filter_view(const ImageView<Pixel>& from, const PyramidStep& step, int firs
   }
 }
 
-void filter_frame_rows(const FrameView& from, const PyramidStep& step, int first, int end,
+void filter_frame_rows(const FrameView& from, const FlowPyramidParams& step, int first, int end,
                        float* row, float* level) {
   std::visit([&](const auto& view) { filter_view(view, step, first, end, row, level); }, from);
 }
 
-// Makes a row kScale times as long and its vectors too, starting half a pixel of it to the left.
+// Upsamples a row by kScale and scales its vectors to match. The result starts half a source pixel
+// to the left.
 template <int kScale>
-void stretch_row(const PixelMotion* HWY_RESTRICT row, int width, float* HWY_RESTRICT stretched) {
+void upsample_row(const PixelMotion* HWY_RESTRICT row, int width, float* HWY_RESTRICT upsampled) {
   for (int x = 0; x <= width; ++x) {
     const PixelMotion from = row[max_int(x - 1, 0)];
     const PixelMotion to = row[min_int(x, width - 1)];
     for (int part = 0; part < kScale; ++part) {
       const float share = static_cast<float>(part) + 0.5F;
-      *stretched++ = kScale * from.u + share * (to.u - from.u);
-      *stretched++ = kScale * from.v + share * (to.v - from.v);
+      *upsampled++ = kScale * from.u + share * (to.u - from.u);
+      *upsampled++ = kScale * from.v + share * (to.v - from.v);
     }
   }
 }
 
-void enlarge_field_rows(const PixelMotion* field, const FlowLevel& level, const FlowLevel& frame,
-                        int first, int end, float* rows, FlowVector* enlarged) {
+void upsample_field_rows(const PixelMotion* field, const FlowLevel& level, const FlowLevel& frame,
+                         int first, int end, float* rows, FlowVector* upsampled) {
   if (level.shift == 0) {
-    std::memcpy(static_cast<void*>(enlarged + first * frame.width), field + first * frame.width,
+    std::memcpy(static_cast<void*>(upsampled + first * frame.width), field + first * frame.width,
                 sizeof(PixelMotion) * frame.width * (std::min(end, frame.height) - first));
     return;
   }
   const int scale = 1 << level.shift;
-  const auto stretch = [&](int y, float* to) {
+  const auto upsample = [&](int y, float* to) {
     const PixelMotion* row = field + clamp_index(y, level.height) * level.width;
-    (scale == 2 ? stretch_row<2> : stretch_row<4>)(row, level.width, to);
+    (scale == 2 ? upsample_row<2> : upsample_row<4>)(row, level.width, to);
   };
   float* upper = rows;
   float* lower = rows + 2 * scale * (level.width + 1);
-  stretch(first - 1, upper);
+  upsample(first - 1, upper);
   for (int between = first; between < end; ++between, std::swap(upper, lower)) {
-    stretch(between, lower);
+    upsample(between, lower);
     for (int part = 0; part < scale; ++part) {
       const int y = between * scale - scale / 2 + part;
       if (y < 0 || y >= frame.height) continue;
       const float share = (static_cast<float>(part) + 0.5F) / static_cast<float>(scale);
-      auto* to = reinterpret_cast<float*>(enlarged + y * frame.width);
+      auto* to = reinterpret_cast<float*>(upsampled + y * frame.width);
       cover(2 * frame.width, [=](auto tag, int x) HWY_ATTR {
         const auto above = hn::LoadU(tag, upper + scale + x);
         const auto below = hn::LoadU(tag, lower + scale + x);
@@ -133,16 +135,16 @@ HWY_AFTER_NAMESPACE();
 namespace saccade::detail {
 
 HWY_EXPORT(filter_frame_rows);
-HWY_EXPORT(enlarge_field_rows);
+HWY_EXPORT(upsample_field_rows);
 
-void filter_rows(const FrameView& from, const PyramidStep& step, int first, int end, float* row,
-                 float* level) {
+void filter_rows(const FrameView& from, const FlowPyramidParams& step, int first, int end,
+                 float* row, float* level) {
   HWY_DYNAMIC_DISPATCH(filter_frame_rows)(from, step, first, end, row, level);
 }
 
-void enlarge_rows(const PixelMotion* field, const FlowLevel& level, const FlowLevel& frame,
-                  int first, int end, float* rows, FlowVector* enlarged) {
-  HWY_DYNAMIC_DISPATCH(enlarge_field_rows)(field, level, frame, first, end, rows, enlarged);
+void upsample_rows(const PixelMotion* field, const FlowLevel& level, const FlowLevel& frame,
+                   int first, int end, float* rows, FlowVector* upsampled) {
+  HWY_DYNAMIC_DISPATCH(upsample_field_rows)(field, level, frame, first, end, rows, upsampled);
 }
 
 }  // namespace saccade::detail

@@ -22,12 +22,12 @@ constexpr int kRowLanes = static_cast<int>(hn::MaxLanes(kRow));
 using Row = hn::Vec<decltype(kRow)>;
 
 struct SearchedPatch {
-  // Times the gain, and zero outside the patch's own window.
-  alignas(32) std::array<float, kPatchPixels> grey, slope_x, slope_y;
+  // These are multiplied by the gain, and are zero outside the patch's own window.
+  alignas(32) std::array<float, kPatchPixels> grey, gradient_x, gradient_y;
   LevelPair pair;
   int left, top;
-  float base;  // Taken from both frames' values, so that their squares stay small.
-  PatchTraits traits;
+  float base;  // This is subtracted from both frames' values, so that their squares stay small.
+  TemplateTerms terms;
 };
 
 struct RowSums {
@@ -36,11 +36,11 @@ struct RowSums {
 
   Row plain, squared, by_x, by_y;
 
-  HWY_INLINE void add(Row value, Row slope_x, Row slope_y) {
+  HWY_INLINE void add(Row value, Row gradient_x, Row gradient_y) {
     plain += value;
     squared = hn::MulAdd(value, value, squared);
-    by_x = hn::MulAdd(value, slope_x, by_x);
-    by_y = hn::MulAdd(value, slope_y, by_y);
+    by_x = hn::MulAdd(value, gradient_x, by_x);
+    by_y = hn::MulAdd(value, gradient_y, by_y);
   }
 
   [[nodiscard]] HWY_INLINE PatchSums total() const {
@@ -77,20 +77,21 @@ HWY_INLINE void load_patch(SearchedPatch& patch, const LevelPair& pair, int colu
         return counts ? hn::IfThenElseZero(columns, value) : hn::Zero(kRow);
       };
       const Row grey = kept(gain * at(0) - hn::Set(kRow, patch.base));
-      const Row slope_x = kept(half_gain * (at(1) - at(-1)));
-      const Row slope_y = kept(half_gain * (at(pair.width) - at(-pair.width)));
+      const Row gradient_x = kept(half_gain * (at(1) - at(-1)));
+      const Row gradient_y = kept(half_gain * (at(pair.width) - at(-pair.width)));
       hn::Store(grey, kRow, &patch.grey[y * kSide + x]);
-      hn::Store(slope_x, kRow, &patch.slope_x[y * kSide + x]);
-      hn::Store(slope_y, kRow, &patch.slope_y[y * kSide + x]);
-      greys.add(grey, slope_x, slope_y);
-      across.add(slope_x, slope_x, slope_y);
-      down.add(slope_y, slope_x, slope_y);
+      hn::Store(gradient_x, kRow, &patch.gradient_x[y * kSide + x]);
+      hn::Store(gradient_y, kRow, &patch.gradient_y[y * kSide + x]);
+      greys.add(grey, gradient_x, gradient_y);
+      across.add(gradient_x, gradient_x, gradient_y);
+      down.add(gradient_y, gradient_x, gradient_y);
     }
   }
-  patch.traits = traits_of(pixels_in(window), greys.total(), across.total(), down.total());
+  patch.terms =
+      patch_template_terms(pixels_in(window), greys.total(), across.total(), down.total());
 }
 
-// Reads B row after row at a window's fractions, times the gain and less `base`.
+// Interpolates B row after row at a window's subpixel offsets, and gives gain * B - base.
 template <class Tag>
 class WindowReader {
  public:
@@ -123,34 +124,34 @@ class WindowReader {
 };
 
 template <bool kWhole>
-HWY_INLINE PatchSums sum_window(const SearchedPatch& patch, const PatchWindow& window,
-                                float brightening) {
+HWY_INLINE PatchSums sum_window(const SearchedPatch& patch, const PatchWindow& window, float bias) {
   RowSums sums;
   const int first_row = kWhole ? 0 : window.first_row;
   for (int x = 0; x < kSide; x += kRowLanes) {
-    WindowReader<decltype(kRow)> b(patch.pair, window, x, first_row, patch.base + brightening);
+    WindowReader<decltype(kRow)> b(patch.pair, window, x, first_row, patch.base + bias);
     for (int y = first_row; y < (kWhole ? kSide : window.end_row); ++y) {
       const int at = y * kSide + x;
       Row difference = b.next() - hn::Load(kRow, &patch.grey[at]);
       if (!kWhole) difference = hn::IfThenElseZero(columns_in(kRow, window, x), difference);
-      sums.add(difference, hn::Load(kRow, &patch.slope_x[at]), hn::Load(kRow, &patch.slope_y[at]));
+      sums.add(difference, hn::Load(kRow, &patch.gradient_x[at]),
+               hn::Load(kRow, &patch.gradient_y[at]));
     }
   }
   return sums.total();
 }
 
 HWY_INLINE PatchSums sum_differences(const SearchedPatch* patch, const PatchWindow& window,
-                                     float brightening, bool wanted) {
+                                     float bias, bool wanted) {
   if (!wanted) return {};
-  return pixels_in(window) == kPatchPixels ? sum_window<true>(*patch, window, brightening)
-                                           : sum_window<false>(*patch, window, brightening);
+  return pixels_in(window) == kPatchPixels ? sum_window<true>(*patch, window, bias)
+                                           : sum_window<false>(*patch, window, bias);
 }
 
 HWY_INLINE bool may_skip(bool wanted) { return !wanted; }
 
-#include "flow/dense/kernels/descent.h"
+#include "flow/dense/kernels/inverse_search.h"
 
-HWY_FLATTEN void search_row(const LevelPair& pair, const SearchPass& pass,
+HWY_FLATTEN void search_row(const LevelPair& pair, const SearchPassParams& pass,
                             const PixelMotion* coarser, const FlowGuess& guess,
                             const PatchFit* fits, int row, PatchFit* improved) {
   const int columns = patches_along(pair.width);
@@ -159,7 +160,7 @@ HWY_FLATTEN void search_row(const LevelPair& pair, const SearchPass& pass,
     const PatchCandidates candidates = candidates_of(pass, column, row, fits, coarser, guess);
     bool has_work = pass.reach == 0;
     for (int side = 0; side < kPatchNeighbours; ++side) {
-      has_work |= motion_gap(candidates.others[side], candidates.own.motion) > kSameMotion;
+      has_work |= motion_distance(candidates.others[side], candidates.own.motion) > kSameMotion;
     }
     if (has_work) load_patch(patch, pair, column, row);
     improved[row * columns + column] =
@@ -172,9 +173,9 @@ constexpr hn::CappedTag<float, kCell> kCellRow;
 constexpr int kCellLanes = static_cast<int>(hn::MaxLanes(kCellRow));
 using CellRow = hn::Vec<decltype(kCellRow)>;
 
-// Blends the columns from `x` on of the cell at (left, top) into `cell`.
-HWY_INLINE void blend_cell(const LevelPair& pair, const std::array<const PatchFit*, 4>& fits,
-                           int left, int top, int x, PixelMotion* cell) {
+// Densifies the columns from `x` on of the cell at (left, top) into `cell`.
+HWY_INLINE void densify_cell(const LevelPair& pair, const std::array<const PatchFit*, 4>& fits,
+                             int left, int top, int x, PixelMotion* cell) {
   CellRow a[kCell], weights[kCell], u[kCell], v[kCell];
   for (int y = 0; y < kCell; ++y) {
     a[y] = hn::Set(kCellRow, pair.gain) *
@@ -184,17 +185,18 @@ HWY_INLINE void blend_cell(const LevelPair& pair, const std::array<const PatchFi
   for (const PatchFit* fit : fits) {
     PatchWindow window = window_in_b(pair, left, top, fit->motion);
     const auto columns = columns_in(kCellRow, window, x);
-    // This changes only what does not count.
+    // Clamping keeps the loads within the padding, and affects only pixels that do not count.
     window.x = std::clamp(window.x, -kCell, pair.width);
     window.y = std::clamp(window.y, -kCell, pair.height);
-    WindowReader<decltype(kCellRow)> b(pair, window, x, 0, fit->brightening);
+    WindowReader<decltype(kCellRow)> b(pair, window, x, 0, fit->bias);
     for (int y = 0; y < kCell; ++y) {
       const CellRow difference = b.next() - a[y];
       CellRow cost = hn::Set(kCellRow, fit->cost);
       if (y >= window.first_row && y < window.end_row) {
         cost = hn::IfThenElse(columns, difference * difference, cost);
       }
-      const CellRow weight = hn::Set(kCellRow, 1) / (cost + hn::Set(kCellRow, blend_floor(*fit)));
+      const CellRow weight =
+          hn::Set(kCellRow, 1) / (cost + hn::Set(kCellRow, densify_error_floor(*fit)));
       weights[y] += weight;
       u[y] = hn::MulAdd(weight, hn::Set(kCellRow, fit->motion.u), u[y]);
       v[y] = hn::MulAdd(weight, hn::Set(kCellRow, fit->motion.v), v[y]);
@@ -206,8 +208,8 @@ HWY_INLINE void blend_cell(const LevelPair& pair, const std::array<const PatchFi
   }
 }
 
-HWY_FLATTEN void blend_row(const LevelPair& pair, const PatchFit* fits, int row,
-                           PixelMotion* field) {
+HWY_FLATTEN void densify_row(const LevelPair& pair, const PatchFit* fits, int row,
+                             PixelMotion* field) {
   const int columns = patches_along(pair.width);
   const int rows = patches_along(pair.height);
   const PatchFit* upper = fits + clamp_index(row - 1, rows) * columns;
@@ -218,8 +220,8 @@ HWY_FLATTEN void blend_row(const LevelPair& pair, const PatchFit* fits, int row,
     const int before = clamp_index(left / kCell - 1, columns);
     const int after = clamp_index(left / kCell, columns);
     for (int x = 0; x < kCell; x += kCellLanes) {
-      blend_cell(pair, {upper + before, upper + after, lower + before, lower + after}, left, top, x,
-                 cell.data());
+      densify_cell(pair, {upper + before, upper + after, lower + before, lower + after}, left, top,
+                   x, cell.data());
     }
     for (int y = 0; y < min_int(kCell, pair.height - top); ++y) {
       PixelMotion* to = field + (top + y) * pair.width + left;
@@ -240,15 +242,16 @@ HWY_AFTER_NAMESPACE();
 namespace saccade::detail {
 
 HWY_EXPORT(search_row);
-HWY_EXPORT(blend_row);
+HWY_EXPORT(densify_row);
 
-void search_patch_row(const LevelPair& pair, const SearchPass& pass, const PixelMotion* coarser,
-                      const FlowGuess& guess, const PatchFit* fits, int row, PatchFit* improved) {
+void search_patch_row(const LevelPair& pair, const SearchPassParams& pass,
+                      const PixelMotion* coarser, const FlowGuess& guess, const PatchFit* fits,
+                      int row, PatchFit* improved) {
   HWY_DYNAMIC_DISPATCH(search_row)(pair, pass, coarser, guess, fits, row, improved);
 }
 
-void blend_cell_row(const LevelPair& pair, const PatchFit* fits, int row, PixelMotion* field) {
-  HWY_DYNAMIC_DISPATCH(blend_row)(pair, fits, row, field);
+void densify_cell_row(const LevelPair& pair, const PatchFit* fits, int row, PixelMotion* field) {
+  HWY_DYNAMIC_DISPATCH(densify_row)(pair, fits, row, field);
 }
 
 }  // namespace saccade::detail

@@ -9,15 +9,16 @@
 
 namespace saccade::detail {
 
-/// Views have their strides filled in.
-struct FlowRequest {
-  /// One or two. Each takes the place of the older of the two pyramids.
+/// The input of one computation. Its views have their strides filled in.
+struct FlowInput {
+  /// There are one or two frames. Each replaces the older of the two pyramids.
   std::span<const FrameView> frames;
   FlowView initial;
   bool warm = false;  ///< Whether to try the last field, if `initial` is empty.
 };
 
-/// The workspace for frames of one size.
+/// The workspace for frames of one size. Call compute with two frames, or start with one. After
+/// either, compute may take one frame at a time.
 class FlowEngine {
  public:
   virtual ~FlowEngine() = default;
@@ -25,7 +26,7 @@ class FlowEngine {
   /// Builds a pyramid for the first frame of a stream.
   virtual void start(const FrameView& frame) = 0;
   /// The flow from the older frame to the newer.
-  virtual FlowField compute(const FlowRequest& request) = 0;
+  virtual FlowField compute(const FlowInput& input) = 0;
 };
 
 std::unique_ptr<FlowEngine> make_cpu_flow(const Device& device, FlowSchedule schedule,
@@ -33,8 +34,8 @@ std::unique_ptr<FlowEngine> make_cpu_flow(const Device& device, FlowSchedule sch
 std::unique_ptr<FlowEngine> make_gpu_flow(const Device& device, FlowSchedule schedule,
                                           bool validity);
 
-/// See gain_for.
-inline float least_span_of(const FrameView& frame) {
+/// The least grey range that is stretched to full contrast: see gain_for.
+inline float min_range_of(const FrameView& frame) {
   return std::holds_alternative<ImageView<float>>(frame) ? 1e-30F : 64.0F;
 }
 

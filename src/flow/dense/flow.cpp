@@ -121,9 +121,9 @@ class FlowBackend {
     format_ = format;
   }
 
-  FlowField run(const FlowRequest& request) {
+  FlowField run(const FlowInput& input) {
     reset();  // If the device fails, its pyramids are not to be trusted.
-    FlowField field = engine_->compute(request);
+    FlowField field = engine_->compute(input);
     held_ = Held::frame_and_field;
     return field;
   }

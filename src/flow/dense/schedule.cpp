@@ -9,10 +9,11 @@ namespace {
 
 struct Preset {
   int finest_shift;
-  int neighbour_passes;  ///< On the finest level. Coarser ones are cheap, and get one more.
+  /// This is for the finest level. Coarser ones are cheap, and get one more.
+  int neighbour_passes;
   int finest_refinements;
   int coarse_refinements;
-  RefineEffort effort;
+  FlowRefineParams refine_params;
 };
 
 constexpr std::array<Preset, 3> kPresets{{{2, 1, 1, 2, {3, 4, 3.4F}},  //
@@ -23,12 +24,14 @@ constexpr std::array<Preset, 3> kPresets{{{2, 1, 1, 2, {3, 4, 3.4F}},  //
 // motion of a fifth of the frame is then shorter than a patch there.
 constexpr int kTopPixels = 700;
 
-// A coarse level's flow changes more from one pixel to the next.
+// The smoothness weight shrinks by this factor for each level up, because a coarse level's flow
+// changes more from one pixel to the next.
 CONSTANT float kSmoothnessByLevel = 0.85F;
 
-// The first is wider than a mean of two, which would alias. The second is a Gaussian of sigma 0.6.
-constexpr PyramidStep kHalving{.stride = 2, .taps = {0.18F, 0.32F, 0.32F, 0.18F}};
-constexpr PyramidStep kSmoothing{.stride = 1, .taps = {0.17F, 0.66F, 0.17F, 0}};
+// This filter is wider than a mean of two pixels, which would alias.
+constexpr FlowPyramidParams kHalving{.stride = 2, .taps = {0.18F, 0.32F, 0.32F, 0.18F}};
+// A Gaussian with a sigma of 0.6 pixels.
+constexpr FlowPyramidParams kSmoothing{.stride = 1, .taps = {0.17F, 0.66F, 0.17F, 0}};
 
 }  // namespace
 
@@ -43,7 +46,7 @@ FlowSchedule::FlowSchedule(FlowPreset preset, int width, int height) : frame{wid
   const int bottom = std::min(work.finest_shift, top);
 
   for (int shift = std::min(bottom, 1); shift <= top; ++shift) {
-    PyramidStep step = shift == 0 ? kSmoothing : kHalving;
+    FlowPyramidParams step = shift == 0 ? kSmoothing : kHalving;
     step.from = pyramid.empty() ? frame : pyramid.back().to;
     step.to = {side(width, shift), side(height, shift), shift, pyramid_size};
     pyramid.push_back(step);
@@ -55,8 +58,9 @@ FlowSchedule::FlowSchedule(FlowPreset preset, int width, int height) : frame{wid
     const bool is_finest = step->to.shift == bottom;
     FlowStage stage{.passes = {{step->to, coarser, 0}},
                     .refinements = is_finest ? work.finest_refinements : work.coarse_refinements,
-                    .effort = work.effort};
-    stage.effort.smoothness *= std::pow(kSmoothnessByLevel, static_cast<float>(step->to.shift));
+                    .refine_params = work.refine_params};
+    stage.refine_params.smoothness *=
+        std::pow(kSmoothnessByLevel, static_cast<float>(step->to.shift));
     for (int reach = work.neighbour_passes + (is_finest ? 0 : 1); reach > 0; --reach) {
       stage.passes.push_back({step->to, coarser, reach});
     }

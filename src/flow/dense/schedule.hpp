@@ -9,11 +9,11 @@
 
 namespace saccade::detail {
 
-/// The work on one level: the search's passes, the blend, and the refinements.
+/// The work on one level: the search's passes, densification, and the variational refinements.
 struct FlowStage {
-  std::vector<SearchPass> passes;
+  std::vector<SearchPassParams> passes;
   int refinements = 0;
-  RefineEffort effort{};
+  FlowRefineParams refine_params{};
 
   [[nodiscard]] const FlowLevel& level() const { return passes.front().level; }
 };
@@ -25,8 +25,8 @@ struct FlowSchedule {
   [[nodiscard]] const FlowLevel& finest() const { return stages.back().level(); }
 
   FlowLevel frame{};
-  std::vector<PyramidStep> pyramid;
-  int pyramid_size = 0;           ///< Of one frame, in floats.
+  std::vector<FlowPyramidParams> pyramid;
+  int pyramid_size = 0;           ///< The size of one frame's pyramid, in floats.
   std::vector<FlowStage> stages;  ///< From coarse to fine.
 };
 

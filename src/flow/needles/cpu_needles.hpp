@@ -6,6 +6,7 @@
 
 namespace saccade::detail {
 
-void map_needles_on_cpu(ThreadPool& threads, NeedleParams order, const float* field, float* result);
+void map_needles_on_cpu(ThreadPool& threads, NeedleParams params, const float* field,
+                        float* result);
 
 }  // namespace saccade::detail

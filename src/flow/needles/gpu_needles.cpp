@@ -8,7 +8,7 @@ extern const Program kNeedlesProgram;
 
 namespace {
 
-// Each gives a work-item one piece of a 1080p field's work.
+// Each shape has about one work-item for each unit of work in a 1080p field.
 constexpr Shape kAveragingShape{536, kMaxGroupSize};
 constexpr Shape kLayoutShape{192, kMaxGroupSize};
 
@@ -16,7 +16,7 @@ constexpr Shape kLayoutShape{192, kMaxGroupSize};
 
 GpuNeedles::GpuNeedles(const Stream& stream, const Buffer<float>& result)
     : gpu_(stream.gpu),
-      order_buffer_(stream),
+      params_buffer_(stream),
       copy_(stream),
       shared_(stream),
       copying_(stream),
@@ -27,30 +27,30 @@ GpuNeedles::GpuNeedles(const Stream& stream, const Buffer<float>& result)
 }
 
 void GpuNeedles::record(Plan& plan, const Buffer<float>& field, const Buffer<float>& result) {
-  plan.upload(order_buffer_, &order_);
+  plan.upload(params_buffer_, &params_);
   plan.launch_looping(SACCADE_KERNEL(kNeedlesProgram, average_cells), kAveragingShape,
-                      order_buffer_, field, result);
-  plan.launch_looping(SACCADE_KERNEL(kNeedlesProgram, lay_out_needles), kLayoutShape, order_buffer_,
-                      result);
+                      params_buffer_, field, result);
+  plan.launch_looping(SACCADE_KERNEL(kNeedlesProgram, lay_out_needles), kLayoutShape,
+                      params_buffer_, result);
 }
 
-void GpuNeedles::run(const NeedleParams& order, const Rows& field) {
-  order_ = order;
+void GpuNeedles::run(const NeedleParams& params, const Rows& field) {
+  params_ = params;
   // Copying a field that is on the GPU already would take longer than the job.
   if (const std::uint64_t address = gpu_->address_in_place(field); address != 0) {
-    order_.address_low = static_cast<uint>(address);
-    order_.address_high = static_cast<uint>(address >> 32U);
+    params_.address_low = static_cast<uint>(address);
+    params_.address_high = static_cast<uint>(address >> 32U);
     in_place_.run();
   } else {
-    order_.row_floats = field.row_bytes / sizeof(float);
+    params_.row_floats = field.row_bytes / sizeof(float);
     to_copy_ = field;
     copy_.grow(field.bytes() / sizeof(float));
     copying_.run();
   }
 }
 
-void GpuNeedles::run(const NeedleParams& order, const Buffer<float>& field) {
-  order_ = order;
+void GpuNeedles::run(const NeedleParams& params, const Buffer<float>& field) {
+  params_ = params;
   shared_.share(field);
   in_place_.run();
 }

@@ -53,9 +53,9 @@ class NeedleBackend {
     Slot& slot = prepare_slot(field);
     NeedleStore& store = *slot.store;
     if (slot.gpu) {
-      slot.gpu->run(store.order(), rows_of(field));
+      slot.gpu->run(store.params(), rows_of(field));
     } else {
-      map_needles_on_cpu(DeviceContext::of(device_)->pool(), store.order(), &field.data->u,
+      map_needles_on_cpu(DeviceContext::of(device_)->pool(), store.params(), &field.data->u,
                          store.on_host());
     }
     return NeedleStore::publish(slot.store);
@@ -69,7 +69,7 @@ class NeedleBackend {
     // Only OpenCL's memory has no address for a view to hold.
     if (device_.backend() != Backend::opencl) return compute(field.device_view());
     Slot& slot = prepare_slot({nullptr, field.width(), field.height()});
-    slot.gpu->run(slot.store->order(), source->gpu_vectors());
+    slot.gpu->run(slot.store->params(), source->gpu_vectors());
     return NeedleStore::publish(slot.store);
   }
 
@@ -85,27 +85,27 @@ class NeedleBackend {
     std::optional<GpuNeedles> gpu;
   };
 
-  [[nodiscard]] NeedleParams order_for(const FlowView& field) const {
+  [[nodiscard]] NeedleParams params_for(const FlowView& field) const {
     const auto scale = [](float given, int side) { return given != 0 ? given : 1.0F / side; };
-    const NeedleParams order{.cell_size = options_.cell_size,
-                             .columns = field.width / options_.cell_size,
-                             .rows = field.height / options_.cell_size,
-                             .x_scale = scale(options_.x_scale, field.width),
-                             .y_scale = scale(options_.y_scale, field.height),
-                             .max_flow = options_.max_flow,
-                             .row_floats = static_cast<uint>(stride_of(field) / sizeof(float))};
-    if (order.columns * order.rows > kMaxNeedleCells) {
+    const NeedleParams params{.cell_size = options_.cell_size,
+                              .columns = field.width / options_.cell_size,
+                              .rows = field.height / options_.cell_size,
+                              .x_scale = scale(options_.x_scale, field.width),
+                              .y_scale = scale(options_.y_scale, field.height),
+                              .max_flow = options_.max_flow,
+                              .row_floats = static_cast<uint>(stride_of(field) / sizeof(float))};
+    if (params.columns * params.rows > kMaxNeedleCells) {
       throw LimitExceeded(
           fmt::format("the field has {}x{} cells, and the limit is {}; give a larger cell size",
-                      order.columns, order.rows, kMaxNeedleCells));
+                      params.columns, params.rows, kMaxNeedleCells));
     }
-    return order;
+    return params;
   }
 
   Slot& prepare_slot(const FlowView& field) {
-    const NeedleParams order = order_for(field);
+    const NeedleParams params = params_for(field);
     Slot& slot = slots_.acquire(stream_, device_.backend());
-    slot.store->prepare(order);
+    slot.store->prepare(params);
     return slot;
   }
 

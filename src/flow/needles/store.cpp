@@ -9,9 +9,9 @@ Needles NeedleStore::publish(std::shared_ptr<NeedleStore> store) {
   return needles;
 }
 
-void NeedleStore::prepare(const NeedleParams& order) {
+void NeedleStore::prepare(const NeedleParams& params) {
   const std::lock_guard lock(mutex_);
-  order_ = order;
+  params_ = params;
   is_on_host_ = false;
   if (on_gpu_) on_gpu_->grow(needle_result_size(cells()));
 }
@@ -41,9 +41,9 @@ const Vec3* triples(const float* result, int start) {
 
 }  // namespace
 
-int Needles::columns() const { return store_ ? store_->order().columns : 0; }
-int Needles::rows() const { return store_ ? store_->order().rows : 0; }
-int Needles::cell_size() const { return store_ ? store_->order().cell_size : 0; }
+int Needles::columns() const { return store_ ? store_->params().columns : 0; }
+int Needles::rows() const { return store_ ? store_->params().rows : 0; }
+int Needles::cell_size() const { return store_ ? store_->params().cell_size : 0; }
 float Needles::max_flow() const { return store_ ? store_->on_host()[0] : 0; }
 
 std::span<const FlowVector> Needles::means() const {

@@ -66,7 +66,7 @@ TEST_P(Flows, KeepAMovingObjectApartFromItsBackground) {
     const Field field = flow_of(device(), {preset}, slide.a, slide.b);
     EXPECT_NEAR(field(102, 72).u, Slide::kStep, 0.2) << to_string(preset);
     EXPECT_NEAR(field(40, 72).u, 0, 0.2) << to_string(preset);
-    // No flow at all would be 1.6 off.
+    // Zero flow would have an error of 1.6 pixels.
     EXPECT_LT(mean_distance(field, slide.truth), 0.6) << to_string(preset);
   }
 }
@@ -101,8 +101,8 @@ TEST_P(Flows, OfAStreamAreThoseOfItsPairs) {
   EXPECT_TRUE(flow.next(clouds(9, 9).view()).empty());
 }
 
-TEST_P(Flows, FollowAGuessFurtherThanTheSearchReaches) {
-  // A strip has few levels, and so a short reach.
+TEST_P(Flows, FollowAGuessBeyondTheSearchRange) {
+  // A strip has few pyramid levels, and so a short search range.
   const auto strip = [](float shift) { return clouds(600, 24, {shift, 0}); };
   const FlowVector truth{70, 0};
   const Field guess(600, 24, {69, 0.5F});
@@ -114,7 +114,7 @@ TEST_P(Flows, FollowAGuessFurtherThanTheSearchReaches) {
   const FlowField from_device = flow.next(strip(210).view(), warm.device_view());
   for (const FlowField& field : {guessed, warm, from_device}) {
     EXPECT_NEAR(copied(field)(250, 12).u, truth.u, 0.1);
-    // Further right, the flow back has no guess: there the last field left the frame.
+    // Further right, the backward flow has no guess: there the last field left the frame.
     EXPECT_GT(valid_share(field, 0, 2, 460, 20), 0.95);
   }
 }
@@ -126,7 +126,7 @@ TEST_P(Flows, DropAGuessThatNoLongerFits) {
   EXPECT_LT(mean_error(copied(flow.next(still.view())), {-20, 0}), 0.2);
 }
 
-TEST_P(Flows, MarkWhatIsHiddenOrLeavesTheFrame) {
+TEST_P(Flows, MarkWhatIsOccludedOrLeavesTheFrame) {
   const Slide slide;
   EXPECT_EQ(DenseFlow(device()).compute(slide.a.view(), slide.b.view()).validity().data, nullptr);
   for (const FlowPreset preset : kPresets) {

@@ -34,7 +34,7 @@ std::vector<Element> copied(std::span<const Element> elements) {
   return {elements.begin(), elements.end()};
 }
 
-/// A noisy whirl, with unknown vectors of every kind: scattered, and filling the top left corner.
+/// A noisy vortex, with unknown vectors of every kind: scattered, and filling the top left corner.
 Field whirl(int width, int height) {
   std::mt19937 random(width);
   std::uniform_real_distribution<float> noise(-1, 1);

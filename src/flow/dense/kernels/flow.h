@@ -1,4 +1,4 @@
-// Dense flow's kernels, with the two that make the result.
+// The program of dense inverse search (DIS) optical flow, and the two kernels that make its result.
 #pragma once
 
 #include "flow/dense/kernels/pyramid.h"
@@ -7,14 +7,14 @@
 
 BEGIN_SHARED_CODE
 
-// A work-item owns a pixel of the frame.
-KERNEL enlarge_field(FlowLevel finest, FlowLevel frame, const GLOBAL PixelMotion* field,
-                     GLOBAL float* enlarged) {
+// Upsamples the finest level's field bilinearly. A work-item owns a pixel of the frame.
+KERNEL upsample_field(FlowLevel finest, FlowLevel frame, const GLOBAL PixelMotion* field,
+                      GLOBAL float* upsampled) {
   await_earlier_launches();
   if (global_id() >= frame.width * frame.height) return;
   const int x = global_id() % frame.width;
   const int y = global_id() / frame.width;
-  ((GLOBAL PixelMotion*)enlarged)[global_id()] =
+  ((GLOBAL PixelMotion*)upsampled)[global_id()] =
       sample_flow(field, finest, (float)(1 << finest.shift), (float)x, (float)y);
 }
 
@@ -23,8 +23,8 @@ KERNEL mark_valid(FlowLevel finest, FlowLevel frame, const GLOBAL PixelMotion* f
                   const GLOBAL PixelMotion* backward, GLOBAL uchar* mask) {
   await_earlier_launches();
   if (global_id() >= finest.width * finest.height) return;
-  judge_validity(forward, backward, finest, frame, global_id() % finest.width,
-                 global_id() / finest.width, mask);
+  check_consistency(forward, backward, finest, frame, global_id() % finest.width,
+                    global_id() / finest.width, mask);
 }
 
 END_SHARED_CODE

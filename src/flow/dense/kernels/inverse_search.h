@@ -1,58 +1,61 @@
-// One pass of the inverse search over one patch. It has no guard, because each back end and
-// instruction set includes it after defining:
-//   SearchedPatch   with the members pair, left, top and traits
-//   PatchSums sum_differences(SearchedPatch*, PatchWindow, float brightening, bool wanted)
+// One pass of the inverse search over one patch: spatial propagation, and then inverse
+// compositional Gauss-Newton steps. It has no include guard, because each back end and instruction
+// set includes it after defining:
+//   SearchedPatch   with the members pair, left, top and terms
+//   PatchSums sum_differences(SearchedPatch*, PatchWindow, float bias, bool wanted)
 //   bool may_skip(bool wanted)
-// On a GPU, patches add up together, so each makes the calls that its neighbours want.
+// On a GPU, several patches reduce their sums together, so each makes every call that any of them
+// wants.
 
-// A fit, and where Gauss-Newton would go from it.
+// A fit, and the motion that one Gauss-Newton step from it gives.
 typedef struct {
   PatchFit fit;
   PixelMotion next;
-} PatchTrial;
+} PatchEvaluation;
 
-DEVICE PatchTrial try_motion(SearchedPatch* patch, PixelMotion motion, float brightening,
-                             bool wanted) {
+DEVICE PatchEvaluation evaluate_motion(SearchedPatch* patch, PixelMotion motion, float bias,
+                                       bool wanted) {
   const PatchWindow window = window_in_b(patch->pair, patch->left, patch->top, motion);
   const int pixels = pixels_in(window);
-  const PatchSums sums = sum_differences(patch, window, brightening, wanted && pixels > 0);
-  const PatchTraits traits = patch->traits;
-  const float pull_x = sums.by_x - traits.mean_x * sums.plain;
-  const float pull_y = sums.by_y - traits.mean_y * sums.plain;
-  const float step_u = traits.inverse_xx * pull_x + traits.inverse_xy * pull_y;
-  const float step_v = traits.inverse_xy * pull_x + traits.inverse_yy * pull_y;
-  const float longest = (float)kFlowPatchStep;
-  const PatchTrial trial = {
-      {motion, window_cost(sums.plain, sums.squared, pixels, traits.share, traits.leaving_cost),
-       brightening + sums.plain / (float)max_int(pixels, 1)},
-      {motion.u - clamp_between(step_u, -longest, longest),
-       motion.v - clamp_between(step_v, -longest, longest)}};
-  return trial;
+  const PatchSums sums = sum_differences(patch, window, bias, wanted && pixels > 0);
+  const TemplateTerms terms = patch->terms;
+  const float rhs_x = sums.by_x - terms.mean_x * sums.plain;
+  const float rhs_y = sums.by_y - terms.mean_y * sums.plain;
+  const float step_u = terms.inverse_xx * rhs_x + terms.inverse_xy * rhs_y;
+  const float step_v = terms.inverse_xy * rhs_x + terms.inverse_yy * rhs_y;
+  const float max_step = (float)kFlowPatchStep;
+  const PatchEvaluation evaluated = {
+      {motion,
+       window_cost(sums.plain, sums.squared, pixels, terms.inverse_count, terms.out_of_frame_cost),
+       bias + sums.plain / (float)max_int(pixels, 1)},
+      {motion.u - clamp_between(step_u, -max_step, max_step),
+       motion.v - clamp_between(step_v, -max_step, max_step)}};
+  return evaluated;
 }
 
-// Takes the best of the candidates, and descends from it if it is new.
+// Takes the best of the candidates, and descends from it if it is newly evaluated.
 DEVICE PatchFit improve_fit(SearchedPatch* patch, const PatchCandidates* candidates, bool first) {
   const PatchFit own = candidates->own;
-  PatchTrial best = {own, own.motion};
-  float best_score = fit_score(own, candidates);
-  // The first pass has yet to measure the patch's own motion, which is number -1.
+  PatchEvaluation best = {own, own.motion};
+  float best_score = regularised_cost(own, candidates);
+  // The first pass must also evaluate the patch's own motion, which has the index -1.
   for (int index = first ? -1 : 0; index < kPatchCandidates; ++index) {
     const PixelMotion motion = index < 0 ? own.motion : candidates->others[index];
     const bool wanted = index < 0 || is_new_candidate(candidates, index);
     if (may_skip(wanted)) continue;
-    const PatchTrial trial = try_motion(patch, motion, own.brightening, wanted);
-    const float score = fit_score(trial.fit, candidates);
+    const PatchEvaluation evaluated = evaluate_motion(patch, motion, own.bias, wanted);
+    const float score = regularised_cost(evaluated.fit, candidates);
     if (index < 0 || (wanted && score < best_score)) {
-      best = trial;
+      best = evaluated;
       best_score = score;
     }
   }
-  for (int descent = 0; descent < kDescents; ++descent) {
-    const bool wanted = motion_gap(best.next, best.fit.motion) > kSettledStep;
+  for (int iteration = 0; iteration < kMaxDescentSteps; ++iteration) {
+    const bool wanted = motion_distance(best.next, best.fit.motion) > kMinDescentStep;
     if (may_skip(wanted)) break;
-    const PatchTrial trial = try_motion(patch, best.next, best.fit.brightening, wanted);
-    if (wanted && trial.fit.cost < best.fit.cost) {
-      best = trial;
+    const PatchEvaluation evaluated = evaluate_motion(patch, best.next, best.fit.bias, wanted);
+    if (wanted && evaluated.fit.cost < best.fit.cost) {
+      best = evaluated;
     } else {
       best.next = best.fit.motion;
     }

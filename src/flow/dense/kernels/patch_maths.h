@@ -1,48 +1,58 @@
-// The inverse search's patches: where they lie, what a fit costs, and which motions each one tries.
+// The patches of the dense inverse search: where they lie, what a fit costs, and which motions each
+// one tries.
 #pragma once
 
 #include "flow/dense/kernels/layout.h"
 
 BEGIN_SHARED_CODE
 
+// The side of a patch, in its level's pixels.
 INT_CONSTANT(kFlowPatchSide, 8);
+// The distance between neighbouring patches, in pixels. It also limits a Gauss-Newton step.
 INT_CONSTANT(kFlowPatchStep, 4);
 
-// Costs are mean squares in grey levels, once the mean difference is taken out.
-// What noise alone may cost. Fits are compared by ratio, after adding this.
+// A cost is a zero-mean sum of squared differences (ZSSD) per pixel, in squared grey levels. This
+// is the cost of noise alone. It is added to every cost, because fits are compared by ratio.
 CONSTANT float kNoiseCost = 0.7f;
-// A pixel that leaves the frame costs this share of its patch's variance: more than in a true
+// A pixel that leaves the frame costs this fraction of its patch's variance: more than in a true
 // match, and less than in a false one.
-CONSTANT float kLeavingShare = 0.5f;
-CONSTANT float kLeavingCost = 1.5f;
-// Each pixel of disagreement with each neighbour raises a cost by this share. Past the limit it
-// counts only in part, so that motion may have edges but a lone patch cannot fly off.
-CONSTANT float kDisagreementShare = 0.3f;
-CONSTANT float kMostDisagreement = 3.0f;
-CONSTANT float kFarShare = 0.2f;
-// Motions that are closer than this, in pixels, would descend to the same place.
+CONSTANT float kOutOfFrameVarianceRatio = 0.5f;
+// Such a pixel also costs this much, in squared grey levels.
+CONSTANT float kOutOfFrameCost = 1.5f;
+// The smoothness prior: each pixel of L1 distance from each neighbour's motion raises a cost by
+// this fraction.
+CONSTANT float kNeighbourPenalty = 0.3f;
+// That distance is truncated at this many pixels, so that the motion may have edges.
+CONSTANT float kNeighbourTruncation = 3.0f;
+// This fraction of the whole distance is added too, so that a lone patch cannot stray far.
+CONSTANT float kUntruncatedFraction = 0.2f;
+// Motions that are closer than this, in pixels, would converge to the same minimum.
 CONSTANT float kSameMotion = 0.6f;
-CONSTANT float kSettledStep = 0.08f;
-// A squared slope added to the Hessian, so that a patch does not slide along an edge.
+// Gauss-Newton stops at a step no longer than this, in pixels.
+CONSTANT float kMinDescentStep = 0.08f;
+// A squared gradient that is added to the Hessian's diagonal for each pixel, so that a patch does
+// not slide along an edge (the aperture problem).
 CONSTANT float kPatchDamping = 0.1f;
 
-// How far to each side a patch looks in the coarser field, in its own level's pixels.
-CONSTANT float kSeedReach = 8.0f;
-// These keep one pixel's chance match from deciding the blend.
-CONSTANT float kBlendFloor = 0.125f;
-CONSTANT float kBlendCost = 0.1f;
-INT_CONSTANT(kDescents, 4);  // The most steps of Gauss-Newton in a pass.
+// How far to each side a patch takes candidates from the coarser field, in its own level's pixels.
+CONSTANT float kCoarseCandidateOffset = 8.0f;
+// The least error of a pixel in densification, in squared grey levels. It keeps one pixel's chance
+// match from taking all the weight.
+CONSTANT float kDensifyErrorFloor = 0.125f;
+// This fraction of the patch's cost is added to that floor.
+CONSTANT float kDensifyCostFraction = 0.1f;
+INT_CONSTANT(kMaxDescentSteps, 4);  // The most Gauss-Newton steps in a pass.
 
 typedef struct ALIGNED_16 {
   PixelMotion motion;
   float cost;
-  float brightening;  // The mean of B - A.
+  float bias;  // The brightness offset: the mean of B - A.
 } PatchFit;
 ASSERT_SIZE(PatchFit, 16);
 
 DEVICE int patches_along(int pixels) { return max_int(divide_up(pixels, kFlowPatchStep) - 1, 1); }
 
-// Where a patch lies in B: the pixel at its corner, the fractions beyond it, and which of its
+// Where a patch lies in B: the pixel at its corner, the subpixel offsets from it, and which of its
 // columns and rows count. Those lie in B, and have both neighbours in A.
 typedef struct {
   int x, y;
@@ -70,60 +80,63 @@ DEVICE int pixels_in(PatchWindow window) {
          max_int(window.end_row - window.first_row, 0);
 }
 
-// Sums over a patch of some value, its square, and its products with A's two slopes.
+// The sums over a patch of some value, its square, and its products with A's two gradients.
 typedef struct ALIGNED_16 {
   float plain, squared, by_x, by_y;
 } PatchSums;
 
-// What the search needs to know of a patch of A.
+// What the inverse compositional search precomputes for a patch of A.
 typedef struct {
-  float share;  // Of one pixel.
-  float leaving_cost;
-  float mean_x, mean_y;                      // Of the slopes.
-  float inverse_xx, inverse_xy, inverse_yy;  // Of the Hessian.
-} PatchTraits;
+  float inverse_count;  // 1 over the number of pixels that count.
+  float out_of_frame_cost;
+  float mean_x, mean_y;                      // The mean gradient.
+  float inverse_xx, inverse_xy, inverse_yy;  // The inverse of the Hessian.
+} TemplateTerms;
 
-DEVICE float leaving_cost_of(float plain, float squared, float share) {
-  return kLeavingShare * fmaxf(share * squared - square(share * plain), 0.0f) + kLeavingCost;
+DEVICE float out_of_frame_cost_of(float plain, float squared, float inverse_count) {
+  return kOutOfFrameVarianceRatio *
+             fmaxf(inverse_count * squared - square(inverse_count * plain), 0.0f) +
+         kOutOfFrameCost;
 }
 
-// From the sums of the grey values and of each slope.
-DEVICE PatchTraits traits_of(int pixels, PatchSums grey, PatchSums x, PatchSums y) {
-  PatchTraits traits;
-  traits.share = 1.0f / (float)max_int(pixels, 1);
-  traits.leaving_cost = leaving_cost_of(grey.plain, grey.squared, traits.share);
-  traits.mean_x = traits.share * x.plain;
-  traits.mean_y = traits.share * y.plain;
+// Takes the sums of the grey values and of each gradient.
+DEVICE TemplateTerms patch_template_terms(int pixels, PatchSums grey, PatchSums x, PatchSums y) {
+  TemplateTerms terms;
+  terms.inverse_count = 1.0f / (float)max_int(pixels, 1);
+  terms.out_of_frame_cost = out_of_frame_cost_of(grey.plain, grey.squared, terms.inverse_count);
+  terms.mean_x = terms.inverse_count * x.plain;
+  terms.mean_y = terms.inverse_count * y.plain;
   const float damping = kPatchDamping * (float)(kFlowPatchSide * kFlowPatchSide);
-  const float xx = x.squared - traits.mean_x * x.plain + damping;
-  const float xy = x.by_y - traits.mean_x * y.plain;
-  const float yy = y.squared - traits.mean_y * y.plain + damping;
+  const float xx = x.squared - terms.mean_x * x.plain + damping;
+  const float xy = x.by_y - terms.mean_x * y.plain;
+  const float yy = y.squared - terms.mean_y * y.plain + damping;
   const float inverse = 1.0f / fmaxf(xx * yy - xy * xy, damping * damping);
-  traits.inverse_xx = inverse * yy;
-  traits.inverse_xy = -inverse * xy;
-  traits.inverse_yy = inverse * xx;
-  return traits;
+  terms.inverse_xx = inverse * yy;
+  terms.inverse_xy = -inverse * xy;
+  terms.inverse_yy = inverse * xx;
+  return terms;
 }
 
-// The cost of a window of `pixels` whose differences have these sums.
-DEVICE float window_cost(float plain, float squared, int pixels, float share, float leaving_cost) {
+// The cost of a window of `pixels` pixels whose differences have these sums.
+DEVICE float window_cost(float plain, float squared, int pixels, float inverse_count,
+                         float out_of_frame_cost) {
   const float spread = fmaxf(squared - square(plain) / (float)max_int(pixels, 1), 0.0f);
-  return share * spread + (1.0f - share * (float)pixels) * leaving_cost + kNoiseCost;
+  return inverse_count * spread + (1.0f - inverse_count * (float)pixels) * out_of_frame_cost +
+         kNoiseCost;
 }
 
-// A pass over a level's patches.
+// One pass of the search over a level's patches.
 typedef struct {
   FlowLevel level;
-  FlowLevel coarser;  // Of no size at the top.
+  FlowLevel coarser;  // Its size is 0 at the top of the pyramid.
   int reach;          // How many patches away the neighbours are; 0 takes them from `coarser`.
+} SearchPassParams;
+ASSERT_SIZE(SearchPassParams, 36);
 
-} SearchPass;
-ASSERT_SIZE(SearchPass, 36);
-
-// The caller's field, or the last one.
+// An initial estimate: the caller's field, or the last result for a warm start.
 typedef struct {
   const GLOBAL float* vectors;  // u and v in turn.
-  FlowLevel level;              // Of no size if there is none.
+  FlowLevel level;              // Its size is 0 if there is no guess.
   int stride;                   // In floats.
   float sign;
 } FlowGuess;
@@ -141,8 +154,8 @@ DEVICE float patch_centre(int index) {
   return (float)(index * kFlowPatchStep) + 0.5f * (float)(kFlowPatchSide - 1);
 }
 
-DEVICE PixelMotion inherited_motion(SearchPass pass, const GLOBAL PixelMotion* coarser, float x,
-                                    float y) {
+DEVICE PixelMotion inherited_motion(SearchPassParams pass, const GLOBAL PixelMotion* coarser,
+                                    float x, float y) {
   if (pass.coarser.width == 0) return pixel_motion(0.0f, 0.0f);
   return sample_flow(coarser, pass.coarser, 2.0f, x, y);
 }
@@ -160,7 +173,7 @@ DEVICE PixelMotion guessed_motion(FlowGuess guess, FlowLevel level, float x, flo
   return sane ? motion : otherwise;
 }
 
-DEVICE PatchCandidates candidates_of(SearchPass pass, int column, int row,
+DEVICE PatchCandidates candidates_of(SearchPassParams pass, int column, int row,
                                      const GLOBAL PatchFit* fits, const GLOBAL PixelMotion* coarser,
                                      FlowGuess guess) {
   const int columns = patches_along(pass.level.width);
@@ -177,12 +190,13 @@ DEVICE PatchCandidates candidates_of(SearchPass pass, int column, int row,
   UNROLL for (int side = 0; side < kPatchNeighbours; ++side) {
     const int across = (side == 1) - (side == 0);
     const int down = (side == 3) - (side == 2);
-    candidates.others[side] = pass.reach == 0
-                                  ? inherited_motion(pass, coarser, x + kSeedReach * (float)across,
-                                                     y + kSeedReach * (float)down)
-                                  : fits[clamp_index(row + down * pass.reach, rows) * columns +
-                                         clamp_index(column + across * pass.reach, columns)]
-                                        .motion;
+    candidates.others[side] =
+        pass.reach == 0
+            ? inherited_motion(pass, coarser, x + kCoarseCandidateOffset * (float)across,
+                               y + kCoarseCandidateOffset * (float)down)
+            : fits[clamp_index(row + down * pass.reach, rows) * columns +
+                   clamp_index(column + across * pass.reach, columns)]
+                  .motion;
   }
   const PixelMotion own = candidates.own.motion;
   candidates.others[kPatchNeighbours] =
@@ -192,25 +206,28 @@ DEVICE PatchCandidates candidates_of(SearchPass pass, int column, int row,
 
 DEVICE bool is_new_candidate(const PatchCandidates* candidates, int index) {
   const PixelMotion motion = candidates->others[index];
-  float nearest = motion_gap(motion, candidates->own.motion);
+  float nearest = motion_distance(motion, candidates->own.motion);
   for (int earlier = 0; earlier < index; ++earlier) {
-    nearest = fminf(nearest, motion_gap(motion, candidates->others[earlier]));
+    nearest = fminf(nearest, motion_distance(motion, candidates->others[earlier]));
   }
   return nearest > kSameMotion;
 }
 
-// A fit's cost, raised by how far it is from the neighbours' motions.
-DEVICE float fit_score(PatchFit fit, const PatchCandidates* candidates) {
+// A fit's cost with the smoothness prior, which raises it by the distance to the neighbours'
+// motions.
+DEVICE float regularised_cost(PatchFit fit, const PatchCandidates* candidates) {
   float disagreement = 0.0f;
   UNROLL for (int side = 0; side < kPatchNeighbours; ++side) {
-    const float gap = motion_gap(fit.motion, candidates->others[side]);
-    disagreement += fminf(gap, kMostDisagreement) + kFarShare * gap;
+    const float gap = motion_distance(fit.motion, candidates->others[side]);
+    disagreement += fminf(gap, kNeighbourTruncation) + kUntruncatedFraction * gap;
   }
-  return fit.cost * (1.0f + kDisagreementShare * disagreement);
+  return fit.cost * (1.0f + kNeighbourPenalty * disagreement);
 }
 
-// A pixel takes the weighted mean of its four patches' motions. A weight is the inverse of this
-// plus the square of the pixel's own difference under that motion.
-DEVICE float blend_floor(PatchFit fit) { return kBlendFloor + kBlendCost * fit.cost; }
+// In densification, a pixel takes the weighted mean of its four patches' motions. A weight is 1 /
+// (floor + d^2), where d is the pixel's own difference under that motion. This returns the floor.
+DEVICE float densify_error_floor(PatchFit fit) {
+  return kDensifyErrorFloor + kDensifyCostFraction * fit.cost;
+}
 
 END_SHARED_CODE

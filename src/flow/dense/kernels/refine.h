@@ -1,4 +1,4 @@
-// The variational refinement on a GPU. A group owns a tile, and a work-item 2x2 of its pixels.
+// The variational refinement on a GPU.
 #pragma once
 
 #include "flow/dense/kernels/pyramid.h"
@@ -6,10 +6,12 @@
 
 BEGIN_SHARED_CODE
 
+// The side of the part of a tile that is solved, in pixels.
 INT_CONSTANT(kSolvedSide, 32);
 INT_CONSTANT(kKeptSide, kSolvedSide - 2 * kTileMargin);
-INT_CONSTANT(kLoadedSide, kSolvedSide + 2 * kTileRim);
-// Rows that are two apart then start 16 banks apart, so a team's two rows never collide.
+INT_CONSTANT(kLoadedSide, kSolvedSide + 2 * kTileHalo);
+// The row stride in floats. Rows that are two apart start 16 banks apart, so a team's two rows have
+// no bank conflicts.
 INT_CONSTANT(kLoadedRow, 40);
 INT_CONSTANT(kLoadedPlane, kLoadedRow* kLoadedSide);
 
@@ -38,10 +40,10 @@ DEVICE TilePlace tile_place(LOCAL float* tile, int pair_index, int parity, int r
   return place;
 }
 
-// One of the work-item's pixels, numbered row by row.
+// One of the work-item's four pixels, which are numbered row by row.
 DEVICE TilePlace own_place(LOCAL float* tile, int pixel) {
-  return tile_place(tile, kTileRim / 2 + item_id() % (kSolvedSide / 2), pixel % 2,
-                    kTileRim + item_id() / (kSolvedSide / 2) * 2 + pixel / 2);
+  return tile_place(tile, kTileHalo / 2 + item_id() % (kSolvedSide / 2), pixel % 2,
+                    kTileHalo + item_id() / (kSolvedSide / 2) * 2 + pixel / 2);
 }
 
 DEVICE float cubic_sample(LevelPair pair, float x, float y) {
@@ -73,40 +75,45 @@ __attribute__((always_inline)) DEVICE void warp_tile(LevelPair pair,
     const float to_y = (float)y + motion.v;
     const float a = pair.a[y * pair.width + x];
     const float b = cubic_sample(pair, to_x, to_y);
-    const bool seen = to_x > -0.5f && to_x < (float)pair.width - 0.5f && to_y > -0.5f &&
-                      to_y < (float)pair.height - 0.5f;
+    const bool in_bounds = to_x > -0.5f && to_x < (float)pair.width - 0.5f && to_y > -0.5f &&
+                           to_y < (float)pair.height - 0.5f;
     LOCAL float* values = tile_place(tile, column / 2, column % 2, at / kLoadedSide).values;
     values[kUPlane * kLoadedPlane] = motion.u;
     values[kVPlane * kLoadedPlane] = motion.v;
     values[kMeanPlane * kLoadedPlane] = 0.5f * pair.gain * (a + b);
-    values[kChangePlane * kLoadedPlane] = pair.gain * (b - a);
-    values[kSeenPlane * kLoadedPlane] = seen ? 1.0f : 0.0f;
+    values[kTemporalPlane * kLoadedPlane] = pair.gain * (b - a);
+    values[kInBoundsPlane * kLoadedPlane] = in_bounds ? 1.0f : 0.0f;
   }
 }
 
-DEVICE PixelLinks kinships_at(TilePlace place, LevelPair pair, int x, int y, float smoothness) {
-  const PixelLinks kinships = {kinship_with(place, -1, 0, x > 0 ? smoothness : 0.0f),
-                               kinship_with(place, 1, 0, x < pair.width - 1 ? smoothness : 0.0f),
-                               kinship_with(place, 0, -1, y > 0 ? smoothness : 0.0f),
-                               kinship_with(place, 0, 1, y < pair.height - 1 ? smoothness : 0.0f)};
-  return kinships;
+DEVICE NeighbourWeights edge_weights_at(TilePlace place, LevelPair pair, int x, int y,
+                                        float smoothness) {
+  const NeighbourWeights edge_weights = {
+      edge_weight_to(place, -1, 0, x > 0 ? smoothness : 0.0f),
+      edge_weight_to(place, 1, 0, x < pair.width - 1 ? smoothness : 0.0f),
+      edge_weight_to(place, 0, -1, y > 0 ? smoothness : 0.0f),
+      edge_weight_to(place, 0, 1, y < pair.height - 1 ? smoothness : 0.0f)};
+  return edge_weights;
 }
 
-DEVICE PixelLinks links_at(TilePlace place, PixelLinks kinships) {
-  const PixelLinks links = {
-      link_with(place, -1, 0, kinships.left), link_with(place, 1, 0, kinships.right),
-      link_with(place, 0, -1, kinships.up), link_with(place, 0, 1, kinships.down)};
-  return links;
+DEVICE NeighbourWeights diffusivities_at(TilePlace place, NeighbourWeights edge_weights) {
+  const NeighbourWeights diffusivities = {diffusivity_to(place, -1, 0, edge_weights.left),
+                                          diffusivity_to(place, 1, 0, edge_weights.right),
+                                          diffusivity_to(place, 0, -1, edge_weights.up),
+                                          diffusivity_to(place, 0, 1, edge_weights.down)};
+  return diffusivities;
 }
 
-// Relaxes the work-item's two pixels of one colour: `first`, which is 0 or 1, and the opposite.
-// Unless it is inlined, PoCL gives it a tile of its own.
-__attribute__((always_inline)) DEVICE void relax_colour(LOCAL float* tile, int first,
-                                                        const PixelEquations* equations,
-                                                        const PixelLinks* links) {
+// Half a red-black SOR sweep. It updates the work-item's two pixels of one colour: `first`, which
+// is 0 or 1, and the one diagonally opposite. Unless it is inlined, PoCL gives it a tile of its
+// own.
+__attribute__((always_inline)) DEVICE void sor_half_sweep(LOCAL float* tile, int first,
+                                                          const PixelEquations* equations,
+                                                          const NeighbourWeights* diffusivities) {
   const int second = 3 - first;
-  const RealMotion one = relaxed_at(own_place(tile, first), equations[first], links[first]);
-  const RealMotion other = relaxed_at(own_place(tile, second), equations[second], links[second]);
+  const RealMotion one = sor_update(own_place(tile, first), equations[first], diffusivities[first]);
+  const RealMotion other =
+      sor_update(own_place(tile, second), equations[second], diffusivities[second]);
   own_place(tile, first).values[kUPlane * kLoadedPlane] = one.u;
   own_place(tile, first).values[kVPlane * kLoadedPlane] = one.v;
   own_place(tile, second).values[kUPlane * kLoadedPlane] = other.u;
@@ -114,12 +121,13 @@ __attribute__((always_inline)) DEVICE void relax_colour(LOCAL float* tile, int f
   group_barrier();
 }
 
-KERNEL refine_tiles(const GLOBAL FlowParams* order, LevelChoice choice, RefineEffort effort,
-                    const GLOBAL float* pyramids, const GLOBAL PixelMotion* field,
-                    GLOBAL PixelMotion* refined) {
+// A group owns a tile, and a work-item 2x2 of its pixels.
+KERNEL refine_tiles(const GLOBAL FlowParams* params, FlowLevelParams level_params,
+                    FlowRefineParams refine_params, const GLOBAL float* pyramids,
+                    const GLOBAL PixelMotion* field, GLOBAL PixelMotion* refined) {
   await_earlier_launches();
   LOCAL_STORAGE float tile[kWarpedPlanes * kLoadedPlane];
-  const LevelPair pair = pair_of(order, choice, pyramids);
+  const LevelPair pair = pair_of(params, level_params, pyramids);
   const int left = group_id() % divide_up(pair.width, kKeptSide) * kKeptSide;
   const int top = group_id() / divide_up(pair.width, kKeptSide) * kKeptSide;
   warp_tile(pair, field, left - kTileBorder, top - kTileBorder, tile);
@@ -128,26 +136,26 @@ KERNEL refine_tiles(const GLOBAL FlowParams* order, LevelChoice choice, RefineEf
   const int own_x = left - kTileMargin + item_id() % (kSolvedSide / 2) * 2;
   const int own_y = top - kTileMargin + item_id() / (kSolvedSide / 2) * 2;
   FlowConstraints constraints[4];
-  PixelLinks kinships[4];
+  NeighbourWeights edge_weights[4];
   UNROLL for (int pixel = 0; pixel < 4; ++pixel) {
     constraints[pixel] = constraints_at(own_place(tile, pixel));
-    kinships[pixel] = kinships_at(own_place(tile, pixel), pair, own_x + pixel % 2,
-                                  own_y + pixel / 2, effort.smoothness);
+    edge_weights[pixel] = edge_weights_at(own_place(tile, pixel), pair, own_x + pixel % 2,
+                                          own_y + pixel / 2, refine_params.smoothness);
   }
-  for (int round = 0; round < effort.reweightings; ++round) {
-    PixelLinks links[4];
+  for (int round = 0; round < refine_params.reweightings; ++round) {
+    NeighbourWeights diffusivities[4];
     PixelEquations equations[4];
     UNROLL for (int pixel = 0; pixel < 4; ++pixel) {
       const bool movable = own_x >= 0 && own_x + pixel % 2 < pair.width && own_y >= 0 &&
                            own_y + pixel / 2 < pair.height;
-      links[pixel] = links_at(own_place(tile, pixel), kinships[pixel]);
-      equations[pixel] = equations_at(own_place(tile, pixel), constraints[pixel], links[pixel],
-                                      movable ? 1.0f : 0.0f);
+      diffusivities[pixel] = diffusivities_at(own_place(tile, pixel), edge_weights[pixel]);
+      equations[pixel] = equations_at(own_place(tile, pixel), constraints[pixel],
+                                      diffusivities[pixel], movable ? 1.0f : 0.0f);
     }
     group_barrier();
-    for (int sweep = 0; sweep < effort.sweeps; ++sweep) {
-      relax_colour(tile, 0, equations, links);
-      relax_colour(tile, 1, equations, links);
+    for (int sweep = 0; sweep < refine_params.sweeps; ++sweep) {
+      sor_half_sweep(tile, 0, equations, diffusivities);
+      sor_half_sweep(tile, 1, equations, diffusivities);
     }
   }
   if (own_x < left || own_x >= left + kKeptSide || own_y < top || own_y >= top + kKeptSide) return;

@@ -1,4 +1,4 @@
-// The inverse search on a GPU, and the blend of its patches into a field.
+// The inverse search on a GPU, and the densification of its patches into a field.
 #pragma once
 
 #include "flow/dense/kernels/patch_maths.h"
@@ -12,22 +12,23 @@ INT_CONSTANT(kSearchGroupSize, 64);
 typedef struct {
   LevelPair pair;
   int left, top;
-  PatchTraits traits;
-  // Times the gain, and zero outside the patch's own window.
-  float grey[kFlowPatchSide], slope_x[kFlowPatchSide], slope_y[kFlowPatchSide];
-  float base;                // Taken from both frames' values, so that their squares stay small.
+  TemplateTerms terms;
+  // These are multiplied by the gain, and are zero outside the patch's own window.
+  float grey[kFlowPatchSide], gradient_x[kFlowPatchSide], gradient_y[kFlowPatchSide];
+  float base;  // This is subtracted from both frames' values, so that their squares stay small.
   LOCAL PatchSums* scratch;  // Two for each work-item, used in turn to save a barrier.
   int turn;
 } SearchedPatch;
 
-DEVICE PatchSums sums_with(PatchSums sums, float value, float slope_x, float slope_y) {
+DEVICE PatchSums sums_with(PatchSums sums, float value, float gradient_x, float gradient_y) {
   const PatchSums more = {sums.plain + value, sums.squared + value * value,
-                          sums.by_x + value * slope_x, sums.by_y + value * slope_y};
+                          sums.by_x + value * gradient_x, sums.by_y + value * gradient_y};
   return more;
 }
 
 #ifdef __CUDA_ARCH__
-// A team's four patches need no barrier, and skip together what none of them wants.
+// A warp's four patches reduce by shuffles, with no barrier, and together skip what none of them
+// wants.
 DEVICE PatchSums sum_over_columns(SearchedPatch* /*patch*/, PatchSums own) {
   UNROLL for (int distance = 1; distance < kFlowPatchSide; distance *= 2) {
     own.plain += __shfl_xor_sync(~0U, own.plain, distance);
@@ -82,32 +83,32 @@ DEVICE void load_patch(SearchedPatch* patch) {
     const GLOBAL float* line = pair.a + clamp_index(y, pair.height) * pair.width;
     const float counts = in_window(window, column, row) ? 1.0f : 0.0f;
     const float grey = counts * (pair.gain * line[x] - patch->base);
-    const float slope_x = counts * 0.5f * pair.gain *
-                          (line[min_int(x + 1, pair.width - 1)] - line[max_int(x - 1, 0)]);
-    const float slope_y = counts * 0.5f * pair.gain *
-                          (pair.a[clamp_index(y + 1, pair.height) * pair.width + x] -
-                           pair.a[clamp_index(y - 1, pair.height) * pair.width + x]);
+    const float gradient_x = counts * 0.5f * pair.gain *
+                             (line[min_int(x + 1, pair.width - 1)] - line[max_int(x - 1, 0)]);
+    const float gradient_y = counts * 0.5f * pair.gain *
+                             (pair.a[clamp_index(y + 1, pair.height) * pair.width + x] -
+                              pair.a[clamp_index(y - 1, pair.height) * pair.width + x]);
     patch->grey[row] = grey;
-    patch->slope_x[row] = slope_x;
-    patch->slope_y[row] = slope_y;
-    greys = sums_with(greys, grey, slope_x, slope_y);
-    across = sums_with(across, slope_x, slope_x, slope_y);
-    down = sums_with(down, slope_y, slope_x, slope_y);
+    patch->gradient_x[row] = gradient_x;
+    patch->gradient_y[row] = gradient_y;
+    greys = sums_with(greys, grey, gradient_x, gradient_y);
+    across = sums_with(across, gradient_x, gradient_x, gradient_y);
+    down = sums_with(down, gradient_y, gradient_x, gradient_y);
   }
   greys = sum_over_columns(patch, greys);
   across = sum_over_columns(patch, across);
   down = sum_over_columns(patch, down);
-  patch->traits = traits_of(pixels_in(window), greys, across, down);
+  patch->terms = patch_template_terms(pixels_in(window), greys, across, down);
 }
 
-// B, times the gain, between a column of the window and the next.
+// Interpolates B, times the gain, between a column of the window and the next.
 DEVICE float between_columns(LevelPair pair, PatchWindow window, int column, int row) {
   const GLOBAL float* line = pair.b + clamp_index(window.y + row, pair.height) * pair.width;
   return pair.gain * (1.0f - window.right) * line[clamp_index(window.x + column, pair.width)] +
          pair.gain * window.right * line[clamp_index(window.x + column + 1, pair.width)];
 }
 
-DEVICE PatchSums sum_differences(SearchedPatch* patch, PatchWindow window, float brightening,
+DEVICE PatchSums sum_differences(SearchedPatch* patch, PatchWindow window, float bias,
                                  bool wanted) {
   const int column = item_id() % kFlowPatchSide;
   PatchSums sums = {0.0f, 0.0f, 0.0f, 0.0f};
@@ -116,26 +117,26 @@ DEVICE PatchSums sum_differences(SearchedPatch* patch, PatchWindow window, float
     UNROLL for (int row = 0; row < kFlowPatchSide; ++row) {
       const float below = between_columns(patch->pair, window, column, row + 1);
       const float difference =
-          above + window.down * (below - above) - (patch->base + brightening) - patch->grey[row];
+          above + window.down * (below - above) - (patch->base + bias) - patch->grey[row];
       sums = sums_with(sums, (in_window(window, column, row) ? 1.0f : 0.0f) * difference,
-                       patch->slope_x[row], patch->slope_y[row]);
+                       patch->gradient_x[row], patch->gradient_y[row]);
       above = below;
     }
   }
   return sum_over_columns(patch, sums);
 }
 
-#include "flow/dense/kernels/descent.h"
+#include "flow/dense/kernels/inverse_search.h"
 
-// Where a guess may come from.
+// The sizes of the two fields that a guess may come from.
 typedef struct {
   FlowLevel frame, finest;
-} GuessLevels;
-ASSERT_SIZE(GuessLevels, 32);
+} GuessParams;
+ASSERT_SIZE(GuessParams, 32);
 
-// Eight work-items own a patch, a column each.
-KERNEL search_patches(const GLOBAL FlowParams* order, LevelChoice choice, SearchPass pass,
-                      GuessLevels levels, const GLOBAL float* pyramids,
+// Eight work-items own a patch, a column each, and a group owns eight patches.
+KERNEL search_patches(const GLOBAL FlowParams* params, FlowLevelParams level_params,
+                      SearchPassParams pass, GuessParams levels, const GLOBAL float* pyramids,
                       const GLOBAL PixelMotion* coarser, const GLOBAL float* initial,
                       const GLOBAL PixelMotion* last, const GLOBAL PatchFit* fits,
                       GLOBAL PatchFit* improved) {
@@ -145,18 +146,18 @@ KERNEL search_patches(const GLOBAL FlowParams* order, LevelChoice choice, Search
   const int count = columns * patches_along(pass.level.height);
   const int index = min_int(global_id() / kFlowPatchSide, count - 1);
 
-  FlowGuess guess = {initial, levels.frame, 0, choice.backward ? -1.0f : 1.0f};
-  if (order->guess == kWarmGuess) {
+  FlowGuess guess = {initial, levels.frame, 0, level_params.backward ? -1.0f : 1.0f};
+  if (params->guess == kWarmGuess) {
     guess.vectors = (const GLOBAL float*)last;
     guess.level = levels.finest;
   }
-  if (order->guess == kNoGuess) guess.level.width = 0;
+  if (params->guess == kNoGuess) guess.level.width = 0;
   guess.stride = 2 * guess.level.width;
   const PatchCandidates candidates =
       candidates_of(pass, index % columns, index / columns, fits, coarser, guess);
 
   SearchedPatch patch;
-  patch.pair = pair_of(order, choice, pyramids);
+  patch.pair = pair_of(params, level_params, pyramids);
   patch.left = index % columns * kFlowPatchStep;
   patch.top = index / columns * kFlowPatchStep;
   patch.scratch = scratch;
@@ -167,11 +168,11 @@ KERNEL search_patches(const GLOBAL FlowParams* order, LevelChoice choice, Search
 }
 
 // A work-item owns a pixel.
-KERNEL blend_patches(const GLOBAL FlowParams* order, LevelChoice choice,
-                     const GLOBAL float* pyramids, const GLOBAL PatchFit* fits,
-                     GLOBAL PixelMotion* field) {
+KERNEL densify_patches(const GLOBAL FlowParams* params, FlowLevelParams level_params,
+                       const GLOBAL float* pyramids, const GLOBAL PatchFit* fits,
+                       GLOBAL PixelMotion* field) {
   await_earlier_launches();
-  const LevelPair pair = pair_of(order, choice, pyramids);
+  const LevelPair pair = pair_of(params, level_params, pyramids);
   if (global_id() >= pair.width * pair.height) return;
   const int x = global_id() % pair.width;
   const int y = global_id() / pair.width;
@@ -186,8 +187,8 @@ KERNEL blend_patches(const GLOBAL FlowParams* order, LevelChoice choice,
     const PatchWindow window = window_in_b(pair, x, y, fit.motion);
     const float above = between_columns(pair, window, 0, 0);
     const float b = above + window.down * (between_columns(pair, window, 0, 1) - above);
-    const float cost = in_window(window, 0, 0) ? square(b - fit.brightening - a) : fit.cost;
-    const float weight = 1.0f / (cost + blend_floor(fit));
+    const float cost = in_window(window, 0, 0) ? square(b - fit.bias - a) : fit.cost;
+    const float weight = 1.0f / (cost + densify_error_floor(fit));
     sum = pixel_motion(sum.u + weight * fit.motion.u, sum.v + weight * fit.motion.v);
     weights += weight;
   }

@@ -5,11 +5,13 @@
 
 BEGIN_SHARED_CODE
 
-// Middlebury's rule for unknown flow, as in saccade/flow.hpp.
+// By Middlebury's rule, as in saccade/flow.hpp, flow is unknown if a component exceeds this many
+// pixels.
 CONSTANT float kLongestKnownFlow = 1e9f;
+// The value that is written for unknown flow.
 CONSTANT float kUnknownFlowMark = 1e10f;
 
-// OpenCV's needle is up to 14 long and 5 wide in a cell of 16.
+// OpenCV's needle is up to 14 pixels long and 5 wide in a cell of 16.
 CONSTANT float kNeedleLengthInCells = 14.0f / 16;
 CONSTANT float kNeedleHalfWidthInCells = 2.5f / 16;
 INT_CONSTANT(kNeedleVertices, 6);
@@ -18,10 +20,11 @@ INT_CONSTANT(kNeedleVertices, 6);
 typedef struct {
   int cell_size, columns, rows;
   float x_scale, y_scale;
-  float max_flow;    // 0 for the fastest cell's.
-  int fastest_bits;  // The fastest cell's speed so far. Such floats are in their bits' order.
-  uint row_floats;   // From one of the field's rows to the next.
-  uint address_low, address_high;  // Of a field that is read in place.
+  float max_flow;  // The speed of a full-length needle, or 0 to use the fastest cell's.
+  // The bits of the greatest speed so far. Non-negative floats order as their bits do.
+  int fastest_bits;
+  uint row_floats;                 // The field's row stride, in floats.
+  uint address_low, address_high;  // The address of a field that is read in place.
 } NeedleParams;
 ASSERT_SIZE(NeedleParams, 40);
 
@@ -39,7 +42,7 @@ DEVICE bool is_known_flow(float u, float v) {
   return fabsf(u) <= kLongestKnownFlow && fabsf(v) <= kLongestKnownFlow;
 }
 
-// 0 if it is unknown.
+// Returns 0 for unknown flow.
 DEVICE float flow_speed(float u, float v) {
   return is_known_flow(u, v) ? sqrtf(u * u + v * v) : 0.0f;
 }
@@ -76,7 +79,7 @@ DEVICE FlowMean mean_of_sum(FlowSum sum) {
   return mean;
 }
 
-// Of a cell's column of pixels, which starts at `top`.
+// The mean of one column of a cell's pixels, which starts at `top`.
 DEVICE FlowMean mean_of_column(const GLOBAL float* top, uint row_floats, int cell_size) {
   // Loads come in batches, so that a GPU has many in flight.
   enum { kBatch = 8 };
@@ -107,11 +110,11 @@ DEVICE float write_cell_mean(const LOCAL float* u, const LOCAL float* v, const L
   return flow_speed(mean.u, mean.v);
 }
 
-DEVICE float full_length_flow(NeedleParams order) {
-  return order.max_flow > 0.0f ? order.max_flow : bits_to_float((uint)order.fastest_bits);
+DEVICE float full_length_flow(NeedleParams params) {
+  return params.max_flow > 0.0f ? params.max_flow : bits_to_float((uint)params.fastest_bits);
 }
 
-// In pixels. (cosine, sine) is its direction.
+// Its position and sizes are in pixels, and (cosine, sine) is its direction.
 typedef struct {
   float x, y, cosine, sine, length, half_width;
   float red, green, blue;
@@ -119,20 +122,20 @@ typedef struct {
 
 DEVICE float saturated(float value) { return fminf(fmaxf(value, 0.0f), 1.0f); }
 
-DEVICE Needle needle_of_cell(NeedleParams order, int cell, const GLOBAL float* result) {
+DEVICE Needle needle_of_cell(NeedleParams params, int cell, const GLOBAL float* result) {
   const float u = result[kNeedleMeansStart + 2 * cell];
   const float v = result[kNeedleMeansStart + 2 * cell + 1];
   const float speed = flow_speed(u, v);
   const bool moves = speed > 0.0f;
-  const int row = cell / order.columns;
-  const float side = (float)order.cell_size;
+  const int row = cell / params.columns;
+  const float side = (float)params.cell_size;
   Needle needle;
-  needle.x = ((float)(cell - row * order.columns) + 0.5f) * side;
+  needle.x = ((float)(cell - row * params.columns) + 0.5f) * side;
   needle.y = ((float)row + 0.5f) * side;
   needle.cosine = moves ? u / speed : 1.0f;
   needle.sine = moves ? v / speed : 0.0f;
   needle.length =
-      moves ? kNeedleLengthInCells * side * fminf(speed / full_length_flow(order), 1.0f) : 0.0f;
+      moves ? kNeedleLengthInCells * side * fminf(speed / full_length_flow(params), 1.0f) : 0.0f;
   needle.half_width = fminf(needle.length, kNeedleHalfWidthInCells * side);
   // The hue is the angle less half a turn, here in sixths of a turn from red.
   const float hue = 3.0f + atan2f(needle.sine, needle.cosine) * (3.0f / 3.14159265f);
@@ -142,15 +145,15 @@ DEVICE Needle needle_of_cell(NeedleParams order, int cell, const GLOBAL float* r
   return needle;
 }
 
-DEVICE void write_needle_vertex(NeedleParams order, Needle needle, int cell, int corner,
+DEVICE void write_needle_vertex(NeedleParams params, Needle needle, int cell, int corner,
                                 GLOBAL float* result) {
   const int vertex = kNeedleVertices * cell + corner;
   const float along = corner == 2 || corner == 3 ? needle.length : 0.0f;
   const float across = corner == 1 ? -needle.half_width : corner == 4 ? needle.half_width : 0.0f;
-  const int cells = order.columns * order.rows;
+  const int cells = params.columns * params.rows;
   GLOBAL float* place = result + needle_vertices_start(cells) + 3 * vertex;
-  place[0] = (needle.x + along * needle.cosine - across * needle.sine) * order.x_scale;
-  place[1] = (needle.y + along * needle.sine + across * needle.cosine) * order.y_scale;
+  place[0] = (needle.x + along * needle.cosine - across * needle.sine) * params.x_scale;
+  place[1] = (needle.y + along * needle.sine + across * needle.cosine) * params.y_scale;
   place[2] = corner == 0 || corner == 5 ? 1.0f : 0.7f;
   GLOBAL float* color = result + needle_colors_start(cells) + 3 * vertex;
   color[0] = needle.red;

@@ -7,20 +7,21 @@ BEGIN_SHARED_CODE
 
 // A group owns as many cells of one row as it has work-items for, and a work-item owns one column
 // of pixels in them.
-KERNEL average_cells(GLOBAL NeedleParams* order, const GLOBAL float* buffered_field,
+KERNEL average_cells(GLOBAL NeedleParams* params, const GLOBAL float* buffered_field,
                      GLOBAL float* result) {
   await_earlier_launches();
   LOCAL_STORAGE float u[kMaxGroupSize];
   LOCAL_STORAGE float v[kMaxGroupSize];
   LOCAL_STORAGE float weight[kMaxGroupSize];
   LOCAL_STORAGE int fastest_bits;
-  const GLOBAL float* field = in_place_or(order->address_low, order->address_high, buffered_field);
-  const int side = order->cell_size;
-  const int columns = order->columns;
+  const GLOBAL float* field =
+      in_place_or(params->address_low, params->address_high, buffered_field);
+  const int side = params->cell_size;
+  const int columns = params->columns;
   const int strip_cells = group_size() / side;
   const int row_strips = divide_up(columns, strip_cells);
-  const int strips = row_strips * order->rows;
-  const uint row_floats = order->row_floats;
+  const int strips = row_strips * params->rows;
+  const uint row_floats = params->row_floats;
   const int item = item_id();
   if (item == 0) fastest_bits = 0;
   group_barrier();
@@ -44,19 +45,19 @@ KERNEL average_cells(GLOBAL NeedleParams* order, const GLOBAL float* buffered_fi
     }
     group_barrier();
   }
-  if (item == 0 && fastest_bits != 0) atomic_max_int(&order->fastest_bits, fastest_bits);
+  if (item == 0 && fastest_bits != 0) atomic_max_int(&params->fastest_bits, fastest_bits);
 }
 
 // A work-item owns one vertex at a time.
-KERNEL lay_out_needles(const GLOBAL NeedleParams* shared_order, GLOBAL float* result) {
+KERNEL lay_out_needles(const GLOBAL NeedleParams* shared_params, GLOBAL float* result) {
   await_earlier_launches();
-  const NeedleParams order = *shared_order;
-  if (global_id() == 0) result[0] = full_length_flow(order);
-  const int vertices = kNeedleVertices * order.columns * order.rows;
+  const NeedleParams params = *shared_params;
+  if (global_id() == 0) result[0] = full_length_flow(params);
+  const int vertices = kNeedleVertices * params.columns * params.rows;
   for (int vertex = global_id(); vertex < vertices; vertex += global_size()) {
     const int cell = vertex / kNeedleVertices;
-    write_needle_vertex(order, needle_of_cell(order, cell, result), cell, vertex % kNeedleVertices,
-                        result);
+    write_needle_vertex(params, needle_of_cell(params, cell, result), cell,
+                        vertex % kNeedleVertices, result);
   }
 }
 
