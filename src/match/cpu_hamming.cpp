@@ -1,7 +1,7 @@
-// Hamming search by table look-ups. A lane is a row of the other set. A nibble of our own row
-// chooses a table of sixteen distances, and one shuffle looks up that nibble of every lane. Two of
-// our rows share a table, in the halves of each byte. The sums are a close lower bound, and the few
-// rows that it does not rule out are counted exactly.
+// Hamming search by SIMD table look-ups. A lane is a row of the other set. A nibble of the query
+// row chooses a table of sixteen distances, and one byte shuffle looks up that nibble of every
+// lane. Two query rows share a table, in the halves of each byte. The sums are a tight lower bound,
+// and the few rows that it does not prune are counted exactly.
 #include <array>
 #include <bit>
 #include <cstring>
@@ -35,7 +35,7 @@ HWY_INLINE float exact_distance(const Band& band, int own, int other) {
   return static_cast<float>(distance);
 }
 
-void search_band_plainly(const Band& band, Nearest* nearest) {
+void search_band_by_popcount(const Band& band, Nearest* nearest) {
   for (int other = 0; other < band.other_rows; ++other) {
     for (int own = 0; own < band.rows; ++own) {
       const float distance = exact_distance(band, own, other);
@@ -46,7 +46,7 @@ void search_band_plainly(const Band& band, Nearest* nearest) {
 
 #if HWY_TARGET == HWY_SCALAR
 
-void search_band(const Band& band, Nearest* nearest) { search_band_plainly(band, nearest); }
+void search_band(const Band& band, Nearest* nearest) { search_band_by_popcount(band, nearest); }
 
 #else
 
@@ -65,7 +65,8 @@ struct Bounds {
   Bytes of[2][kVectors];
 };
 
-// Four nibbles can differ by 16, one too many for half a byte, so the first's tables stop at 3.
+// Four nibbles can differ by 16 bits, one too many for half a byte, so the first one's tables
+// saturate at 3.
 constexpr int kRunNibbles = 4;
 constexpr int kTableBytes = 16;
 
@@ -97,7 +98,8 @@ HWY_INLINE Bytes as_bytes(Shorts shorts) { return hn::BitCast(kBytes, shorts); }
 /// The bounds of one chunk, which are at most 240. `lane` is the step's first row in the block.
 HWY_INLINE Bounds bound_chunk(const Tables& tables, const HammingSearch::TableChoice& choice,
                               const HammingSearch::NibbleBlock& block, int lane) {
-  // Each sum also catches bits of the other half. They are taken out once, at the end.
+  // Each sum also picks up bits from the other half of the byte. They are subtracted once, at the
+  // end.
   Bytes low[kVectors];
   Bytes high[kVectors];
   for (int vector = 0; vector < kVectors; ++vector) low[vector] = high[vector] = hn::Zero(kBytes);
@@ -122,8 +124,8 @@ HWY_INLINE Bounds bound_chunk(const Tables& tables, const HammingSearch::TableCh
   }
   Bounds bounds;
   for (int vector = 0; vector < kVectors; ++vector) {
-    const Shorts strays = hn::ShiftRight<4>(as_shorts(low[vector])) & hn::Set(kShorts, 0x00f0);
-    bounds.of[1][vector] = high[vector] - as_bytes(strays);
+    const Shorts crosstalk = hn::ShiftRight<4>(as_shorts(low[vector])) & hn::Set(kShorts, 0x00f0);
+    bounds.of[1][vector] = high[vector] - as_bytes(crosstalk);
     bounds.of[0][vector] = low[vector] - hn::ShiftLeft<4>(bounds.of[1][vector]);
   }
   return bounds;
@@ -153,17 +155,18 @@ HWY_NOINLINE Bounds bound_chunks(const Tables& tables, const HammingSearch::Tabl
   return bounds;
 }
 
-// A longer span finds fewer rows that a later one beats; a band's spans still fit the L2 cache.
+// The rows of the other set that are bounded at a time. A longer span wastes fewer exact counts on
+// rows that a later one beats. At this length a band's spans still fit the L2 cache.
 constexpr int kSpanRows = 4096;
 static_assert(kSpanRows / kStepRows <= 64);
 
-/// One of our rows against a span of the other set.
+/// The bounds of one query row against a span of the other set.
 struct alignas(64) Span {
   std::uint8_t bounds[kSpanRows];
-  std::uint8_t least[kSpanRows / kStepRows][kByteLanes];  ///< Of each step's vectors.
+  std::uint8_t least[kSpanRows / kStepRows][kByteLanes];  ///< The minimum over each step's vectors.
 };
 
-HWY_INLINE void keep(const Bounds& bounds, int step, Span* pair) {
+HWY_INLINE void store_bounds(const Bounds& bounds, int step, Span* pair) {
   for (int half = 0; half < 2; ++half) {
     Bytes least = bounds.of[half][0];
     for (int vector = 0; vector < kVectors; ++vector) {
@@ -188,10 +191,10 @@ HWY_NOINLINE void bound_spans(const Band& band, int first, int end, Span* spans)
     for (int pair = 0; pair < pairs; ++pair) {
       const auto* choices = band.choices + pair * chunks;
       if (chunks == 1) {
-        keep(bound_chunk(tables, *choices, *blocks, lane), step, spans + 2 * pair);
+        store_bounds(bound_chunk(tables, *choices, *blocks, lane), step, spans + 2 * pair);
       } else {
-        keep(bound_chunks(tables, choices, blocks, lane, chunks, bound_shift(band)), step,
-             spans + 2 * pair);
+        store_bounds(bound_chunks(tables, choices, blocks, lane, chunks, bound_shift(band)), step,
+                     spans + 2 * pair);
       }
     }
   }
@@ -208,7 +211,7 @@ HWY_INLINE std::uint64_t lanes_below(const std::uint8_t* bounds, int limit) {
 /// Calls visit(row) for each of a span's first `rows` whose bound is below `limit`.
 template <class Visit>
 HWY_INLINE void for_each_below(const Span& span, int rows, int limit, const Visit& visit) {
-  // Masks first and branches after, since no branch here can be predicted.
+  // The masks are gathered before branching, because no branch here can be predicted.
   std::uint64_t steps = 0;
   for (int step = 0; step * kStepRows < rows; ++step) {
     steps |= std::uint64_t{lanes_below(span.least[step], limit) != 0} << step;
@@ -230,7 +233,8 @@ HWY_INLINE void for_each_below(const Span& span, int rows, int limit, const Visi
   }
 }
 
-/// Just above the second least bound, where the two nearest rows nearly always are.
+/// Returns a limit just above the second least bound. The two nearest rows are nearly always below
+/// it.
 HWY_INLINE int likely_limit(const std::uint8_t (&bounds)[kByteLanes]) {
   std::uint8_t least = 255;
   std::uint8_t gap = 255;  // To the next bound, less one: the least itself wraps round to 255.
@@ -254,7 +258,7 @@ void offer_span(const Band& band, int own, const Span& span, int first, int end,
   alignas(64) std::uint8_t least[kByteLanes];
   hn::Store(running, kBytes, least);
 
-  // The runner-up so far is a lower row, and so wins a tie.
+  // The second-nearest so far has a lower index, and so wins a tie.
   const int limit = limit_for(nearest.second_distance - 1);
   if (lanes_below(least, limit) == 0) return;
   const int likely = std::min(likely_limit(least), limit);
@@ -287,7 +291,7 @@ HWY_AFTER_NAMESPACE();
 namespace saccade::detail {
 
 HWY_EXPORT(search_band);
-HWY_EXPORT(search_band_plainly);
+HWY_EXPORT(search_band_by_popcount);
 
 namespace {
 
@@ -367,7 +371,7 @@ void HammingSearch::find(ThreadPool& pool, const DescriptorView& own, std::span<
     if (use_tables) {
       HWY_DYNAMIC_DISPATCH(search_band)(task, found.data());
     } else {
-      HWY_DYNAMIC_DISPATCH(search_band_plainly)(task, found.data());
+      HWY_DYNAMIC_DISPATCH(search_band_by_popcount)(task, found.data());
     }
     for (int row = 0; row < count; ++row) nearest[band[row]] = found[row];
   });

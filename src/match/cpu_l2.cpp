@@ -1,5 +1,5 @@
-// L2 search on the CPU. Products of 16-bit copies, in register tiles, screen the pairs
-// (kernels/l2_bound.h). The few that could beat a row's runner-up are measured exactly.
+// L2 search on the CPU. Products of 16-bit quantised copies, in register tiles, screen the pairs
+// (kernels/l2_bound.h). The few that could beat a row's second-nearest are measured exactly.
 
 // With this pass GCC keeps two copies of each of a tile's sums, and runs out of registers.
 #ifndef __clang__
@@ -99,17 +99,20 @@ HWY_INLINE float exact_distance(const float* a, const float* b, int length) {
   return sum;
 }
 
-/// One of our rows. A pair's score is a . b - |b|^2 / 2, which rises as the copies get nearer.
-struct Seeker {
+/// The search for one row's neighbours. A pair's score is a . b - |b|^2 / 2, which rises as the
+/// copies get nearer.
+struct RowSearch {
   const float* values;
   int squared_norm;
-  int hopeless_score;  ///< No pair that scores this or less can beat the runner-up.
+  int pruning_score;  ///< No pair that scores this or less can beat the second-nearest.
   Nearest nearest;
 };
 
-/// The scores of a tile of our rows with a step of a block. Returns whether any has a hope.
-HWY_INLINE bool score_tile(const Seeker* seekers, const std::int32_t (*own)[kTileRows], int pairs,
-                           const Line* lines, int lane, std::int32_t (*scores)[kStepRows]) {
+/// Scores a tile of the band's rows against a step of a block. Returns whether any pair survives
+/// pruning.
+HWY_INLINE bool score_tile(const RowSearch* searches, const std::int32_t (*own)[kTileRows],
+                           int pairs, const Line* lines, int lane,
+                           std::int32_t (*scores)[kStepRows]) {
   const auto others_in = [&](int line, int half) {
     return hn::Load(kInts, lines[line].rows + lane + half * kLanes);
   };
@@ -123,37 +126,37 @@ HWY_INLINE bool score_tile(const Seeker* seekers, const std::int32_t (*own)[kTil
         sums[row][half].add(all_ints(own[pair][row]), others[half]);
     }
   }
-  auto hopeful = hn::FirstN(kInts, 0);
+  auto survivors = hn::FirstN(kInts, 0);
   for (int row = 0; row < kTileRows; ++row) {
     for (int half = 0; half < 2; ++half) {
       const Ints score = sums[row][half].total() + others_in(0, half);
       hn::StoreU(score, kInts, scores[row] + half * kLanes);
-      hopeful = hn::Or(hopeful, score > all_ints(seekers[row].hopeless_score));
+      survivors = hn::Or(survivors, score > all_ints(searches[row].pruning_score));
     }
   }
-  return !hn::AllFalse(kInts, hopeful);
+  return !hn::AllFalse(kInts, survivors);
 }
 
-HWY_NOINLINE void measure_hopeful(const Screen& screen, int first, const std::int32_t* scores,
-                                  Seeker& seeker) {
+HWY_NOINLINE void measure_survivors(const Screen& screen, int first, const std::int32_t* scores,
+                                    RowSearch& search) {
   const int length = screen.set.length;
   const int count = std::min(kStepRows, static_cast<int>(screen.rows.size()) - first);
   for (int lane = 0; lane < count; lane += kLanes) {
-    auto hopeful = hn::And(hn::LoadU(kInts, scores + lane) > all_ints(seeker.hopeless_score),
-                           hn::FirstN(kInts, std::min(kLanes, count - lane)));
-    while (!hn::AllFalse(kInts, hopeful)) {
-      const int place = static_cast<int>(hn::FindFirstTrue(kInts, hopeful));
-      hopeful = hn::AndNot(hn::FirstN(kInts, place + 1), hopeful);
+    auto survivors = hn::And(hn::LoadU(kInts, scores + lane) > all_ints(search.pruning_score),
+                             hn::FirstN(kInts, std::min(kLanes, count - lane)));
+    while (!hn::AllFalse(kInts, survivors)) {
+      const int place = static_cast<int>(hn::FindFirstTrue(kInts, survivors));
+      survivors = hn::AndNot(hn::FirstN(kInts, place + 1), survivors);
       const int row = screen.rows[first + lane + place];
-      const float distance = exact_distance(seeker.values, row_of<float>(screen.set, row), length);
+      const float distance = exact_distance(search.values, row_of<float>(screen.set, row), length);
       // Rows come in rising order, so a tie loses.
-      if (!(distance < seeker.nearest.second_distance)) continue;
-      offer_row(&seeker.nearest, row, distance);
+      if (!(distance < search.nearest.second_distance)) continue;
+      offer_row(&search.nearest, row, distance);
       const double limit =
-          screen_limit(seeker.nearest.second_distance, static_cast<float>(seeker.squared_norm),
+          screen_limit(search.nearest.second_distance, static_cast<float>(search.squared_norm),
                        screen.scale, 1, length);
-      seeker.hopeless_score =
-          static_cast<int>(std::max((seeker.squared_norm - limit) / 2 - 2, double{INT32_MIN}));
+      search.pruning_score =
+          static_cast<int>(std::max((search.squared_norm - limit) / 2 - 2, double{INT32_MIN}));
     }
   }
 }
@@ -162,13 +165,13 @@ void search_l2_band(const Screen& screen, const DescriptorView& own, std::span<c
                     std::span<Nearest> nearest) {
   const int count = static_cast<int>(band.size());
   const int pairs = screen.pairs();
-  std::array<Seeker, kSearchBandRows> seekers{};
+  std::array<RowSearch, kSearchBandRows> searches{};
   std::int32_t tiles[kSearchBandRows / kTileRows * kMaxPairs][kTileRows];
   for (int row = 0; row < divide_up(count, kTileRows) * kTileRows; ++row) {
     const auto* values = row_of<float>(own, band[std::min(row, count - 1)]);
     std::int32_t copy[kMaxPairs];
-    seekers[row] = {values, copy_row(screen, values, copy), row < count ? INT32_MIN : INT32_MAX,
-                    no_nearest()};
+    searches[row] = {values, copy_row(screen, values, copy), row < count ? INT32_MIN : INT32_MAX,
+                     no_nearest()};
     for (int pair = 0; pair < pairs; ++pair) {
       tiles[row / kTileRows * pairs + pair][row % kTileRows] = copy[pair];
     }
@@ -177,16 +180,16 @@ void search_l2_band(const Screen& screen, const DescriptorView& own, std::span<c
     const Line* lines = &screen.lines[static_cast<std::size_t>(first / kBlockRows) * (1 + pairs)];
     for (int row = 0; row < count; row += kTileRows) {
       std::int32_t scores[kTileRows][kStepRows];
-      if (!score_tile(&seekers[row], tiles + row / kTileRows * pairs, pairs, lines,
+      if (!score_tile(&searches[row], tiles + row / kTileRows * pairs, pairs, lines,
                       first % kBlockRows, scores)) {
         continue;
       }
       for (int within = 0; within < kTileRows; ++within) {
-        measure_hopeful(screen, first, scores[within], seekers[row + within]);
+        measure_survivors(screen, first, scores[within], searches[row + within]);
       }
     }
   }
-  for (int row = 0; row < count; ++row) nearest[band[row]] = seekers[row].nearest;
+  for (int row = 0; row < count; ++row) nearest[band[row]] = searches[row].nearest;
 }
 
 }  // namespace
@@ -199,8 +202,8 @@ namespace saccade::detail {
 HWY_EXPORT(copy_l2_block);
 HWY_EXPORT(search_l2_band);
 
-/// Medians over a few rows spread through the set, so that odd rows do not count.
-void L2Search::choose_frame() {
+/// Uses medians over a few rows spread through the set, so that outlying rows do not count.
+void L2Search::choose_centre_and_scale() {
   constexpr int kSamples = 15;
   const int length = screen_.set.length;
   const auto median_of = [&](const auto& measure) {
@@ -248,7 +251,7 @@ void L2Search::find(ThreadPool& pool, const DescriptorView& own, std::span<const
       for (const int row : own_rows_) nearest[row] = no_nearest();
       continue;
     }
-    choose_frame();
+    choose_centre_and_scale();
     const int blocks = divide_up(static_cast<int>(screen_.rows.size()), kBlockRows);
     hold_at_least(screen_.lines, static_cast<std::size_t>(blocks) * (1 + screen_.pairs()));
     pool.for_each(blocks, [&](int block) { HWY_DYNAMIC_DISPATCH(copy_l2_block)(screen_, block); });

@@ -21,7 +21,7 @@ std::span<Match> CpuMatcher::match(const DescriptorView& queries, const Descript
   const std::span<Match> matches = room.first(count);
   if (filter.mutual == 0 || matches.empty()) return matches;
 
-  // Only the train rows that some query still wants need a search of their own.
+  // The cross-check searches only from the train rows that some remaining match uses.
   rows_.assign(train.count, kNoRow);
   for (const Match& match : matches) rows_[match.train] = match.train;
   std::erase(rows_, kNoRow);

@@ -23,7 +23,7 @@ class CpuMatcher {
   ThreadPool& pool_;
   HammingSearch hamming_;
   L2Search l2_;
-  std::vector<int> rows_;  ///< Those that search() is to find neighbours for.
+  std::vector<int> rows_;  ///< The rows that search() is to find neighbours for.
   std::vector<Nearest> forward_;
   std::vector<Nearest> reverse_;
 };

@@ -1,5 +1,5 @@
-// The two nearest rows on the CPU. Each search reads the given `rows` of `own`, and puts the result
-// for row r in nearest[r].
+// The search for the two nearest neighbours on the CPU. Each find() reads the given `rows` of
+// `own`, and puts the result for row r in nearest[r].
 #pragma once
 
 #include <algorithm>
@@ -74,8 +74,8 @@ class L2Search {
  public:
   static constexpr int kBlockRows = 32;
 
-  /// A number for each of a block's rows. A block is a line of minus half their copies' squared
-  /// norms, and then one for each two of their 16-bit values.
+  /// One number for each of a block's rows. A block's first line holds -|b|^2 / 2 of each copy b,
+  /// and each later line holds two of its 16-bit values.
   struct alignas(64) Line {
     std::int32_t rows[kBlockRows];
   };
@@ -95,7 +95,7 @@ class L2Search {
             const DescriptorView& others, std::span<Nearest> nearest);
 
  private:
-  void choose_frame();
+  void choose_centre_and_scale();
 
   Screen screen_;
   std::vector<int> own_rows_;

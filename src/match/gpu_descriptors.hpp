@@ -12,25 +12,27 @@ namespace saccade::detail {
 struct GpuDescriptors {
   const Buffer<uint>& words;
   const Buffer<int>& counts;
-  const Buffer<signed char>* signs =
-      nullptr;  ///< L2 needs it, and reads it if the request says so.
+  /// L2 needs this buffer, and reads it if both sets have signs.
+  const Buffer<signed char>* signs = nullptr;
 };
 
-/// Counts differ a little from call to call, and each growth costs an allocation and a new graph.
+/// Grows with 25% to spare, because counts differ a little from call to call, and each growth costs
+/// an allocation and a new graph.
 template <class T>
 void reserve(Buffer<T>& buffer, std::size_t size) {
   if (size > buffer.size()) buffer.grow(size + size / 4);
 }
 
-/// A caller's descriptors on their way to a GpuMatcher.
+/// Uploads a caller's descriptors for a GpuMatcher. Call record_upload once for a plan, and set
+/// before a run. Call keep after it if more rounds follow on the same rows.
 class DescriptorUpload {
  public:
   explicit DescriptorUpload(const Stream& stream);
 
-  /// For sets with the metric and length of `like`.
+  /// Records the upload of sets with the metric and length of `like`.
   GpuDescriptors record_upload(Plan& plan, const DescriptorView& like);
 
-  /// The set that the next run uploads, unless it can be read where it is.
+  /// Chooses the set that the next run uploads, unless it can be read in place.
   MatchSet set(const DescriptorView& descriptors);
   /// Later runs use the rows that are already on the device.
   void keep() { rows_ = sign_rows_ = {}; }

@@ -22,8 +22,9 @@ auto screen_kernel(int spans) {
   return SACCADE_KERNEL(kL2Program, screen_l2);
 }
 
-/// A direction has a tile for each of its groups, or else the fewest slices that keys can name.
-std::size_t most_keys(int count, int other_count, int rounds) {
+/// Bounds the keys of one direction. It has at most a tile for each of its groups, or else the
+/// fewest slices whose runs a key can index.
+std::size_t max_keys(int count, int other_count, int rounds) {
   static_assert(kPanelScreenGroups * kPanelRows >= kTensorScreenGroups * kMatchTile);
   const std::size_t fewest_slices =
       divide_up(rows_in_round(other_count, rounds), kMaxSliceRuns * kRunRows);
@@ -42,32 +43,32 @@ GpuL2Search::GpuL2Search(const Stream& stream, int groups, int chunks, bool is_c
       scale_(stream),
       keys_(stream) {}
 
-void GpuL2Search::record(Plan& plan, const Buffer<MatchParams>& request,
+void GpuL2Search::record(Plan& plan, const Buffer<MatchParams>& params,
                          const GpuDescriptors& queries, const GpuDescriptors& train,
                          const Buffer<Nearest>& nearest) {
   const Shape shape{2 * groups_, kMatchTile};
-  plan.launch_looping(SACCADE_KERNEL(kL2Program, copy_l2), shape, request, chunks_, queries.words,
+  plan.launch_looping(SACCADE_KERNEL(kL2Program, copy_l2), shape, params, chunks_, queries.words,
                       queries.counts, *queries.signs, train.words, train.counts, *train.signs,
                       copies_, half_norms_, signs_, scale_);
-  plan.launch_looping(screen_kernel(spans_), shape, request, chunks_, queries.counts, train.counts,
+  plan.launch_looping(screen_kernel(spans_), shape, params, chunks_, queries.counts, train.counts,
                       copies_, half_norms_, signs_, keys_);
-  plan.launch_looping(SACCADE_KERNEL(kL2Program, rank_l2), shape, request, chunks_, queries.words,
+  plan.launch_looping(SACCADE_KERNEL(kL2Program, rank_l2), shape, params, chunks_, queries.words,
                       queries.counts, train.words, train.counts, half_norms_, signs_, scale_, keys_,
                       nearest);
 }
 
-void GpuL2Search::prepare(MatchParams& request) {
-  request.spans = spans_;
-  const int queries = request.queries.capacity;
-  const int train = request.train.capacity;
+void GpuL2Search::prepare(MatchParams& params) {
+  params.spans = spans_;
+  const int queries = params.queries.capacity;
+  const int train = params.train.capacity;
   const std::size_t rows = copied_rows(queries) + copied_rows(train);
   // Only the device knows whether it stores halves or floats.
   reserve(copies_,
           rows * std::max(panel_lines(chunks_), kShortSpans * kSpanChunks * kChunkWords / 2));
   reserve(half_norms_, rows);
   reserve(signs_, rows);
-  reserve(keys_, most_keys(queries, train, request.rounds) +
-                     (request.filter.mutual != 0 ? most_keys(train, queries, request.rounds) : 0));
+  reserve(keys_, max_keys(queries, train, params.rounds) +
+                     (params.filter.mutual != 0 ? max_keys(train, queries, params.rounds) : 0));
 }
 
 }  // namespace saccade::detail

@@ -6,16 +6,18 @@
 
 namespace saccade::detail {
 
+/// Call record once, and then prepare before each run of the plan.
 class GpuL2Search {
  public:
   GpuL2Search(const Stream& stream, int groups, int chunks, bool is_cuda);
 
-  /// Three launches, which leave the queries' results in `nearest`, and then the train rows'.
-  void record(Plan& plan, const Buffer<MatchParams>& request, const GpuDescriptors& queries,
+  /// Records three launches, which leave the queries' results in `nearest`, and then the train
+  /// rows'.
+  void record(Plan& plan, const Buffer<MatchParams>& params, const GpuDescriptors& queries,
               const GpuDescriptors& train, const Buffer<Nearest>& nearest);
 
-  /// Completes the request, and makes room for it.
-  void prepare(MatchParams& request);
+  /// Fills in `params.spans`, and grows the workspace for the search.
+  void prepare(MatchParams& params);
 
  private:
   int groups_;

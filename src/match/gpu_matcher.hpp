@@ -13,14 +13,16 @@ struct SetPair {
   MatchSet queries, train;
 };
 
+/// Call record_match once for a plan, and then prepare before the first run and whenever the sets,
+/// the filter or the round change. Later launches or downloads read matches() and count().
 class GpuMatcher {
  public:
   /// Any number of groups gives the same matches; a simulator needs few. Under the Hamming metrics,
   /// a run can match several `pairs` of sets.
   explicit GpuMatcher(const Stream& stream, int groups = kSearchGroups, int pairs = 1);
 
-  /// One upload and three launches, or five for L2, which fill matches() and count(). ORB's rows
-  /// have one chunk. Only CUDA builds the kernels that let L2 use tensor cores.
+  /// Records one upload and three launches, or five for L2, which fill matches() and count(). ORB's
+  /// rows have one chunk. Only CUDA builds the kernels that let L2 use tensor cores.
   void record_match(Plan& plan, Metric metric, int chunks, const GpuDescriptors& queries,
                     const GpuDescriptors& train, bool is_cuda = false);
 
@@ -33,17 +35,17 @@ class GpuMatcher {
   /// In query order, with rows counted from each set's first. There is room for every query.
   [[nodiscard]] const Buffer<MatchRecord>& matches() const { return matches_; }
   /// Where a pair's matches start.
-  [[nodiscard]] int first_match(int pair) const { return requests_[pair].first_match; }
-  /// One for each pair.
+  [[nodiscard]] int first_match(int pair) const { return params_[pair].first_match; }
+  /// The number of matches of each pair.
   [[nodiscard]] const Buffer<int>& count() const { return count_; }
 
  private:
   Stream stream_;
-  int groups_;  ///< For each pair.
-  std::vector<MatchParams> requests_;
-  Rows request_rows_;
+  int groups_;  ///< The number of groups for each pair.
+  std::vector<MatchParams> params_;
+  Rows params_rows_;
   std::optional<GpuL2Search> l2_;
-  Buffer<MatchParams> request_buffer_;
+  Buffer<MatchParams> params_buffer_;
   Buffer<Nearest> partials_;
   Buffer<MatchRecord> kept_;
   Buffer<int> tile_counts_;

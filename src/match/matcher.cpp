@@ -67,11 +67,11 @@ void check_descriptors(const DescriptorView& set, std::string_view name, Backend
 }  // namespace
 
 MatchFilter make_match_filter(const MatcherOptions& options) {
-  if (std::isnan(options.ratio) || options.ratio < 1.0F / kWholeRatio || options.ratio > 1) {
+  if (std::isnan(options.ratio) || options.ratio < 1.0F / kRatioOfOne || options.ratio > 1) {
     throw InvalidArgument(fmt::format(
         "ratio is {}; give 0.001 to 1, such as 0.8, or 1 for no ratio test", options.ratio));
   }
-  return {static_cast<int>(std::lround(options.ratio * kWholeRatio)), options.mutual ? 1 : 0};
+  return {static_cast<int>(std::lround(options.ratio * kRatioOfOne)), options.mutual ? 1 : 0};
 }
 
 class MatcherBackend {
@@ -119,7 +119,7 @@ class MatcherOnGpu final : public MatcherBackend {
   using MatcherBackend::MatcherBackend;
 
  private:
-  // Comparisons of two chunks: under a second on an integrated GPU.
+  // The comparisons of two chunks in one round. They take under a second on an integrated GPU.
   static constexpr std::int64_t kWorkPerRound = std::int64_t{1} << 32U;
 
   std::size_t fill(const DescriptorView& queries, const DescriptorView& train,

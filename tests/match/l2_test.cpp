@@ -101,7 +101,7 @@ TEST(CpuL2Matching, EveryInstructionSetFindsTheNearestOnHardInputs) {
   hwy::SetSupportedTargetsForTest(0);
 }
 
-TEST_P(L2Matching, TwinsAndUnderflowsTieAndTheLowerRowsWin) {
+TEST_P(L2Matching, DuplicatesAndUnderflowsTieAndTheLowerRowsWin) {
   for (const float size : {0.0F, 1e-30F}) {
     const DescriptorSet set =
         shaped_set(300, 64, 1, [&](float draw, int, int) { return size * draw; });
@@ -111,7 +111,7 @@ TEST_P(L2Matching, TwinsAndUnderflowsTieAndTheLowerRowsWin) {
   }
 }
 
-TEST_P(L2Matching, RowsNearTheLargestFloatMatchOnlyTheirTwins) {
+TEST_P(L2Matching, RowsNearTheLargestFloatMatchOnlyTheirDuplicates) {
   const DescriptorSet set{Metric::l2, 2, {}, {3e38F, -3e38F, -3e38F, 3e38F, 1, 1}};
   EXPECT_THAT(Matcher(device()).match(set.view(), set.view()).pairs(),
               ElementsAre(Match{0, 0, 0, -1, kInfinity}, Match{1, 1, 0, -1, kInfinity},
@@ -188,7 +188,7 @@ TEST_P(GpuL2Matching, TheSteadyStateIsOneWaitAndNoAllocation) {
   EXPECT_EQ(counters.waits, waits + 1);
 }
 
-// The slices are as long as a key can name, and there are several rounds.
+// The slices are as long as a key can index, and there are several rounds.
 TEST_P(CudaL2Matching, LargeSetsInDeviceMemoryAgreeWithTheReference) {
   const Shape shape = [](float draw, int, int index) {
     return draw / static_cast<float>(1 + index);

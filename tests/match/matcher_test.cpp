@@ -108,7 +108,7 @@ TEST_P(Matching, OneMatcherTakesAnyLengthAndAnyCounts) {
   }
 }
 
-TEST_P(Matching, UnrelatedSetsWithManyCloseCallsAgreeWithTheReference) {
+TEST_P(Matching, UnrelatedSetsWithManyNearTiesAgreeWithTheReference) {
   const DescriptorSet queries = random_bits(70, 3);
   const DescriptorSet train = random_bits(70'001, 4);
   EXPECT_EQ(match(device(), queries, train), reference_matches(queries, train));
@@ -141,7 +141,7 @@ TEST_P(Matching, AnEmptySetGivesNoMatches) {
   EXPECT_TRUE(matcher.match({}, {}).empty());
 }
 
-TEST_P(Matching, AMatchWithNoRunnerUpPassesTheRatioTest) {
+TEST_P(Matching, AMatchWithNoSecondNearestPassesTheRatioTest) {
   EXPECT_THAT(match(device(), with_bits_set({9, 256}), with_bits_set({0}), {.ratio = 0.1F}),
               ElementsAre(Match{0, 0, 9, -1, kInfinity}, Match{1, 0, 256, -1, kInfinity}));
 }

@@ -1,4 +1,4 @@
-// Generated descriptors, and the plainest matcher to compare with.
+// Generated descriptors, and a naive brute-force matcher as the reference.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -43,8 +43,8 @@ struct DescriptorSet {
   }
 };
 
-/// Rows near a few centres that all sets share, so there are ties, twins and clear winners. The
-/// floats are small whole numbers, whose sums are exact in any order.
+/// Rows near a few centres that all sets share, so there are ties, duplicates and clear winners.
+/// The floats are small whole numbers, whose sums are exact in any order.
 inline DescriptorSet clustered_set(Metric metric, int count, int length, unsigned seed) {
   std::mt19937 random(seed);
   DescriptorSet set{metric, length};

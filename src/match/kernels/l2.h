@@ -1,7 +1,8 @@
-// The L2 search's program, and its last pass, which measures exactly what the screen leaves. Two
-// runs' worth of work-items, a crew, own a row. They measure its two best runs, whose runner-up
-// sets the limit, and then the other runs under that. If a slice's last key is under it, those that
-// were not kept may be too, so the whole group measures all of that slice.
+// The L2 search's program, and its last pass, which re-ranks by exact distance what the screen
+// leaves. A row team, with a work-item for each row of two runs, owns one row. It measures the
+// row's two best runs, whose second-nearest distance sets the limit, and then the other runs under
+// that limit. If a slice's last kept key is under it, keys that were not kept may be too, so the
+// whole group measures all of that slice.
 #pragma once
 
 #include "match/kernels/l2_copy.h"
@@ -9,30 +10,30 @@
 
 BEGIN_SHARED_CODE
 
-INT_CONSTANT(kCrewSize, 2 * kRunRows);
-INT_CONSTANT(kCrews, kMatchTile / kCrewSize);
+INT_CONSTANT(kRowTeamSize, 2 * kRunRows);
+INT_CONSTANT(kRowTeams, kMatchTile / kRowTeamSize);
 
-// One row, and the set that it is sought in.
+// One row, and the set in which its neighbours are sought.
 typedef struct {
   ScreenSplit split;
   const GLOBAL DescriptorChunk* own;
   const GLOBAL DescriptorChunk* others;
   const GLOBAL float* other_signs;
-  const GLOBAL RunKeys* keys;  // Its first slice's.
+  const GLOBAL RunKeys* keys;  // The row's keys in the first slice.
   int own_copy;
   float sign;
   int chunks;
-} Ranking;
+} RerankTask;
 
 // Sums of squared differences: unlike |a|^2 + |b|^2 - 2ab, they keep small distances accurate.
-DEVICE float exact_distance(Ranking ranking, int row) {
-  if (row >= ranking.split.end || signs_clash(ranking.sign, ranking.other_signs[row])) {
+DEVICE float exact_distance(RerankTask task, int row) {
+  if (row >= task.split.end || signs_clash(task.sign, task.other_signs[row])) {
     return INFINITY;
   }
   float sum = 0.0f;
-  for (int chunk = 0; chunk < ranking.chunks; ++chunk) {
-    const DescriptorChunk own = ranking.own[chunk];
-    const DescriptorChunk other = ranking.others[row * ranking.chunks + chunk];
+  for (int chunk = 0; chunk < task.chunks; ++chunk) {
+    const DescriptorChunk own = task.own[chunk];
+    const DescriptorChunk other = task.others[row * task.chunks + chunk];
     UNROLL for (int word = 0; word < kChunkWords; ++word) {
       const float difference = own.values[word] - other.values[word];
       sum += difference * difference;
@@ -45,73 +46,73 @@ DEVICE int first_row_of(ScreenSplit split, int slice, int key) {
   return split.begin + slice * split.slice_rows + key % kMaxSliceRuns * kRunRows;
 }
 
-// The rows are the runs' first, and the distances their keys.
-DEVICE Nearest best_runs(Ranking ranking) {
+// Returns the two runs with the least keys, as a Nearest of their first rows and their keys.
+DEVICE Nearest best_runs(RerankTask task) {
   Nearest runs = no_nearest();
-  for (int slice = 0; slice < ranking.split.slices; ++slice) {
-    const RunKeys least = ranking.keys[slice * ranking.split.count];
+  for (int slice = 0; slice < task.split.slices; ++slice) {
+    const RunKeys least = task.keys[slice * task.split.count];
     UNROLL for (int rank = 0; rank < 2; ++rank) {
-      offer_row(&runs, first_row_of(ranking.split, slice, least.keys[rank]),
+      offer_row(&runs, first_row_of(task.split, slice, least.keys[rank]),
                 bits_to_float((uint)least.keys[rank]));
     }
   }
   return runs;
 }
 
-// What is left for a row once its best runs are measured.
+// The bounds on the rest of a row's search, once its two best runs are measured.
 typedef struct {
   Nearest runs;
-  float rival;   // The runner-up's distance.
-  int most_key;  // Under the limit.
+  float second_distance;  // The second-nearest distance so far.
+  int max_key;            // A run with a greater key cannot beat that.
   int needs_group;
-} Remainder;
+} RerankBounds;
 
-DEVICE void measure_unless_done(Ranking ranking, Remainder left, int row, Nearest* nearest) {
+DEVICE void measure_unless_done(RerankTask task, RerankBounds bounds, int row, Nearest* nearest) {
   const int run = row / kRunRows * kRunRows;
-  if (run == left.runs.row || run == left.runs.second_row) return;
-  const float distance = exact_distance(ranking, row);
-  if (distance <= left.rival) offer_row(nearest, row, distance);
+  if (run == bounds.runs.row || run == bounds.runs.second_row) return;
+  const float distance = exact_distance(task, row);
+  if (distance <= bounds.second_distance) offer_row(nearest, row, distance);
 }
 
 // Returns whether some slice needs the whole group.
-DEVICE bool measure_kept_runs(Ranking ranking, Remainder left, int member, Nearest* nearest) {
+DEVICE bool measure_kept_runs(RerankTask task, RerankBounds bounds, int member, Nearest* nearest) {
   bool needs_group = false;
-  for (int slice = 0; slice < ranking.split.slices; ++slice) {
-    const GLOBAL int* keys = ranking.keys[slice * ranking.split.count].keys;
-    if (keys[kKeptKeys - 1] <= left.most_key) {
+  for (int slice = 0; slice < task.split.slices; ++slice) {
+    const GLOBAL int* keys = task.keys[slice * task.split.count].keys;
+    if (keys[kKeptKeys - 1] <= bounds.max_key) {
       needs_group = true;
       continue;
     }
-    for (int rank = member / kRunRows; rank < kKeptKeys && keys[rank] <= left.most_key; rank += 2) {
-      measure_unless_done(ranking, left,
-                          first_row_of(ranking.split, slice, keys[rank]) + member % kRunRows,
-                          nearest);
+    for (int rank = member / kRunRows; rank < kKeptKeys && keys[rank] <= bounds.max_key;
+         rank += 2) {
+      measure_unless_done(task, bounds,
+                          first_row_of(task.split, slice, keys[rank]) + member % kRunRows, nearest);
     }
   }
   return needs_group;
 }
 
-DEVICE Nearest measure_whole_slices(Ranking ranking, Remainder left) {
-  const ScreenSplit split = ranking.split;
+DEVICE Nearest measure_whole_slices(RerankTask task, RerankBounds bounds) {
+  const ScreenSplit split = task.split;
   Nearest nearest = no_nearest();
   for (int slice = 0; slice < split.slices; ++slice) {
-    if (ranking.keys[slice * split.count].keys[kKeptKeys - 1] > left.most_key) continue;
+    if (task.keys[slice * split.count].keys[kKeptKeys - 1] > bounds.max_key) continue;
     for (int row = item_id(); row < split.slice_rows; row += kMatchTile) {
-      measure_unless_done(ranking, left, first_row_of(split, slice, 0) + row, &nearest);
+      measure_unless_done(task, bounds, first_row_of(split, slice, 0) + row, &nearest);
     }
   }
   return nearest;
 }
 
 // The queries are numbered first, and then the train rows.
-DEVICE Ranking ranking_of(int index, ScreenSplits splits, int chunks,
-                          const GLOBAL DescriptorChunk* queries,
-                          const GLOBAL DescriptorChunk* train, const GLOBAL float* signs,
-                          const GLOBAL RunKeys* keys) {
+DEVICE RerankTask rerank_task(int index, ScreenSplits splits, int chunks,
+                              const GLOBAL DescriptorChunk* queries,
+                              const GLOBAL DescriptorChunk* train, const GLOBAL float* signs,
+                              const GLOBAL RunKeys* keys) {
   const bool is_forward = index < splits.forward.count;
   const ScreenSplit split = is_forward ? splits.forward : splits.reverse;
   const int row = is_forward ? index : index - splits.forward.count;
-  const Ranking ranking = {split,
+  const RerankTask task = {split,
                            (is_forward ? queries : train) + row * chunks,
                            is_forward ? train : queries,
                            signs + split.other_copies,
@@ -119,76 +120,78 @@ DEVICE Ranking ranking_of(int index, ScreenSplits splits, int chunks,
                            split.own_copies + row,
                            signs[split.own_copies + row],
                            chunks};
-  return ranking;
+  return task;
 }
 
-DEVICE void offer_crew(Nearest* nearest, const LOCAL Nearest* found) {
-  for (int member = 0; member < kCrewSize; ++member) {
+DEVICE void merge_row_team(Nearest* nearest, const LOCAL Nearest* found) {
+  for (int member = 0; member < kRowTeamSize; ++member) {
     if (found[member].row != kNoRow) offer_both(nearest, found[member]);
   }
 }
 
-// Leaves the queries' results in `nearest`, and then the train rows'.
-KERNEL rank_l2(const GLOBAL MatchParams* request, int chunks, const GLOBAL uint* queries,
+// A row team owns one row at a time, and a group kRowTeams rows. `nearest` gets the queries'
+// results, and then the train rows'.
+KERNEL rank_l2(const GLOBAL MatchParams* params, int chunks, const GLOBAL uint* queries,
                const GLOBAL int* query_counts, const GLOBAL uint* train,
                const GLOBAL int* train_counts, const GLOBAL float* half_norms,
                const GLOBAL float* signs, const GLOBAL float* scale, const GLOBAL RunKeys* keys,
                GLOBAL Nearest* nearest) {
   await_earlier_launches();
   LOCAL_STORAGE float distances[kMatchTile];
-  LOCAL_STORAGE Nearest shares[kMatchTile];
-  LOCAL_STORAGE Remainder remainders[kCrews];
-  const ScreenSplits splits = split_screens(request, query_counts, train_counts);
-  const GLOBAL DescriptorChunk* query_rows = l2_rows(request->queries, queries, chunks);
-  const GLOBAL DescriptorChunk* train_rows = l2_rows(request->train, train, chunks);
+  LOCAL_STORAGE Nearest partials[kMatchTile];
+  LOCAL_STORAGE RerankBounds team_bounds[kRowTeams];
+  const ScreenSplits splits = split_screens(params, query_counts, train_counts);
+  const GLOBAL DescriptorChunk* query_rows = l2_rows(params->queries, queries, chunks);
+  const GLOBAL DescriptorChunk* train_rows = l2_rows(params->train, train, chunks);
   const int rows = splits.forward.count + splits.reverse.count;
-  const int member = item_id() % kCrewSize;
-  const int crew = item_id() / kCrewSize;
+  const int member = item_id() % kRowTeamSize;
+  const int row_team = item_id() / kRowTeamSize;
 
-  for (int first = group_id() * kCrews; first < rows; first += group_count() * kCrews) {
-    const int index = first + crew;
+  for (int first = group_id() * kRowTeams; first < rows; first += group_count() * kRowTeams) {
+    const int index = first + row_team;
     const bool is_real = index < rows;
-    const bool leads = member == index % kCrewSize;
-    const Ranking ranking =
-        ranking_of(min_int(index, rows - 1), splits, chunks, query_rows, train_rows, signs, keys);
-    const float squared_norm = 2.0f * half_norms[ranking.own_copy];
-    Remainder left = {best_runs(ranking), 0.0f, 0, 0};
-    const int own_run = member < kRunRows ? left.runs.row : left.runs.second_row;
+    const bool is_leader = member == index % kRowTeamSize;
+    const RerankTask task =
+        rerank_task(min_int(index, rows - 1), splits, chunks, query_rows, train_rows, signs, keys);
+    const float squared_norm = 2.0f * half_norms[task.own_copy];
+    RerankBounds bounds = {best_runs(task), 0.0f, 0, 0};
+    const int own_run = member < kRunRows ? bounds.runs.row : bounds.runs.second_row;
     distances[item_id()] =
-        own_run == kNoRow ? INFINITY : exact_distance(ranking, own_run + member % kRunRows);
-    Nearest found = is_real && request->round > 0 ? nearest[index] : no_nearest();
+        own_run == kNoRow ? INFINITY : exact_distance(task, own_run + member % kRunRows);
+    Nearest found = is_real && params->round > 0 ? nearest[index] : no_nearest();
     group_barrier();
 
-    UNROLL_FOUR for (int other = 0; other < kCrewSize; ++other) {
+    UNROLL_FOUR for (int other = 0; other < kRowTeamSize; ++other) {
       offer_row(&found,
-                (other < kRunRows ? left.runs.row : left.runs.second_row) + other % kRunRows,
-                distances[crew * kCrewSize + other]);
+                (other < kRunRows ? bounds.runs.row : bounds.runs.second_row) + other % kRunRows,
+                distances[row_team * kRowTeamSize + other]);
     }
-    left.rival = found.second_distance;
-    left.most_key = run_key(
-        0.5f * screen_limit(left.rival, squared_norm, *scale, kCopyStep, chunks * kChunkWords),
-        kMaxSliceRuns - 1);
-    Nearest share = no_nearest();
-    left.needs_group = is_real && measure_kept_runs(ranking, left, member, &share);
-    if (leads) remainders[crew] = left;
+    bounds.second_distance = found.second_distance;
+    bounds.max_key = run_key(0.5f * screen_limit(bounds.second_distance, squared_norm, *scale,
+                                                 kCopyStep, chunks * kChunkWords),
+                             kMaxSliceRuns - 1);
+    Nearest partial = no_nearest();
+    bounds.needs_group = is_real && measure_kept_runs(task, bounds, member, &partial);
+    if (is_leader) team_bounds[row_team] = bounds;
     group_barrier();
 
-    int needy = 0;
-    for (int other = 0; other < kCrews; ++other) needy |= remainders[other].needs_group << other;
-    for (; needy != 0; needy &= needy - 1) {
-      const int helped = count_bits((uint)(~needy & (needy - 1)));
-      shares[item_id()] = measure_whole_slices(
-          ranking_of(first + helped, splits, chunks, query_rows, train_rows, signs, keys),
-          remainders[helped]);
+    int pending_teams = 0;
+    for (int other = 0; other < kRowTeams; ++other)
+      pending_teams |= team_bounds[other].needs_group << other;
+    for (; pending_teams != 0; pending_teams &= pending_teams - 1) {
+      const int served_team = count_bits((uint)(~pending_teams & (pending_teams - 1)));
+      partials[item_id()] = measure_whole_slices(
+          rerank_task(first + served_team, splits, chunks, query_rows, train_rows, signs, keys),
+          team_bounds[served_team]);
       group_barrier();
-      if (crew == helped) offer_crew(&share, shares + member * kCrewSize);
+      if (row_team == served_team) merge_row_team(&partial, partials + member * kRowTeamSize);
       group_barrier();
     }
 
-    shares[item_id()] = share;
+    partials[item_id()] = partial;
     group_barrier();
-    if (is_real && leads) {
-      offer_crew(&found, shares + crew * kCrewSize);
+    if (is_real && is_leader) {
+      merge_row_team(&found, partials + row_team * kRowTeamSize);
       nearest[index] = found;
     }
   }

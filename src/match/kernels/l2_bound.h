@@ -1,15 +1,16 @@
-// Why a search of rounded copies loses no L2 match, on any back end.
+// Why screening with quantised copies loses no L2 match, on any back end.
 //
-// Each row is moved by a centre, scaled by a power of two, clamped and rounded. A matrix product of
-// the copies then screens the pairs, and only those under screen_limit are measured exactly. Moving
-// and scaling keep the order of distances, and clamping can only shorten one. So any centre and
-// scale are right, and good ones are merely faster.
+// Each row has a centre subtracted, and is scaled by a power of two, clamped and rounded. A matrix
+// product of these copies then screens the pairs, and only those under screen_limit are measured
+// exactly. Centring and scaling keep the order of distances, and clamping can only shorten one. So
+// any centre and scale give the right answer, and good ones are merely faster.
 #pragma once
 
 #include "runtime/dialect/dialect.h"
 
 BEGIN_SHARED_CODE
 
+// Rows of opposite signs, such as those of SURF's Laplacian, never match. A sign of 0 matches both.
 DEVICE bool signs_clash(float sign, float other_sign) { return sign * other_sign < 0.0f; }
 
 // The power of two that takes `spread` to between half of 2^bits and 2^bits.

@@ -8,7 +8,7 @@
 #define HAS_HALF_TENSOR_CORES
 #endif
 
-// For loops whose whole unrolling would take a CPU's OpenCL many seconds to compile.
+// This is for loops that a CPU's OpenCL would take many seconds to compile if fully unrolled.
 #if defined(__CUDACC__) || !defined(__cplusplus)
 #define UNROLL_FOUR _Pragma("unroll 4")
 #else
@@ -17,28 +17,35 @@
 
 BEGIN_SHARED_CODE
 
-INT_CONSTANT(kSpanChunks, 4);  // Tensor cores take rows in spans of 32 halves.
+INT_CONSTANT(kSpanChunks, 4);  // Tensor cores take rows in spans of 32 FP16 values.
+// The spans in a row of up to 64 values.
 INT_CONSTANT(kShortSpans, 2);
+// The spans in a row of up to 128 values.
 INT_CONSTANT(kLongSpans, 4);
-INT_CONSTANT(kPanelRows, 128);  // Floats lie in panels, with a line of rows for each value.
+// Float copies lie in transposed panels of this many rows, with one line for each dimension.
+INT_CONSTANT(kPanelRows, 128);
 INT_CONSTANT(kPanelDepth, 16);  // The lines that a group holds at once.
 
-// A key stands for a run of rows: the least of their screened distances, squared and halved, whose
-// lowest bits give way to the run's place in its slice. That can only make it less.
+// The rows in a run. A key stands for a run: it is the least of their screened distances, squared
+// and halved, with its lowest bits replaced by the run's index in its slice. Its other bits stay a
+// lower bound.
 INT_CONSTANT(kRunRows, 8);
+// The most runs in a slice, which a key's lowest ten bits can index.
 INT_CONSTANT(kMaxSliceRuns, 1024);
+// The number of least keys that a row keeps for each slice.
 INT_CONSTANT(kKeptKeys, 4);
 
 INT_CONSTANT(kTensorScreenGroups, 264);  // Two for each multiprocessor of an H100.
 INT_CONSTANT(kPanelScreenGroups, 792);   // Three waves of those.
 
-CONSTANT float kFarAway = 1e30f;  // Padding, or a row of the other sign.
+// The screened distance to padding, or to a row of the other sign.
+CONSTANT float kFarAway = 1e30f;
 
 typedef struct ALIGNED_16 {
   float values[4];
 } FourFloats;
 
-// A slice's least keys, rising.
+// A slice's least keys, in ascending order.
 typedef struct ALIGNED_16 {
   int keys[kKeptKeys];
 } RunKeys;
@@ -61,17 +68,18 @@ DEVICE void offer_run_key(RunKeys* least, int key) {
   }
 }
 
-// What the product is subtracted from. An own sign comes multiplied by -kFarAway.
+// The accumulator's initial value, from which the dot product is subtracted. `own_sign` comes
+// multiplied by -kFarAway, so opposite signs give kFarAway.
 DEVICE float signed_start(float half_norm, float own_sign, float other_sign) {
   return fmaxf(half_norm, own_sign * other_sign);
 }
 
-// The spans in a row of halves, or 0 if the copies are panels of floats.
-DEVICE int tensor_spans(const GLOBAL MatchParams* request) {
+// The spans in an FP16 row, or 0 if the copies are panels of floats.
+DEVICE int tensor_spans(const GLOBAL MatchParams* params) {
 #ifdef HAS_HALF_TENSOR_CORES
-  return request->spans;
+  return params->spans;
 #else
-  (void)request;
+  (void)params;
   return 0;
 #endif
 }
@@ -97,8 +105,8 @@ DEVICE int rows_in_round(int count, int rounds) {
 // One direction of one round. Each tile of its own set meets each slice of the other in a group.
 typedef struct {
   int count;
-  int own_copies, other_copies;  // The first row of each set's.
-  int begin, end;                // Of the other set.
+  int own_copies, other_copies;  // The first row of each set's copies.
+  int begin, end;                // This round's rows of the other set.
   int tile_rows;
   int slices, slice_rows;
   int first_keys;
@@ -108,11 +116,11 @@ typedef struct {
   ScreenSplit forward, reverse;
 } ScreenSplits;
 
-DEVICE ScreenSplit split_screen(const GLOBAL MatchParams* request, int count, int other_count,
+DEVICE ScreenSplit split_screen(const GLOBAL MatchParams* params, int count, int other_count,
                                 bool on_tensor_cores) {
   ScreenSplit split = {count, 0, 0, 0, 0, on_tensor_cores ? kMatchTile : kPanelRows, 0, 0, 0};
-  const int round_rows = rows_in_round(other_count, request->rounds);
-  split.begin = min_int(request->round * round_rows, other_count);
+  const int round_rows = rows_in_round(other_count, params->rounds);
+  split.begin = min_int(params->round * round_rows, other_count);
   split.end = min_int(split.begin + round_rows, other_count);
   const int groups = on_tensor_cores ? kTensorScreenGroups : kPanelScreenGroups;
   const int most_slices = max_int(groups / max_int(divide_up(count, split.tile_rows), 1), 1);
@@ -123,14 +131,14 @@ DEVICE ScreenSplit split_screen(const GLOBAL MatchParams* request, int count, in
   return split;
 }
 
-DEVICE ScreenSplits split_screens(const GLOBAL MatchParams* request, const GLOBAL int* query_counts,
+DEVICE ScreenSplits split_screens(const GLOBAL MatchParams* params, const GLOBAL int* query_counts,
                                   const GLOBAL int* train_counts) {
-  const int queries = rows_in(request->queries, query_counts);
-  const int train = rows_in(request->train, train_counts);
-  const bool on_tensor_cores = tensor_spans(request) > 0;
+  const int queries = rows_in(params->queries, query_counts);
+  const int train = rows_in(params->train, train_counts);
+  const bool on_tensor_cores = tensor_spans(params) > 0;
   ScreenSplits splits = {
-      split_screen(request, queries, train, on_tensor_cores),
-      split_screen(request, request->filter.mutual ? train : 0, queries, on_tensor_cores)};
+      split_screen(params, queries, train, on_tensor_cores),
+      split_screen(params, params->filter.mutual ? train : 0, queries, on_tensor_cores)};
   splits.forward.other_copies = splits.reverse.own_copies = copied_rows(queries);
   splits.reverse.first_keys = splits.forward.slices * queries;
   return splits;
@@ -139,7 +147,7 @@ DEVICE ScreenSplits split_screens(const GLOBAL MatchParams* request, const GLOBA
 // What a group screens at a time. Rows are counted among the copies.
 typedef struct {
   int first_own;
-  int own_rows;  // From `first_own` on, which may be more than a tile.
+  int own_rows;  // The rows from `first_own` on, which may be more than a tile.
   int begin, end;
   GLOBAL RunKeys* keys;
 } ScreenTask;

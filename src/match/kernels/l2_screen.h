@@ -10,7 +10,7 @@ BEGIN_SHARED_CODE
 INT_CONSTANT(kPanelRuns, kPanelRows / kRunRows);
 INT_CONSTANT(kLineFours, kPanelRows / 4);
 INT_CONSTANT(kHeldFours, kPanelDepth* kLineFours);
-INT_CONSTANT(kFetchedFours, kHeldFours / kMatchTile);  // By a work-item, from each panel.
+INT_CONSTANT(kFetchedFours, kHeldFours / kMatchTile);  // What a work-item fetches from each panel.
 
 typedef struct {
   FourFloats own[kHeldFours];
@@ -51,7 +51,7 @@ __attribute__((always_inline)) DEVICE void screen_panels(ScreenTask task, int li
                                                          const GLOBAL float* half_norms,
                                                          const GLOBAL float* signs,
                                                          LOCAL PanelScratch* scratch) {
-  // Neighbours share one run or the other, which local memory serves in a single read.
+  // Neighbouring work-items share one run or the other, which local memory broadcasts in one read.
   const int own_run = item_id() / kTeamSize * 2 + item_id() % 2;
   const int other_run = item_id() % kTeamSize / 2;
   // For the keys, two work-items share a row, and each takes half of a panel's runs.
@@ -79,7 +79,7 @@ __attribute__((always_inline)) DEVICE void screen_panels(ScreenTask task, int li
         scratch->other[part * kMatchTile + item_id()] = fetched.other[part];
       }
       group_barrier();
-      // The next lines arrive while these are multiplied.
+      // The next lines are prefetched while these are multiplied.
       const bool is_last = held + kPanelDepth == lines;
       fetched = fetch_lines(copies, lines, task.first_own,
                             is_last && first + kPanelRows < task.end ? first + kPanelRows : first,
@@ -138,12 +138,12 @@ DEVICE ScreenTask screen_task(ScreenSplits splits, int index, GLOBAL RunKeys* ke
 
 // Each length is a kernel of its own, so that none pays for another's registers.
 #define SCREEN_KERNEL(declaration, scratch, screen)                                              \
-  declaration(const GLOBAL MatchParams* request, int chunks, const GLOBAL int* query_counts,     \
+  declaration(const GLOBAL MatchParams* params, int chunks, const GLOBAL int* query_counts,      \
               const GLOBAL int* train_counts, const GLOBAL float* copies,                        \
               const GLOBAL float* half_norms, const GLOBAL float* signs, GLOBAL RunKeys* keys) { \
     await_earlier_launches();                                                                    \
     LOCAL_STORAGE scratch;                                                                       \
-    const ScreenSplits splits = split_screens(request, query_counts, train_counts);              \
+    const ScreenSplits splits = split_screens(params, query_counts, train_counts);               \
     const int tasks = count_tasks(splits.forward) + count_tasks(splits.reverse);                 \
     for (int index = group_id(); index < tasks; index += group_count()) {                        \
       const ScreenTask task = screen_task(splits, index, keys);                                  \
@@ -162,7 +162,7 @@ PANEL_KERNEL(screen_l2)
   SCREEN_KERNEL(                                                                          \
       extern "C" __global__ __launch_bounds__(kMatchTile, kLongSpans / spans) void name,  \
       Stage<spans> stages[2],                                                             \
-      (is_signed(request)                                                                 \
+      (is_signed(params)                                                                  \
            ? screen_on_tensor_cores<spans, true>(task, copies, half_norms, signs, stages) \
            : screen_on_tensor_cores<spans, false>(task, copies, half_norms, signs, stages)))
 #elif defined(__cplusplus)

@@ -1,6 +1,6 @@
-// CUDA only: screens rows of up to 128 halves on tensor cores. A team owns kSearchStep rows, which
-// stay in its registers. The other set passes through local memory, in the order in which the lanes
-// want it.
+// CUDA only: screens rows of up to 128 FP16 values on tensor cores. A team owns kSearchStep rows,
+// which stay in its registers. The other set passes through local memory, in the order of the MMA
+// fragments.
 #pragma once
 
 #include "match/kernels/l2_layout.h"
@@ -27,7 +27,8 @@ DEVICE void store_halves(int spans, int row, int chunk, float* values, float* co
                    chunk % kSpanChunks] = {pairs[0], pairs[1], pairs[2], pairs[3]};
 }
 
-// `sums` are of the quad's rows `upper`, then `lower`, each with two rows of the other set.
+// `sums` holds the products of the quad's rows `upper`, then `lower`, each with two rows of the
+// other set.
 DEVICE void add_products(float4& sums, uint2 upper, uint2 lower, uint2 other) {
   asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
       "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
@@ -40,7 +41,8 @@ DEVICE uint negated(uint two_halves) {
   return __shfl_sync(~0U, two_halves ^ 0x80008000U, item_id() % kTeamSize);
 }
 
-// Some steps of the other set. One stage arrives while the other is multiplied.
+// A few steps of the other set. Stages are double-buffered: one loads while the other is
+// multiplied.
 template <int kSpans>
 struct Stage {
   static constexpr int kRows = 8 * kSearchStep / kSpans;

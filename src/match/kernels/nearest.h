@@ -1,4 +1,5 @@
-// The two nearest rows and the tests on them, which every back end shares.
+// The two nearest neighbours, Lowe's ratio test and the cross-check, which every back end shares. A
+// row is one descriptor of a set.
 #pragma once
 
 #include "runtime/dialect/dialect.h"
@@ -6,7 +7,8 @@
 BEGIN_SHARED_CODE
 
 INT_CONSTANT(kNoRow, -1);
-INT_CONSTANT(kWholeRatio, 1000);
+// A ratio of 1, in the thousandths that MatchFilter uses.
+INT_CONSTANT(kRatioOfOne, 1000);
 
 // Under L2 the distances are squared.
 typedef struct ALIGNED_16 {
@@ -18,11 +20,11 @@ typedef struct ALIGNED_16 {
 ASSERT_SIZE(Nearest, 16);
 
 typedef struct {
-  int ratio;  // In thousandths; kWholeRatio turns the test off.
+  int ratio;  // In thousandths; kRatioOfOne turns the test off.
   int mutual;
 } MatchFilter;
 
-// The public Match.
+// This has the layout of the public Match.
 typedef struct {
   int query;
   int train;
@@ -37,7 +39,8 @@ DEVICE Nearest no_nearest(void) {
   return none;
 }
 
-// A total order, so rows may be offered in any order. A distance that is not finite never wins.
+// This is a total order, so rows may be offered in any order. A distance that is not finite never
+// wins.
 DEVICE bool is_nearer(int row, float distance, int other_row, float other_distance) {
   return distance < other_distance || (distance == other_distance && row < other_row);
 }
@@ -68,11 +71,11 @@ DEVICE MatchRecord to_match(int query, Nearest nearest, bool squared) {
 // With Hamming distances both products are whole numbers below 2^24, so the test is exact.
 DEVICE bool passes_ratio(MatchRecord match, MatchFilter filter) {
   return match.train != kNoRow &&
-         (filter.ratio == kWholeRatio ||
-          match.distance * (float)kWholeRatio < match.second_distance * (float)filter.ratio);
+         (filter.ratio == kRatioOfOne ||
+          match.distance * (float)kRatioOfOne < match.second_distance * (float)filter.ratio);
 }
 
-// `reverse` is the search from the match's train row.
+// The cross-check. `reverse` is the result of the search from the match's train row.
 DEVICE bool is_mutual(MatchRecord match, Nearest reverse, bool squared, MatchFilter filter) {
   return reverse.row == match.query &&
          passes_ratio(to_match(match.train, reverse, squared), filter);

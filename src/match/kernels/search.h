@@ -1,6 +1,6 @@
-// Finds the two nearest rows of bits in each slice. A group owns a SearchTask at a time, and a
-// work-item one row of its tile, with a running distance to each of kSearchStep rows of the other
-// set.
+// Brute-force search for the two nearest binary descriptors in each slice. A group owns a
+// SearchTask at a time, and a work-item one row of its tile, with a running distance to each of
+// kSearchStep rows of the other set.
 #pragma once
 
 #include "match/kernels/split.h"
@@ -8,11 +8,12 @@
 
 BEGIN_SHARED_CODE
 
-INT_CONSTANT(kStepRowBits, 5);  // Of a row within a step.
+INT_CONSTANT(kStepRowBits, 5);  // The bits of a key that index a row within a step.
 
 enum { kSearchHamming, kSearchHamming2, kSearchOnTensorCores };
 
-// Bit counts are the slowest instructions here, so full adders first turn eight words into five.
+// Popcounts are the slowest instructions here, so carry-save adders first turn eight words into
+// five.
 DEVICE int differing_bits(DescriptorChunk a, DescriptorChunk b) {
   uint ones = a.bits[0] ^ b.bits[0];
   int twos = 0;
@@ -26,7 +27,8 @@ DEVICE int differing_bits(DescriptorChunk a, DescriptorChunk b) {
          count_bits(a.bits[kChunkWords - 1] ^ b.bits[kChunkWords - 1]);
 }
 
-// One word's cells go to the even bits and the next word's to the odd, for one count of both.
+// The hamming2 distance counts the two-bit cells that differ. One word's cells go to the even bits
+// and the next word's to the odd, so that one popcount serves both.
 DEVICE int differing_cells(DescriptorChunk a, DescriptorChunk b) {
   int cells = 0;
   UNROLL for (int word = 0; word < kChunkWords; word += 2) {
@@ -84,18 +86,18 @@ DEVICE Nearest run_task(int method, SearchTask task, LOCAL DescriptorChunk* scra
   return search_bits(task, method == kSearchHamming2, scratch);
 }
 
-DEVICE void search_sets(int method, const GLOBAL MatchParams* requests, int pairs, int chunks,
+DEVICE void search_sets(int method, const GLOBAL MatchParams* all_params, int pairs, int chunks,
                         const GLOBAL uint* queries, const GLOBAL int* query_counts,
                         const GLOBAL uint* train, const GLOBAL int* train_counts,
                         GLOBAL Nearest* partials, LOCAL DescriptorChunk* scratch) {
   const BatchShare share = batch_share(pairs);
-  const GLOBAL MatchParams* request = requests + share.request;
+  const GLOBAL MatchParams* params = all_params + share.pair;
   const GLOBAL DescriptorChunk* query_rows =
-      (const GLOBAL DescriptorChunk*)queries + request->queries.first_row * chunks;
+      (const GLOBAL DescriptorChunk*)queries + params->queries.first_row * chunks;
   const GLOBAL DescriptorChunk* train_rows =
-      (const GLOBAL DescriptorChunk*)train + request->train.first_row * chunks;
-  const SearchSplit forward = split_forward(request, query_counts, train_counts);
-  const SearchSplit reverse = split_reverse(request, forward);
+      (const GLOBAL DescriptorChunk*)train + params->train.first_row * chunks;
+  const SearchSplit forward = split_forward(params, query_counts, train_counts);
+  const SearchSplit reverse = split_reverse(params, forward);
   const int forward_tasks = divide_up(forward.count, kMatchTile) * forward.slices;
   const int tasks = forward_tasks + divide_up(reverse.count, kMatchTile) * reverse.slices;
 
@@ -105,8 +107,8 @@ DEVICE void search_sets(int method, const GLOBAL MatchParams* requests, int pair
     const int within = is_forward ? index : index - forward_tasks;
     const int slice = within % split.slices;
     const int first_row = within / split.slices * kMatchTile;
-    const int round_rows = divide_up(split.slice_rows, request->rounds);
-    const int begin = slice * split.slice_rows + request->round * round_rows;
+    const int round_rows = divide_up(split.slice_rows, params->rounds);
+    const int begin = slice * split.slice_rows + params->round * round_rows;
     const int slice_end = min_int((slice + 1) * split.slice_rows, split.other_count);
     const SearchTask task = {(is_forward ? query_rows : train_rows) + first_row * chunks,
                              is_forward ? train_rows : query_rows,
@@ -117,22 +119,22 @@ DEVICE void search_sets(int method, const GLOBAL MatchParams* requests, int pair
     Nearest nearest = run_task(method, task, scratch);
     if (item_id() < task.own_rows) {
       GLOBAL Nearest* partial = partials + partial_index(split, slice, first_row + item_id());
-      if (request->round > 0) offer_both(&nearest, *partial);
+      if (params->round > 0) offer_both(&nearest, *partial);
       *partial = nearest;
     }
   }
 }
 
 // Each method is a kernel of its own, so that none pays for another's registers.
-#define SEARCH_KERNEL(name, method, row_chunks, scratch_chunks)                             \
-  KERNEL name(const GLOBAL MatchParams* requests, int pairs, int chunks,                    \
-              const GLOBAL uint* queries, const GLOBAL int* query_counts,                   \
-              const GLOBAL uint* train, const GLOBAL int* train_counts,                     \
-              GLOBAL Nearest* partials) {                                                   \
-    await_earlier_launches();                                                               \
-    LOCAL_STORAGE DescriptorChunk scratch[scratch_chunks];                                  \
-    search_sets(method, requests, pairs, (row_chunks) > 0 ? (row_chunks) : chunks, queries, \
-                query_counts, train, train_counts, partials, scratch);                      \
+#define SEARCH_KERNEL(name, method, row_chunks, scratch_chunks)                               \
+  KERNEL name(const GLOBAL MatchParams* all_params, int pairs, int chunks,                    \
+              const GLOBAL uint* queries, const GLOBAL int* query_counts,                     \
+              const GLOBAL uint* train, const GLOBAL int* train_counts,                       \
+              GLOBAL Nearest* partials) {                                                     \
+    await_earlier_launches();                                                                 \
+    LOCAL_STORAGE DescriptorChunk scratch[scratch_chunks];                                    \
+    search_sets(method, all_params, pairs, (row_chunks) > 0 ? (row_chunks) : chunks, queries, \
+                query_counts, train, train_counts, partials, scratch);                        \
   }
 
 SEARCH_KERNEL(search_hamming, kSearchHamming, 0, kSearchStep)

@@ -1,4 +1,4 @@
-// Turns the slices' results into matches. A group owns a tile of queries, and a work-item a query.
+// The two kernels that turn the slices' partial results into a list of matches.
 #pragma once
 
 #include "match/kernels/split.h"
@@ -6,9 +6,10 @@
 
 BEGIN_SHARED_CODE
 
+// The number of slices whose partial results are loaded together.
 INT_CONSTANT(kMergedAtOnce, 8);
 
-// Loads several slices before it uses any, since it would otherwise wait for each in turn.
+// Loads several slices before it uses any, to hide the loads' latency.
 DEVICE Nearest merge_slices(SearchSplit split, const GLOBAL Nearest* partials, int row) {
   Nearest nearest = no_nearest();
   for (int first = 0; first < split.slices; first += kMergedAtOnce) {
@@ -23,23 +24,24 @@ DEVICE Nearest merge_slices(SearchSplit split, const GLOBAL Nearest* partials, i
   return nearest;
 }
 
-// Leaves each tile's matches at the start of its own part of `kept`.
-KERNEL filter_matches(const GLOBAL MatchParams* requests, int pairs, int squared,
+// A group owns a tile of queries, and a work-item a query. It applies the ratio test and the
+// cross-check, and compacts the tile's matches to the start of its own part of `kept`.
+KERNEL filter_matches(const GLOBAL MatchParams* all_params, int pairs, int squared,
                       const GLOBAL int* query_counts, const GLOBAL int* train_counts,
                       const GLOBAL Nearest* partials, GLOBAL MatchRecord* kept,
                       GLOBAL int* tile_counts) {
   await_earlier_launches();
   LOCAL_STORAGE int scratch[kMatchTile];
   const BatchShare share = batch_share(pairs);
-  const GLOBAL MatchParams* request = requests + share.request;
-  const MatchFilter filter = request->filter;
+  const GLOBAL MatchParams* params = all_params + share.pair;
+  const MatchFilter filter = params->filter;
   // The L2 search has merged its own slices.
-  SearchSplit forward = split_forward(request, query_counts, train_counts);
+  SearchSplit forward = split_forward(params, query_counts, train_counts);
   if (squared) forward.slices = 1;
-  SearchSplit reverse = split_reverse(request, forward);
+  SearchSplit reverse = split_reverse(params, forward);
   if (squared) reverse.slices = 1;
-  kept += request->first_match;
-  tile_counts += request->first_match / kMatchTile;
+  kept += params->first_match;
+  tile_counts += params->first_match / kMatchTile;
   for (int tile = share.group; tile * kMatchTile < forward.count; tile += share.groups) {
     const int query = tile * kMatchTile + item_id();
     const MatchRecord match = to_match(
@@ -56,18 +58,19 @@ KERNEL filter_matches(const GLOBAL MatchParams* requests, int pairs, int squared
   }
 }
 
-// Joins the tiles' matches. The tile after the last has them all before it, and so gives the count.
-KERNEL join_matches(const GLOBAL MatchParams* requests, int pairs, const GLOBAL int* query_counts,
+// A group owns a tile, and a work-item copies one of its matches into the joined list. The prefix
+// sum of one extra tile, after the last, gives the count.
+KERNEL join_matches(const GLOBAL MatchParams* all_params, int pairs, const GLOBAL int* query_counts,
                     const GLOBAL MatchRecord* kept, const GLOBAL int* tile_counts,
                     GLOBAL MatchRecord* matches, GLOBAL int* match_count) {
   await_earlier_launches();
   LOCAL_STORAGE int scratch[kMatchTile];
   const BatchShare share = batch_share(pairs);
-  const GLOBAL MatchParams* request = requests + share.request;
-  const int tiles = divide_up(rows_in(request->queries, query_counts), kMatchTile);
-  kept += request->first_match;
-  tile_counts += request->first_match / kMatchTile;
-  matches += request->first_match;
+  const GLOBAL MatchParams* params = all_params + share.pair;
+  const int tiles = divide_up(rows_in(params->queries, query_counts), kMatchTile);
+  kept += params->first_match;
+  tile_counts += params->first_match / kMatchTile;
+  matches += params->first_match;
   for (int tile = share.group; tile <= tiles; tile += share.groups) {
     int part = 0;
     for (int other = item_id(); other < tile; other += kMatchTile) part += tile_counts[other];
@@ -76,7 +79,7 @@ KERNEL join_matches(const GLOBAL MatchParams* requests, int pairs, const GLOBAL 
     if (tile < tiles && item_id() < tile_counts[tile]) {
       matches[before + item_id()] = kept[tile * kMatchTile + item_id()];
     }
-    if (tile == tiles && item_id() == 0) match_count[share.request] = before;
+    if (tile == tiles && item_id() == 0) match_count[share.pair] = before;
   }
 }
 

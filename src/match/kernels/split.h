@@ -1,10 +1,11 @@
-// How a search is shared out among groups. Only the device knows the counts, so it decides.
+// How a search is divided among groups. Only the device knows the counts, so it decides.
 #pragma once
 
 #include "match/kernels/nearest.h"
 
 BEGIN_SHARED_CODE
 
+// The number of 32-bit words in a DescriptorChunk.
 INT_CONSTANT(kChunkWords, 8);
 INT_CONSTANT(kMatchTile, 256);     // The rows that a group owns: one for each work-item.
 INT_CONSTANT(kSearchGroups, 528);  // Four for each multiprocessor of an H100.
@@ -23,7 +24,7 @@ typedef struct {
   int count_index;
   int capacity;  // A larger count is cut to this.
   int has_signs;
-  uint address_low, address_high;  // Of L2 rows that are read where the caller has them, or 0.
+  uint address_low, address_high;  // The address of L2 rows that are read in place, or 0.
 } MatchSet;
 
 typedef struct {
@@ -32,24 +33,25 @@ typedef struct {
   // A long search takes several runs, so that no kernel trips a display's watchdog. The matches
   // are those of the last round.
   int round, rounds;
-  int groups;                      // How many the search is cut up for.
-  int first_partial, first_match;  // Of its parts of the buffers, which a batch shares.
-  int spans;  // Under L2: of a row of halves, if tensor cores may screen it; else 0.
+  int groups;                      // The number of groups that the search is divided for.
+  int first_partial, first_match;  // Its offsets in the buffers that a batch shares.
+  int spans;  // Under L2, the spans in an FP16 row if tensor cores may screen it, or else 0.
 } MatchParams;
 ASSERT_SIZE(MatchParams, 80);
 
-// The requests of a batch take the groups in turn.
+// The pairs of sets in a batch take the groups round-robin. This is a group's pair, its index among
+// that pair's groups, and their number.
 typedef struct {
-  int request, group, groups;
+  int pair, group, groups;
 } BatchShare;
 
-DEVICE BatchShare batch_share(int requests) {
-  const BatchShare share = {group_id() % requests, group_id() / requests, group_count() / requests};
+DEVICE BatchShare batch_share(int pairs) {
+  const BatchShare share = {group_id() % pairs, group_id() / pairs, group_count() / pairs};
   return share;
 }
 
-DEVICE bool is_signed(const GLOBAL MatchParams* request) {
-  return request->queries.has_signs && request->train.has_signs;
+DEVICE bool is_signed(const GLOBAL MatchParams* params) {
+  return params->queries.has_signs && params->train.has_signs;
 }
 
 // One direction of the search. Each tile of its own set meets each slice of the other in a group,
@@ -74,16 +76,16 @@ DEVICE SearchSplit split_search(int count, int other_count, int groups, int firs
   return split;
 }
 
-DEVICE SearchSplit split_forward(const GLOBAL MatchParams* request, const GLOBAL int* query_counts,
+DEVICE SearchSplit split_forward(const GLOBAL MatchParams* params, const GLOBAL int* query_counts,
                                  const GLOBAL int* train_counts) {
-  return split_search(
-      rows_in(request->queries, query_counts), rows_in(request->train, train_counts),
-      request->filter.mutual ? request->groups / 2 : request->groups, request->first_partial);
+  return split_search(rows_in(params->queries, query_counts), rows_in(params->train, train_counts),
+                      params->filter.mutual ? params->groups / 2 : params->groups,
+                      params->first_partial);
 }
 
-DEVICE SearchSplit split_reverse(const GLOBAL MatchParams* request, SearchSplit forward) {
-  return split_search(request->filter.mutual ? forward.other_count : 0, forward.count,
-                      request->groups / 2, forward.first_partial + forward.slices * forward.count);
+DEVICE SearchSplit split_reverse(const GLOBAL MatchParams* params, SearchSplit forward) {
+  return split_search(params->filter.mutual ? forward.other_count : 0, forward.count,
+                      params->groups / 2, forward.first_partial + forward.slices * forward.count);
 }
 
 DEVICE int partial_index(SearchSplit split, int slice, int row) {
@@ -95,11 +97,12 @@ typedef struct {
   const GLOBAL DescriptorChunk* own;
   const GLOBAL DescriptorChunk* others;
   int chunks;
-  int own_rows;  // From `own` on; work-items past them repeat the last.
+  int own_rows;  // The rows from `own` on. Work-items past them repeat the last.
   int begin, end;
 } SearchTask;
 
-// A key is a Hamming distance above `row_bits` bits of row, so one comparison orders both.
+// A key packs a Hamming distance above `row_bits` bits of row index, so one comparison orders by
+// both.
 INT_CONSTANT(kNoKey, 0x7fffffff);
 
 typedef struct {

@@ -35,7 +35,7 @@ DEVICE int count_chunk_bits(DescriptorChunk chunk) {
   return bits;
 }
 
-// Hopper has a minimum of three, which makes this five instructions and not six.
+// Hopper has a three-input minimum, which makes this five instructions and not six.
 DEVICE void offer_keys(LeastKeys* keys, int one, int other) {
   const int lower = min(one, other);
   keys->second = min(min(keys->second, max(one, other)), max(keys->least, lower));
