@@ -24,7 +24,7 @@ struct Stream {
 /// download whose length is fixed before the count is known. No result depends on those bytes.
 enum class NewRoom { undefined, zeroed };
 
-/// Plans that use it follow it when it grows.
+/// An array in device memory. Plans that use it are bound again when it grows.
 template <class T>
 class Buffer {
   static_assert(std::is_trivially_copyable_v<T>);
@@ -32,7 +32,7 @@ class Buffer {
  public:
   explicit Buffer(Stream stream, std::size_t size = 1, NewRoom room = NewRoom::undefined)
       : stream_(std::move(stream)), new_room_(room) {
-    // No API allocates nothing.
+    // Neither API allows an allocation of 0 bytes.
     grow(std::max<std::size_t>(size, 1));
   }
   Buffer(const Buffer&) = delete;
@@ -54,7 +54,8 @@ class Buffer {
     return true;
   }
 
-  /// Stands for the memory that `other` has now. After a change, its plans are prepared again.
+  /// Aliases the memory that `other` has now. After a change, this buffer's plans are prepared
+  /// again.
   void share(const Buffer& other) {
     if (storage_->memory == other.storage_->memory) return;
     *storage_ = {other.storage_->memory, other.storage_->bytes, storage_->version + 1};

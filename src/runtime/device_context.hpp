@@ -1,4 +1,4 @@
-// What stands behind a Device.
+// The state behind a Device: its back end, its GPU and its host threads.
 #pragma once
 
 #include <memory>

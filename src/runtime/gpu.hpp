@@ -55,12 +55,13 @@ struct Rows {
 /// One of many arrays that go into one buffer.
 struct Piece {
   Rows rows;
-  std::size_t offset = 0;  ///< In the buffer, in bytes. A multiple of 16 is fastest.
+  std::size_t offset = 0;  ///< Its byte offset in the buffer. A multiple of 16 is fastest.
 };
 
 inline constexpr int kMaxPieces = 256;
 
-/// A launch's size. `items` is a multiple of 32, and at most 256.
+/// A launch's grid: the number of groups, and the work-items in each. `items` is a multiple of 32,
+/// and at most 256.
 struct Shape {
   int groups = 1;
   int items = 256;

@@ -1,4 +1,4 @@
-// Pinned memory through which a plan copies to or from ordinary memory.
+// A pinned staging buffer, through which a plan copies to or from pageable memory.
 #pragma once
 
 #include <memory>

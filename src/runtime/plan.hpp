@@ -26,8 +26,9 @@ using HostArgument =
     std::conditional_t<std::is_pointer_v<Parameter>,
                        Buffer<std::remove_cv_t<std::remove_pointer_t<Parameter>>>, Parameter>;
 
-/// A run does all uploads, then the launches in order, then all downloads. Shapes and plain
-/// arguments are frozen, so whatever changes between runs goes through an upload.
+/// Record the steps first, and then call run() any number of times. A run does all uploads, then
+/// the launches in order, then all downloads. Shapes and plain arguments are frozen, so whatever
+/// changes between runs goes through an upload.
 class Plan {
  public:
   explicit Plan(Stream stream) : stream_(std::move(stream)) {}
@@ -63,8 +64,8 @@ class Plan {
   template <class... Parameters>
   void launch_looping(Kernel<void(Parameters...)> kernel, Shape most,
                       const HostArgument<Parameters>&... arguments) {
-    constexpr int kItemsThatFillAUnit = 2048;
-    const int enough = stream_.gpu->compute_units() * (kItemsThatFillAUnit / most.items);
+    constexpr int kItemsPerComputeUnit = 2048;
+    const int enough = stream_.gpu->compute_units() * (kItemsPerComputeUnit / most.items);
     launch(kernel, {std::min(most.groups, enough), most.items}, arguments...);
   }
 

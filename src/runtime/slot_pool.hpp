@@ -1,4 +1,4 @@
-// Results that are used again once no handle holds them.
+// A pool of result objects, each reused once no handle holds it.
 #pragma once
 
 #include <atomic>
@@ -20,13 +20,14 @@ class SlotPool {
       std::atomic_thread_fence(std::memory_order_acquire);
       return slot;
     }
-    if (slots_.size() == kMostSlots) slots_.pop_front();
+    if (slots_.size() == kMaxSlots) slots_.pop_front();
     return slots_.emplace_back(arguments...);
   }
 
  private:
-  // Enough for a loop that holds a few results at a time. Older ones live on in their handles.
-  static constexpr std::size_t kMostSlots = 8;
+  // This many slots suit a loop that holds a few results at a time. Older ones live on in their
+  // handles.
+  static constexpr std::size_t kMaxSlots = 8;
 
   std::list<Slot> slots_;
 };

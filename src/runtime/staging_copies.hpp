@@ -10,6 +10,7 @@
 
 namespace saccade::detail {
 
+/// For each run, call clear, add for each upload, and then run.
 class StagingCopies {
  public:
   void clear() {
@@ -38,7 +39,7 @@ class StagingCopies {
   void run(ThreadPool& threads) const {
     const auto copy = [&](int index) { slices_[index].from.copy_to(slices_[index].to); };
     const int count = static_cast<int>(slices_.size());
-    if (bytes_ >= kLeastSharedBytes) {
+    if (bytes_ >= kMinParallelBytes) {
       threads.for_each(count, copy);
     } else {
       for (int index = 0; index < count; ++index) copy(index);
@@ -47,7 +48,8 @@ class StagingCopies {
 
  private:
   static constexpr std::size_t kSliceBytes = 64 << 10;
-  static constexpr std::size_t kLeastSharedBytes = 256 << 10;  // Less is not worth waking them.
+  // A smaller copy is not worth waking the threads.
+  static constexpr std::size_t kMinParallelBytes = 256 << 10;
 
   struct Slice {
     Rows from;

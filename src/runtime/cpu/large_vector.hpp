@@ -8,8 +8,8 @@
 
 namespace saccade::detail {
 
-/// Aligned for any vector, and in huge pages where the system offers them: those spare most misses
-/// of the address cache, and most of the cost of a first touch.
+/// The memory is aligned for any SIMD vector, and lies in huge pages where the system offers them.
+/// Those avoid most TLB misses, and most of the page faults of a first touch.
 void* allocate_large(std::size_t bytes);
 void free_large(void* memory, std::size_t bytes) noexcept;
 
@@ -32,7 +32,8 @@ struct LargeAllocator {
   friend bool operator==(const LargeAllocator&, const LargeAllocator&) = default;
 };
 
-/// Growing it with no value leaves plain elements unset, so they cost no memory until written.
+/// Growing it with no value leaves trivial elements uninitialised, so they cost no memory until
+/// written.
 template <class T>
 using LargeVector = std::vector<T, LargeAllocator<T>>;
 

@@ -1,4 +1,4 @@
-// Moves the lanes that a mask keeps to the front of a vector.
+// Stream compaction: moves the lanes that a mask keeps to the front of a vector.
 #if defined(SACCADE_PACKER_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef SACCADE_PACKER_INL
 #undef SACCADE_PACKER_INL

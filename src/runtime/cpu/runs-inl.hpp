@@ -1,5 +1,5 @@
-// Fetches a few neighbouring values for each lane. Loading them together and transposing costs
-// about as much as one gather, and half of it falls away if only two are used.
+// Gathers four consecutive values for each lane. Loading them together and transposing costs about
+// as much as one gather instruction, and half of that is optimised away if only two are used.
 #if defined(SACCADE_RUNS_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef SACCADE_RUNS_INL
 #undef SACCADE_RUNS_INL

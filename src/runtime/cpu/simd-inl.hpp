@@ -18,8 +18,9 @@ inline constexpr hn::ScalableTag<float> kFloats;
 inline constexpr hn::RebindToSigned<hn::ScalableTag<float>> kInts;
 inline constexpr int kLanes = static_cast<int>(hn::MaxLanes(kFloats));
 
-/// A loop whose body is one long chain of divisions and look-ups runs a vector at a time. Cut into
-/// short loops over a stretch of this many pixels, it runs several.
+/// The pixels in a strip for loop fission. A loop whose body is one long dependency chain of
+/// divisions and gathers runs one vector at a time. Split into short loops over a strip, it
+/// overlaps several.
 inline constexpr int kStretch = 128;
 
 using Floats = hn::Vec<hn::ScalableTag<float>>;
@@ -39,8 +40,8 @@ HWY_INLINE Floats where(Mask mask, Floats vector) { return hn::IfThenElseZero(ma
 HWY_INLINE Mask is_zero(Ints vector) { return hn::RebindMask(kFloats, vector == all_ints(0)); }
 HWY_INLINE float sum_of(Floats vector) { return hn::GetLane(hn::SumOfLanes(kFloats, vector)); }
 
-// For values that an int can hold; any other gives some int. Highway's own conversions saturate,
-// which on x86 takes four more instructions.
+// These convert values that an int can hold; any other gives an unspecified int. Highway's own
+// conversions saturate, which on x86 takes four more instructions.
 #if HWY_TARGET == HWY_AVX2
 HWY_INLINE Ints truncated(Floats vector) { return Ints{_mm256_cvttps_epi32(vector.raw)}; }
 HWY_INLINE Ints rounded(Floats vector) { return Ints{_mm256_cvtps_epi32(vector.raw)}; }

@@ -18,16 +18,16 @@ int usable_threads(int wanted) {
   return wanted == 0 ? cores : std::min(wanted, cores);
 }
 
-/// Tells ThreadSanitizer, which cannot see into oneTBB, that what came before each leave() has
-/// happened by a later enter().
-class Handover {
+/// Tells ThreadSanitizer, which cannot see into oneTBB, that each release() happens before a later
+/// acquire().
+class HappensBefore {
  public:
 #ifdef SACCADE_THREAD_SANITIZER
-  void leave() { __tsan_release(this); }
-  void enter() { __tsan_acquire(this); }
+  void release() { __tsan_release(this); }
+  void acquire() { __tsan_acquire(this); }
 #else
-  void leave() {}
-  void enter() {}
+  void release() {}
+  void acquire() {}
 #endif
 };
 
@@ -47,17 +47,17 @@ void ThreadPool::run(int count, void (*call)(const void*, int), const void* task
     for (int index = 0; index < count; ++index) call(task, index);
     return;
   }
-  Handover fork;
-  Handover join;
-  fork.leave();
+  HappensBefore fork;
+  HappensBefore join;
+  fork.release();
   arena_->execute([&] {
     tbb::parallel_for(0, count, [&](int index) {
-      fork.enter();
+      fork.acquire();
       call(task, index);
-      join.leave();
+      join.release();
     });
   });
-  join.enter();
+  join.acquire();
 }
 
 }  // namespace saccade::detail

@@ -61,8 +61,8 @@ class CudaPlan : public Executable {
 
   void run() override {
     const CudaGpu::Scope scope(gpu_);
-    order_uploads();
-    order_downloads();
+    queue_uploads();
+    queue_downloads();
     copies_.run(gpu_.host_threads());
     chain_.launch();
     gpu_.wait(stream_);
@@ -70,18 +70,18 @@ class CudaPlan : public Executable {
   }
 
  private:
-  void order_uploads() {
+  void queue_uploads() {
     copies_.clear();
     uploads_.clear();
     for (std::size_t index = 0; index < steps_.uploads.size(); ++index) {
       const Steps::Upload& upload = steps_.uploads[index];
-      order_upload(upload.from(), upload.changing_from != nullptr, upload.to->memory.get(),
+      queue_upload(upload.from(), upload.changing_from != nullptr, upload.to->memory.get(),
                    [&] { return upload_staging_[index].room_for(gpu_, upload.from().bytes()); });
     }
     for (std::size_t index = 0; index < steps_.gathers.size(); ++index) {
       const Storage& to = *steps_.gathers[index].to;
       for (const Piece& piece : *steps_.gathers[index].pieces) {
-        order_upload(piece.rows, true, static_cast<uchar*>(to.memory.get()) + piece.offset, [&] {
+        queue_upload(piece.rows, true, static_cast<uchar*>(to.memory.get()) + piece.offset, [&] {
           return gather_staging_[index].room_for(gpu_, to.bytes) + piece.offset;
         });
       }
@@ -91,7 +91,7 @@ class CudaPlan : public Executable {
 
   /// The GPU reads pinned and device memory where it is. Pageable memory goes by way of `stage()`.
   template <class Stage>
-  void order_upload(Rows rows, bool may_be_visible, void* to, const Stage& stage) {
+  void queue_upload(Rows rows, bool may_be_visible, void* to, const Stage& stage) {
     if (rows.bytes() == 0) return;
     if (rows.contiguous()) rows = {rows.data, rows.bytes(), 1, 0, rows.memory};
     if (const uchar* visible = may_be_visible ? address_on_gpu(rows) : nullptr) {
@@ -104,7 +104,7 @@ class CudaPlan : public Executable {
     uploads_.add(rows, to);
   }
 
-  void order_downloads() {
+  void queue_downloads() {
     downloads_.clear();
     staged_downloads_.clear();
     for (std::size_t index = 0; index < steps_.downloads.size(); ++index) {

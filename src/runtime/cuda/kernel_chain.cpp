@@ -7,9 +7,11 @@ namespace saccade::detail {
 namespace {
 
 #if CUDA_VERSION >= 13000
-// Code for compute capability 9 starts beside the kernel before it, and waits in
-// await_earlier_launches(). That hides half a microsecond. Some drivers for CUDA 12 cannot do it.
-void order_nodes(CUgraph graph, CUgraphNode earlier, CUgraphNode later, CUfunction later_kernel) {
+// Programmatic dependent launch: code for compute capability 9 starts during the kernel before it,
+// and waits in await_earlier_launches(). That hides half a microsecond. Some drivers for CUDA 12
+// cannot do it.
+void add_dependency(CUgraph graph, CUgraphNode earlier, CUgraphNode later,
+                    CUfunction later_kernel) {
   int compiled_for = 0;
   check_cuda(cuda().cuFuncGetAttribute(&compiled_for, CU_FUNC_ATTRIBUTE_PTX_VERSION, later_kernel),
              "describe a kernel");
@@ -20,7 +22,7 @@ void order_nodes(CUgraph graph, CUgraphNode earlier, CUgraphNode later, CUfuncti
              "order a graph's kernels");
 }
 #else
-void order_nodes(CUgraph graph, CUgraphNode earlier, CUgraphNode later, CUfunction /*kernel*/) {
+void add_dependency(CUgraph graph, CUgraphNode earlier, CUgraphNode later, CUfunction /*kernel*/) {
   check_cuda(cuda().cuGraphAddDependencies(graph, &earlier, &later, 1), "order a graph's kernels");
 }
 #endif
@@ -80,14 +82,15 @@ CUDA_KERNEL_NODE_PARAMS KernelChain::Link::parameters() {
 }
 
 void KernelChain::build_graph() {
-  if (graph_ != nullptr) cuda().cuGraphDestroy(std::exchange(graph_, nullptr));  // A failed try's.
+  // A failed attempt may have left a graph.
+  if (graph_ != nullptr) cuda().cuGraphDestroy(std::exchange(graph_, nullptr));
   check_cuda(cuda().cuGraphCreate(&graph_, 0), "create a graph");
   CUgraphNode previous = nullptr;
   for (Link& link : links_) {
     const CUDA_KERNEL_NODE_PARAMS parameters = link.parameters();
     check_cuda(cuda().cuGraphAddKernelNode(&link.node, graph_, nullptr, 0, &parameters),
                "add a kernel to a graph");
-    if (previous != nullptr) order_nodes(graph_, previous, link.node, link.function);
+    if (previous != nullptr) add_dependency(graph_, previous, link.node, link.function);
     previous = link.node;
   }
   check_cuda(cuda().cuGraphInstantiateWithFlags(&executable_, graph_, 0), "prepare a graph");

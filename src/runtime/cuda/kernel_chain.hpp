@@ -24,11 +24,11 @@ class KernelChain {
   KernelChain& operator=(const KernelChain&) = delete;
   ~KernelChain();
 
-  /// Returns its place in the chain. None may be added after the first launch.
+  /// Returns the kernel's index in the chain. None may be added after the first launch.
   std::size_t add(CUfunction function, Shape shape, std::vector<ArgumentBytes> arguments);
-  /// Gives a kernel of one argument new groups and a new value of the same size.
+  /// Gives a kernel of one argument a new number of groups, and a new value of the same size.
   void change(std::size_t place, int groups, std::span<const std::byte> argument);
-  /// It does not wait. The GPU's context must be current, as it must for change().
+  /// Submits the chain without waiting. The GPU's context must be current, as it must for change().
   void launch();
 
  private:
@@ -36,7 +36,7 @@ class KernelChain {
     CUfunction function;
     Shape shape;
     std::vector<ArgumentBytes> arguments;
-    std::vector<void*> addresses;  ///< Of the arguments.
+    std::vector<void*> addresses;  ///< The arguments' addresses, as the driver takes them.
     CUgraphNode node = nullptr;
 
     [[nodiscard]] CUDA_KERNEL_NODE_PARAMS parameters();

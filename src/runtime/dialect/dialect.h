@@ -12,8 +12,9 @@
 
 BEGIN_SHARED_CODE
 
+// The work-items in a team, which on CUDA is a warp.
 INT_CONSTANT(kTeamSize, 32);
-INT_CONSTANT(kMaxGroupSize, 256);  // What every OpenCL GPU of interest allows.
+INT_CONSTANT(kMaxGroupSize, 256);  // Every OpenCL GPU of interest allows this many work-items.
 
 DEVICE int global_id(void) { return group_id() * group_size() + item_id(); }
 DEVICE int global_size(void) { return group_count() * group_size(); }

@@ -49,7 +49,7 @@ DEVICE Rigid composed(Rigid c_from_b, Rigid b_from_a) {
   return c_from_a;
 }
 
-// A small motion, to first order: the point p moves by shift + turn x p.
+// An se(3) twist, a small motion to first order: the point p moves by shift + turn x p.
 typedef struct {
   Point shift, turn;
 } Twist;
@@ -73,7 +73,7 @@ DEVICE Point displacement(Twist twist, Point at) {
   return plus(twist.shift, cross_product(twist.turn, at));
 }
 
-// What the tracker hands to the volume without the host's help.
+// The pose that the tracker hands to the volume on the device, with no round trip to the host.
 typedef struct {
   Rigid base_from_camera;  // The base is a pose that the host knows, such as the model's.
   Twist readout;           // How the camera moved between its first row and its last.

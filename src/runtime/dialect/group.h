@@ -23,8 +23,8 @@ DEVICE int group_exclusive_scan(int value, LOCAL int* scratch, int* total) {
   return before;
 }
 
-// Sums over the teams, lane by lane: every work-item gets the total for its own lane.
-// `scratch` holds one float for each work-item.
+// Sums across the teams, lane by lane: every work-item gets the total for its own lane. `scratch`
+// holds one float for each work-item.
 DEVICE float group_sum_by_lane(float value, LOCAL float* scratch) {
   group_barrier();
   scratch[item_id()] = value;
@@ -36,13 +36,14 @@ DEVICE float group_sum_by_lane(float value, LOCAL float* scratch) {
   return sum;
 }
 
+// The most values that group_sums can reduce at once.
 INT_CONSTANT(kMaxGroupSums, 31);
-// The odd row length keeps the lanes on different banks.
+// The floats of scratch that group_sums needs. The odd row length avoids bank conflicts.
 INT_CONSTANT(kGroupSumsScratch, kMaxGroupSums*(kMaxGroupSize + 1));
 
-// Many sums for the price of about two: each work-item gives `count` values, and lane n of every
-// team gets the group's sum of value n (0 from lane `count` on).
-// `scratch` holds kGroupSumsScratch floats.
+// Reduces many values for about the cost of two. Each work-item gives `count` values, and lane n of
+// every team gets the group's sum of value n (0 from lane `count` on). `scratch` holds
+// kGroupSumsScratch floats.
 DEVICE float group_sums(const float* values, int count, LOCAL float* scratch) {
   const int row_length = kMaxGroupSize + 1;
   group_barrier();

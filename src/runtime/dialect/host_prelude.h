@@ -27,7 +27,8 @@ using uchar = std::uint8_t;
 using ushort = std::uint16_t;
 using uint = std::uint32_t;
 
-// The C library's are calls. These pass over a NaN as it does, but only in the first argument.
+// The C library's versions are not inlined. These ignore a NaN as those do, but only in the first
+// argument.
 inline float fminf(float value, float bound) { return value < bound ? value : bound; }
 inline float fmaxf(float value, float bound) { return value > bound ? value : bound; }
 inline float rsqrtf(float value) { return 1.0F / std::sqrt(value); }
@@ -38,7 +39,7 @@ inline float bits_to_float(uint bits) { return std::bit_cast<float>(bits); }
 // Every kernel's first statement. A launch may start while the one before it runs, and waits here.
 void await_earlier_launches();
 
-int item_id();  // Within the group.
+int item_id();  // The index within the group.
 int group_id();
 int group_size();
 int group_count();
@@ -51,12 +52,13 @@ int atomic_max_int(int* place, int value);
 int atomic_or_int(int* place, int value);
 int atomic_exchange_int(int* place, int value);
 
-// The caller's rows, given the halves of Gpu::address_in_place(). If that is 0, their `copy`.
+// Returns the caller's rows, given the two halves of Gpu::address_in_place(), or the uploaded
+// `copy` if that address is 0.
 const float* in_place_or(uint low, uint high, const float* copy);
 
 // A team is 32 consecutive work-items. The whole group must reach these calls, and `scratch` is
 // local memory with one int for each of its work-items.
 float team_sum(float value, int* scratch);
-int team_scan(int value, int* scratch);  // The sum up to and including this work-item.
+int team_scan(int value, int* scratch);  // The inclusive prefix sum.
 
 }  // namespace saccade::detail

@@ -82,19 +82,19 @@ class OpenClPlan : public Executable {
         upload_staging_(steps.uploads.size()),
         gather_staging_(steps.gathers.size()),
         download_staging_(steps.downloads.size()),
-        landings_(steps.downloads.size()) {
+        download_targets_(steps.downloads.size()) {
     for (const Steps::Launch& launch : steps.launches) kernels_.push_back(bind(gpu, launch));
   }
 
   void run() override {
     // Whatever can throw comes before the first command that reads the caller's memory.
-    order_uploads();
-    for (std::size_t index = 0; index < landings_.size(); ++index) {
+    queue_uploads();
+    for (std::size_t index = 0; index < download_targets_.size(); ++index) {
       const std::span<std::byte> to = steps_.downloads[index].to();
       // A read into pageable memory would be a wait of its own.
-      landings_[index] = gpu_.is_pinned(to.data(), to.size())
-                             ? static_cast<void*>(to.data())
-                             : download_staging_[index].room_for(gpu_, to.size());
+      download_targets_[index] = gpu_.is_pinned(to.data(), to.size())
+                                     ? static_cast<void*>(to.data())
+                                     : download_staging_[index].room_for(gpu_, to.size());
     }
     copies_.run(gpu_.host_threads());
 
@@ -104,22 +104,22 @@ class OpenClPlan : public Executable {
     for (std::size_t index = 0; index < kernels_.size(); ++index) {
       queue_.start_kernel(kernels_[index].get(), steps_.launches[index].shape);
     }
-    for (std::size_t index = 0; index < landings_.size(); ++index) {
+    for (std::size_t index = 0; index < download_targets_.size(); ++index) {
       const Steps::Download& download = steps_.downloads[index];
-      queue_.start_read(landings_[index], *download.from, download.to().size());
+      queue_.start_read(download_targets_[index], *download.from, download.to().size());
     }
     queue_.wait();
-    for (std::size_t index = 0; index < landings_.size(); ++index) {
+    for (std::size_t index = 0; index < download_targets_.size(); ++index) {
       const std::span<std::byte> to = steps_.downloads[index].to();
-      if (!to.empty() && landings_[index] != to.data()) {
-        std::memcpy(to.data(), landings_[index], to.size());
+      if (!to.empty() && download_targets_[index] != to.data()) {
+        std::memcpy(to.data(), download_targets_[index], to.size());
       }
     }
   }
 
  private:
-  /// A driver stages a smaller buffer more quickly itself.
-  static constexpr std::size_t kLeastStagedBytes = 2 << 20;
+  /// A driver stages a smaller upload more quickly itself.
+  static constexpr std::size_t kMinStagedBytes = 2 << 20;
 
   struct Write {
     const Storage* to;
@@ -141,29 +141,29 @@ class OpenClPlan : public Executable {
     return kernel;
   }
 
-  void order_uploads() {
+  void queue_uploads() {
     copies_.clear();
     writes_.clear();
     for (std::size_t index = 0; index < steps_.uploads.size(); ++index) {
       const Steps::Upload& upload = steps_.uploads[index];
-      order_upload({upload.from()}, *upload.to, upload_staging_[index], upload.from().bytes());
+      queue_upload({upload.from()}, *upload.to, upload_staging_[index], upload.from().bytes());
     }
     for (std::size_t index = 0; index < steps_.gathers.size(); ++index) {
       const Storage& to = *steps_.gathers[index].to;
       for (const Piece& piece : *steps_.gathers[index].pieces) {
-        order_upload(piece, to, gather_staging_[index], to.bytes);
+        queue_upload(piece, to, gather_staging_[index], to.bytes);
       }
     }
   }
 
   // Drivers' rectangular writes may read a whole last stride, past the end of a cropped view.
-  void order_upload(const Piece& piece, const Storage& to, PinnedStaging& staging,
+  void queue_upload(const Piece& piece, const Storage& to, PinnedStaging& staging,
                     std::size_t staging_bytes) {
     const auto& [rows, offset] = piece;
     if (rows.bytes() == 0) return;
     const void* from = rows.data;
     if (!rows.contiguous() ||
-        (staging_bytes >= kLeastStagedBytes && !gpu_.is_pinned(from, rows.bytes()))) {
+        (staging_bytes >= kMinStagedBytes && !gpu_.is_pinned(from, rows.bytes()))) {
       unsigned char* staged = staging.room_for(gpu_, staging_bytes) + offset;
       copies_.add(rows, staged);
       from = staged;
@@ -180,7 +180,7 @@ class OpenClPlan : public Executable {
   std::vector<PinnedStaging> download_staging_;
   StagingCopies copies_;
   std::vector<Write> writes_;
-  std::vector<void*> landings_;  ///< Where each download goes first.
+  std::vector<void*> download_targets_;  ///< Where each download goes first.
 };
 
 std::unique_ptr<Executable> OpenClQueue::prepare(const Steps& steps) {

@@ -6,10 +6,12 @@
 
 BEGIN_SHARED_CODE
 
+// The number of transfers that are passed in the kernel's argument.
 INT_CONSTANT(kListedTransfers, 16);
 INT_CONSTANT(kTransferChunkBytes, 16);
 
-// Rows at `from`, `stride` apart, go end to end to `to`. A run of the launch's groups shares them.
+// One copy: rows at `from`, `stride` bytes apart, are packed at `to`. A range of the launch's
+// groups shares the work.
 struct Transfer {
   const uchar* from;
   uchar* to;
@@ -23,7 +25,7 @@ ASSERT_SIZE(Transfer, 40);
 // up to 5 microseconds, so only what does not fit is left there.
 struct TransferList {
   Transfer listed[kListedTransfers];
-  const Transfer* unlisted;  // One for each group after those of the listed.
+  const Transfer* unlisted;  // One entry for each group after the listed transfers' groups.
   int count, listed_groups;
 };
 
@@ -31,19 +33,19 @@ struct alignas(kTransferChunkBytes) TransferChunk {
   uint words[kTransferChunkBytes / 4];
 };
 
-DEVICE uint chunks_in_row(const Transfer& order) {
-  return (order.row_bytes + kTransferChunkBytes - 1) / kTransferChunkBytes;
+DEVICE uint chunks_in_row(const Transfer& copy) {
+  return (copy.row_bytes + kTransferChunkBytes - 1) / kTransferChunkBytes;
 }
 
-DEVICE void transfer_rows(const Transfer& order) {
-  const uint row_chunks = chunks_in_row(order);
-  for (uint chunk = (group_id() - order.first_group) * group_size() + item_id();
-       chunk < row_chunks * order.rows; chunk += order.groups * group_size()) {
+DEVICE void transfer_rows(const Transfer& copy) {
+  const uint row_chunks = chunks_in_row(copy);
+  for (uint chunk = (group_id() - copy.first_group) * group_size() + item_id();
+       chunk < row_chunks * copy.rows; chunk += copy.groups * group_size()) {
     const size_t row = chunk / row_chunks;
     const uint offset = chunk % row_chunks * kTransferChunkBytes;
-    const uchar* from = order.from + row * order.stride + offset;
-    uchar* to = order.to + row * order.row_bytes + offset;
-    const uint bytes_left = order.row_bytes - offset;
+    const uchar* from = copy.from + row * copy.stride + offset;
+    uchar* to = copy.to + row * copy.row_bytes + offset;
+    const uint bytes_left = copy.row_bytes - offset;
     if (bytes_left >= kTransferChunkBytes &&
         ((size_t)from | (size_t)to) % kTransferChunkBytes == 0) {
       *(TransferChunk*)to = *(const TransferChunk*)from;
