@@ -15,22 +15,23 @@ namespace {
 
 static_assert(kPatchSide % kLanes == 0);
 
-struct Places {
+struct ImagePoints {
   Floats x, y;
 };
 
-HWY_INLINE Places nodes_of(const NodeGrid& lattice, Floats u, float v) {
-  const Location start = node_of(lattice, 0, v);
-  return {hn::MulAdd(u, all(lattice.across.x), all(start.x)),
-          hn::MulAdd(u, all(lattice.across.y), all(start.y))};
+HWY_INLINE ImagePoints grid_points(const SampleGrid& grid, Floats u, float v) {
+  const ImagePoint start = grid_point(grid, 0, v);
+  return {hn::MulAdd(u, all(grid.across.x), all(start.x)),
+          hn::MulAdd(u, all(grid.across.y), all(start.y))};
 }
 
 /// A NaN becomes 0.
-HWY_INLINE Floats clamped(Floats place, int side) {
-  return where(place > all(0), hn::Min(place, all(static_cast<float>(side - 1))));
+HWY_INLINE Floats clamped(Floats coordinate, int side) {
+  return where(coordinate > all(0), hn::Min(coordinate, all(static_cast<float>(side - 1))));
 }
 
-HWY_INLINE Floats greys_at(const uchar* pixels, const PackedImage& image, Places at) {
+HWY_INLINE Floats sample_bilinear_lanes(const uchar* pixels, const PackedImage& image,
+                                        ImagePoints at) {
   const Floats x = clamped(at.x, image.width);
   const Floats y = clamped(at.y, image.height);
   const Ints left = truncated(x);
@@ -51,13 +52,15 @@ HWY_INLINE Floats greys_at(const uchar* pixels, const PackedImage& image, Places
   return hn::MulAdd(y - to_floats(top), below - above, above);
 }
 
-HWY_INLINE Floats mean_greys(const uchar* pixels, const PackedImage& image,
-                             const NodeCell& footprint, Places nodes) {
+HWY_INLINE Floats sample_box_filtered_lanes(const uchar* pixels, const PackedImage& image,
+                                            const SampleFootprint& footprint, ImagePoints samples) {
   Floats sum = all(0);
   for (int v = 0; v < footprint.down; ++v) {
     for (int u = 0; u < footprint.across; ++u) {
-      const Location tap = node_of(footprint.taps, static_cast<float>(u), static_cast<float>(v));
-      sum = sum + greys_at(pixels, image, {nodes.x + all(tap.x), nodes.y + all(tap.y)});
+      const ImagePoint tap =
+          grid_point(footprint.taps, static_cast<float>(u), static_cast<float>(v));
+      sum = sum +
+            sample_bilinear_lanes(pixels, image, {samples.x + all(tap.x), samples.y + all(tap.y)});
     }
   }
   return sum * all(footprint.weight);
@@ -81,110 +84,119 @@ HWY_INLINE void draw_row(uchar* row, int width, const GreysIn& greys_in) {
 }
 
 // The orders come by value, since a written byte may alias an original.
-void render_rows(TiltedViewParams order, const uchar* pixels, int first, int end, uchar* views) {
-  const NodeCell footprint = footprint_of(order.pixels);
+void affine_warp_rows(AffineWarpParams params, const uchar* pixels, int first, int end,
+                      uchar* views) {
+  const SampleFootprint footprint = footprint_of(params.grid);
   for (int y = first; y < end; ++y) {
-    draw_row(views + order.view.first_byte + y * order.view.width, order.view.width,
+    draw_row(views + params.target.first_byte + y * params.target.width, params.target.width,
              [&](Floats x) HWY_ATTR {
-               return mean_greys(pixels, order.source, footprint,
-                                 nodes_of(order.pixels, x, static_cast<float>(y)));
+               return sample_box_filtered_lanes(pixels, params.source, footprint,
+                                                grid_points(params.grid, x, static_cast<float>(y)));
              });
   }
 }
 
-void warp_rows(WarpParams order, const uchar* pixels, int first, int end, uchar* warped) {
-  const auto is_within = [](Floats place, int side) HWY_ATTR {
-    return hn::And(place >= all(-0.5F), place <= all(static_cast<float>(side) - 0.5F));
+void perspective_warp_rows(WarpParams params, const uchar* pixels, int first, int end,
+                           uchar* warped) {
+  const auto is_within = [](Floats coordinate, int side) HWY_ATTR {
+    return hn::And(coordinate >= all(-0.5F), coordinate <= all(static_cast<float>(side) - 0.5F));
   };
   for (int y = first; y < end; ++y) {
-    draw_row(warped + y * order.width, order.width, [&](Floats x) HWY_ATTR {
+    draw_row(warped + y * params.width, params.width, [&](Floats x) HWY_ATTR {
       const auto times = [&](Point row) HWY_ATTR {
         return hn::MulAdd(x, all(row.x), all(row.y * static_cast<float>(y) + row.z));
       };
-      const Floats inverse_w = all(1) / times(order.map.w);
-      const Places at{times(order.map.x) * inverse_w, times(order.map.y) * inverse_w};
+      const Floats inverse_w = all(1) / times(params.map.w);
+      const ImagePoints at{times(params.map.x) * inverse_w, times(params.map.y) * inverse_w};
       return where(
-          hn::And(is_within(at.x, order.source.width), is_within(at.y, order.source.height)),
-          greys_at(pixels, order.source, at));
+          hn::And(is_within(at.x, params.source.width), is_within(at.y, params.source.height)),
+          sample_bilinear_lanes(pixels, params.source, at));
     });
   }
 }
 
-/// As node_grey, for the nodes from `node` on.
-HWY_INLINE Floats node_greys(const uchar* pixels, const PackedImage& image, const NodeGrid& patch,
-                             const NodeCell& footprint, int node) {
+/// As patch_grey, for the nodes from `sample` on.
+HWY_INLINE Floats patch_grey_lanes(const uchar* pixels, const PackedImage& image,
+                                   const SampleGrid& patch, const SampleFootprint& footprint,
+                                   int sample) {
   constexpr float kMiddle = 0.5F * (kPatchSide - 1);
-  const int row = node / kPatchSide;
-  const Places at = nodes_of(patch, to_floats(counting_from(node % kPatchSide)) - all(kMiddle),
-                             static_cast<float>(row) - kMiddle);
-  return mean_greys(pixels, image, footprint, at) - all(kMidGrey);
+  const int row = sample / kPatchSide;
+  const ImagePoints at =
+      grid_points(patch, to_floats(counting_from(sample % kPatchSide)) - all(kMiddle),
+                  static_cast<float>(row) - kMiddle);
+  return sample_box_filtered_lanes(pixels, image, footprint, at) - all(kMidGrey);
 }
 
 /// Calls add_terms(node, inner, u, v, a, sums) for the inner rows of the first patch, whose terms
 /// are zero in the outer columns, and totals the sums.
 template <int kCount, class AddTerms>
-HWY_INLINE std::array<float, kCount> sum_inner_nodes(const float* greys,
-                                                     const AddTerms& add_terms) {
+HWY_INLINE std::array<float, kCount> sum_inner_samples(const float* greys,
+                                                       const AddTerms& add_terms) {
   Floats sums[kCount];
   for (Floats& sum : sums) sum = all(0);
-  for (int node = kPatchSide; node < kPatchNodes - kPatchSide; node += kLanes) {
-    const Floats column = to_floats(counting_from(node % kPatchSide));
+  for (int sample = kPatchSide; sample < kPatchSamples - kPatchSide; sample += kLanes) {
+    const Floats column = to_floats(counting_from(sample % kPatchSide));
     const Mask inner = hn::And(column > all(0), column < all(kPatchSide - 1));
     const auto slope = [&](int step) HWY_ATTR {
-      return where(inner, all(0.5F) * (load(greys + node + step) - load(greys + node - step)));
+      return where(inner, all(0.5F) * (load(greys + sample + step) - load(greys + sample - step)));
     };
-    add_terms(node, inner, slope(1), slope(kPatchSide), where(inner, load(greys + node)), sums);
+    add_terms(sample, inner, slope(1), slope(kPatchSide), where(inner, load(greys + sample)), sums);
   }
   std::array<float, kCount> totals{};
   for (int index = 0; index < kCount; ++index) totals[index] = sum_of(sums[index]);
   return totals;
 }
 
-void track_one_patch(const PairParams& order, Site site, const uchar* pixels, PointPair* result) {
-  float greys[kPatchNodes];
-  const NodeCell first_footprint = footprint_of(site.first);
-  for (int node = 0; node < kPatchNodes; node += kLanes) {
-    store(node_greys(pixels, order.first, site.first, first_footprint, node), greys + node);
+void track_one_patch(const PairParams& params, PatchPair patches, const uchar* pixels,
+                     PointPair* result) {
+  float greys[kPatchSamples];
+  const SampleFootprint first_footprint = footprint_of(patches.first);
+  for (int sample = 0; sample < kPatchSamples; sample += kLanes) {
+    store(patch_grey_lanes(pixels, params.first, patches.first, first_footprint, sample),
+          greys + sample);
   }
-  const auto add_first = [](int, Mask, Floats u, Floats v, Floats a, Floats* sums) HWY_ATTR {
-    const Floats terms[kFirstSums] = {u, v, a, u * u, u * v, v * v, u * a, v * a, a * a};
-    for (int index = 0; index < kFirstSums; ++index) sums[index] = sums[index] + terms[index];
+  const auto add_template = [](int, Mask, Floats u, Floats v, Floats a, Floats* sums) HWY_ATTR {
+    const Floats terms[kTemplateSums] = {u, v, a, u * u, u * v, v * v, u * a, v * a, a * a};
+    for (int index = 0; index < kTemplateSums; ++index) sums[index] = sums[index] + terms[index];
   };
-  const Pattern pattern = make_pattern(sum_inner_nodes<kFirstSums>(greys, add_first).data());
-  site.is_seen = is_distinct(pattern) ? 1 : 0;
+  const TemplateModel model =
+      make_template_model(sum_inner_samples<kTemplateSums>(greys, add_template).data());
+  patches.is_usable = is_trackable(model) ? 1 : 0;
 
-  const NodeCell footprint = footprint_of(site.second);
-  Progress progress = start_sliding(site);
-  const auto add_second = [&](int node, Mask inner, Floats u, Floats v, Floats a,
+  const SampleFootprint footprint = footprint_of(patches.second);
+  PatchAlignment alignment = start_alignment(patches);
+  const auto add_target = [&](int sample, Mask inner, Floats u, Floats v, Floats a,
                               Floats* sums) HWY_ATTR {
     const Floats b =
-        where(inner, node_greys(pixels, order.second, progress.patch, footprint, node));
-    const Floats terms[kSecondSums] = {u * b, v * b, a * b, b, b * b};
-    for (int index = 0; index < kSecondSums; ++index) sums[index] = sums[index] + terms[index];
+        where(inner, patch_grey_lanes(pixels, params.second, alignment.patch, footprint, sample));
+    const Floats terms[kTargetSums] = {u * b, v * b, a * b, b, b * b};
+    for (int index = 0; index < kTargetSums; ++index) sums[index] = sums[index] + terms[index];
   };
-  for (int turn = 0; turn < kMaxSlides && progress.is_done == 0; ++turn) {
-    progress =
-        slide(pattern, sum_inner_nodes<kSecondSums>(greys, add_second).data(), progress.patch);
+  for (int iteration = 0; iteration < kMaxAlignmentSteps && alignment.is_done == 0; ++iteration) {
+    alignment = lucas_kanade_step(model, sum_inner_samples<kTargetSums>(greys, add_target).data(),
+                                  alignment.patch);
   }
-  *result = site_result(order.second, site, progress);
+  *result = tracked_points(params.second, patches, alignment);
 }
 
-int find_best_guide(const Site& site, const OrbKeypoint* keypoints, const uint* descriptors,
-                    std::span<const float> xs, std::span<const float> ys) {
-  const Location expected = site.second.origin;
+int find_guided_match(const PatchPair& patches, const OrbKeypoint* keypoints,
+                      const uint* descriptors, std::span<const float> xs,
+                      std::span<const float> ys) {
+  const ImagePoint expected = patches.second.origin;
   const int count = static_cast<int>(xs.size());
-  int guide = kNoGuide;
+  int best_key = kNoGuidedMatch;
   for (int first = 0; first < count; first += kLanes) {
     if (first + kLanes <= count && none(squared(load(&xs[first]) - all(expected.x)) +
                                             squared(load(&ys[first]) - all(expected.y)) <=
-                                        all(square(kGuideRadius)))) {
+                                        all(square(kGuidedMatchRadius)))) {
       continue;
     }
     for (int row = first; row < std::min(first + kLanes, count); ++row) {
-      guide = std::min(guide, guide_key(expected, site.row, keypoints, descriptors, row));
+      best_key =
+          std::min(best_key, guided_match_key(expected, patches.row, keypoints, descriptors, row));
     }
   }
-  return guide;
+  return best_key;
 }
 
 }  // namespace
@@ -194,10 +206,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace saccade::detail {
 
-HWY_EXPORT(render_rows);
-HWY_EXPORT(warp_rows);
+HWY_EXPORT(affine_warp_rows);
+HWY_EXPORT(perspective_warp_rows);
 HWY_EXPORT(track_one_patch);
-HWY_EXPORT(find_best_guide);
+HWY_EXPORT(find_guided_match);
 
 namespace {
 
@@ -211,28 +223,29 @@ void draw_in_bands(ThreadPool& pool, int height, const Draw& draw) {
 
 }  // namespace
 
-void render_view(ThreadPool& pool, const TiltedViewParams& order, const uchar* pixels,
+void render_view(ThreadPool& pool, const AffineWarpParams& params, const uchar* pixels,
                  uchar* views) {
-  draw_in_bands(pool, order.view.height, [&](int first, int end) {
-    HWY_DYNAMIC_DISPATCH(render_rows)(order, pixels, first, end, views);
+  draw_in_bands(pool, params.target.height, [&](int first, int end) {
+    HWY_DYNAMIC_DISPATCH(affine_warp_rows)(params, pixels, first, end, views);
   });
 }
 
-void warp_pixels(ThreadPool& pool, const WarpParams& order, const uchar* pixels, uchar* warped) {
-  draw_in_bands(pool, order.height, [&](int first, int end) {
-    HWY_DYNAMIC_DISPATCH(warp_rows)(order, pixels, first, end, warped);
+void warp_pixels(ThreadPool& pool, const WarpParams& params, const uchar* pixels, uchar* warped) {
+  draw_in_bands(pool, params.height, [&](int first, int end) {
+    HWY_DYNAMIC_DISPATCH(perspective_warp_rows)(params, pixels, first, end, warped);
   });
 }
 
-PointPair track_patch(const PairParams& order, Site site, const uchar* pixels) {
+PointPair track_patch(const PairParams& params, PatchPair patches, const uchar* pixels) {
   PointPair result{};
-  HWY_DYNAMIC_DISPATCH(track_one_patch)(order, site, pixels, &result);
+  HWY_DYNAMIC_DISPATCH(track_one_patch)(params, patches, pixels, &result);
   return result;
 }
 
-int best_guide(const Site& site, const OrbKeypoint* keypoints, const uint* descriptors,
-               std::span<const float> xs, std::span<const float> ys) {
-  return HWY_DYNAMIC_DISPATCH(find_best_guide)(site, keypoints, descriptors, xs, ys);
+int best_guided_match(const PatchPair& patches, const OrbKeypoint* keypoints,
+                      const uint* descriptors, std::span<const float> xs,
+                      std::span<const float> ys) {
+  return HWY_DYNAMIC_DISPATCH(find_guided_match)(patches, keypoints, descriptors, xs, ys);
 }
 
 }  // namespace saccade::detail

@@ -11,16 +11,17 @@ namespace saccade::detail {
 /// Pixels are fetched as words, so this many bytes must follow the last image in `pixels`.
 inline constexpr int kSamplingSlack = 3;
 
-void render_view(ThreadPool& pool, const TiltedViewParams& order, const uchar* pixels,
+void render_view(ThreadPool& pool, const AffineWarpParams& params, const uchar* pixels,
                  uchar* views);
 
-void warp_pixels(ThreadPool& pool, const WarpParams& order, const uchar* pixels, uchar* warped);
+void warp_pixels(ThreadPool& pool, const WarpParams& params, const uchar* pixels, uchar* warped);
 
 /// Slides the site's second patch from its origin until it agrees with the first.
-PointPair track_patch(const PairParams& order, Site site, const uchar* pixels);
+PointPair track_patch(const PairParams& params, PatchPair patches, const uchar* pixels);
 
-/// The least guide_key among the second image's keypoints, which lie at `xs` and `ys`.
-int best_guide(const Site& site, const OrbKeypoint* keypoints, const uint* descriptors,
-               std::span<const float> xs, std::span<const float> ys);
+/// The least guided_match_key among the second image's keypoints, which lie at `xs` and `ys`.
+int best_guided_match(const PatchPair& patches, const OrbKeypoint* keypoints,
+                      const uint* descriptors, std::span<const float> xs,
+                      std::span<const float> ys);
 
 }  // namespace saccade::detail

@@ -8,8 +8,8 @@
 namespace saccade::detail {
 namespace {
 
-constexpr int kSitesInATask = 16;
-static_assert(kSites % kSitesInATask == 0);
+constexpr int kPatchesPerTask = 16;
+static_assert(kPatchCount % kPatchesPerTask == 0);
 
 void copy_for_sampling(const GreyView& image, int first_byte, std::vector<uchar>& pixels) {
   hold_at_least(pixels, end_of({first_byte, image.width, image.height}) + kSamplingSlack);
@@ -19,48 +19,48 @@ void copy_for_sampling(const GreyView& image, int first_byte, std::vector<uchar>
 class CpuStages final : public Stages {
  public:
   CpuStages(ThreadPool& pool, const StageSettings& settings) : pool_(pool), settings_(settings) {
-    if (!settings.is_given_matches) features_.emplace(pool, settings.orb, 2);
+    if (!settings.uses_given_matches) features_.emplace(pool, settings.orb, 2);
   }
 
   void set_first(const GreyView& first) override { load(first, 0, kFirstImage); }
 
-  FirstTry align(const PairRequest& request, const GreyView* first, const GreyView& second,
-                 const KeypointMatches& given) override {
+  InitialAlignment align(const AlignParams& params, const GreyView* first, const GreyView& second,
+                         const KeypointMatches& given) override {
     if (first != nullptr) set_first(*first);
-    load(second, request.order.second.first_byte, kSecondImage);
+    load(second, params.pair.second.first_byte, kSecondImage);
     if (features_) {
-      match_features(request.order);
+      match_features(params.pair);
     } else {
       matches_ = given;
     }
-    const FitReport fit = fitter_.fit(request.keypoint_fit, matches_.pairs, matches_.distances);
-    return {fit, fit.status == kFitFound ? refine(request, fit.map) : Tracked{.fit = fit}};
+    const FitReport fit = fitter_.fit(params.keypoint_fit, matches_.pairs, matches_.distances);
+    return {fit, fit.status == kFitFound ? refine(params, fit.map) : Refinement{.fit = fit}};
   }
 
   std::vector<PointPair> keypoint_pairs() override { return matches_.pairs; }
 
-  Tracked refine(const PairRequest& request, const PlaneMap& guess) override {
-    tracked_.resize(kSites);
-    pool_.for_each(kSites / kSitesInATask, [&](int task) {
-      for (int site = task * kSitesInATask; site < (task + 1) * kSitesInATask; ++site) {
-        tracked_[site] = track(request.order, guess, site);
+  Refinement refine(const AlignParams& params, const PlaneMap& guess) override {
+    tracked_.resize(kPatchCount);
+    pool_.for_each(kPatchCount / kPatchesPerTask, [&](int task) {
+      for (int index = task * kPatchesPerTask; index < (task + 1) * kPatchesPerTask; ++index) {
+        tracked_[index] = track(params.pair, guess, index);
       }
     });
-    const auto unseen = std::ranges::count(tracked_, kSiteUnseen, &PointPair::x1);
+    const auto untrackable = std::ranges::count(tracked_, kPatchUntrackable, &PointPair::x1);
     std::erase_if(tracked_, [](const PointPair& pair) { return pair.x1 < 0; });
-    return {fitter_.fit(request.patch_fit, tracked_, {}), tracked_,
-            kSites - static_cast<int>(unseen)};
+    return {fitter_.fit(params.patch_fit, tracked_, {}), tracked_,
+            kPatchCount - static_cast<int>(untrackable)};
   }
 
-  std::span<const FitReport> fit_views(const ViewMatchParams& order,
-                                       const FitParams& request) override {
+  std::span<const FitReport> fit_views(const ViewMatchParams& params,
+                                       const FitParams& fit_params) override {
     if (!views_) views_.emplace(pool_, settings_);
-    return views_->fit(order, request, pixels_.data());
+    return views_->fit(params, fit_params, pixels_.data());
   }
 
-  void warp(const WarpParams& order, const GreyView& image, std::span<uchar> warped) override {
+  void warp(const WarpParams& params, const GreyView& image, std::span<uchar> warped) override {
     copy_for_sampling(image, 0, warp_source_);
-    warp_pixels(pool_, order, warp_source_.data(), warped.data());
+    warp_pixels(pool_, params, warp_source_.data(), warped.data());
   }
 
  private:
@@ -69,13 +69,13 @@ class CpuStages final : public Stages {
     if (features_) features_->detect({&image, 1}, which);
   }
 
-  void match_features(const PairParams& order) {
+  void match_features(const PairParams& params) {
     const OrbKeypoint* keypoints = features_->keypoints();
     matches_.pairs.clear();
     matches_.distances.clear();
     for (const Match& match : features_->match(settings_.filter, kFirstImage, kSecondImage)) {
       matches_.pairs.push_back(
-          matched_points(keypoints, order.first_row + match.query, match.train));
+          matched_points(keypoints, params.first_row + match.query, match.train));
       matches_.distances.push_back(match.distance);
     }
     const std::span second(keypoints, features_->count(kSecondImage));
@@ -85,18 +85,18 @@ class CpuStages final : public Stages {
     std::ranges::transform(second, second_ys_.begin(), &OrbKeypoint::y);
   }
 
-  [[nodiscard]] PointPair track(const PairParams& order, const PlaneMap& guess, int index) const {
-    const OrbKeypoint* keypoints = features_ ? features_->keypoints() : matches_.sites.data();
+  [[nodiscard]] PointPair track(const PairParams& params, const PlaneMap& guess, int index) const {
+    const OrbKeypoint* keypoints = features_ ? features_->keypoints() : matches_.keypoints.data();
     const int count =
-        features_ ? features_->count(kFirstImage) : static_cast<int>(matches_.sites.size());
-    Site site = make_site(order, guess, keypoints, count, index);
-    if (site.is_seen == 0) return site_result(order.second, site, {});
-    if (features_ && site.row >= 0) {
-      site.second.origin = guided_start(
-          site.second.origin, keypoints,
-          best_guide(site, keypoints, features_->descriptors(), second_xs_, second_ys_));
+        features_ ? features_->count(kFirstImage) : static_cast<int>(matches_.keypoints.size());
+    PatchPair patches = make_patch_pair(params, guess, keypoints, count, index);
+    if (patches.is_usable == 0) return tracked_points(params.second, patches, {});
+    if (features_ && patches.row >= 0) {
+      patches.second.origin = guided_start(
+          patches.second.origin, keypoints,
+          best_guided_match(patches, keypoints, features_->descriptors(), second_xs_, second_ys_));
     }
-    return track_patch(order, site, pixels_.data());
+    return track_patch(params, patches, pixels_.data());
   }
 
   ThreadPool& pool_;

@@ -9,13 +9,13 @@ namespace saccade::detail {
 CpuViews::CpuViews(ThreadPool& pool, const StageSettings& settings)
     : pool_(pool), filter_(settings.filter), features_(pool, settings.orb, kViews) {}
 
-std::span<const FitReport> CpuViews::fit(const ViewMatchParams& order, const FitParams& request,
+std::span<const FitReport> CpuViews::fit(const ViewMatchParams& params, const FitParams& fit_params,
                                          const uchar* pixels) {
-  views_.resize(end_of(order.views[kViews - 1].view));
+  views_.resize(end_of(params.views[kViews - 1].target));
   std::array<GreyView, kViews> images{};
-  std::ranges::transform(order.views, images.begin(), [&](const TiltedViewParams& one) {
+  std::ranges::transform(params.views, images.begin(), [&](const AffineWarpParams& one) {
     render_view(pool_, one, pixels, views_.data());
-    return GreyView{&views_[one.view.first_byte], one.view.width, one.view.height};
+    return GreyView{&views_[one.target.first_byte], one.target.width, one.target.height};
   });
   features_.detect(images);
 
@@ -25,8 +25,8 @@ std::span<const FitReport> CpuViews::fit(const ViewMatchParams& order, const Fit
     problem.distances.clear();
     for (const Match& match : features_.match(filter_, first_view_of(pair), second_view_of(pair))) {
       PointPair points{};
-      if (place_match(&order, pair, features_.keypoints(), features_.max_features(),
-                      std::bit_cast<MatchRecord>(match), &points)) {
+      if (unwarp_match(&params, pair, features_.keypoints(), features_.max_features(),
+                       std::bit_cast<MatchRecord>(match), &points)) {
         problem.points.push_back(points);
         problem.distances.push_back(match.distance);
       }
@@ -34,7 +34,7 @@ std::span<const FitReport> CpuViews::fit(const ViewMatchParams& order, const Fit
   }
   pool_.for_each(kViewPairs, [&](int pair) {
     Problem& problem = problems_[pair];
-    reports_[pair] = problem.fitter.fit(request, problem.points, problem.distances);
+    reports_[pair] = problem.fitter.fit(fit_params, problem.points, problem.distances);
   });
   return reports_;
 }

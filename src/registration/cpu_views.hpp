@@ -14,7 +14,7 @@ class CpuViews {
   CpuViews(ThreadPool& pool, const StageSettings& settings);
 
   /// As Stages::fit_views. The orders' sources lie in `pixels`.
-  std::span<const FitReport> fit(const ViewMatchParams& order, const FitParams& request,
+  std::span<const FitReport> fit(const ViewMatchParams& params, const FitParams& fit_params,
                                  const uchar* pixels);
 
  private:

@@ -11,23 +11,26 @@ extern const Program kRegistrationProgram;
 
 namespace {
 
-static_assert(kPatchNodes == kMaxGroupSize && kSites % kMaxGroupSize == 0);
+static_assert(kPatchSamples == kMaxGroupSize && kPatchCount % kMaxGroupSize == 0);
 
 constexpr Shape kOverMatches{8, kMaxGroupSize};
 
 /// KeypointMatches on the device. With no keypoints of the second image, nothing guides a patch.
 struct GivenMatches {
   GivenMatches(const Stream& stream, int features)
-      : sites(stream, features), site_counts(stream, 2), no_descriptors(stream), count(stream) {}
+      : keypoints(stream, features),
+        keypoint_counts(stream, 2),
+        no_descriptors(stream),
+        count(stream) {}
 
-  Buffer<OrbKeypoint> sites;
-  Buffer<int> site_counts;
+  Buffer<OrbKeypoint> keypoints;
+  Buffer<int> keypoint_counts;
   Buffer<uint> no_descriptors;
   Buffer<int> count;
-  std::array<int, 2> host_site_counts{};
+  std::array<int, 2> host_keypoint_counts{};
   int host_count = 0;
-  Rows site_rows;
-  Rows site_count_rows{host_site_counts.data(), sizeof(host_site_counts)};
+  Rows keypoint_rows;
+  Rows keypoint_count_rows{host_keypoint_counts.data(), sizeof(host_keypoint_counts)};
   Rows pair_rows;
   Rows distance_rows;
 };
@@ -44,11 +47,11 @@ class GpuStages final : public Stages {
         settings_(settings),
         features_(settings.orb.max_features),
         orb_(stream_, settings.orb),
-        tracked_on_host_(stream_.gpu->allocate_pinned(kSites * sizeof(PointPair))),
+        tracked_on_host_(stream_.gpu->allocate_pinned(kPatchCount * sizeof(PointPair))),
         tracked_bytes_(static_cast<std::byte*>(tracked_on_host_.get()),
-                       kSites * sizeof(PointPair)) {
+                       kPatchCount * sizeof(PointPair)) {
     for (Plan* plan : {&describe_plan_, &align_plan_}) plan->upload_pieces(pixels_, &pieces_);
-    if (settings.is_given_matches) {
+    if (settings.uses_given_matches) {
       record_given_matches();
     } else {
       record_matching();
@@ -61,10 +64,10 @@ class GpuStages final : public Stages {
     refine_plan_.upload(guess_buffer_, &guess_);
     record_refinement(refine_plan_, guess_buffer_);
 
-    warp_plan_.upload(warp_order_buffer_, &warp_order_);
+    warp_plan_.upload(warp_params_buffer_, &warp_params_);
     warp_plan_.upload_rows(warp_source_, &source_rows_);
     warp_plan_.launch_looping(SACCADE_KERNEL(kRegistrationProgram, warp_image), kOverPixels,
-                              warp_order_buffer_, warp_source_, warped_);
+                              warp_params_buffer_, warp_source_, warped_);
     warp_plan_.download_bytes(&warped_bytes_, warped_);
   }
 
@@ -76,26 +79,26 @@ class GpuStages final : public Stages {
     describe_plan_.run();
   }
 
-  FirstTry align(const PairRequest& request, const GreyView* first, const GreyView& second,
-                 const KeypointMatches& given) override {
-    const int second_byte = request.order.second.first_byte;
-    pixels_.grow(end_of(request.order.second), first == nullptr ? second_byte : 0);
+  InitialAlignment align(const AlignParams& params, const GreyView* first, const GreyView& second,
+                         const KeypointMatches& given) override {
+    const int second_byte = params.pair.second.first_byte;
+    pixels_.grow(end_of(params.pair.second), first == nullptr ? second_byte : 0);
     pieces_.assign({{rows_of(second), static_cast<std::size_t>(second_byte)}});
     if (first != nullptr) pieces_.push_back({rows_of(*first), 0});
     if (given_) {
-      given_->host_site_counts[kFirstImage] = static_cast<int>(given.sites.size());
+      given_->host_keypoint_counts[kFirstImage] = static_cast<int>(given.keypoints.size());
       given_->host_count = static_cast<int>(given.pairs.size());
-      given_->site_rows = as_rows(given.sites);
+      given_->keypoint_rows = as_rows(given.keypoints);
       given_->pair_rows = as_rows(given.pairs);
       given_->distance_rows = as_rows(given.distances);
     } else {
       // A batch of one leaves the features of the last batch's other image where they are.
       const std::array images{OrbImage{second.width, second.height, second_byte},
-                              OrbImage{request.order.first.width, request.order.first.height}};
+                              OrbImage{params.pair.first.width, params.pair.first.height}};
       orb_.prepare(std::span(images).first(pieces_.size()));
     }
-    keypoint_fitter_.prepare({&request.keypoint_fit, 1}, features_);
-    prepare_refinement(request);
+    keypoint_fitter_.prepare({&params.keypoint_fit, 1}, features_);
+    prepare_refinement(params);
     align_plan_.run();
     while (keypoint_fitter_.prepare_next_wave()) later_wave_plan_.run();
     return {keypoint_fitter_.reports()[0], tracked()};
@@ -103,21 +106,21 @@ class GpuStages final : public Stages {
 
   std::vector<PointPair> keypoint_pairs() override { return pairs_.read(match_count().read(1)[0]); }
 
-  Tracked refine(const PairRequest& request, const PlaneMap& guess) override {
+  Refinement refine(const AlignParams& params, const PlaneMap& guess) override {
     guess_ = {.map = guess, .status = kFitFound};
-    prepare_refinement(request);
+    prepare_refinement(params);
     refine_plan_.run();
     return tracked();
   }
 
-  std::span<const FitReport> fit_views(const ViewMatchParams& order,
-                                       const FitParams& request) override {
+  std::span<const FitReport> fit_views(const ViewMatchParams& params,
+                                       const FitParams& fit_params) override {
     if (!views_) views_.emplace(stream_, settings_, pixels_);
-    return views_->fit(order, request);
+    return views_->fit(params, fit_params);
   }
 
-  void warp(const WarpParams& order, const GreyView& image, std::span<uchar> warped) override {
-    warp_order_ = order;
+  void warp(const WarpParams& params, const GreyView& image, std::span<uchar> warped) override {
+    warp_params_ = params;
     source_rows_ = rows_of(image);
     warp_source_.grow(source_rows_.bytes());
     warped_.grow(warped.size());
@@ -136,14 +139,14 @@ class GpuStages final : public Stages {
     matcher_.prepare({features_, kFirstImage, features_}, {0, kSecondImage, features_},
                      settings_.filter);
     align_plan_.launch(SACCADE_KERNEL(kRegistrationProgram, pair_keypoints), kOverMatches,
-                       order_buffer_, orb_.keypoints(), matcher_.matches(), matcher_.count(),
+                       params_buffer_, orb_.keypoints(), matcher_.matches(), matcher_.count(),
                        pairs_, distances_);
   }
 
   void record_given_matches() {
     GivenMatches& given = given_.emplace(stream_, features_);
-    align_plan_.upload_rows(given.sites, &given.site_rows);
-    align_plan_.upload_rows(given.site_counts, &given.site_count_rows);
+    align_plan_.upload_rows(given.keypoints, &given.keypoint_rows);
+    align_plan_.upload_rows(given.keypoint_counts, &given.keypoint_count_rows);
     align_plan_.upload_rows(pairs_, &given.pair_rows);
     align_plan_.upload_rows(distances_, &given.distance_rows);
     align_plan_.upload(given.count, &given.host_count);
@@ -154,27 +157,27 @@ class GpuStages final : public Stages {
   }
 
   void record_refinement(Plan& plan, const Buffer<FitReport>& guess) {
-    plan.upload(order_buffer_, &order_);
-    plan.launch(SACCADE_KERNEL(kRegistrationProgram, track_sites), {kSites, kPatchNodes},
-                order_buffer_, guess, pixels_, given_ ? given_->sites : orb_.keypoints(),
+    plan.upload(params_buffer_, &params_);
+    plan.launch(SACCADE_KERNEL(kRegistrationProgram, track_patches), {kPatchCount, kPatchSamples},
+                params_buffer_, guess, pixels_, given_ ? given_->keypoints : orb_.keypoints(),
                 given_ ? given_->no_descriptors : orb_.descriptors(),
-                given_ ? given_->site_counts : orb_.counts(), site_results_);
-    plan.launch(SACCADE_KERNEL(kRegistrationProgram, keep_tracked), {1, kMaxGroupSize},
-                site_results_, tracked_, tally_buffer_);
-    patch_fitter_.record_fit(plan, tracked_, distances_, tally_buffer_);
+                given_ ? given_->keypoint_counts : orb_.counts(), patch_results_);
+    plan.launch(SACCADE_KERNEL(kRegistrationProgram, compact_tracked), {1, kMaxGroupSize},
+                patch_results_, tracked_, totals_buffer_);
+    patch_fitter_.record_fit(plan, tracked_, distances_, totals_buffer_);
     patch_fitter_.record_download(plan);
-    plan.download_bytes(&tally_bytes_, tally_buffer_);
+    plan.download_bytes(&totals_bytes_, totals_buffer_);
     plan.download_bytes(&tracked_bytes_, tracked_);
   }
 
-  void prepare_refinement(const PairRequest& request) {
-    order_ = request.order;
-    patch_fitter_.prepare({&request.patch_fit, 1}, kSites);
+  void prepare_refinement(const AlignParams& params) {
+    params_ = params.pair;
+    patch_fitter_.prepare({&params.patch_fit, 1}, kPatchCount);
   }
 
-  [[nodiscard]] Tracked tracked() const {
+  [[nodiscard]] Refinement tracked() const {
     const auto* pairs = static_cast<const PointPair*>(tracked_on_host_.get());
-    return {patch_fitter_.reports()[0], std::span(pairs, tally_[0]), tally_[1]};
+    return {patch_fitter_.reports()[0], std::span(pairs, totals_[0]), totals_[1]};
   }
 
   Stream stream_;
@@ -188,25 +191,25 @@ class GpuStages final : public Stages {
   std::optional<GpuViews> views_;
 
   std::vector<Piece> pieces_;
-  PairParams order_{};
+  PairParams params_{};
   FitReport guess_{};
-  WarpParams warp_order_{};
+  WarpParams warp_params_{};
   Rows source_rows_;
-  std::array<int, 2> tally_{};
-  std::span<std::byte> tally_bytes_ = std::as_writable_bytes(std::span(tally_));
+  std::array<int, 2> totals_{};
+  std::span<std::byte> totals_bytes_ = std::as_writable_bytes(std::span(totals_));
   std::shared_ptr<void> tracked_on_host_;
   std::span<std::byte> tracked_bytes_;
   std::span<std::byte> warped_bytes_;
 
   Buffer<uchar> pixels_{stream_, 1, NewRoom::zeroed};
-  Buffer<PairParams> order_buffer_{stream_};
+  Buffer<PairParams> params_buffer_{stream_};
   Buffer<PointPair> pairs_{stream_, static_cast<std::size_t>(features_)};
   Buffer<float> distances_{stream_, static_cast<std::size_t>(features_)};
   Buffer<FitReport> guess_buffer_{stream_};
-  Buffer<PointPair> site_results_{stream_, kSites};
-  Buffer<PointPair> tracked_{stream_, kSites, NewRoom::zeroed};
-  Buffer<int> tally_buffer_{stream_, tally_.size()};
-  Buffer<WarpParams> warp_order_buffer_{stream_};
+  Buffer<PointPair> patch_results_{stream_, kPatchCount};
+  Buffer<PointPair> tracked_{stream_, kPatchCount, NewRoom::zeroed};
+  Buffer<int> totals_buffer_{stream_, totals_.size()};
+  Buffer<WarpParams> warp_params_buffer_{stream_};
   Buffer<uchar> warp_source_{stream_};
   Buffer<uchar> warped_{stream_};
 

@@ -10,15 +10,15 @@ extern const Program kRegistrationProgram;
 
 namespace {
 
-constexpr int kGroupsForAPair = 16;
+constexpr int kGroupsPerPair = 16;
 
 }  // namespace
 
 GpuViews::GpuViews(const Stream& stream, const StageSettings& settings, const Buffer<uchar>& pixels)
     : orb_(stream, settings.orb),
-      matcher_(stream, kGroupsForAPair, kViewPairs),
+      matcher_(stream, kGroupsPerPair, kViewPairs),
       fitter_(stream),
-      order_buffer_(stream),
+      params_buffer_(stream),
       views_(stream),
       points_(stream),
       distances_(stream),
@@ -34,34 +34,35 @@ GpuViews::GpuViews(const Stream& stream, const StageSettings& settings, const Bu
   points_.grow(matcher_.matches().size());
   distances_.grow(points_.size());
 
-  plan_.upload(order_buffer_, &order_);
+  plan_.upload(params_buffer_, &params_);
   plan_.launch_looping(SACCADE_KERNEL(kRegistrationProgram, render_views), kOverPixels,
-                       order_buffer_, pixels, views_);
+                       params_buffer_, pixels, views_);
   orb_.record_pyramid(plan_, views_);
   orb_.record_detect(plan_);
   const GpuDescriptors descriptors{orb_.descriptors(), orb_.counts()};
   matcher_.record_match(plan_, Metric::hamming, 1, descriptors, descriptors);
-  plan_.launch(SACCADE_KERNEL(kRegistrationProgram, place_matches), {kViewPairs, kMaxGroupSize},
-               order_buffer_, orb_.keypoints(), features, matcher_.matches(), matcher_.count(),
+  plan_.launch(SACCADE_KERNEL(kRegistrationProgram, unwarp_matches), {kViewPairs, kMaxGroupSize},
+               params_buffer_, orb_.keypoints(), features, matcher_.matches(), matcher_.count(),
                matcher_.first_match(1), points_, distances_, counts_);
   fitter_.record_fit(plan_, points_, distances_, counts_);
   fitter_.record_download(plan_);
 }
 
-std::span<const FitReport> GpuViews::fit(const ViewMatchParams& order, const FitParams& request) {
-  order_ = order;
+std::span<const FitReport> GpuViews::fit(const ViewMatchParams& params,
+                                         const FitParams& fit_params) {
+  params_ = params;
   std::array<OrbImage, kViews> images{};
-  std::ranges::transform(order.views, images.begin(), [](const TiltedViewParams& one) {
-    return OrbImage{one.view.width, one.view.height, one.view.first_byte};
+  std::ranges::transform(params.views, images.begin(), [](const AffineWarpParams& one) {
+    return OrbImage{one.target.width, one.target.height, one.target.first_byte};
   });
-  views_.grow(end_of(order.views[kViews - 1].view));
+  views_.grow(end_of(params.views[kViews - 1].target));
   orb_.prepare(images);
-  std::array<FitParams, kViewPairs> requests{};
+  std::array<FitParams, kViewPairs> problems{};
   for (int pair = 0; pair < kViewPairs; ++pair) {
-    requests[pair] = request;
-    requests[pair].first = matcher_.first_match(pair);
+    problems[pair] = fit_params;
+    problems[pair].first = matcher_.first_match(pair);
   }
-  fitter_.prepare(requests, points_.size(), request.max_iterations);
+  fitter_.prepare(problems, points_.size(), fit_params.max_iterations);
   plan_.run();
   return fitter_.reports();
 }

@@ -14,14 +14,14 @@ class GpuViews {
   GpuViews(const Stream& stream, const StageSettings& settings, const Buffer<uchar>& pixels);
 
   /// As Stages::fit_views.
-  std::span<const FitReport> fit(const ViewMatchParams& order, const FitParams& request);
+  std::span<const FitReport> fit(const ViewMatchParams& params, const FitParams& fit_params);
 
  private:
   GpuOrb orb_;
   GpuMatcher matcher_;
   GpuHomography fitter_;
-  ViewMatchParams order_{};
-  Buffer<ViewMatchParams> order_buffer_;
+  ViewMatchParams params_{};
+  Buffer<ViewMatchParams> params_buffer_;
   Buffer<uchar> views_;
   Buffer<PointPair> points_;
   Buffer<float> distances_;

@@ -30,25 +30,25 @@ constexpr int kViewIterations = 4096;
 // Most tracked patches are right.
 constexpr int kPatchIterations = 256;
 // Of the threshold. Patches are placed far more exactly than keypoints.
-constexpr float kPatchThresholdShare = 0.5F;
+constexpr float kPatchThresholdRatio = 0.5F;
 
 // A refinement that moves a tracked point this many pixels may reach new ones, and is repeated.
-constexpr float kSettledPixels = 2;
+constexpr float kConvergedPixels = 2;
 constexpr int kMaxRefinements = 6;
 constexpr std::size_t kMaxViewGuesses = 3;
 
 // The images confirm a model if this many patches agree with it, and this share of those seen.
 constexpr int kMinPatches = 12;
-constexpr int kMaxSeenPerPatch = 6;
+constexpr int kMaxUsablePerInlier = 6;
 // This many keypoint matches need no confirming, as when a small object is all that is shared.
 constexpr int kConvincingMatches = 30;
 // A patch says as much about the model as this many keypoint matches.
 constexpr int kMatchesPerPatch = 8;
 
 HomographyOptions fit_options(const RegistrationOptions& options, int iterations,
-                              float threshold_share = 1) {
+                              float threshold_ratio = 1) {
   return {.model = options.model,
-          .threshold = options.threshold * threshold_share,
+          .threshold = options.threshold * threshold_ratio,
           .max_iterations = iterations,
           .seed = options.seed};
 }
@@ -74,22 +74,22 @@ std::unique_ptr<Stages> make_stages(const Device& device, const RegistrationOpti
                                           : make_gpu_stages(context.gpu(), settings);
 }
 
-bool has_model(const Tracked& tracked) {
+bool has_model(const Refinement& tracked) {
   return tracked.fit.status == kFitFound && tracked.fit.inliers >= kMinPatches;
 }
 
-bool is_confirmed(const Tracked& tracked) {
-  return has_model(tracked) && tracked.fit.inliers * kMaxSeenPerPatch >= tracked.seen;
+bool is_confirmed(const Refinement& tracked) {
+  return has_model(tracked) && tracked.fit.inliers * kMaxUsablePerInlier >= tracked.usable;
 }
 
-bool outweighs(const Tracked& tracked, const FitReport& keypoint_fit) {
+bool outweighs(const Refinement& tracked, const FitReport& keypoint_fit) {
   return has_model(tracked) && tracked.fit.inliers * kMatchesPerPatch >= keypoint_fit.inliers;
 }
 
-bool has_moved(const PlaneMap& guess, const Tracked& tracked) {
+bool has_moved(const PlaneMap& guess, const Refinement& tracked) {
   return std::ranges::any_of(tracked.pairs, [&](const PointPair& pair) {
     const Point apart = minus(landing(guess, pair), landing(tracked.fit.map, pair));
-    return square(apart.x) + square(apart.y) > square(kSettledPixels);
+    return square(apart.x) + square(apart.y) > square(kConvergedPixels);
   });
 }
 
@@ -127,30 +127,30 @@ class Aligner {
       throw InvalidArgument("there is no reference image; call set_reference first");
     }
     check_image(second, first != nullptr ? "second image" : "frame", device_.backend());
-    const PairRequest request = make_request(
+    const AlignParams params = make_params(
         first != nullptr ? PackedImage{0, first->width, first->height} : reference_.value(),
         second);
     if (first != nullptr) reference_.reset();
     const KeypointMatches none;
     const auto [keypoint_fit, first_tracked] =
-        stages_->align(request, first, second, surf_ ? surf_->match(first, second) : none);
-    reference_ = request.order.first;
+        stages_->align(params, first, second, surf_ ? surf_->match(first, second) : none);
+    reference_ = params.pair.first;
 
     Alignment failure;
     failure.reason_ = static_cast<FitReason>(keypoint_fit.reason);
     if (keypoint_fit.status == kFitFound) {
-      const Tracked tracked = settle(request, keypoint_fit.map, first_tracked);
+      const Refinement tracked = refine_until_converged(params, keypoint_fit.map, first_tracked);
       const bool is_convincing = keypoint_fit.inliers >= kConvincingMatches;
       if (is_confirmed(tracked) || (is_convincing && outweighs(tracked, keypoint_fit))) {
-        return publish(request.patch_fit, tracked.fit, tracked.pairs);
+        return publish(params.patch_fit, tracked.fit, tracked.pairs);
       }
       if (is_convincing) {
-        return publish(request.keypoint_fit, keypoint_fit, stages_->keypoint_pairs());
+        return publish(params.keypoint_fit, keypoint_fit, stages_->keypoint_pairs());
       }
       failure.reason_ = FitReason::chance_support;
     }
     if (!options_.tilted_views) return failure;
-    Alignment alignment = try_tilted_views(request).value_or(failure);
+    Alignment alignment = try_tilted_views(params).value_or(failure);
     alignment.used_tilted_views_ = true;
     return alignment;
   }
@@ -176,59 +176,61 @@ class Aligner {
   }
 
  private:
-  [[nodiscard]] PairRequest make_request(const PackedImage& first, const GreyView& second) const {
-    const auto [least, most] =
+  [[nodiscard]] AlignParams make_params(const PackedImage& first, const GreyView& second) const {
+    const auto [smallest, largest] =
         std::minmax({first.width, first.height, second.width, second.height});
-    const Extents extents{static_cast<float>(least), static_cast<float>(most)};
+    const Extents extents{static_cast<float>(smallest), static_cast<float>(largest)};
     return {
         {first, {end_of(first), second.width, second.height}, surf_ ? 0 : options_.max_features, 1},
         make_fit_request(fit_options(options_, kKeypointIterations), extents, true),
-        make_fit_request(fit_options(options_, kPatchIterations, kPatchThresholdShare), extents,
+        make_fit_request(fit_options(options_, kPatchIterations, kPatchThresholdRatio), extents,
                          false)};
   }
 
   /// Refines until the model stays put. `tracked` is what came of `guess`.
-  Tracked settle(const PairRequest& request, PlaneMap guess, Tracked tracked) {
-    for (int turn = 1; turn < kMaxRefinements && has_model(tracked) && has_moved(guess, tracked);
-         ++turn) {
+  Refinement refine_until_converged(const AlignParams& params, PlaneMap guess, Refinement tracked) {
+    for (int iteration = 1;
+         iteration < kMaxRefinements && has_model(tracked) && has_moved(guess, tracked);
+         ++iteration) {
       guess = tracked.fit.map;
-      tracked = stages_->refine(request, guess);
+      tracked = stages_->refine(params, guess);
     }
     return tracked;
   }
 
-  std::optional<Alignment> try_tilted_views(const PairRequest& request) {
-    FitParams fit = request.keypoint_fit;
+  std::optional<Alignment> try_tilted_views(const AlignParams& params) {
+    FitParams fit = params.keypoint_fit;
     fit.max_iterations = kViewIterations;
-    std::vector<PlaneMap> guesses = search_tilted_views(*stages_, request.order, fit);
+    std::vector<PlaneMap> guesses = search_tilted_views(*stages_, params.pair, fit);
     guesses.resize(std::min(guesses.size(), kMaxViewGuesses));
     for (const PlaneMap& guess : guesses) {
-      if (std::optional<Alignment> alignment = confirm(request, guess)) return alignment;
+      if (std::optional<Alignment> alignment = confirm(params, guess)) return alignment;
     }
     return std::nullopt;
   }
 
   /// The guess is as rough as its views were small, so the patches start large. The smallest that
   /// confirm it give the result, since a large image may have no detail at its own scale.
-  std::optional<Alignment> confirm(const PairRequest& request, PlaneMap guess) {
+  std::optional<Alignment> confirm(const AlignParams& params, PlaneMap guess) {
     std::optional<Alignment> confirmed;
-    const int roughest = std::ilogb(view_shrinkage(request.order)) + 1;
-    for (int halvings = roughest; halvings >= 0; --halvings) {
-      PairRequest coarse = request;
-      coarse.order.coarseness = std::ldexp(1.0F, halvings);
-      coarse.patch_fit.threshold *= coarse.order.coarseness;
-      const Tracked tracked = settle(coarse, guess, stages_->refine(coarse, guess));
+    const int coarsest = std::ilogb(view_downscale(params.pair)) + 1;
+    for (int octave = coarsest; octave >= 0; --octave) {
+      AlignParams coarse = params;
+      coarse.pair.patch_scale = std::ldexp(1.0F, octave);
+      coarse.patch_fit.threshold *= coarse.pair.patch_scale;
+      const Refinement tracked =
+          refine_until_converged(coarse, guess, stages_->refine(coarse, guess));
       if (has_model(tracked)) guess = tracked.fit.map;
-      if (halvings < roughest && is_confirmed(tracked)) {
+      if (octave < coarsest && is_confirmed(tracked)) {
         confirmed = publish(coarse.patch_fit, tracked.fit, tracked.pairs);
       }
     }
     return confirmed;
   }
 
-  Alignment publish(const FitParams& request, const FitReport& fit,
+  Alignment publish(const FitParams& fit_params, const FitReport& fit,
                     std::span<const PointPair> pairs) {
-    const std::size_t room = std::max(kSites, options_.max_features);
+    const std::size_t room = std::max(kPatchCount, options_.max_features);
     const std::shared_ptr<void> block = results_.acquire(room * (sizeof(PointPair) + 1));
     auto* matches = static_cast<Correspondence<float>*>(block.get());
     auto* mask = reinterpret_cast<std::uint8_t*>(matches + room);
@@ -240,7 +242,7 @@ class Aligner {
     alignment.owner_ = block;
     alignment.matches_ = {matches, pairs.size()};
     alignment.mask_ = {mask, pairs.size()};
-    alignment.homography_ = finished_matrix(request, fit, {}, alignment.matches_);
+    alignment.homography_ = finished_matrix(fit_params, fit, {}, alignment.matches_);
     const Support support =
         mark_inliers(alignment.homography_, options_.threshold, alignment.matches_, mask);
     alignment.inliers_ = support.inliers;

@@ -16,31 +16,31 @@ namespace saccade::detail {
 struct StageSettings {
   OrbOptions orb;
   MatchFilter filter;
-  bool is_given_matches = false;  ///< Then ORB serves only the tilted views.
+  bool uses_given_matches = false;  ///< Then ORB serves only the tilted views.
 };
 
 struct KeypointMatches {
-  std::vector<OrbKeypoint> sites;  ///< Given ones: the first image's keypoints, sized as ORB's.
+  std::vector<OrbKeypoint> keypoints;  ///< Given ones: the first image's keypoints, sized as ORB's.
   std::vector<PointPair> pairs;
   std::vector<float> distances;
 };
 
-struct PairRequest {
-  PairParams order;
+struct AlignParams {
+  PairParams pair;
   FitParams keypoint_fit;
   FitParams patch_fit;
 };
 
 /// Valid until the next stage runs.
-struct Tracked {
+struct Refinement {
   FitReport fit{};
   std::span<const PointPair> pairs;
-  int seen = 0;  ///< The sites that could have been tracked.
+  int usable = 0;  ///< The sites that could have been tracked.
 };
 
-struct FirstTry {
+struct InitialAlignment {
   FitReport keypoint_fit{};
-  Tracked tracked;
+  Refinement tracked;
 };
 
 class Stages {
@@ -53,17 +53,17 @@ class Stages {
   virtual void set_first(const GreyView& first) = 0;
   /// Matches keypoints or takes those given, fits a model and refines it once. A null `first` keeps
   /// the last one.
-  virtual FirstTry align(const PairRequest& request, const GreyView* first, const GreyView& second,
-                         const KeypointMatches& given) = 0;
+  virtual InitialAlignment align(const AlignParams& params, const GreyView* first,
+                                 const GreyView& second, const KeypointMatches& given) = 0;
   /// What the last keypoint fit was given.
   virtual std::vector<PointPair> keypoint_pairs() = 0;
   /// Tracks the sites from where `guess` puts them, and fits a model to them.
-  virtual Tracked refine(const PairRequest& request, const PlaneMap& guess) = 0;
-  /// Draws the views, matches them, and fits a model to each of the kViewPairs. `request` allows at
-  /// most one wave of samples.
-  virtual std::span<const FitReport> fit_views(const ViewMatchParams& order,
-                                               const FitParams& request) = 0;
-  virtual void warp(const WarpParams& order, const GreyView& image, std::span<uchar> warped) = 0;
+  virtual Refinement refine(const AlignParams& params, const PlaneMap& guess) = 0;
+  /// Draws the views, matches them, and fits a model to each of the kViewPairs. `fit_params` allows
+  /// at most one wave of samples.
+  virtual std::span<const FitReport> fit_views(const ViewMatchParams& params,
+                                               const FitParams& fit_params) = 0;
+  virtual void warp(const WarpParams& params, const GreyView& image, std::span<uchar> warped) = 0;
 };
 
 inline constexpr Shape kOverPixels{1024, kMaxGroupSize};

@@ -30,9 +30,9 @@ void SurfMatches::keep_first(Features features) {
   // A blob is bland inside, so its patch must take in its rim. No patch is larger than ORB's get.
   constexpr float kPatchPerFilter = 2;
   constexpr float kLargestPatch = 4 * kOrbPatchSize;
-  matches_.sites.clear();
+  matches_.keypoints.clear();
   for (const Keypoint& keypoint : first_.keypoints()) {
-    matches_.sites.push_back(
+    matches_.keypoints.push_back(
         {keypoint.x, keypoint.y,
          std::clamp(kPatchPerFilter * keypoint.size, kOrbPatchSize, kLargestPatch)});
   }

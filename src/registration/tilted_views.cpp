@@ -24,57 +24,57 @@ struct ViewFamily {
 constexpr std::array<ViewFamily, 5> kFamilies{
     {{1, 1, 1}, {2, 1, 1}, {4, 1, 1}, {1, 2, 6}, {1, 3.5F, 10}}};
 
-TiltedViewParams order_view(const PackedImage& source, float shrink, float tilt, float angle,
-                            int first_byte) {
+AffineWarpParams make_view(const PackedImage& source, float shrink, float tilt, float angle,
+                           int first_byte) {
   const float cosine = std::cos(angle);
   const float sine = std::sin(angle);
   const auto width = static_cast<float>(source.width);
   const auto height = static_cast<float>(source.height);
   const float across = std::ceil((width * std::abs(cosine) + height * sine) / (shrink * tilt));
   const float down = std::ceil((width * sine + height * std::abs(cosine)) / shrink);
-  NodeGrid pixels{{(width - 1) / 2, (height - 1) / 2},
+  SampleGrid grid{{(width - 1) / 2, (height - 1) / 2},
                   {cosine * shrink * tilt, sine * shrink * tilt},
                   {-sine * shrink, cosine * shrink}};
-  pixels.origin = node_of(pixels, (1 - across) / 2, (1 - down) / 2);
-  return {source, {first_byte, static_cast<int>(across), static_cast<int>(down)}, pixels};
+  grid.origin = grid_point(grid, (1 - across) / 2, (1 - down) / 2);
+  return {source, {first_byte, static_cast<int>(across), static_cast<int>(down)}, grid};
 }
 
 }  // namespace
 
-float view_shrinkage(const PairParams& pair) {
+float view_downscale(const PairParams& pair) {
   const int side =
       std::max({pair.first.width, pair.first.height, pair.second.width, pair.second.height});
   return std::max(1.0F, static_cast<float>(side) / kMaxViewedSide);
 }
 
-ViewMatchParams order_views(const PairParams& pair) {
-  ViewMatchParams order{.shrinkage = view_shrinkage({pair.second, pair.second})};
-  TiltedViewParams* view = order.views;
+ViewMatchParams make_view_params(const PairParams& pair) {
+  ViewMatchParams params{.downscale = view_downscale({pair.second, pair.second})};
+  AffineWarpParams* view = params.views;
   int first_byte = 0;
   for (const PackedImage& source : {pair.first, pair.second}) {
-    const float shrinkage = view_shrinkage({source, source});
+    const float downscale = view_downscale({source, source});
     for (const auto& [shrink, tilt, directions] : kFamilies) {
       for (int direction = 0; direction < directions; ++direction, ++view) {
         const float angle = std::numbers::pi_v<float> * static_cast<float>(direction) /
                             static_cast<float>(directions);
-        *view = order_view(source, shrink * shrinkage, tilt, angle, first_byte);
-        first_byte = end_of(view->view);
+        *view = make_view(source, shrink * downscale, tilt, angle, first_byte);
+        first_byte = end_of(view->target);
       }
     }
   }
-  return order;
+  return params;
 }
 
 std::vector<PlaneMap> search_tilted_views(Stages& stages, const PairParams& pair,
                                           const FitParams& fit) {
-  const ViewMatchParams order = order_views(pair);
+  const ViewMatchParams params = make_view_params(pair);
   std::vector<FitReport> found;
-  std::ranges::copy_if(stages.fit_views(order, fit), std::back_inserter(found),
+  std::ranges::copy_if(stages.fit_views(params, fit), std::back_inserter(found),
                        [](const FitReport& report) { return report.status == kFitFound; });
   std::ranges::stable_sort(found, std::greater{}, &FitReport::inliers);
   std::vector<PlaneMap> maps(found.size());
   std::ranges::transform(found, maps.begin(), [&](const FitReport& report) {
-    return PlaneMap{scaled(report.map.x, order.shrinkage), scaled(report.map.y, order.shrinkage),
+    return PlaneMap{scaled(report.map.x, params.downscale), scaled(report.map.y, params.downscale),
                     report.map.w};
   });
   return maps;

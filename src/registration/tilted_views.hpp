@@ -9,9 +9,9 @@
 namespace saccade::detail {
 
 /// How much the pair is shrunk before it is tilted: 1 or more.
-float view_shrinkage(const PairParams& pair);
+float view_downscale(const PairParams& pair);
 
-ViewMatchParams order_views(const PairParams& pair);
+ViewMatchParams make_view_params(const PairParams& pair);
 
 /// Rough maps between the images that `stages` holds, the best supported first.
 std::vector<PlaneMap> search_tilted_views(Stages& stages, const PairParams& pair,

@@ -31,7 +31,7 @@ inline Matrix adjugate(const Matrix& h) {
 }
 
 struct Motion {
-  double turn = 0;  ///< Radians.
+  double rotation = 0;  ///< Radians.
   double zoom = 1;
   double squeeze = 1;      ///< Of the width, before the turn.
   double perspective = 0;  ///< The change of w from the left edge to the right.
@@ -40,8 +40,8 @@ struct Motion {
   [[nodiscard]] Matrix about_centre(const Grey& image) const {
     const double x = image.width() / 2.0;
     const double y = image.height() / 2.0;
-    const double c = zoom * std::cos(turn);
-    const double s = zoom * std::sin(turn);
+    const double c = zoom * std::cos(rotation);
+    const double s = zoom * std::sin(rotation);
     const double p = perspective / image.width();
     Matrix h{c * squeeze + x * p, -s, x + 2.3, s * squeeze + y * p, c, y - 1.6, p, 0, 1};
     for (int row = 0; row < 9; row += 3) h[row + 2] -= h[row] * x + h[row + 1] * y;

@@ -24,7 +24,7 @@ class Photographs : public BackendTest {
     BackendTest::SetUp();
   }
 
-  [[nodiscard]] static bool takes_all() {
+  [[nodiscard]] static bool uses_all_pairs() {
     return GetParam() == Backend::cuda || std::getenv("SACCADE_ALL_PAIRS") != nullptr;
   }
 
@@ -39,20 +39,20 @@ class Photographs : public BackendTest {
     return matrix;
   }
 
-  void expect_published_homographies(const RegistrationOptions& options, double most_error) const {
+  void expect_published_homographies(const RegistrationOptions& options, double max_error) const {
     Registration registration(device(), options);
     int rough = 0;
     for (const char* scene : kScenes) {
       const Grey first = photograph(scene, 1);
       registration.set_reference(first.view());
       for (int number = 2; number <= 6; ++number) {
-        if (!takes_all() && GetParam() == Backend::opencl && number != 4) continue;
+        if (!uses_all_pairs() && GetParam() == Backend::opencl && number != 4) continue;
         const Alignment fit = registration.align(photograph(scene, number).view());
         const double error = corner_error(fit, truth(scene, number), first);
         fmt::print("{} 1 to {}: {:.2f} px, {} inliers of {}{}\n", scene, number, error,
                    fit.inliers(), fit.matches().size(),
                    fit.used_tilted_views() ? ", with tilted views" : "");
-        EXPECT_LT(error, most_error) << scene << number;
+        EXPECT_LT(error, max_error) << scene << number;
         rough += error < 3 ? 0 : 1;
       }
     }

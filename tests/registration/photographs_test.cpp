@@ -7,15 +7,15 @@ namespace {
 TEST_P(Photographs, AlignWithTheirPublishedHomographies) { expect_published_homographies({}, 10); }
 
 TEST_P(Photographs, AlignWithTheirWarpsToATenthOfAPixel) {
-  const std::array<Motion, 4> motions{{{.turn = 0.02},
-                                       {.turn = 0.5, .zoom = 0.8, .perspective = 0.15},
-                                       {.turn = -2, .zoom = 1.3, .perspective = -0.1},
-                                       {.turn = 1, .zoom = 0.6, .squeeze = 0.8}}};
+  const std::array<Motion, 4> motions{{{.rotation = 0.02},
+                                       {.rotation = 0.5, .zoom = 0.8, .perspective = 0.15},
+                                       {.rotation = -2, .zoom = 1.3, .perspective = -0.1},
+                                       {.rotation = 1, .zoom = 0.6, .squeeze = 0.8}}};
   Registration registration(device());
   for (std::size_t scene = 0; scene < kScenes.size(); ++scene) {
     const Grey first = photograph(kScenes[scene], 1);
     for (std::size_t index = 0; index < motions.size(); ++index) {
-      if (!takes_all() && index != scene) continue;
+      if (!uses_all_pairs() && index != scene) continue;
       const Matrix motion = motions[index].about_centre(first);
       const double error = corner_error(
           registration.align(first.view(), moved(first, motion).view()), motion, first);
@@ -34,7 +34,7 @@ TEST_P(Photographs, OfDifferentScenesGiveNoModel) {
   int pairs = 0;
   int models = 0;
   const std::size_t few = GetParam() == Backend::cpu ? 3 : 2;
-  for (std::size_t second = 1; second < (takes_all() ? images.size() : few); ++second) {
+  for (std::size_t second = 1; second < (uses_all_pairs() ? images.size() : few); ++second) {
     for (std::size_t first = 0; first < second; ++first) {
       if ((second - first) % kScenes.size() == 0) continue;
       ++pairs;

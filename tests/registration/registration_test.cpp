@@ -27,7 +27,7 @@ Grey cropped(const Grey& image, int width, int height) {
 class Registering : public BackendTest {
  protected:
   Grey first_ = rectangles(333, 250);
-  Matrix motion_ = Motion{.turn = 0.4, .zoom = 0.9, .perspective = 0.1}.about_centre(first_);
+  Matrix motion_ = Motion{.rotation = 0.4, .zoom = 0.9, .perspective = 0.1}.about_centre(first_);
   Grey second_ = moved(first_, motion_);
 };
 
@@ -50,7 +50,8 @@ TEST_P(Registering, FindsAHomographyAndMarksItsInliers) {
 TEST_P(Registering, KeepsToTheChosenModel) {
   for (const MotionModel model : {MotionModel::affine, MotionModel::similarity}) {
     const bool is_affine = model == MotionModel::affine;
-    const Matrix motion = Motion{.turn = 1, .squeeze = is_affine ? 0.85 : 1}.about_centre(first_);
+    const Matrix motion =
+        Motion{.rotation = 1, .squeeze = is_affine ? 0.85 : 1}.about_centre(first_);
     const Alignment fit = Registration(device(), {.max_features = 500, .model = model})
                               .align(first_.view(), moved(first_, motion).view());
     EXPECT_LT(corner_error(fit, motion, first_), 0.1);
@@ -60,7 +61,7 @@ TEST_P(Registering, KeepsToTheChosenModel) {
   }
 }
 
-TEST_P(Registering, IgnoresAnObjectThatMovesOtherwise) {
+TEST_P(Registering, IgnoresAnIndependentlyMovingObject) {
   for (int y = 60; y < 160; ++y) std::copy_n(&first_(100, y), 110, &second_(120, y));
   const Alignment fit = Registration(device(), kQuick).align(first_.view(), second_.view());
   const Matrix object{1, 0, 20, 0, 1, 0, 0, 0, 1};
@@ -69,7 +70,7 @@ TEST_P(Registering, IgnoresAnObjectThatMovesOtherwise) {
 }
 
 TEST_P(Registering, FindsASteepTiltOnlyWithTiltedViews) {
-  const Matrix motion = Motion{.turn = 0.7, .squeeze = 0.3}.about_centre(first_);
+  const Matrix motion = Motion{.rotation = 0.7, .squeeze = 0.3}.about_centre(first_);
   const Grey tilted = moved(first_, motion);
   const Alignment plain = Registration(device(), kQuick).align(first_.view(), tilted.view());
   EXPECT_FALSE(plain || plain.used_tilted_views());
@@ -84,7 +85,7 @@ TEST_P(Registering, FindsASteepTiltInLargeImagesWithNoFineDetail) {
   if (GetParam() == Backend::opencl) GTEST_SKIP() << "too slow where OpenCL is simulated";
   Registration registration(device(), {.max_features = 500});
   const Grey large = registration.warp(first_.view(), {1, 0, 0, 0, 1, 0, 0, 0, 16}, 5312, 3984);
-  const Matrix motion = Motion{.turn = 0.7, .squeeze = 0.3}.about_centre(large);
+  const Matrix motion = Motion{.rotation = 0.7, .squeeze = 0.3}.about_centre(large);
   const Grey tilted = registration.warp(large.view(), adjugate(motion), 5312, 3984);
   EXPECT_LT(corner_error(registration.align(large.view(), tilted.view()), motion, large), 3);
 }
@@ -140,7 +141,7 @@ TEST_P(Registering, RefusesBadInputAndKeepsItsReference) {
 TEST_P(Registering, TakesOneWaitAndNoDeviceMemoryForAFrame) {
   if (GetParam() == Backend::cpu) GTEST_SKIP() << "the CPU submits nothing";
   Registration registration(device(), kQuick);
-  for (int turn = 0; turn < 3; ++turn) (void)registration.align(first_.view(), second_.view());
+  for (int run = 0; run < 3; ++run) (void)registration.align(first_.view(), second_.view());
   const detail::GpuCounters& counters = detail::DeviceContext::of(device())->gpu()->counters();
   const long allocations = counters.allocations;
   const long waits = counters.waits;
@@ -153,7 +154,7 @@ TEST_P(Registering, TakesOneMoreWaitAndNoDeviceMemoryForAllTiltedViews) {
   if (GetParam() == Backend::cpu) GTEST_SKIP() << "the CPU submits nothing";
   Registration registration(device(), {.max_features = 100});
   const Grey blank(100, 80, 90);
-  for (int turn = 0; turn < 2; ++turn) (void)registration.align(blank.view(), blank.view());
+  for (int run = 0; run < 2; ++run) (void)registration.align(blank.view(), blank.view());
   const detail::GpuCounters& counters = detail::DeviceContext::of(device())->gpu()->counters();
   const long allocations = counters.allocations;
   const long waits = counters.waits;
@@ -168,7 +169,7 @@ using CudaRegistering = Registering;
 
 TEST_P(CudaRegistering, GivesTheSameBitsFromDeviceMemory) {
   const detail::Stream stream(detail::DeviceContext::of(device())->gpu());
-  const Grey tilted = moved(first_, Motion{.turn = 0.7, .squeeze = 0.3}.about_centre(first_));
+  const Grey tilted = moved(first_, Motion{.rotation = 0.7, .squeeze = 0.3}.about_centre(first_));
   const auto resident = [](detail::Buffer<std::uint8_t>& buffer, const Grey& image) {
     buffer.write({image.data(), image.size()});
     return ImageView<std::uint8_t>{static_cast<std::uint8_t*>(buffer.storage()->memory.get()), 300,
@@ -193,7 +194,7 @@ SACCADE_TEST_ON(CudaRegistering, Backend::cuda);
 
 TEST(CpuRegistering, EveryInstructionSetFindsASteepTilt) {
   const Grey first = rectangles(333, 250);
-  const Matrix motion = Motion{.turn = 0.7, .squeeze = 0.3}.about_centre(first);
+  const Matrix motion = Motion{.rotation = 0.7, .squeeze = 0.3}.about_centre(first);
   const Grey tilted = moved(first, motion);
   for (const auto target : hwy::SupportedAndGeneratedTargets()) {
     SCOPED_TRACE(hwy::TargetName(target));
@@ -213,7 +214,7 @@ TEST_P(TinyRegistration, WarpsBilinearly) {
   EXPECT_EQ(registration.warp(image.view(), kIdentity, 37, 23), image);
   EXPECT_EQ(registration.warp({image.data(), 20, 10, 37}, kIdentity, 20, 10),
             cropped(image, 20, 10));
-  const Matrix h = Motion{.turn = 0.3, .perspective = 0.2}.about_centre(image);
+  const Matrix h = Motion{.rotation = 0.3, .perspective = 0.2}.about_centre(image);
   const Grey warped = registration.warp(image.view(), h, 45, 21);
   for (int y = 0; y < warped.height(); ++y) {
     for (int x = 0; x < warped.width(); ++x) {

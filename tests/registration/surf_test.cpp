@@ -13,9 +13,10 @@ RegistrationOptions only_surf(const SurfOptions& surf = {}, int max_features = 5
   return {.max_features = max_features, .tilted_views = false, .surf = surf};
 }
 
-TEST_P(SurfRegistering, FindsATurnUnlessItIsUpright) {
+TEST_P(SurfRegistering, FindsARotationUnlessItIsUpright) {
   const Grey first = rectangles(333, 250);
-  const Matrix motion = Motion{.turn = 1.5, .zoom = 0.9, .perspective = 0.1}.about_centre(first);
+  const Matrix motion =
+      Motion{.rotation = 1.5, .zoom = 0.9, .perspective = 0.1}.about_centre(first);
   const Grey second = moved(first, motion);
   const auto align = [&](const SurfOptions& surf) {
     return Registration(device(), only_surf(surf)).align(first.view(), second.view());
@@ -30,7 +31,7 @@ TEST_P(SurfRegistering, FindsATurnUnlessItIsUpright) {
 
 TEST_P(SurfRegistering, GivesTheSameBitsFromAKeptReferenceAndSurvivesBlankFrames) {
   const Grey first = rectangles(333, 250);
-  const Grey second = moved(first, Motion{.turn = 0.1}.about_centre(first));
+  const Grey second = moved(first, Motion{.rotation = 0.1}.about_centre(first));
   Registration registration(device(), only_surf({.upright = true}));
   registration.set_reference(Grey(first).view());
   EXPECT_EQ(registration.align(Grey(1, 1).view()).reason(), FitReason::too_few_matches);
@@ -47,7 +48,7 @@ TEST_P(SurfPhotographs, AlignWithTheirPublishedHomographies) {
 TEST_P(SurfPhotographs, AlignWithoutTiltedViewsOrGiveNoModel) {
   Registration registration(device(), only_surf({}, 2000));
   for (const char* scene : kScenes) {
-    if (!takes_all() && scene != kScenes[0]) continue;
+    if (!uses_all_pairs() && scene != kScenes[0]) continue;
     const Grey first = photograph(scene, 1);
     const Alignment fit = registration.align(first.view(), photograph(scene, 3).view());
     EXPECT_LT(corner_error(fit, truth(scene, 3), first), 5) << scene;

@@ -4,7 +4,7 @@ namespace saccade::detail {
 namespace {
 
 // A batch holds a block for each of its parts.
-constexpr std::size_t kMostSpares = 256;
+constexpr std::size_t kMaxSpareBlocks = 256;
 
 // A GPU writes aligned memory 16 bytes at a time.
 std::size_t aligned(std::size_t bytes) { return (bytes + 15) / 16 * 16; }
@@ -16,22 +16,23 @@ std::size_t row_bytes(const DescriptorView& shape) {
 }  // namespace
 
 FeaturePool::FeaturePool(Device device, int length, Metric metric)
-    : memory_(std::move(device), kMostSpares), shape_{.length = length, .metric = metric} {}
+    : memory_(std::move(device), kMaxSpareBlocks), shape_{.length = length, .metric = metric} {}
 
-FeatureBlock FeaturePool::acquire(std::size_t rows, std::size_t numbers) {
+FeatureBlock FeaturePool::acquire(std::size_t rows, std::size_t counts_or_indices) {
   const std::size_t descriptor_bytes = rows * row_bytes(shape_);
   const std::size_t signs = shape_.metric == Metric::l2 ? rows : 0;
   const std::size_t keypoints_at = aligned(descriptor_bytes);
   const std::size_t signs_at = keypoints_at + aligned(rows * sizeof(Keypoint));
-  const std::size_t numbers_at = signs_at + aligned(signs);
-  std::shared_ptr<void> memory = memory_.acquire(numbers_at + aligned((numbers + 1) * sizeof(int)));
+  const std::size_t indices_at = signs_at + aligned(signs);
+  std::shared_ptr<void> memory =
+      memory_.acquire(indices_at + aligned((counts_or_indices + 1) * sizeof(int)));
   auto* bytes = static_cast<std::uint8_t*>(memory.get());
   return {std::move(memory),
           shape_,
           {reinterpret_cast<Keypoint*>(bytes + keypoints_at), rows},
           {bytes, descriptor_bytes},
           {reinterpret_cast<std::int8_t*>(bytes + signs_at), signs},
-          {reinterpret_cast<int*>(bytes + numbers_at), numbers}};
+          {reinterpret_cast<int*>(bytes + indices_at), counts_or_indices}};
 }
 
 Features FeaturePool::publish(const FeatureBlock& block, std::size_t first_row, int count,

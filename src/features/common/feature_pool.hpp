@@ -12,8 +12,8 @@ struct FeatureBlock {
   DescriptorView shape;  ///< The descriptors' length and metric.
   std::span<Keypoint> keypoints;
   std::span<std::uint8_t> descriptors;
-  std::span<std::int8_t> signs;  ///< Empty but for Metric::l2.
-  std::span<int> numbers;        ///< Each image's count, or the indices of the undescribed.
+  std::span<std::int8_t> signs;      ///< Empty but for Metric::l2.
+  std::span<int> counts_or_indices;  ///< Each image's count, or the indices of the undescribed.
 };
 
 class FeaturePool {
@@ -22,7 +22,7 @@ class FeaturePool {
   FeaturePool(Device device, int length, Metric metric);
 
   /// Reuses a block once nobody holds it or any Features in it.
-  FeatureBlock acquire(std::size_t rows, std::size_t numbers);
+  FeatureBlock acquire(std::size_t rows, std::size_t counts_or_indices);
 
   static Features publish(const FeatureBlock& block, std::size_t first_row, int count,
                           std::span<const int> undescribed = {});

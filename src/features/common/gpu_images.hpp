@@ -11,7 +11,7 @@ namespace saccade::detail {
 
 class GpuImages {
  public:
-  static constexpr int kMostImages = kMaxPieces / 2;
+  static constexpr int kMaxImages = kMaxPieces / 2;
 
   explicit GpuImages(const Stream& stream) : bytes_(stream) {}
 

@@ -7,5 +7,5 @@ target_sources(
           gpu_orb.cpp
           layout.cpp
           orb.cpp
-          settings.cpp)
+          params.cpp)
 saccade_add_kernels(saccade_core kOrbProgram kernels/orb.h)

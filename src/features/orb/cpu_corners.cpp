@@ -104,7 +104,7 @@ void list_peaks(const std::array<uchar*, 3>& rows, int first, int end, int y, in
 
 }  // namespace
 
-void find_peaks(const uchar* pyramid, const OrbLevel& level, int band, int threshold, int first,
+void find_peaks(const uchar* pyramid, const OrbLevel& level, int border, int threshold, int first,
                 int end, std::vector<uchar>& scratch, std::vector<OrbCorner>& corners) {
   const int row_length = level.width + 2 * kByteLanes;
   scratch.assign(3 * row_length, 0);
@@ -114,15 +114,15 @@ void find_peaks(const uchar* pyramid, const OrbLevel& level, int band, int thres
     rows = {rows[1], rows[2], rows[0]};
     bool has_corners = false;
     if (y >= kFastRadius && y < level.height - kFastRadius) {
-      has_corners =
-          score_row(pyramid + level.pixels + y * level.pitch, level.pitch,
-                    std::max(band - 1, kFastRadius), level.width - band + 1, threshold, rows[2]);
+      has_corners = score_row(pyramid + level.pixels + y * level.pitch, level.pitch,
+                              std::max(border - 1, kFastRadius), level.width - border + 1,
+                              threshold, rows[2]);
       rows[2][level.width - kFastRadius] = 0;
     } else {
       std::fill_n(rows[2], row_length, 0);
     }
     if (y > first && middle_has_corners) {
-      list_peaks(rows, band, level.width - band, y - 1, threshold, corners);
+      list_peaks(rows, border, level.width - border, y - 1, threshold, corners);
     }
     middle_has_corners = has_corners;
   }
@@ -137,7 +137,7 @@ float harris_inside(const uchar* centre, int pitch) {
   auto xy = xx;
   for (int dx = -kBlockRadius; dx <= kBlockRadius; dx += static_cast<int>(hn::Lanes(ints))) {
     const auto in_block = hn::FirstN(ints, kBlockRadius + 1 - dx);
-    hn::Vec<decltype(ints)> slopes[2 * kHarrisRadius + 1];
+    hn::Vec<decltype(ints)> differences[2 * kHarrisRadius + 1];
     hn::Vec<decltype(ints)> sums[2 * kHarrisRadius + 1];
     HWY_UNROLL(9)
     for (int row = 0; row <= 2 * kHarrisRadius; ++row) {
@@ -145,10 +145,11 @@ float harris_inside(const uchar* centre, int pitch) {
       const auto left = hn::PromoteTo(ints, hn::LoadU(bytes, pixels - 1));
       const auto middle = hn::PromoteTo(ints, hn::LoadU(bytes, pixels));
       const auto right = hn::PromoteTo(ints, hn::LoadU(bytes, pixels + 1));
-      slopes[row] = hn::IfThenElseZero(in_block, right - left);
+      differences[row] = hn::IfThenElseZero(in_block, right - left);
       sums[row] = hn::IfThenElseZero(in_block, left + middle + middle + right);
       if (row < 2) continue;
-      const auto gx = slopes[row - 2] + slopes[row - 1] + slopes[row - 1] + slopes[row];
+      const auto gx =
+          differences[row - 2] + differences[row - 1] + differences[row - 1] + differences[row];
       const auto gy = sums[row] - sums[row - 2];
       xx += gx * gx;
       yy += gy * gy;
@@ -169,14 +170,14 @@ namespace saccade::detail {
 HWY_EXPORT(find_peaks);
 HWY_EXPORT(harris_inside);
 
-void find_row_corners(const uchar* pyramid, const OrbLevel& level, int band, int threshold,
+void find_row_corners(const uchar* pyramid, const OrbLevel& level, int border, int threshold,
                       int first, int end, std::vector<uchar>& scratch,
                       std::vector<OrbCorner>& corners) {
-  HWY_DYNAMIC_DISPATCH(find_peaks)(pyramid, level, band, threshold, first, end, scratch, corners);
+  HWY_DYNAMIC_DISPATCH(find_peaks)(pyramid, level, border, threshold, first, end, scratch, corners);
 }
 
-float vector_harris_strength(const uchar* pyramid, const OrbLevel& level, int x, int y) {
-  if (!is_inside(&level, x, y, kHarrisRadius)) return harris_strength(pyramid, &level, x, y);
+float harris_response_simd(const uchar* pyramid, const OrbLevel& level, int x, int y) {
+  if (!is_inside(&level, x, y, kHarrisRadius)) return harris_response(pyramid, &level, x, y);
   const uchar* centre = pyramid + level.pixels + y * level.pitch + x;
   return HWY_DYNAMIC_DISPATCH(harris_inside)(centre, level.pitch);
 }

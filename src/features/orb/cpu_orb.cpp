@@ -9,13 +9,13 @@
 namespace saccade::detail {
 namespace {
 
-constexpr int kResizeRun = 16;
-constexpr int kSearchRun = 48;
-constexpr int kFeatureRun = 32;
+constexpr int kResizeTaskRows = 16;
+constexpr int kSearchTaskRows = 48;
+constexpr int kTaskFeatures = 32;
 
 /// Never shrinks, so that the elements keep their own memory.
 template <class T>
-void make_room(std::vector<T>& values, std::size_t size) {
+void grow_to(std::vector<T>& values, std::size_t size) {
   if (values.size() < size) values.resize(size);
 }
 
@@ -33,7 +33,7 @@ void prefetch_patch(const uchar* pyramid, const OrbLevel& level, OrbCorner corne
 }  // namespace
 
 CpuOrb::CpuOrb(ThreadPool& pool, const OrbOptions& options)
-    : pool_(pool), layout_(options), pattern_(layout_.settings(), make_orb_pattern(options)) {}
+    : pool_(pool), layout_(options), pattern_(layout_.params(), make_orb_pattern(options)) {}
 
 void CpuOrb::add_runs(int level, int first, int end, int length) {
   for (; first < end; first += length)
@@ -47,20 +47,20 @@ void CpuOrb::build_pyramid(std::span<const GreyView> images, std::span<const Gre
     images_.push_back({images[index].width, images[index].height, 0, mask});
   }
   layout_.arrange(images_);
-  make_room(pyramid_, layout_.pyramid_bytes());
+  grow_to(pyramid_, layout_.pyramid_bytes());
   const std::span<const OrbLevel> levels = layout_.levels();
   for (int stage = 0; stage < layout_.stages(); ++stage) {
     runs_.clear();
     for (int index = 0; index < std::ssize(levels); ++index) {
       if (layout_.stage_of(levels[index].octave) != stage) continue;
-      add_runs(index, 0, levels[index].height, kResizeRun);
+      add_runs(index, 0, levels[index].height, kResizeTaskRows);
     }
     pool_.for_each(static_cast<int>(runs_.size()), [&](int run) {
       const int image = levels[runs_[run].level].image;
       if (stage == 0) {
         import_rows(runs_[run], images[image], mask_of(masks, image));
       } else {
-        shrink_rows(runs_[run]);
+        resize_level_rows(runs_[run]);
       }
     });
   }
@@ -78,16 +78,16 @@ void CpuOrb::import_rows(const Run& rows, const GreyView& image, const GreyView*
   }
 }
 
-void CpuOrb::shrink_rows(const Run& rows) {
+void CpuOrb::resize_level_rows(const Run& rows) {
   const OrbLevel& level = layout_.levels()[rows.level];
   const OrbLevel& source = layout_.levels()[level.source];
-  const OrbTap* taps = &layout_.taps()[level.taps];
+  const ResizeTap* taps = &layout_.taps()[level.taps];
   resize_rows(&pyramid_[source.pixels], source, level, taps, rows.first, rows.end,
               &pyramid_[level.pixels]);
   if (level.mask == kOrbAbsent) return;
   uchar* mask = &pyramid_[level.mask];
   resize_rows(&pyramid_[source.mask], source, level, taps, rows.first, rows.end, mask);
-  if (rows.level < level.full) return;
+  if (rows.level < level.base_level) return;
   uchar* first = mask + rows.first * level.pitch;
   std::transform(first, mask + rows.end * level.pitch, first,
                  [](uchar value) { return value == 255 ? 255 : 0; });
@@ -96,21 +96,21 @@ void CpuOrb::shrink_rows(const Run& rows) {
 void CpuOrb::detect(std::span<Keypoint> keypoints, std::span<uchar> descriptors,
                     std::span<int> counts) {
   const std::span<const OrbLevel> levels = layout_.levels();
-  const OrbSettings& settings = layout_.settings();
+  const OrbParams& params = layout_.params();
   const int level_count = static_cast<int>(levels.size());
-  make_room(searches_, level_count);
-  quarters_.assign(layout_.quarters(), 0);
+  grow_to(searches_, level_count);
+  quadrants_.assign(layout_.quadrants(), 0);
   runs_.clear();
   for (int index = 0; index < level_count; ++index) {
     Search& search = searches_[index];
     search.scores.fill(0);
     search.first_band = static_cast<int>(runs_.size());
     if (layout_.is_searched(levels[index])) {
-      add_runs(index, settings.band, levels[index].height - settings.band, kSearchRun);
+      add_runs(index, params.border, levels[index].height - params.border, kSearchTaskRows);
     }
     search.end_band = static_cast<int>(runs_.size());
   }
-  make_room(bands_, runs_.size());
+  grow_to(bands_, runs_.size());
   pool_.for_each(static_cast<int>(runs_.size()),
                  [&](int run) { find_corners(runs_[run], bands_[run]); });
   pool_.for_each(level_count, [&](int index) { choose_corners(index); });
@@ -120,17 +120,17 @@ void CpuOrb::detect(std::span<Keypoint> keypoints, std::span<uchar> descriptors,
   for (int index = 0; index < level_count; ++index) {
     const int image = levels[index].image;
     const int count = static_cast<int>(searches_[index].chosen.size());
-    searches_[index].first_row = image * settings.max_features + counts[image];
+    searches_[index].first_row = image * params.max_features + counts[image];
     counts[image] += count;
-    add_runs(index, 0, count, kFeatureRun);
+    add_runs(index, 0, count, kTaskFeatures);
   }
   pool_.for_each(static_cast<int>(runs_.size()),
                  [&](int run) { describe_corners(runs_[run], keypoints, descriptors); });
 }
 
 // The first cut, as far as the corners found so far tell. More of them can only raise it.
-int CpuOrb::least_score(int level) {
-  int wanted = first_cut_count(layout_.settings(), layout_.levels()[level].quota);
+int CpuOrb::min_fast_score(int level) {
+  int wanted = preselection_count(layout_.params(), layout_.levels()[level].quota);
   for (int score = kFastScores - 1; score > 0; --score) {
     wanted -= std::atomic_ref(searches_[level].scores[score]).load(std::memory_order_relaxed);
     if (wanted <= 0) return score;
@@ -139,18 +139,18 @@ int CpuOrb::least_score(int level) {
 }
 
 void CpuOrb::find_corners(const Run& rows, Band& band) {
-  const OrbSettings& settings = layout_.settings();
+  const OrbParams& params = layout_.params();
   const OrbLevel* levels = layout_.levels().data();
   const OrbLevel& level = levels[rows.level];
   // What is sure to be cut need not be found, and cannot suppress what is not. So the order in
   // which bands run changes their time alone. Spreading takes corners from below the cut.
-  const int threshold = std::max(settings.threshold, settings.spread ? 0 : least_score(rows.level));
+  const int threshold = std::max(params.threshold, params.spread ? 0 : min_fast_score(rows.level));
   band.corners.clear();
-  find_row_corners(pyramid_.data(), level, settings.band, threshold, rows.first, rows.end,
+  find_row_corners(pyramid_.data(), level, params.border, threshold, rows.first, rows.end,
                    band.scratch, band.corners);
   std::erase_if(band.corners, [&](OrbCorner corner) {
-    return !is_allowed(pyramid_.data(), levels, &level, settings, corner_x(corner),
-                       corner_y(corner));
+    return !passes_mask(pyramid_.data(), levels, &level, params, corner_x(corner),
+                        corner_y(corner));
   });
   std::array<int, kFastScores> scores{};
   for (const OrbCorner corner : band.corners) ++scores[corner.rank];
@@ -162,31 +162,31 @@ void CpuOrb::find_corners(const Run& rows, Band& band) {
 }
 
 void CpuOrb::choose_corners(int index) {
-  const OrbSettings& settings = layout_.settings();
+  const OrbParams& params = layout_.params();
   const OrbLevel& level = layout_.levels()[index];
   Search& search = searches_[index];
   const std::span bands(bands_.begin() + search.first_band, bands_.begin() + search.end_band);
-  if (settings.spread) {
+  if (params.spread) {
     for (const Band& band : bands) {
       for (const OrbCorner corner : band.corners) {
-        int& best = quarters_[quarter_index(&level, settings.band, corner)];
-        best = std::max(best, quarter_bid(&level, settings.band, corner));
+        int& best = quadrants_[quadrant_index(&level, params.border, corner)];
+        best = std::max(best, quadrant_key(&level, params.border, corner));
       }
     }
   }
-  const uint least = least_score(index);
+  const uint least = min_fast_score(index);
   std::vector<OrbCorner>& chosen = search.chosen;
   chosen.clear();
   for (const Band& band : bands) {
     for (const OrbCorner corner : band.corners) {
       const int tier =
-          settings.spread ? spread_tier(quarters_.data(), &level, settings.band, corner) : 0;
+          params.spread ? spread_tier(quadrants_.data(), &level, params.border, corner) : 0;
       if (tier == 0 && corner.rank < least) continue;
-      const float strength =
-          settings.harris
-              ? vector_harris_strength(pyramid_.data(), level, corner_x(corner), corner_y(corner))
+      const float response =
+          params.harris
+              ? harris_response_simd(pyramid_.data(), level, corner_x(corner), corner_y(corner))
               : static_cast<float>(corner.rank);
-      chosen.push_back({corner.position, corner_rank(tier, strength)});
+      chosen.push_back({corner.position, corner_rank(tier, response)});
     }
   }
   const auto is_better = [](OrbCorner a, OrbCorner b) { return corner_key(a) > corner_key(b); };
@@ -199,7 +199,7 @@ void CpuOrb::choose_corners(int index) {
 
 void CpuOrb::describe_corners(const Run& run, std::span<Keypoint> keypoints,
                               std::span<uchar> descriptors) {
-  const OrbSettings& settings = layout_.settings();
+  const OrbParams& params = layout_.params();
   const OrbLevel& level = layout_.levels()[run.level];
   const Search& search = searches_[run.level];
   const uchar* pyramid = pyramid_.data();
@@ -207,29 +207,29 @@ void CpuOrb::describe_corners(const Run& run, std::span<Keypoint> keypoints,
     if (at + 1 < run.end) prefetch_patch(pyramid, level, search.chosen[at + 1]);
     const OrbCorner corner = search.chosen[at];
     const int row = search.first_row + at;
-    OrbSite site{run.level, corner_x(corner), corner_y(corner), 0};
-    site.angle = patch_angle(pyramid, level, pattern_, site.x, site.y);
-    describe_patch(pyramid, level, pattern_, site, &descriptors[row * kOrbBytes]);
+    OrbPatchPose pose{run.level, corner_x(corner), corner_y(corner), 0};
+    pose.angle = patch_angle(pyramid, level, pattern_, pose.x, pose.y);
+    describe_patch(pyramid, level, pattern_, pose, &descriptors[row * kOrbBytes]);
     std::array<int, kCrossPixels> cross{};
-    if (is_refined(settings, &level, corner)) {
+    if (has_subpixel_fit(params, &level, corner)) {
       for (int on = 0; on < kCrossPixels; ++on)
         cross[on] = cross_contrast(pyramid, &level, corner, on);
     }
     keypoints[row] = std::bit_cast<Keypoint>(make_keypoint(
-        pyramid, layout_.levels().data(), &level, settings, corner, cross.data(), site.angle));
+        pyramid, layout_.levels().data(), &level, params, corner, cross.data(), pose.angle));
   }
 }
 
-void CpuOrb::describe(std::span<const OrbSite> sites, std::span<uchar> descriptors) {
-  const int count = static_cast<int>(sites.size());
-  pool_.for_each(divide_up(count, kFeatureRun), [&](int run) {
-    for (int row = run * kFeatureRun; row < std::min(count, (run + 1) * kFeatureRun); ++row) {
+void CpuOrb::describe(std::span<const OrbPatchPose> poses, std::span<uchar> descriptors) {
+  const int count = static_cast<int>(poses.size());
+  pool_.for_each(divide_up(count, kTaskFeatures), [&](int run) {
+    for (int row = run * kTaskFeatures; row < std::min(count, (run + 1) * kTaskFeatures); ++row) {
       uchar* descriptor = &descriptors[row * kOrbBytes];
-      const OrbSite& site = sites[row];
-      if (site.level == kOrbAbsent) {
+      const OrbPatchPose& pose = poses[row];
+      if (pose.level == kOrbAbsent) {
         std::fill_n(descriptor, kOrbBytes, 0);
       } else {
-        describe_patch(pyramid_.data(), layout_.levels()[site.level], pattern_, site, descriptor);
+        describe_patch(pyramid_.data(), layout_.levels()[pose.level], pattern_, pose, descriptor);
       }
     }
   });

@@ -18,7 +18,7 @@ class CpuOrb {
   void build_pyramid(std::span<const GreyView> images, std::span<const GreyView> masks = {});
   /// Image n's features start at row n * max_features, and there are counts[n] of them.
   void detect(std::span<Keypoint> keypoints, std::span<uchar> descriptors, std::span<int> counts);
-  void describe(std::span<const OrbSite> sites, std::span<uchar> descriptors);
+  void describe(std::span<const OrbPatchPose> poses, std::span<uchar> descriptors);
 
   [[nodiscard]] const OrbLayout& layout() const { return layout_; }
 
@@ -40,19 +40,19 @@ class CpuOrb {
 
   void add_runs(int level, int first, int end, int length);
   void import_rows(const Run& rows, const GreyView& image, const GreyView* mask);
-  void shrink_rows(const Run& rows);
+  void resize_level_rows(const Run& rows);
   void find_corners(const Run& rows, Band& band);
   void choose_corners(int index);
   void describe_corners(const Run& run, std::span<Keypoint> keypoints,
                         std::span<uchar> descriptors);
-  [[nodiscard]] int least_score(int level);
+  [[nodiscard]] int min_fast_score(int level);
 
   ThreadPool& pool_;
   OrbLayout layout_;
   CpuPattern pattern_;
   std::vector<OrbImage> images_;
   std::vector<uchar> pyramid_;
-  std::vector<int> quarters_;
+  std::vector<int> quadrants_;
   std::vector<Run> runs_;
   std::vector<Band> bands_;
   std::vector<Search> searches_;

@@ -20,32 +20,32 @@ constexpr int kWordLanes = static_cast<int>(hn::MaxLanes(kWords));
 using Words = hn::Vec<decltype(kWords)>;
 
 constexpr int kPatchPitch = 128;
-static_assert(kPatchPitch >= 2 * (CpuPattern::kMaxReach + kBlurRadius) + 1 + kWordLanes);
-using Patch = std::array<std::uint16_t, (2 * CpuPattern::kMaxReach + 1) * kPatchPitch>;
+static_assert(kPatchPitch >= 2 * (CpuPattern::kMaxPatternRadius + kBlurRadius) + 1 + kWordLanes);
+using Patch = std::array<std::uint16_t, (2 * CpuPattern::kMaxPatternRadius + 1) * kPatchPitch>;
 
 HWY_INLINE Words load_widened(const uchar* pixels) {
   return hn::PromoteTo(kWords, hn::LoadU(kWordBytes, pixels));
 }
 
-/// As blur_pixels and blur_columns, but for the latter's rounding.
-HWY_INLINE Words blur(const Words* seven) {
-  return MulHigh(seven[3], hn::Set(kWords, kBlurWeight0)) +
-         MulHigh(AverageRound(seven[2], seven[4]), hn::Set(kWords, kBlurWeight1)) +
-         MulHigh(AverageRound(seven[1], seven[5]), hn::Set(kWords, kBlurWeight2)) +
-         MulHigh(AverageRound(seven[0], seven[6]), hn::Set(kWords, kBlurWeight3));
+/// As gaussian7_vertical and gaussian7_horizontal, but for the latter's rounding.
+HWY_INLINE Words blur(const Words* window) {
+  return MulHigh(window[3], hn::Set(kWords, kBlurWeight0)) +
+         MulHigh(AverageRound(window[2], window[4]), hn::Set(kWords, kBlurWeight1)) +
+         MulHigh(AverageRound(window[1], window[5]), hn::Set(kWords, kBlurWeight2)) +
+         MulHigh(AverageRound(window[0], window[6]), hn::Set(kWords, kBlurWeight3));
 }
 
 HWY_INLINE void blur_down(const uchar* corner, int pitch, int side, Patch& patch) {
   for (int x = 0; x < side + 2 * kBlurRadius; x += kWordLanes) {
-    Words seven[7];
+    Words window[7];
     HWY_UNROLL(6)
     for (int y = 0; y < 6; ++y)
-      seven[y + 1] = hn::ShiftLeft<8>(load_widened(corner + y * pitch + x));
+      window[y + 1] = hn::ShiftLeft<8>(load_widened(corner + y * pitch + x));
     for (int y = 0; y < side; ++y) {
       HWY_UNROLL(6)
-      for (int at = 0; at < 6; ++at) seven[at] = seven[at + 1];
-      seven[6] = hn::ShiftLeft<8>(load_widened(corner + (y + 6) * pitch + x));
-      hn::Store(blur(seven), kWords, &patch[y * kPatchPitch + x]);
+      for (int at = 0; at < 6; ++at) window[at] = window[at + 1];
+      window[6] = hn::ShiftLeft<8>(load_widened(corner + (y + 6) * pitch + x));
+      hn::Store(blur(window), kWords, &patch[y * kPatchPitch + x]);
     }
   }
   // The last vector of each row reads a little further, for results that are never sampled.
@@ -60,10 +60,10 @@ HWY_INLINE void blur_across(int side, Patch& patch) {
   for (int y = 0; y < side; ++y) {
     for (int x = 0; x < side; x += kWordLanes) {
       std::uint16_t* values = &patch[y * kPatchPitch + x];
-      Words seven[7];
+      Words window[7];
       HWY_UNROLL(7)
-      for (int at = 0; at < 7; ++at) seven[at] = hn::LoadU(kWords, values + at);
-      hn::Store(hn::ShiftRight<8>(blur(seven) + hn::Set(kWords, kBlurRounding)), kWords, values);
+      for (int at = 0; at < 7; ++at) window[at] = hn::LoadU(kWords, values + at);
+      hn::Store(hn::ShiftRight<8>(blur(window) + hn::Set(kWords, kBlurRounding)), kWords, values);
     }
   }
 }
@@ -89,7 +89,7 @@ HWY_INLINE void pack_bits(const std::uint16_t* HWY_RESTRICT samples, uchar* HWY_
 float angle_inside(const uchar* centre, int pitch, const CpuPattern& pattern) {
   const hn::RebindToSigned<decltype(kWords)> shorts;
   const hn::Repartition<std::int32_t, decltype(kWords)> ints;
-  const int radius = pattern.settings.patch_size / 2;
+  const int radius = pattern.params.patch_size / 2;
   auto across = hn::Zero(ints);
   auto more_across = across;
   auto down = across;
@@ -109,25 +109,26 @@ float angle_inside(const uchar* centre, int pitch, const CpuPattern& pattern) {
                         hn::GetLane(hn::SumOfLanes(ints, down + more_down)));
 }
 
-void describe_inside(const uchar* centre, int pitch, const CpuPattern& pattern, Turn turn,
-                     uchar* descriptor) {
-  const int reach = pattern.settings.reach;
+void describe_inside(const uchar* centre, int pitch, const CpuPattern& pattern,
+                     FixedRotation rotation, uchar* descriptor) {
+  const int pattern_radius = pattern.params.pattern_radius;
   HWY_ALIGN Patch patch;
-  blur_down(centre - (reach + kBlurRadius) * (pitch + 1), pitch, 2 * reach + 1, patch);
-  std::array<int, kOrbPoints> places;
+  blur_down(centre - (pattern_radius + kBlurRadius) * (pitch + 1), pitch, 2 * pattern_radius + 1,
+            patch);
+  std::array<int, kOrbPoints> offsets;
   for (int at = 0; at < kOrbPoints; ++at) {
     const int x = pattern.pattern.x[at];
     const int y = pattern.pattern.y[at];
-    places[at] = turned_y(turn, x, y) * kPatchPitch + turned_x(turn, x, y);
+    offsets[at] = rotated_y(rotation, x, y) * kPatchPitch + rotated_x(rotation, x, y);
   }
-  blur_across(2 * reach + 1, patch);
-  const std::uint16_t* middle = &patch[reach * (kPatchPitch + 1)];
+  blur_across(2 * pattern_radius + 1, patch);
+  const std::uint16_t* middle = &patch[pattern_radius * (kPatchPitch + 1)];
   std::array<std::uint16_t, kOrbPoints> samples;
   HWY_UNROLL(8)
-  for (int at = 0; at < kOrbPoints; ++at) samples[at] = middle[places[at]];
-  if (pattern.settings.wta_k == 2) pack_bits<2>(samples.data(), descriptor);
-  if (pattern.settings.wta_k == 3) pack_bits<3>(samples.data(), descriptor);
-  if (pattern.settings.wta_k == 4) pack_bits<4>(samples.data(), descriptor);
+  for (int at = 0; at < kOrbPoints; ++at) samples[at] = middle[offsets[at]];
+  if (pattern.params.wta_k == 2) pack_bits<2>(samples.data(), descriptor);
+  if (pattern.params.wta_k == 3) pack_bits<3>(samples.data(), descriptor);
+  if (pattern.params.wta_k == 4) pack_bits<4>(samples.data(), descriptor);
 }
 
 }  // namespace saccade::detail::HWY_NAMESPACE
@@ -139,11 +140,11 @@ namespace saccade::detail {
 HWY_EXPORT(angle_inside);
 HWY_EXPORT(describe_inside);
 
-CpuPattern::CpuPattern(const OrbSettings& orb_settings, const OrbPattern& orb_pattern)
-    : settings(orb_settings),
+CpuPattern::CpuPattern(const OrbParams& orb_params, const OrbPattern& orb_pattern)
+    : params(orb_params),
       pattern(orb_pattern),
-      row_length(divide_up(settings.patch_size | 1, kRowAlignment) * kRowAlignment) {
-  const int radius = settings.patch_size / 2;
+      row_length(divide_up(params.patch_size | 1, kRowAlignment) * kRowAlignment) {
+  const int radius = params.patch_size / 2;
   for (int y = -radius; y <= radius; ++y) {
     for (int x = -radius; x < row_length - radius; ++x) {
       const bool in_disc = std::abs(x) <= pattern.disc[std::abs(y)];
@@ -155,7 +156,7 @@ CpuPattern::CpuPattern(const OrbSettings& orb_settings, const OrbPattern& orb_pa
 
 float patch_angle(const uchar* pyramid, const OrbLevel& level, const CpuPattern& pattern, int x,
                   int y) {
-  const int radius = pattern.settings.patch_size / 2;
+  const int radius = pattern.params.patch_size / 2;
   if (is_inside(&level, x, y, radius)) {
     const uchar* centre = pyramid + level.pixels + y * level.pitch + x;
     return HWY_DYNAMIC_DISPATCH(angle_inside)(centre, level.pitch, pattern);
@@ -168,17 +169,18 @@ float patch_angle(const uchar* pyramid, const OrbLevel& level, const CpuPattern&
 }
 
 void describe_patch(const uchar* pyramid, const OrbLevel& level, const CpuPattern& pattern,
-                    const OrbSite& site, uchar* descriptor) {
-  const Turn turn = turn_by(site.angle);
-  const int reach = pattern.settings.reach;
-  if (reach <= CpuPattern::kMaxReach && is_inside(&level, site.x, site.y, reach + kBlurRadius)) {
-    const uchar* centre = pyramid + level.pixels + site.y * level.pitch + site.x;
-    HWY_DYNAMIC_DISPATCH(describe_inside)(centre, level.pitch, pattern, turn, descriptor);
+                    const OrbPatchPose& pose, uchar* descriptor) {
+  const FixedRotation rotation = fixed_rotation(pose.angle);
+  const int pattern_radius = pattern.params.pattern_radius;
+  if (pattern_radius <= CpuPattern::kMaxPatternRadius &&
+      is_inside(&level, pose.x, pose.y, pattern_radius + kBlurRadius)) {
+    const uchar* centre = pyramid + level.pixels + pose.y * level.pitch + pose.x;
+    HWY_DYNAMIC_DISPATCH(describe_inside)(centre, level.pitch, pattern, rotation, descriptor);
     return;
   }
   for (int byte = 0; byte < kOrbBytes; ++byte) {
-    descriptor[byte] = byte_from_level(pyramid, &level, &pattern.pattern, pattern.settings.wta_k,
-                                       site, turn, byte);
+    descriptor[byte] = byte_from_level(pyramid, &level, &pattern.pattern, pattern.params.wta_k,
+                                       pose, rotation, byte);
   }
 }
 

@@ -22,20 +22,20 @@ constexpr int kStrip = static_cast<int>(hn::MaxLanes(kWords));
 struct Strip {
   const uchar* from;
   int from_pitch;
-  const OrbTap* across;
-  const OrbTap* down;
+  const ResizeTap* across;
+  const ResizeTap* down;
   int first, end;
   uchar* to;
   int to_pitch;
 };
 
-void resize_plainly(const Strip& strip) {
+void resize_scalar(const Strip& strip) {
   for (int y = strip.first; y < strip.end; ++y) {
-    const OrbTap down = strip.down[y];
+    const ResizeTap down = strip.down[y];
     const uchar* upper = strip.from + down.index * strip.from_pitch;
     const uchar* lower = upper + (down.weight != 0 ? strip.from_pitch : 0);
     for (int x = 0; x < kStrip; ++x) {
-      strip.to[y * strip.to_pitch + x] = resized_pixel(upper, lower, strip.across[x], down);
+      strip.to[y * strip.to_pitch + x] = bilinear_resize_pixel(upper, lower, strip.across[x], down);
     }
   }
 }
@@ -49,7 +49,7 @@ bool resize_by_shuffles(const Strip& /*strip*/) { return false; }
 using Words = hn::Vec<decltype(kWords)>;
 
 /// A row mixed across, in two bytes, so that mixing it down needs no wider lanes.
-struct MixedRow {
+struct InterpolatedRow {
   Words high, low;
 };
 
@@ -76,24 +76,24 @@ bool resize_by_shuffles(const Strip strip) {
   const auto rights = hn::BitCast(bytes, offsets + hn::Set(kWords, 0x8001));
   const uchar* first_block = strip.from + strip.across[0].index;
   const uchar* second_block = strip.from + strip.across[kStrip - 8].index;
-  const auto mix_across = [&](int row) HWY_ATTR {
+  const auto interpolate_row = [&](int row) HWY_ATTR {
     const int start = row * strip.from_pitch;
     const auto pixels = load_blocks(bytes, first_block + start, second_block + start);
     const Words left = hn::BitCast(kWords, hn::TableLookupBytesOr0(pixels, lefts));
     const Words right = hn::BitCast(kWords, hn::TableLookupBytesOr0(pixels, rights));
     const Words mixed = hn::ShiftLeft<8>(left) + (right - left) * weights;
-    return MixedRow{hn::ShiftRight<8>(mixed), mixed & hn::Set(kWords, 255)};
+    return InterpolatedRow{hn::ShiftRight<8>(mixed), mixed & hn::Set(kWords, 255)};
   };
 
   const hn::Rebind<std::uint8_t, decltype(kWords)> narrow;
   const hn::RebindToSigned<decltype(kWords)> signed_words;
-  MixedRow lower{hn::Zero(kWords), hn::Zero(kWords)};
+  InterpolatedRow lower{hn::Zero(kWords), hn::Zero(kWords)};
   int lower_row = -1;
   for (int y = strip.first; y < strip.end; ++y) {
-    const OrbTap down = strip.down[y];
-    const MixedRow upper = down.index == lower_row ? lower : mix_across(down.index);
+    const ResizeTap down = strip.down[y];
+    const InterpolatedRow upper = down.index == lower_row ? lower : interpolate_row(down.index);
     lower_row = down.index + (down.weight != 0 ? 1 : 0);
-    lower = mix_across(lower_row);
+    lower = interpolate_row(lower_row);
     const Words below = hn::Set(kWords, down.weight);
     const Words above = hn::Set(kWords, 256) - below;
     const Words high = upper.high * above + lower.high * below;
@@ -109,9 +109,9 @@ bool resize_by_shuffles(const Strip strip) {
 
 /// Strips run down the image, which no processor foresees. So each of them fetches its share of
 /// the rows that the next call is likely to want.
-class RowFetcher {
+class RowPrefetcher {
  public:
-  RowFetcher(const uchar* pixels, int pitch, int first, int end, int shares)
+  RowPrefetcher(const uchar* pixels, int pitch, int first, int end, int shares)
       : next_(pixels + first * pitch), lines_(divide_up((end - first) * pitch, shares * kLine)) {}
 
   void fetch_share() {
@@ -127,18 +127,18 @@ class RowFetcher {
 }  // namespace
 
 void resize_strips(const uchar* from, const OrbLevel& source, const OrbLevel& level,
-                   const OrbTap* taps, int first, int end, uchar* to) {
-  const OrbTap* down = taps + level.pitch;
+                   const ResizeTap* taps, int first, int end, uchar* to) {
+  const ResizeTap* down = taps + level.pitch;
   const int strips = divide_up(level.width, kStrip);
   const int next_end = std::min(2 * end - first, level.height);
-  RowFetcher sources(from, source.pitch, down[end - 1].index + 2, down[next_end - 1].index + 2,
-                     strips);
-  RowFetcher results(to, level.pitch, end, next_end, strips);
+  RowPrefetcher sources(from, source.pitch, down[end - 1].index + 2, down[next_end - 1].index + 2,
+                        strips);
+  RowPrefetcher results(to, level.pitch, end, next_end, strips);
   for (int x = 0; x < level.width; x += kStrip) {
     sources.fetch_share();
     results.fetch_share();
     const Strip strip{from, source.pitch, taps + x, down, first, end, to + x, level.pitch};
-    if (!resize_by_shuffles(strip)) resize_plainly(strip);
+    if (!resize_by_shuffles(strip)) resize_scalar(strip);
   }
 }
 
@@ -151,7 +151,7 @@ namespace saccade::detail {
 HWY_EXPORT(resize_strips);
 
 void resize_rows(const uchar* from, const OrbLevel& source, const OrbLevel& level,
-                 const OrbTap* taps, int first, int end, uchar* to) {
+                 const ResizeTap* taps, int first, int end, uchar* to) {
   HWY_DYNAMIC_DISPATCH(resize_strips)(from, source, level, taps, first, end, to);
 }
 

@@ -9,25 +9,25 @@ namespace saccade::detail {
 
 /// Makes rows `first` to `end` of a level's plane from its source's.
 void resize_rows(const uchar* from, const OrbLevel& source, const OrbLevel& level,
-                 const OrbTap* taps, int first, int end, uchar* to);
+                 const ResizeTap* taps, int first, int end, uchar* to);
 
 /// Lists the FAST corners of rows `first` to `end` that survive suppression and clear the band.
-void find_row_corners(const uchar* pyramid, const OrbLevel& level, int band, int threshold,
+void find_row_corners(const uchar* pyramid, const OrbLevel& level, int border, int threshold,
                       int first, int end, std::vector<uchar>& scratch,
                       std::vector<OrbCorner>& corners);
 
-/// The same as harris_strength.
-float vector_harris_strength(const uchar* pyramid, const OrbLevel& level, int x, int y);
+/// The same as harris_response.
+float harris_response_simd(const uchar* pyramid, const OrbLevel& level, int x, int y);
 
 /// The pattern, and the disc in the form that vectors take.
 struct CpuPattern {
   static constexpr int kRowAlignment = 16;
   /// That of a patch of 75. Larger ones are sampled a point at a time.
-  static constexpr int kMaxReach = 52;
+  static constexpr int kMaxPatternRadius = 52;
 
-  CpuPattern(const OrbSettings& orb_settings, const OrbPattern& orb_pattern);
+  CpuPattern(const OrbParams& orb_params, const OrbPattern& orb_pattern);
 
-  OrbSettings settings;
+  OrbParams params;
   OrbPattern pattern;
   int row_length;  ///< Of the disc's bounding square, padded to whole vectors.
   /// dx and dy for each pixel of that square, or 0 outside the disc.
@@ -37,6 +37,6 @@ struct CpuPattern {
 float patch_angle(const uchar* pyramid, const OrbLevel& level, const CpuPattern& pattern, int x,
                   int y);
 void describe_patch(const uchar* pyramid, const OrbLevel& level, const CpuPattern& pattern,
-                    const OrbSite& site, uchar* descriptor);
+                    const OrbPatchPose& pose, uchar* descriptor);
 
 }  // namespace saccade::detail

@@ -23,8 +23,8 @@ GpuOrb::GpuOrb(const Stream& stream, const OrbOptions& options, std::optional<in
       tiles_(stream),
       taps_(stream),
       pyramid_(stream, 1, NewRoom::zeroed),
-      tallies_(stream),
-      quarters_(stream),
+      counters_(stream),
+      quadrants_(stream),
       found_(stream),
       ranked_(stream),
       slots_(stream, 1, NewRoom::zeroed),
@@ -37,7 +37,7 @@ GpuOrb::GpuOrb(const Stream& stream, const OrbOptions& options, std::optional<in
 
 void GpuOrb::record_pyramid(Plan& plan, const Buffer<uchar>& input) {
   plan.launch(SACCADE_KERNEL(kOrbProgram, import_images), shape_, batch_, levels_, tiles_, input,
-              pyramid_, tallies_, quarters_);
+              pyramid_, counters_, quadrants_);
   for (int stage = 1; stage < layout_.stages(); ++stage) {
     plan.launch(SACCADE_KERNEL(kOrbProgram, resize_levels), shape_, batch_, levels_, tiles_, taps_,
                 stage, pyramid_);
@@ -45,33 +45,33 @@ void GpuOrb::record_pyramid(Plan& plan, const Buffer<uchar>& input) {
 }
 
 void GpuOrb::record_detect(Plan& plan) {
-  const OrbSettings& settings = layout_.settings();
-  plan.launch(SACCADE_KERNEL(kOrbProgram, find_corners), shape_, settings, batch_, levels_, tiles_,
-              pyramid_, tallies_, quarters_, found_);
-  plan.launch(SACCADE_KERNEL(kOrbProgram, rank_corners), shape_, settings, batch_, levels_,
-              pyramid_, quarters_, found_, tallies_, ranked_);
-  plan.launch(SACCADE_KERNEL(kOrbProgram, choose_corners), shape_, settings, batch_, levels_,
-              tallies_, ranked_, slots_, counts_);
-  plan.launch(SACCADE_KERNEL(kOrbProgram, describe_corners), shape_, settings, batch_, levels_,
-              pattern_, pyramid_, tallies_, slots_, keypoints_, descriptors_);
+  const OrbParams& params = layout_.params();
+  plan.launch(SACCADE_KERNEL(kOrbProgram, find_corners), shape_, params, batch_, levels_, tiles_,
+              pyramid_, counters_, quadrants_, found_);
+  plan.launch(SACCADE_KERNEL(kOrbProgram, rank_corners), shape_, params, batch_, levels_, pyramid_,
+              quadrants_, found_, counters_, ranked_);
+  plan.launch(SACCADE_KERNEL(kOrbProgram, choose_corners), shape_, params, batch_, levels_,
+              counters_, ranked_, slots_, counts_);
+  plan.launch(SACCADE_KERNEL(kOrbProgram, describe_corners), shape_, params, batch_, levels_,
+              pattern_, pyramid_, counters_, slots_, keypoints_, descriptors_);
 }
 
-void GpuOrb::record_describe(Plan& plan, const Buffer<OrbSite>& sites, const Buffer<int>& count,
-                             const Buffer<uint>& descriptors) {
-  plan.launch(SACCADE_KERNEL(kOrbProgram, describe_sites), shape_, layout_.settings(), levels_,
-              pattern_, pyramid_, count, sites, descriptors);
+void GpuOrb::record_describe(Plan& plan, const Buffer<OrbPatchPose>& poses,
+                             const Buffer<int>& count, const Buffer<uint>& descriptors) {
+  plan.launch(SACCADE_KERNEL(kOrbProgram, describe_keypoints), shape_, layout_.params(), levels_,
+              pattern_, pyramid_, count, poses, descriptors);
 }
 
 void GpuOrb::prepare(std::span<const OrbImage> images) {
   if (!layout_.arrange(images)) return;
   try {
-    OrbBatch batch = cut_tiles();
+    OrbBatchParams batch = make_tiles();
     batch.levels = static_cast<int>(layout_.levels().size());
-    batch.cells = layout_.quarters();
-    batch.slots = static_cast<int>(images.size()) * layout_.settings().max_features;
+    batch.cells = layout_.quadrants();
+    batch.slots = static_cast<int>(images.size()) * layout_.params().max_features;
     pyramid_.grow(layout_.pyramid_bytes());
-    tallies_.grow(batch.levels * kTallySize);
-    quarters_.grow(batch.cells);
+    counters_.grow(batch.levels * kLevelCounters);
+    quadrants_.grow(batch.cells);
     found_.grow(layout_.corners());
     ranked_.grow(layout_.corners());
     slots_.grow(batch.slots);
@@ -84,15 +84,15 @@ void GpuOrb::prepare(std::span<const OrbImage> images) {
     taps_.write(layout_.taps());
   } catch (...) {
     // The device may have had no room, and the next call must not take it for ready.
-    layout_.forget();
+    layout_.invalidate();
     throw;
   }
 }
 
-OrbBatch GpuOrb::cut_tiles() {
+OrbBatchParams GpuOrb::make_tiles() {
   const std::span<const OrbLevel> levels = layout_.levels();
-  const int band = layout_.settings().band;
-  OrbBatch batch{};
+  const int border = layout_.params().border;
+  OrbBatchParams batch{};
   host_tiles_.clear();
   for (int stage = 0; stage <= kOrbCornerStage; ++stage) {
     for (int index = 0; index < std::ssize(levels); ++index) {
@@ -100,8 +100,8 @@ OrbBatch GpuOrb::cut_tiles() {
       if (stage == layout_.stage_of(level.octave)) {
         add_tiles(index, 0, 0, level.width, level.height, kResizeTileWidth, kResizeTileHeight);
       } else if (stage == kOrbCornerStage && layout_.is_searched(level)) {
-        add_tiles(index, (band - 1) / 4 * 4, band - 1, level.width - band - 1,
-                  level.height - band - 1, kFastTileWidth, kFastTileHeight);
+        add_tiles(index, (border - 1) / 4 * 4, border - 1, level.width - border - 1,
+                  level.height - border - 1, kFastTileWidth, kFastTileHeight);
       }
     }
     batch.first_tile[stage + 1] = static_cast<int>(host_tiles_.size());

@@ -20,7 +20,7 @@ class GpuOrb {
   /// Fills keypoints(), descriptors() and counts().
   void record_detect(Plan& plan);
   /// Describes the first `count[0]` sites of the first image.
-  void record_describe(Plan& plan, const Buffer<OrbSite>& sites, const Buffer<int>& count,
+  void record_describe(Plan& plan, const Buffer<OrbPatchPose>& poses, const Buffer<int>& count,
                        const Buffer<uint>& descriptors);
 
   /// Sets up the next runs for one image or more. It is free unless they differ from the last.
@@ -34,20 +34,20 @@ class GpuOrb {
 
  private:
   /// Returns where each stage's tiles start.
-  OrbBatch cut_tiles();
+  OrbBatchParams make_tiles();
   void add_tiles(int level, int left, int top, int right, int bottom, int width, int height);
 
   OrbLayout layout_;
   Shape shape_;
   std::vector<OrbTile> host_tiles_;
   Buffer<OrbPattern> pattern_;
-  Buffer<OrbBatch> batch_;
+  Buffer<OrbBatchParams> batch_;
   Buffer<OrbLevel> levels_;
   Buffer<OrbTile> tiles_;
-  Buffer<OrbTap> taps_;
+  Buffer<ResizeTap> taps_;
   Buffer<uchar> pyramid_;
-  Buffer<int> tallies_;
-  Buffer<int> quarters_;
+  Buffer<int> counters_;
+  Buffer<int> quadrants_;
   Buffer<OrbCorner> found_;
   Buffer<OrbCorner> ranked_;
   Buffer<OrbSlot> slots_;

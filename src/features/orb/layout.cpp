@@ -19,13 +19,13 @@ constexpr std::size_t kMaxPyramidBytes = std::numeric_limits<int>::max();
 int round_up(int count, int step) { return divide_up(count, step) * step; }
 int plane_bytes(const OrbLevel& level) { return level.pitch * level.height + kPlaneSlack; }
 
-OrbSettings checked_settings(const OrbOptions& options) {
+OrbParams checked_params(const OrbOptions& options) {
   check_orb_options(options);
-  return make_orb_settings(options);
+  return make_orb_params(options);
 }
 
 /// OpenCV's geometric series, except that rounding never takes the total past the cap.
-std::vector<int> share_quotas(const OrbOptions& options) {
+std::vector<int> level_quotas(const OrbOptions& options) {
   const auto factor = static_cast<float>(1.0 / options.scale_factor);
   float share = static_cast<float>(options.max_features) * (1 - factor) /
                 (1 - static_cast<float>(std::pow(double{factor}, options.levels)));
@@ -51,7 +51,7 @@ void check_pyramid_bytes(std::size_t bytes) {
 }  // namespace
 
 OrbLayout::OrbLayout(const OrbOptions& options)
-    : options_(options), settings_(checked_settings(options)), quotas_(share_quotas(options)) {
+    : options_(options), params_(checked_params(options)), quotas_(level_quotas(options)) {
   for (int octave = 0; octave < options.levels; ++octave) {
     scales_.push_back(
         static_cast<float>(std::pow(double{options.scale_factor}, octave - options.first_level)));
@@ -82,10 +82,10 @@ bool OrbLayout::arrange(std::span<const OrbImage> images) {
   std::size_t bytes = 0;
   for (const OrbImage& image : images) bytes += pyramid_bytes_for(image);
   check_pyramid_bytes(bytes);
-  forget();
+  invalidate();
   levels_.clear();
   taps_.clear();
-  pyramid_bytes_ = corners_ = quarters_ = 0;
+  pyramid_bytes_ = corners_ = quadrants_ = 0;
   for (std::size_t index = 0; index < images.size(); ++index) {
     const bool repeats_size = index > 0 && images[index].width == images[index - 1].width &&
                               images[index].height == images[index - 1].height;
@@ -118,8 +118,8 @@ void OrbLayout::add_image(const OrbImage& image, int index, bool repeats_size) {
     OrbLevel level = shape_level(image, octave);
     const bool masked = image.first_mask_byte != kOrbAbsent;
     level.image = index;
-    level.full = first + options_.first_level;
-    level.source = std::max(level.full, first + octave - 1);
+    level.base_level = first + options_.first_level;
+    level.source = std::max(level.base_level, first + octave - 1);
     level.pixels = pyramid_bytes_;
     level.mask = masked ? pyramid_bytes_ + plane_bytes(level) : kOrbAbsent;
     pyramid_bytes_ += plane_bytes(level) * (masked ? 2 : 1);
@@ -142,17 +142,17 @@ void OrbLayout::add_taps(int from, int to, int padded) {
   const double step = 1 / (static_cast<double>(to) / from);
   for (int index = 0; index < padded; ++index) {
     const volatile double unfused = step * (std::min(index, to - 1) + 0.5);
-    const long place = std::lrint(std::clamp(unfused - 0.5, 0.0, from - 1.0) * 256);
-    taps_.push_back({static_cast<ushort>(place / 256), static_cast<ushort>(place % 256)});
+    const long position = std::lrint(std::clamp(unfused - 0.5, 0.0, from - 1.0) * 256);
+    taps_.push_back({static_cast<ushort>(position / 256), static_cast<ushort>(position % 256)});
   }
 }
 
 void OrbLayout::add_search_space(OrbLevel& level) {
   level.corners = corners_;
-  level.cells = quarters_;
+  level.cells = quadrants_;
   if (!is_searched(level)) return;
-  const int width = level.width - 2 * settings_.band;
-  const int height = level.height - 2 * settings_.band;
+  const int width = level.width - 2 * params_.border;
+  const int height = level.height - 2 * params_.border;
   // No two corners touch.
   corners_ += divide_up(width, 2) * divide_up(height, 2);
   if (!options_.spread) return;
@@ -160,23 +160,23 @@ void OrbLayout::add_search_space(OrbLevel& level) {
   const double side = std::sqrt(2.0 * width * height / level.quota);
   level.cell_side = std::min(round_up(static_cast<int>(std::ceil(side)), 2), kMaxCellSide);
   level.cells_across = divide_up(width, level.cell_side);
-  quarters_ += 4 * level.cells_across * divide_up(height, level.cell_side);
+  quadrants_ += 4 * level.cells_across * divide_up(height, level.cell_side);
 }
 
-OrbSite OrbLayout::site_of(const Keypoint& keypoint) const {
-  const OrbLevel& full = levels_[options_.first_level];
-  const auto clears_edge = [&](float place, int side) {
-    return std::rint(double{place}) >= options_.edge &&
-           std::rint(double{place}) < side - options_.edge;
+OrbPatchPose OrbLayout::patch_pose_of(const Keypoint& keypoint) const {
+  const OrbLevel& base_level = levels_[options_.first_level];
+  const auto clears_edge = [&](float position, int side) {
+    return std::rint(double{position}) >= options_.edge &&
+           std::rint(double{position}) < side - options_.edge;
   };
-  if (!clears_edge(keypoint.x, full.width) || !clears_edge(keypoint.y, full.height) ||
+  if (!clears_edge(keypoint.x, base_level.width) || !clears_edge(keypoint.y, base_level.height) ||
       !std::isfinite(keypoint.angle) || keypoint.octave < 0 || keypoint.octave >= options_.levels) {
     return {.level = kOrbAbsent};
   }
   const OrbLevel& level = levels_[keypoint.octave];
-  const auto pixel = [&](float place, float step) {
-    return static_cast<int>(options_.subpixel ? std::lrint((place + 0.5) / step - 0.5)
-                                              : std::lrint(place * (1 / level.scale)));
+  const auto pixel = [&](float position, float step) {
+    return static_cast<int>(options_.subpixel ? std::lrint((position + 0.5) / step - 0.5)
+                                              : std::lrint(position * (1 / level.scale)));
   };
   return {keypoint.octave, pixel(keypoint.x, level.step_x), pixel(keypoint.y, level.step_y),
           std::fmod(keypoint.angle, 360.0F)};
@@ -189,7 +189,7 @@ int OrbLayout::stage_of(int octave) const {
 int OrbLayout::stages() const { return 1 + std::max(stage_of(0), stage_of(options_.levels - 1)); }
 
 bool OrbLayout::is_searched(const OrbLevel& level) const {
-  return level.quota > 0 && std::min(level.width, level.height) > 2 * settings_.band;
+  return level.quota > 0 && std::min(level.width, level.height) > 2 * params_.border;
 }
 
 }  // namespace saccade::detail

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "features/orb/settings.hpp"
+#include "features/orb/params.hpp"
 #include "imgproc/views.hpp"
 
 namespace saccade::detail {
@@ -23,10 +23,10 @@ class OrbLayout {
   /// Returns whether anything has changed.
   bool arrange(std::span<const OrbImage> images);
   /// Makes the next arrangement count as a change.
-  void forget() { images_.clear(); }
+  void invalidate() { images_.clear(); }
 
   /// Where a given keypoint of the first image is described.
-  [[nodiscard]] OrbSite site_of(const Keypoint& keypoint) const;
+  [[nodiscard]] OrbPatchPose patch_pose_of(const Keypoint& keypoint) const;
 
   /// Level `octave` can be built once all earlier stages are done. Stage 0 is the image itself.
   [[nodiscard]] int stage_of(int octave) const;
@@ -34,13 +34,13 @@ class OrbLayout {
   /// Whether the level has a quota, and room inside its band.
   [[nodiscard]] bool is_searched(const OrbLevel& level) const;
 
-  [[nodiscard]] const OrbSettings& settings() const { return settings_; }
+  [[nodiscard]] const OrbParams& params() const { return params_; }
   [[nodiscard]] std::span<const OrbLevel> levels() const { return levels_; }
-  [[nodiscard]] std::span<const OrbTap> taps() const { return taps_; }
+  [[nodiscard]] std::span<const ResizeTap> taps() const { return taps_; }
   [[nodiscard]] int pyramid_bytes() const { return pyramid_bytes_; }
   /// The most corners that there can be.
   [[nodiscard]] int corners() const { return corners_; }
-  [[nodiscard]] int quarters() const { return quarters_; }
+  [[nodiscard]] int quadrants() const { return quadrants_; }
 
  private:
   [[nodiscard]] OrbLevel shape_level(const OrbImage& image, int octave) const;
@@ -49,15 +49,15 @@ class OrbLayout {
   void add_search_space(OrbLevel& level);
 
   OrbOptions options_;
-  OrbSettings settings_;
+  OrbParams params_;
   std::vector<float> scales_;
   std::vector<int> quotas_;
   std::vector<OrbImage> images_;
   std::vector<OrbLevel> levels_;
-  std::vector<OrbTap> taps_;
+  std::vector<ResizeTap> taps_;
   int pyramid_bytes_ = 0;
   int corners_ = 0;
-  int quarters_ = 0;
+  int quadrants_ = 0;
 };
 
 }  // namespace saccade::detail

@@ -23,7 +23,7 @@ class OrbBackend {
   void detect(std::span<const GreyView> images, std::span<const GreyView> masks,
               std::span<Features> results) {
     check_masked_images(images, masks, device_.backend());
-    const std::size_t rows = layout().settings().max_features;
+    const std::size_t rows = layout().params().max_features;
     costs_.clear();
     for (std::size_t index = 0; index < images.size(); ++index) {
       costs_.push_back(pyramid_bytes(images[index], mask_of(masks, index) != nullptr) +
@@ -35,7 +35,8 @@ class OrbBackend {
       load(images.subspan(first, count), masks.empty() ? masks : masks.subspan(first, count));
       detect_loaded(block);
       for (std::size_t index = 0; index < count; ++index) {
-        results[first++] = FeaturePool::publish(block, index * rows, block.numbers[index]);
+        results[first++] =
+            FeaturePool::publish(block, index * rows, block.counts_or_indices[index]);
       }
     }
   }
@@ -46,16 +47,17 @@ class OrbBackend {
     const FeatureBlock block = results_.acquire(keypoints.size(), keypoints.size());
     std::ranges::copy(keypoints, block.keypoints.begin());
     load({&image, 1}, {});
-    sites_.clear();
+    poses_.clear();
     int undescribed = 0;
     for (const Keypoint& keypoint : keypoints) {
-      const OrbSite site = layout().site_of(keypoint);
-      if (site.level == kOrbAbsent) block.numbers[undescribed++] = static_cast<int>(sites_.size());
-      sites_.push_back(site);
+      const OrbPatchPose pose = layout().patch_pose_of(keypoint);
+      if (pose.level == kOrbAbsent)
+        block.counts_or_indices[undescribed++] = static_cast<int>(poses_.size());
+      poses_.push_back(pose);
     }
-    describe_loaded(sites_, block.descriptors);
+    describe_loaded(poses_, block.descriptors);
     return FeaturePool::publish(block, 0, static_cast<int>(keypoints.size()),
-                                block.numbers.first(undescribed));
+                                block.counts_or_indices.first(undescribed));
   }
 
   GreyView narrow(const ImageView<std::uint16_t>& image) { return narrowing_.narrow(image); }
@@ -65,11 +67,12 @@ class OrbBackend {
 
  private:
   [[nodiscard]] virtual const OrbLayout& layout() const = 0;
-  [[nodiscard]] virtual std::size_t most_images() const = 0;
+  [[nodiscard]] virtual std::size_t max_images() const = 0;
   /// The views stay valid until one of the next two has returned.
   virtual void load(std::span<const GreyView> images, std::span<const GreyView> masks) = 0;
   virtual void detect_loaded(const FeatureBlock& into) = 0;
-  virtual void describe_loaded(std::span<const OrbSite> sites, std::span<uchar> descriptors) = 0;
+  virtual void describe_loaded(std::span<const OrbPatchPose> poses,
+                               std::span<uchar> descriptors) = 0;
 
   [[nodiscard]] std::size_t pyramid_bytes(const GreyView& image, bool masked) const {
     return layout().pyramid_bytes_for({image.width, image.height, 0, masked ? 0 : kOrbAbsent});
@@ -77,7 +80,7 @@ class OrbBackend {
 
   [[nodiscard]] std::size_t part_size(std::span<const std::size_t> costs) const {
     std::size_t count = 1;
-    for (std::size_t bytes = costs[0]; count < std::min(costs.size(), most_images()); ++count) {
+    for (std::size_t bytes = costs[0]; count < std::min(costs.size(), max_images()); ++count) {
       bytes += costs[count];
       if (bytes > kPartBytes) break;
     }
@@ -87,7 +90,7 @@ class OrbBackend {
   Device device_;
   FeaturePool results_;
   std::vector<std::size_t> costs_;
-  std::vector<OrbSite> sites_;
+  std::vector<OrbPatchPose> poses_;
   Narrowing narrowing_{device_};
 };
 
@@ -106,15 +109,15 @@ class OrbOnGpu final : public OrbBackend {
     detect_plan_.download_bytes(&descriptors_to_, orb_.descriptors());
     detect_plan_.download_bytes(&counts_to_, orb_.counts());
 
-    describe_plan_.upload(site_count_buffer_, &site_count_);
-    describe_plan_.upload_rows(site_buffer_, &site_rows_);
-    orb_.record_describe(describe_plan_, site_buffer_, site_count_buffer_, site_descriptors_);
-    describe_plan_.download_bytes(&descriptors_to_, site_descriptors_);
+    describe_plan_.upload(pose_count_buffer_, &pose_count_);
+    describe_plan_.upload_rows(pose_buffer_, &pose_rows_);
+    orb_.record_describe(describe_plan_, pose_buffer_, pose_count_buffer_, pose_descriptors_);
+    describe_plan_.download_bytes(&descriptors_to_, pose_descriptors_);
   }
 
  private:
   [[nodiscard]] const OrbLayout& layout() const override { return orb_.layout(); }
-  [[nodiscard]] std::size_t most_images() const override { return GpuImages::kMostImages; }
+  [[nodiscard]] std::size_t max_images() const override { return GpuImages::kMaxImages; }
 
   void load(std::span<const GreyView> images, std::span<const GreyView> masks) override {
     orb_.prepare(input_.load(images, masks));
@@ -123,15 +126,15 @@ class OrbOnGpu final : public OrbBackend {
   void detect_loaded(const FeatureBlock& into) override {
     keypoints_to_ = std::as_writable_bytes(into.keypoints);
     descriptors_to_ = std::as_writable_bytes(into.descriptors);
-    counts_to_ = std::as_writable_bytes(into.numbers);
+    counts_to_ = std::as_writable_bytes(into.counts_or_indices);
     detect_plan_.run();
   }
 
-  void describe_loaded(std::span<const OrbSite> sites, std::span<uchar> descriptors) override {
-    site_count_ = static_cast<int>(sites.size());
-    site_rows_ = {sites.data(), sites.size_bytes()};
-    site_buffer_.grow(sites.size());
-    site_descriptors_.grow(sites.size() * kOrbWords);
+  void describe_loaded(std::span<const OrbPatchPose> poses, std::span<uchar> descriptors) override {
+    pose_count_ = static_cast<int>(poses.size());
+    pose_rows_ = {poses.data(), poses.size_bytes()};
+    pose_buffer_.grow(poses.size());
+    pose_descriptors_.grow(poses.size() * kOrbWords);
     descriptors_to_ = std::as_writable_bytes(descriptors);
     describe_plan_.run();
   }
@@ -142,11 +145,11 @@ class OrbOnGpu final : public OrbBackend {
   std::span<std::byte> keypoints_to_;
   std::span<std::byte> descriptors_to_;
   std::span<std::byte> counts_to_;
-  int site_count_ = 0;
-  Rows site_rows_;
-  Buffer<int> site_count_buffer_{stream_};
-  Buffer<OrbSite> site_buffer_{stream_};
-  Buffer<uint> site_descriptors_{stream_};
+  int pose_count_ = 0;
+  Rows pose_rows_;
+  Buffer<int> pose_count_buffer_{stream_};
+  Buffer<OrbPatchPose> pose_buffer_{stream_};
+  Buffer<uint> pose_descriptors_{stream_};
   Plan detect_plan_{stream_};
   Plan describe_plan_{stream_};
 };
@@ -159,16 +162,16 @@ class OrbOnCpu final : public OrbBackend {
  private:
   [[nodiscard]] const OrbLayout& layout() const override { return orb_.layout(); }
   // More would only push each other out of the caches.
-  [[nodiscard]] std::size_t most_images() const override { return context().pool().threads(); }
+  [[nodiscard]] std::size_t max_images() const override { return context().pool().threads(); }
 
   void load(std::span<const GreyView> images, std::span<const GreyView> masks) override {
     orb_.build_pyramid(images, masks);
   }
   void detect_loaded(const FeatureBlock& into) override {
-    orb_.detect(into.keypoints, into.descriptors, into.numbers);
+    orb_.detect(into.keypoints, into.descriptors, into.counts_or_indices);
   }
-  void describe_loaded(std::span<const OrbSite> sites, std::span<uchar> descriptors) override {
-    orb_.describe(sites, descriptors);
+  void describe_loaded(std::span<const OrbPatchPose> poses, std::span<uchar> descriptors) override {
+    orb_.describe(poses, descriptors);
   }
 
   CpuOrb orb_;

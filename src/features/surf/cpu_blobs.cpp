@@ -31,85 +31,93 @@ Cells clipped(const SurfImage& image, SurfTile tile, int border, int margin) {
           std::min(tile.y + kCpuSurfTileHeight + border, (image.height >> tile.level) - margin)};
 }
 
-int place_of(SurfTile tile, int x, int y) { return (y - tile.y + 1) * kPitch + x - tile.x + 1; }
+int offset_in_tile(SurfTile tile, int x, int y) {
+  return (y - tile.y + 1) * kPitch + x - tile.x + 1;
+}
 
-HWY_INLINE Ints load_sums(const uint* at) {
+HWY_INLINE Ints load_integral(const uint* at) {
   return hn::LoadU(kInts, reinterpret_cast<const int*>(at));
 }
 
 HWY_INLINE Ints tripled(Ints value) { return value + value + value; }
 
 /// The same arithmetic as hessian_at and blob_response.
-void fill_layer(SurfPhases phases, const SurfFilter filter, SurfTile tile, Cells cells,
-                float* layer) {
+void fill_layer(DeinterleavedIntegral deinterleaved, const SurfFilter filter, SurfTile tile,
+                Cells cells, float* layer) {
   const int octave = tile.level;
   const auto column = [&](int x) {
-    return (x & ((1 << octave) - 1)) * (phases.pitch >> octave) + (x >> octave);
+    return (x & ((1 << octave) - 1)) * (deinterleaved.pitch >> octave) + (x >> octave);
   };
   const int size = filter.size;
-  const int lobe = column(filter.third);
+  const int lobe = column(filter.lobe_length);
   const int near = column(filter.inset);
   const int far = column(size - filter.inset);
   const std::array<int, 4> edges{column(filter.outer), column(filter.inner),
                                  column(size - filter.inner), column(size - filter.outer)};
   const auto along = [&](const uint* row) HWY_ATTR {
-    return load_sums(row + 3 * lobe) - load_sums(row) -
-           tripled(load_sums(row + 2 * lobe) - load_sums(row + lobe));
+    return load_integral(row + 3 * lobe) - load_integral(row) -
+           tripled(load_integral(row + 2 * lobe) - load_integral(row + lobe));
   };
-  const auto between = [&](const uint* row)
-                           HWY_ATTR { return load_sums(row + far) - load_sums(row + near); };
+  const auto between = [&](const uint* row) HWY_ATTR {
+    return load_integral(row + far) - load_integral(row + near);
+  };
   const auto diagonal = [&](const uint* row) HWY_ATTR {
-    return load_sums(row + edges[1]) - load_sums(row + edges[0]) + load_sums(row + edges[2]) -
-           load_sums(row + edges[3]);
+    return load_integral(row + edges[1]) - load_integral(row + edges[0]) +
+           load_integral(row + edges[2]) - load_integral(row + edges[3]);
   };
-  const Floats straight_factor = all(filter.straight_factor);
-  const Floats diagonal_factor = all(filter.diagonal_factor);
+  const Floats inverse_lobe_area = all(filter.inverse_lobe_area);
+  const Floats inverse_box_area = all(filter.inverse_box_area);
   for (int y = cells.top; y < cells.bottom; ++y) {
-    const uint* top = phases.sums + ((y - filter.reach) << octave) * phases.pitch;
+    const uint* top =
+        deinterleaved.integral + ((y - filter.radius) << octave) * deinterleaved.pitch;
     for (int x = cells.left; x < cells.right; x += kLanes) {
-      const auto row = [&](int down) { return top + down * phases.pitch + (x - filter.reach); };
+      const auto row = [&](int down) {
+        return top + down * deinterleaved.pitch + (x - filter.radius);
+      };
       const Ints xx = along(row(size - filter.inset)) - along(row(filter.inset));
-      const Ints yy = between(row(size)) - between(row(0)) -
-                      tripled(between(row(2 * filter.third)) - between(row(filter.third)));
+      const Ints yy =
+          between(row(size)) - between(row(0)) -
+          tripled(between(row(2 * filter.lobe_length)) - between(row(filter.lobe_length)));
       const Ints xy = diagonal(row(filter.inner)) - diagonal(row(filter.outer)) +
                       diagonal(row(size - filter.inner)) - diagonal(row(size - filter.outer));
-      const Floats mixed = to_floats(xy) * diagonal_factor;
+      const Floats mixed = to_floats(xy) * inverse_box_area;
       store(hn::MulAdd(all(-kSurfDiagonalWeight) * mixed, mixed,
-                       (to_floats(xx) * straight_factor) * (to_floats(yy) * straight_factor)),
-            layer + place_of(tile, x, y));
+                       (to_floats(xx) * inverse_lobe_area) * (to_floats(yy) * inverse_lobe_area)),
+            layer + offset_in_tile(tile, x, y));
     }
   }
 }
 
-HWY_INLINE Floats most_of_three(const float* at) {
+HWY_INLINE Floats max_of_three(const float* at) {
   return hn::Max(hn::Max(load(at - 1), load(at)), load(at + 1));
 }
 
-HWY_INLINE Floats most_of_ring(const float* at) {
-  return hn::Max(hn::Max(most_of_three(at - kPitch), most_of_three(at + kPitch)),
+HWY_INLINE Floats max_of_neighbors(const float* at) {
+  return hn::Max(hn::Max(max_of_three(at - kPitch), max_of_three(at + kPitch)),
                  hn::Max(load(at - 1), load(at + 1)));
 }
 
 /// The lanes of the middle layer that are above the threshold and all their neighbours.
-HWY_INLINE Mask peaks_at(const std::array<const float*, 3>& layers, int place, float threshold) {
-  const Floats value = load(layers[1] + place);
-  Mask peaks = value > hn::Max(hn::Max(load(layers[0] + place), load(layers[2] + place)),
-                               hn::Max(most_of_ring(layers[1] + place), all(threshold)));
+HWY_INLINE Mask peaks_at(const std::array<const float*, 3>& layers, int position, float threshold) {
+  const Floats value = load(layers[1] + position);
+  Mask peaks = value > hn::Max(hn::Max(load(layers[0] + position), load(layers[2] + position)),
+                               hn::Max(max_of_neighbors(layers[1] + position), all(threshold)));
   if (none(peaks)) return peaks;
-  return hn::And(peaks,
-                 value > hn::Max(most_of_ring(layers[0] + place), most_of_ring(layers[2] + place)));
+  return hn::And(peaks, value > hn::Max(max_of_neighbors(layers[0] + position),
+                                        max_of_neighbors(layers[2] + position)));
 }
 
 }  // namespace
 
-void search_blob_tile(const SurfLayout& layout, const uint* sums, SurfPhases phases, SurfTile tile,
+void search_blob_tile(const SurfLayout& layout, const uint* integral,
+                      DeinterleavedIntegral deinterleaved, SurfTile tile,
                       std::vector<Keypoint>& found) {
   const SurfImage& image = layout.images()[0];
   const SurfFilter* filters = layout.tables().filters[tile.level];
   std::array<std::array<float, kLayerCells>, 3> responses{};
-  for (int layer = 0; layer < layout.settings().layers + 2; ++layer) {
-    const int reach = filters[layer].reach;
-    fill_layer(phases, filters[layer], tile, clipped(image, tile, 1, reach),
+  for (int layer = 0; layer < layout.params().layers + 2; ++layer) {
+    const int radius = filters[layer].radius;
+    fill_layer(deinterleaved, filters[layer], tile, clipped(image, tile, 1, radius),
                responses[layer % 3].data());
     if (layer < 2) continue;
     const std::array<const float*, 3> layers{responses[(layer + 1) % 3].data(),
@@ -118,17 +126,18 @@ void search_blob_tile(const SurfLayout& layout, const uint* sums, SurfPhases pha
     const auto refine = [&](int x, int y) HWY_ATTR {
       std::array<float, 27> cube;
       for (int i = 0; i < 27; ++i) {
-        cube[i] = layers[i / 9][place_of(tile, x + i % 3 - 1, y + i / 3 % 3 - 1)];
+        cube[i] = layers[i / 9][offset_in_tile(tile, x + i % 3 - 1, y + i / 3 % 3 - 1)];
       }
       KernelKeypoint keypoint;
-      if (refine_blob(sums, image, filters[layer - 1], tile.level, x, y, cube.data(), &keypoint)) {
+      if (refine_blob(integral, image, filters[layer - 1], tile.level, x, y, cube.data(),
+                      &keypoint)) {
         found.push_back(std::bit_cast<Keypoint>(keypoint));
       }
     };
-    const Cells cells = clipped(image, tile, 0, reach + 1);
+    const Cells cells = clipped(image, tile, 0, radius + 1);
     for (int y = cells.top; y < cells.bottom; ++y) {
       for (int x = cells.left; x < cells.right; x += kLanes) {
-        const Mask peaks = peaks_at(layers, place_of(tile, x, y), layout.settings().threshold);
+        const Mask peaks = peaks_at(layers, offset_in_tile(tile, x, y), layout.params().threshold);
         if (none(peaks)) continue;
         std::array<float, kLanes> flags;
         store(where(peaks, all(1)), flags.data());
@@ -140,12 +149,13 @@ void search_blob_tile(const SurfLayout& layout, const uint* sums, SurfPhases pha
   }
 }
 
-void sum_plane_rows(const GreyView& view, int first, int end, int pitch, uint* sums, uint* quads) {
+void sum_plane_rows(const GreyView& view, int first, int end, int pitch, uint* integral,
+                    uint* quads) {
   const int last = view.width - 1;
   const uint most = quads != nullptr ? 255 : 1;
   for (int y = first; y < end; ++y) {
     const uchar* HWY_RESTRICT row = view.data + y * stride_of(view);
-    uint* HWY_RESTRICT row_sums = sums + (y + 1) * pitch;
+    uint* HWY_RESTRICT row_sums = integral + (y + 1) * pitch;
     uint sum = row_sums[0] = 0;
     for (int x = 0; x <= last; ++x) row_sums[x + 1] = sum += std::min<uint>(row[x], most);
     if (quads == nullptr) continue;
@@ -157,11 +167,11 @@ void sum_plane_rows(const GreyView& view, int first, int end, int pitch, uint* s
   }
 }
 
-void sum_plane_columns(const SurfImage& image, int first, int end, uint* sums) {
-  std::fill(sums + first, sums + end, 0);
+void sum_plane_columns(const SurfImage& image, int first, int end, uint* integral) {
+  std::fill(integral + first, integral + end, 0);
   for (int y = 0; y < image.height; ++y) {
-    const uint* HWY_RESTRICT above = sums + y * image.pitch;
-    uint* HWY_RESTRICT row = sums + (y + 1) * image.pitch;
+    const uint* HWY_RESTRICT above = integral + y * image.pitch;
+    uint* HWY_RESTRICT row = integral + (y + 1) * image.pitch;
     for (int x = first; x < end; ++x) row[x] += above[x];
   }
 }
@@ -176,17 +186,19 @@ HWY_EXPORT(search_blob_tile);
 HWY_EXPORT(sum_plane_rows);
 HWY_EXPORT(sum_plane_columns);
 
-void find_blobs_in_tile(const SurfLayout& layout, const uint* sums, SurfPhases phases,
-                        SurfTile tile, std::vector<Keypoint>& found) {
-  HWY_DYNAMIC_DISPATCH(search_blob_tile)(layout, sums, phases, tile, found);
+void find_blobs_in_tile(const SurfLayout& layout, const uint* integral,
+                        DeinterleavedIntegral deinterleaved, SurfTile tile,
+                        std::vector<Keypoint>& found) {
+  HWY_DYNAMIC_DISPATCH(search_blob_tile)(layout, integral, deinterleaved, tile, found);
 }
 
-void sum_along_rows(const GreyView& view, int first, int end, int pitch, uint* sums, uint* quads) {
-  HWY_DYNAMIC_DISPATCH(sum_plane_rows)(view, first, end, pitch, sums, quads);
+void sum_along_rows(const GreyView& view, int first, int end, int pitch, uint* integral,
+                    uint* quads) {
+  HWY_DYNAMIC_DISPATCH(sum_plane_rows)(view, first, end, pitch, integral, quads);
 }
 
-void sum_down_columns(const SurfImage& image, int first, int end, uint* sums) {
-  HWY_DYNAMIC_DISPATCH(sum_plane_columns)(image, first, end, sums);
+void sum_down_columns(const SurfImage& image, int first, int end, uint* integral) {
+  HWY_DYNAMIC_DISPATCH(sum_plane_columns)(image, first, end, integral);
 }
 
 }  // namespace saccade::detail

@@ -20,45 +20,45 @@ namespace saccade::detail::HWY_NAMESPACE {
 namespace {
 
 // A window's side is 2.8 times its keypoint's size. Arrays 4 kB apart would contend in the cache.
-constexpr int kMostColumns = 3 * kSurfMaxSize + 80;
+constexpr int kMaxColumns = 3 * kSurfMaxSize + 80;
 
 // With room for a vector to overrun.
 using Patch = std::array<float, kSurfPatchPixels + 2 * kLanes>;
 
-float orient(const SurfTables& tables, const SurfImage& image, const uint* sums,
+float orient(const SurfTables& tables, const SurfImage& image, const uint* integral,
              KernelKeypoint keypoint) {
   const float scale = surf_scale(keypoint.size);
   const int side = wavelet_side(scale);
   const float unit = vote_scale(side);
   // Loops of their own let the compiler use vectors for all but the scattered accesses.
-  std::array<int, kSurfWavelets> places;
+  std::array<int, kSurfWavelets> offsets;
   std::array<int, kSurfWavelets> xs;
   std::array<int, kSurfWavelets> ys;
   for (int i = 0; i < kSurfWavelets; ++i) {
-    places[i] = wavelet_corner(&tables, i, image, keypoint, scale, side);
+    offsets[i] = wavelet_corner(&tables, i, image, keypoint, scale, side);
   }
   for (int i = 0; i < kSurfWavelets; ++i) {
-    const SurfSlope slope =
-        places[i] < 0 ? SurfSlope{} : wavelet_slope(sums, places[i], image.pitch, side);
-    xs[i] = slope.x;
-    ys[i] = slope.y;
+    const HaarResponse haar =
+        offsets[i] < 0 ? HaarResponse{} : haar_response(integral, offsets[i], image.pitch, side);
+    xs[i] = haar.x;
+    ys[i] = haar.y;
   }
   for (int i = 0; i < kSurfWavelets; ++i) {
-    places[i] = bin_of_slope({xs[i], ys[i]});
+    offsets[i] = orientation_bin({xs[i], ys[i]});
     xs[i] = weighted_vote(xs[i], tables.wavelet_weight[i] * unit);
     ys[i] = weighted_vote(ys[i], tables.wavelet_weight[i] * unit);
   }
   std::array<std::array<int, 2>, kSurfAngleBins> bins{};
   for (int i = 0; i < kSurfWavelets; ++i) {
-    bins[places[i]][0] += xs[i];
-    bins[places[i]][1] += ys[i];
+    bins[offsets[i]][0] += xs[i];
+    bins[offsets[i]][1] += ys[i];
   }
   std::array<int, 2> sum{};
   const auto add = [&](int bin, int sign) {
     const std::array<int, 2>& votes = bins[(bin + kSurfAngleBins) % kSurfAngleBins];
     sum = {sum[0] + sign * votes[0], sum[1] + sign * votes[1]};
   };
-  for (int bin = -kSurfSectorReach; bin <= kSurfSectorReach; ++bin) add(bin, 1);
+  for (int bin = -kSurfSectorRadius; bin <= kSurfSectorRadius; ++bin) add(bin, 1);
   std::array<int, 2> best{};
   float strongest = 0;
   for (int centre = 0; centre < kSurfAngleBins; centre += 2) {
@@ -67,8 +67,8 @@ float orient(const SurfTables& tables, const SurfImage& image, const uint* sums,
       best = sum;
     }
     for (const int shift : {0, 1}) {
-      add(centre + shift - kSurfSectorReach, -1);
-      add(centre + shift + kSurfSectorReach + 1, 1);
+      add(centre + shift - kSurfSectorRadius, -1);
+      add(centre + shift + kSurfSectorRadius + 1, 1);
     }
   }
   return direction_of(best[0], -best[1]);
@@ -95,24 +95,25 @@ class WindowRows {
     const int top = patch_row * side;
     const int bottom = top + side;
     const bool inside =
-        rows_are_inside(window_, image_, top / kSurfPatch, bottom / kSurfPatch, side);
-    for (int row = patch_row == 0 ? 0 : top / kSurfPatch + 1; row <= bottom / kSurfPatch; ++row) {
+        rows_are_inside(window_, image_, top / kSurfPatchSide, bottom / kSurfPatchSide, side);
+    for (int row = patch_row == 0 ? 0 : top / kSurfPatchSide + 1; row <= bottom / kSurfPatchSide;
+         ++row) {
       for (int first = 0; first < side; first += kRun) {
         const int count = std::min(kRun, side - first);
         inside ? locate<true>(row, first, count) : locate<false>(row, first, count);
         fetch(count);
-        mix(first, count);
+        interpolate(first, count);
       }
     }
     // The last row is shared with the patch's next.
-    const Floats left_over = all(static_cast<float>(kSurfPatch - bottom % kSurfPatch));
+    const Floats left_over = all(static_cast<float>(kSurfPatchSide - bottom % kSurfPatchSide));
     for (int column = 0; column < side; column += kLanes) {
       const Floats part = load(&latest_[column]) * left_over;
       const Floats sum =
-          hn::MulAdd(load(&totals_[column]), all(kSurfPatch), load(&carried_[column]) - part);
+          hn::MulAdd(load(&totals_[column]), all(kSurfPatchSide), load(&carried_[column]) - part);
       store(part, &carried_[column]);
       store(all(0), &totals_[column]);
-      hn::StoreU(hn::ShiftRightSame(whole_number(sum), patch_sum_shift(side)), kInts,
+      hn::StoreU(hn::ShiftRightSame(round_to_int(sum), patch_sum_shift(side)), kInts,
                  sums + column);
     }
   }
@@ -124,7 +125,7 @@ class WindowRows {
   static constexpr float kRowsAhead = 8;
 
   /// The nearest integer, from 0 to 2^23, in fewer steps than a conversion.
-  static HWY_INLINE Ints whole_number(Floats value) {
+  static HWY_INLINE Ints round_to_int(Floats value) {
     return hn::BitCast(kInts, value + all(kSurfRoundingBias)) -
            hn::BitCast(kInts, all(kSurfRoundingBias));
   }
@@ -150,7 +151,7 @@ class WindowRows {
       const Floats top = hn::Floor(y);
       store(x - left, &across_[at]);
       store(y - top, &down_[at]);
-      hn::StoreU(whole_number(top) * pitch + whole_number(left), kInts, &places_[at]);
+      hn::StoreU(round_to_int(top) * pitch + round_to_int(left), kInts, &offsets_[at]);
     }
   }
 
@@ -158,22 +159,22 @@ class WindowRows {
     const int* quads = quads_;
     const int* ahead = quads + ahead_;
     for (int at = 0; at < count; at += kLanes) {
-      hwy::Prefetch(ahead + places_[at]);
+      hwy::Prefetch(ahead + offsets_[at]);
       // Below AVX-512 plain loads beat a gather, if the compiler is kept from building one.
       if constexpr (kLanes > 8) {
-        const Ints places = hn::LoadU(kInts, &places_[at]);
-        hn::StoreU(hn::GatherIndex(kInts, quads, places), kInts, &fetched_[at]);
+        const Ints offsets = hn::LoadU(kInts, &offsets_[at]);
+        hn::StoreU(hn::GatherIndex(kInts, quads, offsets), kInts, &fetched_[at]);
       } else {
         volatile int* to = &fetched_[at];
-        for (int lane = 0; lane < kLanes; ++lane) to[lane] = quads[places_[at + lane]];
+        for (int lane = 0; lane < kLanes; ++lane) to[lane] = quads[offsets_[at + lane]];
       }
     }
   }
 
-  HWY_INLINE void mix(int first, int count) {
+  HWY_INLINE void interpolate(int first, int count) {
     const auto low_byte = [](Ints bits) HWY_ATTR { return to_floats(bits & all_ints(255)); };
-    const auto between = [](Floats from, Floats to, Floats share)
-                             HWY_ATTR { return hn::MulAdd(to - from, share, from); };
+    const auto between = [](Floats from, Floats to, Floats fraction)
+                             HWY_ATTR { return hn::MulAdd(to - from, fraction, from); };
     for (int at = 0; at < count; at += kLanes) {
       const Ints quad = hn::LoadU(kInts, &fetched_[at]);
       const Floats across = load(&across_[at]);
@@ -192,31 +193,31 @@ class WindowRows {
   /// From a sample's quad to that of one some rows on.
   int ahead_ = static_cast<int>(kRowsAhead * window_.down_y) * image_.pitch +
                static_cast<int>(kRowsAhead * window_.down_x);
-  HWY_ALIGN_MAX std::array<int, kRun> places_;
+  HWY_ALIGN_MAX std::array<int, kRun> offsets_;
   std::array<int, kRun> fetched_;
   std::array<float, kRun> across_;
   std::array<float, kRun> down_;
-  HWY_ALIGN_MAX std::array<float, kMostColumns> first_x_;  ///< Of the window's first row.
-  std::array<float, kMostColumns> first_y_;
-  std::array<float, kMostColumns> latest_;   ///< The last row sampled.
-  std::array<float, kMostColumns> totals_;   ///< Of the rows sampled for this row of the patch.
-  std::array<float, kMostColumns> carried_;  ///< What the patch's last row left of its last.
+  HWY_ALIGN_MAX std::array<float, kMaxColumns> first_x_;  ///< Of the window's first row.
+  std::array<float, kMaxColumns> first_y_;
+  std::array<float, kMaxColumns> latest_;   ///< The last row sampled.
+  std::array<float, kMaxColumns> totals_;   ///< Of the rows sampled for this row of the patch.
+  std::array<float, kMaxColumns> carried_;  ///< What the patch's last row left of its last.
 };
 
 Patch reduce_window(const uint* quads, const SurfImage& image, const SurfWindow& window) {
   const int side = window.side;
-  std::array<int, kSurfPatch> last_columns;
-  std::array<int, kSurfPatch> last_shares;
-  for (int pixel = 0; pixel < kSurfPatch; ++pixel) {
-    last_columns[pixel] = (pixel + 1) * side / kSurfPatch;
-    last_shares[pixel] = (pixel + 1) * side % kSurfPatch;
+  std::array<int, kSurfPatchSide> last_columns;
+  std::array<int, kSurfPatchSide> last_shares;
+  for (int pixel = 0; pixel < kSurfPatchSide; ++pixel) {
+    last_columns[pixel] = (pixel + 1) * side / kSurfPatchSide;
+    last_shares[pixel] = (pixel + 1) * side % kSurfPatchSide;
   }
   WindowRows rows(quads, image, window);
-  std::array<int, kMostColumns> column_sums;
-  std::array<uint, kMostColumns> before;
+  std::array<int, kMaxColumns> column_sums;
+  std::array<uint, kMaxColumns> before;
   std::array<int, kSurfPatchPixels> sums;
   column_sums[side] = 0;
-  for (int row = 0; row < kSurfPatch; ++row) {
+  for (int row = 0; row < kSurfPatchSide; ++row) {
     rows.sum_patch_row(row, column_sums.data());
     // These may wrap, but no pixel's sum does.
     uint total = before[0] = 0;
@@ -224,9 +225,9 @@ Patch reduce_window(const uint* quads, const SurfImage& image, const SurfWindow&
       before[column + 1] = total += column_sums[column];
     }
     uint left = 0;
-    for (int pixel = 0; pixel < kSurfPatch; ++pixel) {
+    for (int pixel = 0; pixel < kSurfPatchSide; ++pixel) {
       const int column = last_columns[pixel];
-      const uint right = before[column] * kSurfPatch + column_sums[column] * last_shares[pixel];
+      const uint right = before[column] * kSurfPatchSide + column_sums[column] * last_shares[pixel];
       sums[row * window.patch_down + pixel * window.patch_across] = static_cast<int>(right - left);
       left = right;
     }
@@ -242,7 +243,7 @@ Patch reduce_window(const uint* quads, const SurfImage& image, const SurfWindow&
 template <bool kExtended>
 void describe_cell_row(const Patch& patch, const SurfTables& tables, int top, float* values) {
   constexpr int kPerCell = kExtended ? 8 : 4;
-  constexpr int kColumns = kSurfPatch - 1;
+  constexpr int kColumns = kSurfPatchSide - 1;
   std::array<float, kColumns + kLanes> column_weights{};
   std::ranges::copy(tables.patch_weight, column_weights.begin());
   std::array<std::array<float, kColumns + kLanes>, kPerCell> column_sums{};
@@ -258,12 +259,12 @@ void describe_cell_row(const Patch& patch, const SurfTables& tables, int top, fl
       add(value + 3, hn::Abs(negative));
     };
     for (int row = top; row < top + 5; ++row) {
-      const float* at = &patch[row * kSurfPatch + column];
-      const Floats falling = load(at + kSurfPatch + 1) - load(at);
-      const Floats rising = load(at + 1) - load(at + kSurfPatch);
+      const float* at = &patch[row * kSurfPatchSide + column];
+      const Floats diagonal = load(at + kSurfPatchSide + 1) - load(at);
+      const Floats antidiagonal = load(at + 1) - load(at + kSurfPatchSide);
       const Floats weight = load(&column_weights[column]) * all(tables.patch_weight[row]);
-      const Floats dx = (falling + rising) * weight;
-      const Floats dy = (falling - rising) * weight;
+      const Floats dx = (diagonal + antidiagonal) * weight;
+      const Floats dy = (diagonal - antidiagonal) * weight;
       if constexpr (kExtended) {
         add_split(0, dx, dy);
         add_split(4, dy, dx);
@@ -284,19 +285,19 @@ void describe_cell_row(const Patch& patch, const SurfTables& tables, int top, fl
 
 }  // namespace
 
-HWY_FLATTEN void describe_one_blob(const SurfLayout& layout, const uint* sums, const uint* quads,
-                                   Keypoint& keypoint, float* descriptor) {
-  const SurfSettings& settings = layout.settings();
+HWY_FLATTEN void describe_one_blob(const SurfLayout& layout, const uint* integral,
+                                   const uint* quads, Keypoint& keypoint, float* descriptor) {
+  const SurfParams& params = layout.params();
   const SurfImage& image = layout.images()[0];
   auto blob = std::bit_cast<KernelKeypoint>(keypoint);
   keypoint.angle = blob.angle =
-      settings.upright != 0 ? kSurfUprightAngle : orient(layout.tables(), image, sums, blob);
-  const Patch patch = reduce_window(quads, image, window_of(blob, settings.upright));
-  const std::span values(descriptor, surf_length(layout.options()));
+      params.upright != 0 ? kSurfUprightAngle : orient(layout.tables(), image, integral, blob);
+  const Patch patch = reduce_window(quads, image, window_of(blob, params.upright));
+  const std::span values(descriptor, surf_descriptor_length(layout.options()));
   for (int cell_row = 0; cell_row < 4; ++cell_row) {
     float* to = &values[cell_row * values.size() / 4];
-    settings.extended != 0 ? describe_cell_row<true>(patch, layout.tables(), 5 * cell_row, to)
-                           : describe_cell_row<false>(patch, layout.tables(), 5 * cell_row, to);
+    params.extended != 0 ? describe_cell_row<true>(patch, layout.tables(), 5 * cell_row, to)
+                         : describe_cell_row<false>(patch, layout.tables(), 5 * cell_row, to);
   }
   const float factor =
       unit_length_factor(std::inner_product(values.begin(), values.end(), values.begin(), 0.0F));
@@ -311,9 +312,9 @@ namespace saccade::detail {
 
 HWY_EXPORT(describe_one_blob);
 
-void describe_blob(const SurfLayout& layout, const uint* sums, const uint* quads,
+void describe_blob(const SurfLayout& layout, const uint* integral, const uint* quads,
                    Keypoint& keypoint, float* descriptor) {
-  HWY_DYNAMIC_DISPATCH(describe_one_blob)(layout, sums, quads, keypoint, descriptor);
+  HWY_DYNAMIC_DISPATCH(describe_one_blob)(layout, integral, quads, keypoint, descriptor);
 }
 
 }  // namespace saccade::detail

@@ -12,20 +12,22 @@ inline constexpr int kCpuSurfSlack = 16;
 
 /// Sums rows `first` to `end` along their length, and fills their quads. A mask has no quads, and
 /// its pixels count as 0 or 1.
-void sum_along_rows(const GreyView& view, int first, int end, int pitch, uint* sums, uint* quads);
-void sum_down_columns(const SurfImage& image, int first, int end, uint* sums);
+void sum_along_rows(const GreyView& view, int first, int end, int pitch, uint* integral,
+                    uint* quads);
+void sum_down_columns(const SurfImage& image, int first, int end, uint* integral);
 
 /// An image's sums with each row's columns sorted by their remainder, so that the cells of a
 /// coarse octave are neighbours in memory.
-struct SurfPhases {
-  const uint* sums;
+struct DeinterleavedIntegral {
+  const uint* integral;
   int pitch;  ///< A multiple of the octave's step.
 };
 
-void find_blobs_in_tile(const SurfLayout& layout, const uint* sums, SurfPhases phases,
-                        SurfTile tile, std::vector<Keypoint>& found);
+void find_blobs_in_tile(const SurfLayout& layout, const uint* integral,
+                        DeinterleavedIntegral deinterleaved, SurfTile tile,
+                        std::vector<Keypoint>& found);
 
-void describe_blob(const SurfLayout& layout, const uint* sums, const uint* quads,
+void describe_blob(const SurfLayout& layout, const uint* integral, const uint* quads,
                    Keypoint& keypoint, float* descriptor);
 
 }  // namespace saccade::detail

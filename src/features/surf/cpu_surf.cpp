@@ -23,7 +23,7 @@ void grow(std::vector<uint>& plane, std::size_t words) {
 void CpuSurf::load(const GreyView& image, const GreyView* mask) {
   layout_.arrange(
       std::array{BatchImage{image.width, image.height, 0, mask != nullptr ? 0 : kNoMask}});
-  grow(sums_, layout_.sum_words());
+  grow(integral_, layout_.integral_words());
   grow(quads_, layout_.quad_words());
   integrate(image, false);
   if (mask != nullptr) integrate(*mask, true);
@@ -31,12 +31,12 @@ void CpuSurf::load(const GreyView& image, const GreyView* mask) {
 
 void CpuSurf::integrate(const GreyView& view, bool is_mask) {
   const SurfImage& image = layout_.images()[0];
-  uint* sums = sums_.data() + (is_mask ? image.mask_sums : image.sums);
+  uint* integral = integral_.data() + (is_mask ? image.mask_integral : image.integral);
   pool_.for_each_run(image.height, kBandRows, [&](int first, int end) {
-    sum_along_rows(view, first, end, image.pitch, sums, is_mask ? nullptr : quads_.data());
+    sum_along_rows(view, first, end, image.pitch, integral, is_mask ? nullptr : quads_.data());
   });
   pool_.for_each_run(image.width + 1, kStripColumns,
-                     [&](int first, int end) { sum_down_columns(image, first, end, sums); });
+                     [&](int first, int end) { sum_down_columns(image, first, end, integral); });
 }
 
 void CpuSurf::search_octave(int octave) {
@@ -44,18 +44,18 @@ void CpuSurf::search_octave(int octave) {
   layout_.add_search_tiles(0, octave, kCpuSurfTileWidth, kCpuSurfTileHeight, tiles_);
   if (tiles_.empty()) return;
   const SurfImage& image = layout_.images()[0];
-  SurfPhases phases{sums_.data(), image.pitch};
+  DeinterleavedIntegral deinterleaved{integral_.data(), image.pitch};
   if (octave > 0) {
     const int step = 1 << octave;
     const int length = divide_up(image.width + 1, step);
-    grow(phases_, static_cast<std::size_t>(length) * step * (image.height + 1));
-    phases = {phases_.data(), length * step};
+    grow(deinterleaved_, static_cast<std::size_t>(length) * step * (image.height + 1));
+    deinterleaved = {deinterleaved_.data(), length * step};
     pool_.for_each_run(image.height + 1, kBandRows, [&](int first, int end) {
       const int width = image.width;
       for (int y = first; y < end; ++y) {
-        const uint* from = &sums_[y * image.pitch];
+        const uint* from = &integral_[y * image.pitch];
         for (int phase = 0; phase < step; ++phase) {
-          uint* to = &phases_[y * phases.pitch + phase * length];
+          uint* to = &deinterleaved_[y * deinterleaved.pitch + phase * length];
           for (int x = phase; x <= width; x += step) *to++ = from[x];
         }
       }
@@ -64,7 +64,8 @@ void CpuSurf::search_octave(int octave) {
   found_by_tile_.resize(std::max(found_by_tile_.size(), tiles_.size()));
   pool_.for_each(static_cast<int>(tiles_.size()), [&](int tile) {
     found_by_tile_[tile].clear();
-    find_blobs_in_tile(layout_, sums_.data(), phases, tiles_[tile], found_by_tile_[tile]);
+    find_blobs_in_tile(layout_, integral_.data(), deinterleaved, tiles_[tile],
+                       found_by_tile_[tile]);
   });
   for (const std::vector<Keypoint>& found : std::span(found_by_tile_).first(tiles_.size())) {
     found_.insert(found_.end(), found.begin(), found.end());
@@ -77,7 +78,7 @@ std::span<const Keypoint> CpuSurf::find() {
   const auto precedes = [](const Keypoint& a, const Keypoint& b) {
     return blob_precedes(std::bit_cast<KernelKeypoint>(a), std::bit_cast<KernelKeypoint>(b));
   };
-  const auto cut = found_.begin() + layout_.kept(found_.size());
+  const auto cut = found_.begin() + layout_.kept_count(found_.size());
   std::nth_element(found_.begin(), cut, found_.end(), precedes);
   std::sort(found_.begin(), cut, precedes);
   return {found_.begin(), cut};
@@ -93,10 +94,10 @@ void CpuSurf::describe(std::span<Keypoint> keypoints, std::span<float> descripto
   std::ranges::sort(order_, {}, [&](int index) {
     return std::pair(static_cast<int>(keypoints[index].y) / (2 * kBandRows), keypoints[index].x);
   });
-  const std::size_t length = surf_length(layout_.options());
+  const std::size_t length = surf_descriptor_length(layout_.options());
   pool_.for_each_run(static_cast<int>(order_.size()), kRunKeypoints, [&](int first, int end) {
     for (const int index : std::span(order_).subspan(first, end - first)) {
-      describe_blob(layout_, sums_.data(), quads_.data(), keypoints[index],
+      describe_blob(layout_, integral_.data(), quads_.data(), keypoints[index],
                     &descriptors[index * length]);
     }
   });

@@ -26,9 +26,9 @@ class CpuSurf {
 
   ThreadPool& pool_;
   SurfLayout layout_;
-  std::vector<uint> sums_;
+  std::vector<uint> integral_;
   std::vector<uint> quads_;
-  std::vector<uint> phases_;
+  std::vector<uint> deinterleaved_;
   std::vector<SurfTile> tiles_;
   std::vector<std::vector<Keypoint>> found_by_tile_;
   std::vector<Keypoint> found_;

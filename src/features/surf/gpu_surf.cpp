@@ -10,8 +10,8 @@ namespace {
 
 // A busy photograph has a blob in about a hundred pixels.
 constexpr int kPixelsPerBlob = 64;
-constexpr int kLeastFirstCapacity = 256;
-constexpr int kMostFirstCapacity = 1 << 17;
+constexpr int kMinInitialCapacity = 256;
+constexpr int kMaxInitialCapacity = 1 << 17;
 
 constexpr Shape kOverBlobs{512, 64};
 
@@ -24,15 +24,15 @@ GpuSurf::GpuSurf(const Stream& stream, const SurfOptions& options)
       batch_(stream),
       images_(stream),
       tiles_(stream),
-      sums_(stream),
+      integral_(stream),
       quads_(stream),
-      tally_(stream),
+      counters_(stream),
       bins_(stream),
       blobs_(stream),
       binned_(stream),
       first_rows_(stream, kSurfMaxImages),
-      site_count_(stream),
-      sites_(stream),
+      keypoint_count_(stream),
+      refs_(stream),
       bands_(stream),
       patches_(stream),
       keypoints_(stream, 1, NewRoom::zeroed),
@@ -43,79 +43,80 @@ GpuSurf::GpuSurf(const Stream& stream, const SurfOptions& options)
 }
 
 void GpuSurf::record_planes(Plan& plan, const Buffer<uchar>& input) {
-  plan.launch_looping(SACCADE_KERNEL(kSurfProgram, clear_blobs), {16}, batch_, tally_, bins_);
+  plan.launch_looping(SACCADE_KERNEL(kSurfProgram, clear_blobs), {16}, batch_, counters_, bins_);
   plan.launch_looping(SACCADE_KERNEL(kSurfProgram, integrate_rows), {2048}, batch_, images_, tiles_,
-                      input, sums_, quads_);
+                      input, integral_, quads_);
   plan.launch_looping(SACCADE_KERNEL(kSurfProgram, integrate_columns), {1024}, batch_, images_,
-                      tiles_, sums_);
+                      tiles_, integral_);
 }
 
 void GpuSurf::record_detect(Plan& plan, const Buffer<uchar>& input) {
-  const SurfSettings& settings = layout_.settings();
+  const SurfParams& params = layout_.params();
   record_planes(plan, input);
   // Tiles differ in cost, so each has a group of its own if it can, for the device to deal out.
-  plan.launch(SACCADE_KERNEL(kSurfProgram, find_blobs), {32 * compute_units_}, settings, tables_,
-              batch_, images_, tiles_, sums_, tally_, bins_, blobs_);
-  plan.launch_looping(SACCADE_KERNEL(kSurfProgram, place_bins), {32}, settings, batch_, tally_,
-                      bins_, counts_, first_rows_, site_count_);
-  plan.launch_looping(SACCADE_KERNEL(kSurfProgram, fill_bins), kOverBlobs, batch_, tally_, blobs_,
-                      bins_, binned_);
-  plan.launch_looping(SACCADE_KERNEL(kSurfProgram, rank_blobs), kOverBlobs, settings, batch_,
-                      tally_, bins_, binned_, first_rows_, keypoints_, signs_, sites_);
+  plan.launch(SACCADE_KERNEL(kSurfProgram, find_blobs), {32 * compute_units_}, params, tables_,
+              batch_, images_, tiles_, integral_, counters_, bins_, blobs_);
+  plan.launch_looping(SACCADE_KERNEL(kSurfProgram, scan_bins), {32}, params, batch_, counters_,
+                      bins_, counts_, first_rows_, keypoint_count_);
+  plan.launch_looping(SACCADE_KERNEL(kSurfProgram, scatter_blobs), kOverBlobs, batch_, counters_,
+                      blobs_, bins_, binned_);
+  plan.launch_looping(SACCADE_KERNEL(kSurfProgram, rank_blobs), kOverBlobs, params, batch_,
+                      counters_, bins_, binned_, first_rows_, keypoints_, signs_, refs_);
   record_description(plan);
-  plan.download(&host_tally_, tally_);
+  plan.download(&host_counters_, counters_);
 }
 
 void GpuSurf::record_describe(Plan& plan, const Buffer<uchar>& input, const Rows* keypoints,
-                              const Rows* sites, const int* site_count) {
+                              const Rows* refs, const int* keypoint_count) {
   plan.upload_rows(keypoints_, keypoints);
-  plan.upload_rows(sites_, sites);
-  plan.upload(site_count_, site_count);
+  plan.upload_rows(refs_, refs);
+  plan.upload(keypoint_count_, keypoint_count);
   record_planes(plan, input);
   record_description(plan);
 }
 
 void GpuSurf::record_description(Plan& plan) {
-  const SurfSettings& settings = layout_.settings();
+  const SurfParams& params = layout_.params();
   if (layout_.options().upright) {
-    plan.launch_looping(SACCADE_KERNEL(kSurfProgram, stand_upright), kOverBlobs, site_count_,
-                        sites_, keypoints_, tally_, bands_);
+    plan.launch_looping(SACCADE_KERNEL(kSurfProgram, set_upright_angles), kOverBlobs,
+                        keypoint_count_, refs_, keypoints_, counters_, bands_);
   } else {
     plan.launch_looping(SACCADE_KERNEL(kSurfProgram, orient_blobs), {4096, kSurfOrientItems},
-                        tables_, images_, sums_, site_count_, sites_, keypoints_, tally_, bands_);
+                        tables_, images_, integral_, keypoint_count_, refs_, keypoints_, counters_,
+                        bands_);
   }
   plan.launch_looping(SACCADE_KERNEL(kSurfProgram, sample_windows), {4096, kSurfSampleItems},
-                      settings, images_, quads_, tally_, bands_, site_count_, sites_, keypoints_,
-                      patches_);
-  plan.launch_looping(SACCADE_KERNEL(kSurfProgram, describe_patches), {2048}, settings, tables_,
-                      site_count_, sites_, patches_, descriptors_);
+                      params, images_, quads_, counters_, bands_, keypoint_count_, refs_,
+                      keypoints_, patches_);
+  plan.launch_looping(SACCADE_KERNEL(kSurfProgram, describe_patches), {2048}, params, tables_,
+                      keypoint_count_, refs_, patches_, descriptors_);
 }
 
 void GpuSurf::prepare(std::span<const BatchImage> images) {
   if (!layout_.arrange(images)) return;
   try {
-    cut_tiles();
+    make_tiles();
     images_.write(layout_.images());
     tiles_.write(host_tiles_);
-    sums_.grow(layout_.sum_words());
+    integral_.grow(layout_.integral_words());
     quads_.grow(layout_.quad_words());
     bins_.grow(images.size() * kSurfBins);
-    reserve_blobs(
-        std::clamp(layout_.quad_words() / kPixelsPerBlob, kLeastFirstCapacity, kMostFirstCapacity));
+    reserve_blobs(std::clamp(layout_.quad_words() / kPixelsPerBlob, kMinInitialCapacity,
+                             kMaxInitialCapacity));
   } catch (...) {
-    layout_.forget();
+    layout_.invalidate();
     throw;
   }
 }
 
-void GpuSurf::cut_tiles() {
+void GpuSurf::make_tiles() {
   const std::span<const SurfImage> images = layout_.images();
   host_batch_.images = static_cast<int>(images.size());
   host_tiles_.clear();
   const auto add_for_planes = [&](const auto& add) {
     for (int image = 0; image < host_batch_.images; ++image) {
       add(image, 0);
-      if (images[image].mask_sums != kNoMask) add(image, 1);
+      if (images[image].mask_integral != kNoMask) add(image, 1);
     }
     return static_cast<int>(host_tiles_.size());
   };
@@ -137,11 +138,11 @@ void GpuSurf::cut_tiles() {
 }
 
 void GpuSurf::reserve_rows(std::size_t rows) {
-  sites_.grow(rows);
-  bands_.grow(rows * kSurfPatch);
+  refs_.grow(rows);
+  bands_.grow(rows * kSurfPatchSide);
   patches_.grow(rows * kSurfPatchPixels);
   keypoints_.grow(rows);
-  descriptors_.grow(rows * surf_length(layout_.options()));
+  descriptors_.grow(rows * surf_descriptor_length(layout_.options()));
   signs_.grow(rows);
 }
 
@@ -149,18 +150,18 @@ void GpuSurf::reserve_blobs(int capacity) {
   capacity = std::max(capacity, host_batch_.capacity);
   blobs_.grow(capacity);
   binned_.grow(capacity);
-  const int most_rows = host_batch_.images * layout_.settings().most;
-  reserve_rows(std::min(capacity, most_rows));
-  SurfBatch batch = host_batch_;
+  const int max_rows = host_batch_.images * layout_.params().max_features;
+  reserve_rows(std::min(capacity, max_rows));
+  SurfBatchParams batch = host_batch_;
   batch.capacity = capacity;
   batch_.write({&batch, 1});
   host_batch_ = batch;
 }
 
-bool GpuSurf::make_room() {
+bool GpuSurf::grow_if_overflowed() {
   for (int image = 0; image < host_batch_.images; ++image) static_cast<void>(count(image));
-  if (host_tally_.blobs <= host_batch_.capacity) return false;
-  reserve_blobs(host_tally_.blobs + host_tally_.blobs / 4);
+  if (host_counters_.blobs <= host_batch_.capacity) return false;
+  reserve_blobs(host_counters_.blobs + host_counters_.blobs / 4);
   return true;
 }
 

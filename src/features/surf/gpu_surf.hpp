@@ -9,7 +9,7 @@
 namespace saccade::detail {
 
 /// One plan serves every size and batch. Nobody knows beforehand how many blobs there will be, so
-/// a plan that detects runs as `do plan.run(); while (surf.make_room());`.
+/// a plan that detects runs as `do plan.run(); while (surf.grow_if_overflowed());`.
 class GpuSurf {
  public:
   GpuSurf(const Stream& stream, const SurfOptions& options);
@@ -17,20 +17,22 @@ class GpuSurf {
   /// Finds and describes the keypoints of the images that lie in `input`. It fills keypoints(),
   /// descriptors(), signs(), first_rows() and counts(), and adds one small download.
   void record_detect(Plan& plan, const Buffer<uchar>& input);
-  /// Uploads keypoints of the first image, and describes the `*site_count` that `sites` lists.
+  /// Uploads keypoints of the first image, and describes the `*keypoint_count` that `refs` lists.
   void record_describe(Plan& plan, const Buffer<uchar>& input, const Rows* keypoints,
-                       const Rows* sites, const int* site_count);
+                       const Rows* refs, const int* keypoint_count);
 
   /// Sets up the next runs for one image or more. It is free unless they differ from the last.
   void prepare(std::span<const BatchImage> images);
   /// Makes room for that many rows of results.
   void reserve_rows(std::size_t rows);
   /// If the last run found more blobs than fit, and so gave none, grows and returns true.
-  bool make_room();
+  bool grow_if_overflowed();
 
   [[nodiscard]] const SurfLayout& layout() const { return layout_; }
   /// How many keypoints the last run gave for an image.
-  [[nodiscard]] int count(int image) const { return layout_.kept(host_tally_.blobs_of[image]); }
+  [[nodiscard]] int count(int image) const {
+    return layout_.kept_count(host_counters_.blobs_of[image]);
+  }
   /// Image n's features start at row first_rows()[n], and there are counts()[n] of them.
   [[nodiscard]] const Buffer<KernelKeypoint>& keypoints() const { return keypoints_; }
   [[nodiscard]] const Buffer<float>& descriptors() const { return descriptors_; }
@@ -41,27 +43,27 @@ class GpuSurf {
  private:
   void record_planes(Plan& plan, const Buffer<uchar>& input);
   void record_description(Plan& plan);
-  void cut_tiles();
+  void make_tiles();
   void reserve_blobs(int capacity);
 
   SurfLayout layout_;
   int compute_units_;
-  SurfBatch host_batch_{};
-  SurfTally host_tally_{};
+  SurfBatchParams host_batch_{};
+  SurfCounters host_counters_{};
   std::vector<SurfTile> host_tiles_;
   Buffer<SurfTables> tables_;
-  Buffer<SurfBatch> batch_;
+  Buffer<SurfBatchParams> batch_;
   Buffer<SurfImage> images_;
   Buffer<SurfTile> tiles_;
-  Buffer<uint> sums_;
+  Buffer<uint> integral_;
   Buffer<uint> quads_;
-  Buffer<SurfTally> tally_;
+  Buffer<SurfCounters> counters_;
   Buffer<int> bins_;
   Buffer<SurfBlob> blobs_;
   Buffer<SurfBlob> binned_;
   Buffer<int> first_rows_;
-  Buffer<int> site_count_;
-  Buffer<SurfSite> sites_;
+  Buffer<int> keypoint_count_;
+  Buffer<SurfKeypointRef> refs_;
   Buffer<int> bands_;
   Buffer<uchar> patches_;
   Buffer<KernelKeypoint> keypoints_;

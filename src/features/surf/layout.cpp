@@ -16,20 +16,20 @@
 namespace saccade::detail {
 namespace {
 
-constexpr int kMaxKept = 1 << 20;
+constexpr int kMaxFeatures = 1 << 20;
 // A smaller keypoint's wavelets have no pixels.
 constexpr float kMinSize = 2;
 // In words. A row then starts on a 32-byte sector.
 constexpr int kRowAlignment = 8;
 
-SurfSettings checked_settings(const SurfOptions& options) {
+SurfParams checked_params(const SurfOptions& options) {
   if (!std::isfinite(options.hessian_threshold) || options.hessian_threshold < 0) {
     throw InvalidArgument(fmt::format("hessian_threshold is {}; give a finite number from 0",
                                       options.hessian_threshold));
   }
   check_range("octaves", options.octaves, 1, kSurfMaxOctaves);
   check_range("layers", options.layers, 1, kSurfMaxLayers);
-  check_range("max_features", options.max_features, 0, kMaxKept);
+  check_range("max_features", options.max_features, 0, kMaxFeatures);
   return {options.hessian_threshold, options.layers, options.extended, options.upright,
           options.max_features > 0 ? options.max_features : kMaxDescriptors};
 }
@@ -40,13 +40,13 @@ SurfFilter make_filter(int octave, int layer) {
   const auto edge = [size](int ninths) { return (2 * ninths * size + 9) / 18; };
   const int box = edge(4) - edge(1);
   return {.size = size,
-          .third = edge(3),
+          .lobe_length = edge(3),
           .inset = edge(2),
           .outer = edge(1),
           .inner = edge(4),
-          .reach = size / 2 >> octave,
-          .straight_factor = 1.0F / static_cast<float>(edge(3) * (edge(7) - edge(2))),
-          .diagonal_factor = 1.0F / static_cast<float>(box * box)};
+          .radius = size / 2 >> octave,
+          .inverse_lobe_area = 1.0F / static_cast<float>(edge(3) * (edge(7) - edge(2))),
+          .inverse_box_area = 1.0F / static_cast<float>(box * box)};
 }
 
 /// As in OpenCV, both middle taps of an even number have the peak's height.
@@ -80,18 +80,18 @@ SurfTables make_tables() {
       tables.wavelet_weight[index++] = weights[x + kRadius] * weights[y + kRadius];
     }
   }
-  std::ranges::copy(gaussian(kSurfPatch - 1, 3.3), tables.patch_weight);
+  std::ranges::copy(gaussian(kSurfPatchSide - 1, 3.3), tables.patch_weight);
   return tables;
 }
 
 }  // namespace
 
 SurfLayout::SurfLayout(const SurfOptions& options)
-    : options_(options), settings_(checked_settings(options)), tables_(make_tables()) {}
+    : options_(options), params_(checked_params(options)), tables_(make_tables()) {}
 
 bool SurfLayout::arrange(std::span<const BatchImage> images) {
   if (std::ranges::equal(images, given_)) return false;
-  forget();
+  invalidate();
   images_.clear();
   int end = 0;
   const auto add_plane = [&end](const SurfImage& image) {
@@ -100,20 +100,20 @@ bool SurfLayout::arrange(std::span<const BatchImage> images) {
   for (const BatchImage& image : images) {
     const int pitch = divide_up(image.width + 1, kRowAlignment) * kRowAlignment;
     images_.push_back({image.width, image.height, pitch, image.first_byte, image.first_mask_byte});
-    images_.back().sums = add_plane(images_.back());
+    images_.back().integral = add_plane(images_.back());
   }
   quad_words_ = end;
   for (SurfImage& image : images_) {
-    image.mask_sums = image.mask_pixels != kNoMask ? add_plane(image) : kNoMask;
+    image.mask_integral = image.mask_pixels != kNoMask ? add_plane(image) : kNoMask;
   }
-  sum_words_ = end;
+  integral_words_ = end;
   given_.assign(images.begin(), images.end());
   return true;
 }
 
 void SurfLayout::add_search_tiles(int image, int octave, int width, int height,
                                   std::vector<SurfTile>& tiles) const {
-  const int margin = tables_.filters[octave][2].reach + 1;
+  const int margin = tables_.filters[octave][2].radius + 1;
   for (int y = margin; y < (images_[image].height >> octave) - margin; y += height) {
     for (int x = margin; x < (images_[image].width >> octave) - margin; x += width) {
       tiles.push_back({image, octave, x, y});
@@ -121,20 +121,20 @@ void SurfLayout::add_search_tiles(int image, int octave, int width, int height,
   }
 }
 
-int SurfLayout::kept(std::size_t blobs) const {
+int SurfLayout::kept_count(std::size_t blobs) const {
   if (options_.max_features == 0 && blobs > kMaxDescriptors) {
     throw LimitExceeded(fmt::format(
         "the image has {} keypoints; the limit is {}, so raise hessian_threshold or set "
         "max_features",
         blobs, kMaxDescriptors));
   }
-  return static_cast<int>(std::min<std::size_t>(blobs, settings_.most));
+  return static_cast<int>(std::min<std::size_t>(blobs, params_.max_features));
 }
 
 bool SurfLayout::can_describe(const Keypoint& keypoint) const {
   const SurfImage& image = images_[0];
-  const auto within = [](float value, double least, double most) {
-    return value >= least && value <= most;
+  const auto within = [](float value, double low, double high) {
+    return value >= low && value <= high;
   };
   if (!within(keypoint.x, -0.5, image.width - 0.5) ||
       !within(keypoint.y, -0.5, image.height - 0.5) ||

@@ -10,7 +10,9 @@
 namespace saccade::detail {
 
 /// The floats in a descriptor.
-inline int surf_length(const SurfOptions& options) { return options.extended ? 128 : 64; }
+inline int surf_descriptor_length(const SurfOptions& options) {
+  return options.extended ? 128 : 64;
+}
 
 class SurfLayout {
  public:
@@ -18,34 +20,34 @@ class SurfLayout {
   explicit SurfLayout(const SurfOptions& options);
 
   [[nodiscard]] const SurfOptions& options() const { return options_; }
-  [[nodiscard]] const SurfSettings& settings() const { return settings_; }
+  [[nodiscard]] const SurfParams& params() const { return params_; }
   [[nodiscard]] const SurfTables& tables() const { return tables_; }
 
   /// Places the planes of all images, and then those of their masks. Returns whether any changed.
   bool arrange(std::span<const BatchImage> images);
   /// Makes the next arrangement count as a change.
-  void forget() { given_.clear(); }
+  void invalidate() { given_.clear(); }
   [[nodiscard]] std::span<const SurfImage> images() const { return images_; }
   [[nodiscard]] int quad_words() const { return quad_words_; }
-  [[nodiscard]] int sum_words() const { return sum_words_; }
+  [[nodiscard]] int integral_words() const { return integral_words_; }
 
   /// Adds the tiles, of that many cells, that cover all that may be a maximum in one octave.
   void add_search_tiles(int image, int octave, int width, int height,
                         std::vector<SurfTile>& tiles) const;
 
   /// How many of an image's blobs are kept. Throws if that is more than a set may hold.
-  [[nodiscard]] int kept(std::size_t blobs) const;
+  [[nodiscard]] int kept_count(std::size_t blobs) const;
   /// For a keypoint given on the first image.
   [[nodiscard]] bool can_describe(const Keypoint& keypoint) const;
 
  private:
   SurfOptions options_;
-  SurfSettings settings_;
+  SurfParams params_;
   SurfTables tables_;
   std::vector<BatchImage> given_;
   std::vector<SurfImage> images_;
   int quad_words_ = 0;
-  int sum_words_ = 0;
+  int integral_words_ = 0;
 };
 
 }  // namespace saccade::detail

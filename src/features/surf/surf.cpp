@@ -15,7 +15,7 @@ namespace detail {
 class SurfBackend {
  public:
   SurfBackend(const Device& device, const SurfOptions& options)
-      : device_(device), results_(device, surf_length(options), Metric::l2) {}
+      : device_(device), results_(device, surf_descriptor_length(options), Metric::l2) {}
   SurfBackend(const SurfBackend&) = delete;
   SurfBackend& operator=(const SurfBackend&) = delete;
   virtual ~SurfBackend() = default;
@@ -37,9 +37,9 @@ class SurfBackend {
     const int count = static_cast<int>(keypoints.size());
     int skipped = 0;
     for (int index = 0; index < count; ++index) {
-      if (!layout.can_describe(keypoints[index])) block.numbers[skipped++] = index;
+      if (!layout.can_describe(keypoints[index])) block.counts_or_indices[skipped++] = index;
     }
-    const std::span<const int> undescribed = block.numbers.first(skipped);
+    const std::span<const int> undescribed = block.counts_or_indices.first(skipped);
     describe_loaded(block, undescribed);
     const std::size_t length = block.shape.length;
     for (const int index : undescribed) {
@@ -55,8 +55,8 @@ class SurfBackend {
   FeaturePool& results() { return results_; }
 
   /// A block that has these keypoints and their signs.
-  FeatureBlock block_with(std::span<const Keypoint> keypoints, std::size_t numbers = 0) {
-    FeatureBlock block = results_.acquire(keypoints.size(), numbers);
+  FeatureBlock block_with(std::span<const Keypoint> keypoints, std::size_t counts_or_indices = 0) {
+    FeatureBlock block = results_.acquire(keypoints.size(), counts_or_indices);
     std::ranges::copy(keypoints, block.keypoints.begin());
     std::ranges::transform(keypoints, block.signs.begin(), [](const Keypoint& keypoint) {
       return static_cast<std::int8_t>(std::clamp(keypoint.sign, -1, 1));
@@ -91,7 +91,8 @@ class SurfOnGpu final : public SurfBackend {
     input_.record_upload(detect_plan_);
     surf_.record_detect(detect_plan_, input_.bytes());
     input_.record_upload(describe_plan_);
-    surf_.record_describe(describe_plan_, input_.bytes(), &given_rows_, &site_rows_, &site_count_);
+    surf_.record_describe(describe_plan_, input_.bytes(), &given_rows_, &ref_rows_,
+                          &keypoint_count_);
     for (Plan* plan : {&detect_plan_, &fetch_plan_, &describe_plan_}) {
       plan->download_bytes(&keypoints_to_, surf_.keypoints());
       plan->download_bytes(&descriptors_to_, surf_.descriptors());
@@ -102,30 +103,31 @@ class SurfOnGpu final : public SurfBackend {
  private:
   // A batch runs in parts of about this many pixels, or of one image.
   static constexpr std::int64_t kPartPixels = 1 << 24;
-  static_assert(GpuImages::kMostImages <= kSurfMaxImages);
+  static_assert(GpuImages::kMaxImages <= kSurfMaxImages);
 
   static std::int64_t pixels_of(const GreyView& image) { return image.width * image.height; }
 
   std::size_t detect_some(std::span<const GreyView> images, std::span<const GreyView> masks,
                           std::span<Features> features) override {
-    const int most = static_cast<int>(std::min<std::size_t>(images.size(), GpuImages::kMostImages));
+    const int max_count =
+        static_cast<int>(std::min<std::size_t>(images.size(), GpuImages::kMaxImages));
     int count = 1;
     std::int64_t pixels = pixels_of(images[0]);
-    while (count < most && pixels + pixels_of(images[count]) <= kPartPixels) {
+    while (count < max_count && pixels + pixels_of(images[count]) <= kPartPixels) {
       pixels += pixels_of(images[count++]);
     }
     surf_.prepare(input_.load(images.first(count), masks));
 
     // A download's length is fixed before the run, so it is a guess from the runs before.
     const auto guess = static_cast<std::size_t>(density_ * static_cast<double>(pixels) * 1.03) + 64;
-    FeatureBlock block = aim_at(results().acquire(std::min(guess, surf_.signs().size()), 0));
+    FeatureBlock block = download_into(results().acquire(std::min(guess, surf_.signs().size()), 0));
     do {
       detect_plan_.run();
-    } while (surf_.make_room());
+    } while (surf_.grow_if_overflowed());
     std::size_t rows = 0;
     for (int image = 0; image < count; ++image) rows += surf_.count(image);
     if (rows > block.keypoints.size()) {
-      block = aim_at(results().acquire(rows, 0));
+      block = download_into(results().acquire(rows, 0));
       fetch_plan_.run();
     }
     density_ = std::max(static_cast<double>(rows) / static_cast<double>(pixels), density_ * 0.95);
@@ -144,19 +146,19 @@ class SurfOnGpu final : public SurfBackend {
   }
 
   void describe_loaded(const FeatureBlock& block, std::span<const int> skipped) override {
-    sites_.clear();
+    refs_.clear();
     for (int row = 0; row < static_cast<int>(block.keypoints.size()); ++row) {
-      if (!std::ranges::binary_search(skipped, row)) sites_.push_back({row, 0});
+      if (!std::ranges::binary_search(skipped, row)) refs_.push_back({row, 0});
     }
-    site_count_ = static_cast<int>(sites_.size());
-    site_rows_ = {sites_.data(), sites_.size() * sizeof(SurfSite)};
+    keypoint_count_ = static_cast<int>(refs_.size());
+    ref_rows_ = {refs_.data(), refs_.size() * sizeof(SurfKeypointRef)};
     given_rows_ = {block.keypoints.data(), block.keypoints.size_bytes()};
     surf_.reserve_rows(block.keypoints.size());
-    aim_at(block);
+    download_into(block);
     describe_plan_.run();
   }
 
-  FeatureBlock aim_at(FeatureBlock block) {
+  FeatureBlock download_into(FeatureBlock block) {
     keypoints_to_ = std::as_writable_bytes(block.keypoints);
     descriptors_to_ = std::as_writable_bytes(block.descriptors);
     signs_to_ = std::as_writable_bytes(block.signs);
@@ -170,9 +172,9 @@ class SurfOnGpu final : public SurfBackend {
   std::span<std::byte> keypoints_to_;
   std::span<std::byte> descriptors_to_;
   std::span<std::byte> signs_to_;
-  std::vector<SurfSite> sites_;
-  int site_count_ = 0;
-  Rows site_rows_;
+  std::vector<SurfKeypointRef> refs_;
+  int keypoint_count_ = 0;
+  Rows ref_rows_;
   Rows given_rows_;
   Plan detect_plan_{stream_};
   Plan fetch_plan_{stream_};

@@ -8,123 +8,129 @@
 BEGIN_SHARED_CODE
 
 // A work-item owns a match.
-KERNEL pair_keypoints(const GLOBAL PairParams* order, const GLOBAL OrbKeypoint* keypoints,
+KERNEL pair_keypoints(const GLOBAL PairParams* params, const GLOBAL OrbKeypoint* keypoints,
                       const GLOBAL MatchRecord* matches, const GLOBAL int* count,
                       GLOBAL PointPair* pairs, GLOBAL float* distances) {
   await_earlier_launches();
   for (int index = global_id(); index < count[0]; index += global_size()) {
     const MatchRecord match = matches[index];
-    pairs[index] = matched_points(keypoints, order->first_row + match.query, match.train);
+    pairs[index] = matched_points(keypoints, params->first_row + match.query, match.train);
     distances[index] = match.distance;
   }
 }
 
 // Leaves the group's sums in `totals`, for all of it. Left as a call, it has the address of
 // `totals` baked in, and PoCL then moves the kernel's array but not this one.
-__attribute__((always_inline)) DEVICE void share_sums(const float* values, int count,
-                                                      LOCAL float* scratch, LOCAL float* totals) {
+__attribute__((always_inline)) DEVICE void broadcast_sums(const float* values, int count,
+                                                          LOCAL float* scratch,
+                                                          LOCAL float* totals) {
   const float total = group_sums(values, count, scratch);
   if (item_id() < count) totals[item_id()] = total;
   group_barrier();
 }
 
 // A group owns a site, and a work-item one node of its patch. One work-item moves the patch.
-KERNEL track_sites(const GLOBAL PairParams* orders, const GLOBAL FitReport* guess,
-                   const GLOBAL uchar* pixels, const GLOBAL OrbKeypoint* keypoints,
-                   const GLOBAL uint* descriptors, const GLOBAL int* counts,
-                   GLOBAL PointPair* results) {
+KERNEL track_patches(const GLOBAL PairParams* params, const GLOBAL FitReport* guess,
+                     const GLOBAL uchar* pixels, const GLOBAL OrbKeypoint* keypoints,
+                     const GLOBAL uint* descriptors, const GLOBAL int* counts,
+                     GLOBAL PointPair* results) {
   await_earlier_launches();
-  LOCAL_STORAGE float scratch[kFirstSums * (kMaxGroupSize + 1)];
-  LOCAL_STORAGE float totals[kFirstSums];
-  LOCAL_STORAGE float greys[kPatchNodes];
-  LOCAL_STORAGE int guide[1];
-  LOCAL_STORAGE Site site;
-  LOCAL_STORAGE Pattern pattern;
-  LOCAL_STORAGE Progress progress;
-  const int node = item_id();
-  if (node == 0) {
-    site = make_site(*orders, guess->map, keypoints, counts[kFirstImage], group_id());
-    if (guess->status != kFitFound) site.is_seen = 0;
-    guide[0] = kNoGuide;
+  LOCAL_STORAGE float scratch[kTemplateSums * (kMaxGroupSize + 1)];
+  LOCAL_STORAGE float totals[kTemplateSums];
+  LOCAL_STORAGE float greys[kPatchSamples];
+  LOCAL_STORAGE int best_key[1];
+  LOCAL_STORAGE PatchPair patches;
+  LOCAL_STORAGE TemplateModel model;
+  LOCAL_STORAGE PatchAlignment alignment;
+  const int sample = item_id();
+  if (sample == 0) {
+    patches = make_patch_pair(*params, guess->map, keypoints, counts[kFirstImage], group_id());
+    if (guess->status != kFitFound) patches.is_usable = 0;
+    best_key[0] = kNoGuidedMatch;
   }
   group_barrier();
 
-  if (site.is_seen) {
-    greys[node] = node_grey(pixels, orders->first, site.first, footprint_of(site.first), node);
-    for (int row = node; row < (site.row >= 0 ? counts[kSecondImage] : 0); row += kPatchNodes) {
-      const int key = guide_key(site.second.origin, site.row, keypoints, descriptors, row);
-      if (key < kNoGuide) atomic_min_int(&guide[0], key);
+  if (patches.is_usable) {
+    greys[sample] =
+        patch_grey(pixels, params->first, patches.first, footprint_of(patches.first), sample);
+    for (int row = sample; row < (patches.row >= 0 ? counts[kSecondImage] : 0);
+         row += kPatchSamples) {
+      const int key =
+          guided_match_key(patches.second.origin, patches.row, keypoints, descriptors, row);
+      if (key < kNoGuidedMatch) atomic_min_int(&best_key[0], key);
     }
   }
   group_barrier();
-  const bool is_used = site.is_seen && is_inner_node(node);
-  const Point terms = is_used ? node_terms(greys, node) : point(0.0f, 0.0f, 0.0f);
-  float first_sums[kFirstSums];
-  UNROLL for (int index = 0; index < kFirstSums; ++index) first_sums[index] = 0.0f;
-  add_first_node(terms, first_sums);
-  share_sums(first_sums, kFirstSums, scratch, totals);
-  if (node == 0) {
-    pattern = make_pattern(totals);
-    site.second.origin = guided_start(site.second.origin, keypoints, guide[0]);
-    site.is_seen = is_distinct(pattern);
-    progress = start_sliding(site);
+  const bool is_used = patches.is_usable && is_inner_sample(sample);
+  const Point terms = is_used ? template_terms(greys, sample) : point(0.0f, 0.0f, 0.0f);
+  float template_sums[kTemplateSums];
+  UNROLL for (int index = 0; index < kTemplateSums; ++index) template_sums[index] = 0.0f;
+  add_template_sample(terms, template_sums);
+  broadcast_sums(template_sums, kTemplateSums, scratch, totals);
+  if (sample == 0) {
+    model = make_template_model(totals);
+    patches.second.origin = guided_start(patches.second.origin, keypoints, best_key[0]);
+    patches.is_usable = is_trackable(model);
+    alignment = start_alignment(patches);
   }
   group_barrier();
 
-  for (int turn = 0; turn < kMaxSlides; ++turn) {
-    if (progress.is_done) break;
-    float sums[kSecondSums];
-    UNROLL for (int index = 0; index < kSecondSums; ++index) sums[index] = 0.0f;
-    const NodeGrid patch = progress.patch;
+  for (int iteration = 0; iteration < kMaxAlignmentSteps; ++iteration) {
+    if (alignment.is_done) break;
+    float sums[kTargetSums];
+    UNROLL for (int index = 0; index < kTargetSums; ++index) sums[index] = 0.0f;
+    const SampleGrid patch = alignment.patch;
     const float grey =
-        is_used ? node_grey(pixels, orders->second, patch, footprint_of(patch), node) : 0.0f;
-    add_second_node(terms, grey, sums);
-    share_sums(sums, kSecondSums, scratch, totals);
-    if (node == turn) progress = slide(pattern, totals, patch);
+        is_used ? patch_grey(pixels, params->second, patch, footprint_of(patch), sample) : 0.0f;
+    add_target_sample(terms, grey, sums);
+    broadcast_sums(sums, kTargetSums, scratch, totals);
+    if (sample == iteration) alignment = lucas_kanade_step(model, totals, patch);
     group_barrier();
   }
-  if (node == 0) results[group_id()] = site_result(orders->second, site, progress);
+  if (sample == 0) results[group_id()] = tracked_points(params->second, patches, alignment);
 }
 
-// One group keeps the tracked pairs, in order. `tally` gets their number, then that of the seen.
-KERNEL keep_tracked(const GLOBAL PointPair* results, GLOBAL PointPair* pairs, GLOBAL int* tally) {
+// One group keeps the tracked pairs, in order. `totals` gets their number, then that of the seen.
+KERNEL compact_tracked(const GLOBAL PointPair* results, GLOBAL PointPair* pairs,
+                       GLOBAL int* totals) {
   await_earlier_launches();
   LOCAL_STORAGE int scratch[kMaxGroupSize];
-  const int one_seen = 1 << 16;
-  const int run = kSites / kMaxGroupSize;
+  const int one_usable = 1 << 16;
+  const int run = kPatchCount / kMaxGroupSize;
   const GLOBAL PointPair* own = results + item_id() * run;
   int counts = 0;
   for (int index = 0; index < run; ++index) {
-    counts += (own[index].x1 >= 0.0f ? 1 : 0) + (own[index].x1 != kSiteUnseen ? one_seen : 0);
+    counts +=
+        (own[index].x1 >= 0.0f ? 1 : 0) + (own[index].x1 != kPatchUntrackable ? one_usable : 0);
   }
   int total = 0;
-  int slot = group_exclusive_scan(counts, scratch, &total) % one_seen;
+  int slot = group_exclusive_scan(counts, scratch, &total) % one_usable;
   for (int index = 0; index < run; ++index) {
     if (own[index].x1 >= 0.0f) pairs[slot++] = own[index];
   }
-  if (item_id() < 2) tally[item_id()] = item_id() == 0 ? total % one_seen : total / one_seen;
+  if (item_id() < 2) totals[item_id()] = item_id() == 0 ? total % one_usable : total / one_usable;
 }
 
 // A work-item owns a pixel of each view.
-KERNEL render_views(const GLOBAL ViewMatchParams* orders, const GLOBAL uchar* pixels,
+KERNEL render_views(const GLOBAL ViewMatchParams* params, const GLOBAL uchar* pixels,
                     GLOBAL uchar* views) {
   await_earlier_launches();
   for (int view = 0; view < kViews; ++view) {
-    const TiltedViewParams order = orders->views[view];
-    const NodeCell footprint = footprint_of(order.pixels);
-    const int width = order.view.width;
-    for (int index = global_id(); index < width * order.view.height; index += global_size()) {
-      views[order.view.first_byte + index] =
-          view_pixel(pixels, &order, footprint, index % width, index / width);
+    const AffineWarpParams affine = params->views[view];
+    const SampleFootprint footprint = footprint_of(affine.grid);
+    const int width = affine.target.width;
+    for (int index = global_id(); index < width * affine.target.height; index += global_size()) {
+      views[affine.target.first_byte + index] =
+          affine_warp_pixel(pixels, &affine, footprint, index % width, index / width);
     }
   }
 }
 
 // A group owns a pair of views, whose matches start every `stride`, and keeps them in order.
-KERNEL place_matches(const GLOBAL ViewMatchParams* order, const GLOBAL OrbKeypoint* keypoints,
-                     int features, const GLOBAL MatchRecord* matches,
-                     const GLOBAL int* match_counts, int stride, GLOBAL PointPair* points,
-                     GLOBAL float* distances, GLOBAL int* counts) {
+KERNEL unwarp_matches(const GLOBAL ViewMatchParams* params, const GLOBAL OrbKeypoint* keypoints,
+                      int features, const GLOBAL MatchRecord* matches,
+                      const GLOBAL int* match_counts, int stride, GLOBAL PointPair* points,
+                      GLOBAL float* distances, GLOBAL int* counts) {
   await_earlier_launches();
   LOCAL_STORAGE int scratch[kMaxGroupSize];
   const int pair = group_id();
@@ -132,13 +138,13 @@ KERNEL place_matches(const GLOBAL ViewMatchParams* order, const GLOBAL OrbKeypoi
   for (int first = 0; first < match_counts[pair]; first += kMaxGroupSize) {
     const int index = min_int(first + item_id(), match_counts[pair] - 1);
     const MatchRecord match = matches[pair * stride + index];
-    PointPair placed;
-    const bool keep =
-        place_match(order, pair, keypoints, features, match, &placed) && index == first + item_id();
+    PointPair unwarped;
+    const bool keep = unwarp_match(params, pair, keypoints, features, match, &unwarped) &&
+                      index == first + item_id();
     int kept = 0;
     const int slot = pair * stride + count + group_exclusive_scan(keep ? 1 : 0, scratch, &kept);
     if (keep) {
-      points[slot] = placed;
+      points[slot] = unwarped;
       distances[slot] = match.distance;
     }
     count += kept;
@@ -147,12 +153,13 @@ KERNEL place_matches(const GLOBAL ViewMatchParams* order, const GLOBAL OrbKeypoi
 }
 
 // A work-item owns a pixel.
-KERNEL warp_image(const GLOBAL WarpParams* orders, const GLOBAL uchar* pixels,
+KERNEL warp_image(const GLOBAL WarpParams* params_buffer, const GLOBAL uchar* pixels,
                   GLOBAL uchar* warped) {
   await_earlier_launches();
-  const WarpParams order = *orders;
-  for (int index = global_id(); index < order.width * order.height; index += global_size()) {
-    warped[index] = warped_pixel(pixels, &order, index % order.width, index / order.width);
+  const WarpParams params = *params_buffer;
+  for (int index = global_id(); index < params.width * params.height; index += global_size()) {
+    warped[index] =
+        perspective_warp_pixel(pixels, &params, index % params.width, index / params.width);
   }
 }
 

@@ -12,18 +12,18 @@ typedef struct {
 
 typedef struct {
   float x, y;
-} Location;
+} ImagePoint;
 
 // Node (u, v) is at origin + u * across + v * down.
 typedef struct {
-  Location origin, across, down;
-} NodeGrid;
+  ImagePoint origin, across, down;
+} SampleGrid;
 
 typedef struct {
-  PackedImage source, view;
-  NodeGrid pixels;  // Where the view's pixels lie in the source.
-} TiltedViewParams;
-ASSERT_SIZE(TiltedViewParams, 48);
+  PackedImage source, target;
+  SampleGrid grid;  // Where the view's pixels lie in the source.
+} AffineWarpParams;
+ASSERT_SIZE(AffineWarpParams, 48);
 
 typedef struct {
   PackedImage source;
@@ -34,24 +34,24 @@ ASSERT_SIZE(WarpParams, 56);
 
 CONSTANT float kMaxTaps = 8.0f;
 
-DEVICE Location place_at(float x, float y) {
-  const Location made = {x, y};
+DEVICE ImagePoint image_point(float x, float y) {
+  const ImagePoint made = {x, y};
   return made;
 }
 
-DEVICE Location node_of(NodeGrid lattice, float u, float v) {
-  return place_at(lattice.origin.x + u * lattice.across.x + v * lattice.down.x,
-                  lattice.origin.y + u * lattice.across.y + v * lattice.down.y);
+DEVICE ImagePoint grid_point(SampleGrid grid, float u, float v) {
+  return image_point(grid.origin.x + u * grid.across.x + v * grid.down.x,
+                     grid.origin.y + u * grid.across.y + v * grid.down.y);
 }
 
 // Whether it is at least `margin` inside the outermost pixels' centres.
-DEVICE bool is_inside(PackedImage image, Location at, Location margin) {
+DEVICE bool is_inside(PackedImage image, ImagePoint at, ImagePoint margin) {
   return at.x >= margin.x && at.x <= (float)(image.width - 1) - margin.x && at.y >= margin.y &&
          at.y <= (float)(image.height - 1) - margin.y;
 }
 
 // Bilinear. The border's pixels go on for ever.
-DEVICE float grey_at(const GLOBAL uchar* pixels, PackedImage image, Location at) {
+DEVICE float sample_bilinear(const GLOBAL uchar* pixels, PackedImage image, ImagePoint at) {
   const float x = fminf(fmaxf(at.x, 0.0f), (float)(image.width - 1));
   const float y = fminf(fmaxf(at.y, 0.0f), (float)(image.height - 1));
   const int left = (int)x;
@@ -65,64 +65,65 @@ DEVICE float grey_at(const GLOBAL uchar* pixels, PackedImage image, Location at)
   return above + (y - (float)top) * (below - above);
 }
 
-DEVICE int taps_along(Location step) {
+DEVICE int taps_along(ImagePoint step) {
   return (int)fminf(0.75f * sqrtf(square(step.x) + square(step.y)) + 1.0f, kMaxTaps);
 }
 
 // The mean over a node's cell, so that a coarse lattice does not alias.
 typedef struct {
-  NodeGrid taps;  // From the node.
+  SampleGrid taps;  // From the node.
   int across, down;
   float weight;
-} NodeCell;
+} SampleFootprint;
 
-DEVICE NodeCell footprint_of(NodeGrid lattice) {
-  const int across = taps_along(lattice.across);
-  const int down = taps_along(lattice.down);
+DEVICE SampleFootprint footprint_of(SampleGrid grid) {
+  const int across = taps_along(grid.across);
+  const int down = taps_along(grid.down);
   const float u = 1.0f / (float)across;
   const float v = 1.0f / (float)down;
-  lattice.origin = place_at(0.0f, 0.0f);
-  const NodeCell footprint = {{node_of(lattice, 0.5f * u - 0.5f, 0.5f * v - 0.5f),
-                               node_of(lattice, u, 0.0f), node_of(lattice, 0.0f, v)},
-                              across,
-                              down,
-                              u * v};
+  grid.origin = image_point(0.0f, 0.0f);
+  const SampleFootprint footprint = {{grid_point(grid, 0.5f * u - 0.5f, 0.5f * v - 0.5f),
+                                      grid_point(grid, u, 0.0f), grid_point(grid, 0.0f, v)},
+                                     across,
+                                     down,
+                                     u * v};
   return footprint;
 }
 
-DEVICE float mean_grey(const GLOBAL uchar* pixels, PackedImage image, NodeCell footprint,
-                       Location node) {
-  footprint.taps.origin.x += node.x;
-  footprint.taps.origin.y += node.y;
+DEVICE float sample_box_filtered(const GLOBAL uchar* pixels, PackedImage image,
+                                 SampleFootprint footprint, ImagePoint sample) {
+  footprint.taps.origin.x += sample.x;
+  footprint.taps.origin.y += sample.y;
   float sum = 0.0f;
   for (int v = 0; v < footprint.down; ++v) {
     for (int u = 0; u < footprint.across; ++u) {
-      sum += grey_at(pixels, image, node_of(footprint.taps, (float)u, (float)v));
+      sum += sample_bilinear(pixels, image, grid_point(footprint.taps, (float)u, (float)v));
     }
   }
   return sum * footprint.weight;
 }
 
 // rintf is a call on some hosts.
-DEVICE uchar nearest_grey(float grey) { return (uchar)(((int)(2.0f * grey) + 1) / 2); }
+DEVICE uchar round_to_grey(float grey) { return (uchar)(((int)(2.0f * grey) + 1) / 2); }
 
-DEVICE uchar view_pixel(const GLOBAL uchar* pixels, const TiltedViewParams* order,
-                        NodeCell footprint, int x, int y) {
-  const Location node = node_of(order->pixels, (float)x, (float)y);
-  return nearest_grey(mean_grey(pixels, order->source, footprint, node));
+DEVICE uchar affine_warp_pixel(const GLOBAL uchar* pixels, const AffineWarpParams* params,
+                               SampleFootprint footprint, int x, int y) {
+  const ImagePoint sample = grid_point(params->grid, (float)x, (float)y);
+  return round_to_grey(sample_box_filtered(pixels, params->source, footprint, sample));
 }
 
 // As (x, y, 1 / w).
-DEVICE Point mapped(PlaneMap map, Location from) {
+DEVICE Point mapped(PlaneMap map, ImagePoint from) {
   const PointPair pair = {from.x, from.y, 0.0f, 0.0f};
   return landing(map, pair);
 }
 
-DEVICE uchar warped_pixel(const GLOBAL uchar* pixels, const WarpParams* order, int x, int y) {
-  const Point landed = mapped(order->map, place_at((float)x, (float)y));
-  const Location at = place_at(landed.x, landed.y);
-  if (!is_inside(order->source, at, place_at(-0.5f, -0.5f))) return 0;
-  return nearest_grey(grey_at(pixels, order->source, at));
+DEVICE uchar perspective_warp_pixel(const GLOBAL uchar* pixels, const WarpParams* params, int x,
+                                    int y) {
+  const Point projected = mapped(params->map, image_point((float)x, (float)y));
+  const ImagePoint at = image_point(projected.x, projected.y);
+  if (!is_inside(params->source, at, image_point(-0.5f, -0.5f))) return 0;
+  return round_to_grey(sample_bilinear(pixels, params->source, at));
 }
 
 END_SHARED_CODE

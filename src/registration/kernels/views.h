@@ -8,33 +8,33 @@
 BEGIN_SHARED_CODE
 
 // The first image's views come first, and each image's first view is the image itself.
-INT_CONSTANT(kViewsOfEach, 19);
-INT_CONSTANT(kViews, 2 * kViewsOfEach);
+INT_CONSTANT(kViewsPerImage, 19);
+INT_CONSTANT(kViews, 2 * kViewsPerImage);
 // Each view is matched with the other image.
 INT_CONSTANT(kViewPairs, kViews - 1);
 
-DEVICE int first_view_of(int pair) { return pair < kViewsOfEach ? pair : 0; }
-DEVICE int second_view_of(int pair) { return max_int(pair + 1, kViewsOfEach); }
+DEVICE int first_view_of(int pair) { return pair < kViewsPerImage ? pair : 0; }
+DEVICE int second_view_of(int pair) { return max_int(pair + 1, kViewsPerImage); }
 
 typedef struct {
-  TiltedViewParams views[kViews];
-  float shrinkage;  // Of the second image's points, so that a fit's threshold holds in its views.
+  AffineWarpParams views[kViews];
+  float downscale;  // Of the second image's points, so that a fit's threshold holds in its views.
 } ViewMatchParams;
 ASSERT_SIZE(ViewMatchParams, 1828);
 
 // Returns whether both points are in their images. Each view has `features` rows of keypoints.
-DEVICE bool place_match(const GLOBAL ViewMatchParams* order, int pair,
-                        const GLOBAL OrbKeypoint* keypoints, int features, MatchRecord match,
-                        PointPair* placed) {
-  const TiltedViewParams first = order->views[first_view_of(pair)];
-  const TiltedViewParams second = order->views[second_view_of(pair)];
+DEVICE bool unwarp_match(const GLOBAL ViewMatchParams* params, int pair,
+                         const GLOBAL OrbKeypoint* keypoints, int features, MatchRecord match,
+                         PointPair* unwarped) {
+  const AffineWarpParams first = params->views[first_view_of(pair)];
+  const AffineWarpParams second = params->views[second_view_of(pair)];
   const OrbKeypoint query = keypoints[first_view_of(pair) * features + match.query];
   const OrbKeypoint train = keypoints[second_view_of(pair) * features + match.train];
-  const Location from = node_of(first.pixels, query.x, query.y);
-  const Location to = node_of(second.pixels, train.x, train.y);
-  const PointPair points = {from.x, from.y, to.x / order->shrinkage, to.y / order->shrinkage};
-  *placed = points;
-  const Location no_margin = place_at(0.0f, 0.0f);
+  const ImagePoint from = grid_point(first.grid, query.x, query.y);
+  const ImagePoint to = grid_point(second.grid, train.x, train.y);
+  const PointPair points = {from.x, from.y, to.x / params->downscale, to.y / params->downscale};
+  *unwarped = points;
+  const ImagePoint no_margin = image_point(0.0f, 0.0f);
   return is_inside(first.source, from, no_margin) && is_inside(second.source, to, no_margin);
 }
 

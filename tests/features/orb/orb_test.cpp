@@ -209,7 +209,7 @@ TEST_P(Orbs, FollowAShiftOfHalfAPixelMoreCloselyWithSubpixel) {
 }
 
 // Any shift between the levels would count twice here. OpenCV's comes to 3 px on the last.
-TEST_P(Orbs, TurnWithTheImageOnEveryLevelWithSubpixel) {
+TEST_P(Orbs, RotateWithTheImageOnEveryLevelWithSubpixel) {
   Grey image = rectangles(400, 300);
   const OrbOptions options{.max_features = 100, .subpixel = true};
   const std::vector<Keypoint> upright = detect(device(), options, image).keypoints;
@@ -270,17 +270,17 @@ TEST_P(TinyOrbs, RunInACallersPlanWithTwoGroups) {
   input.write(bytes);
   detail::GpuOrb orb(stream, options, 2);
   orb.prepare(std::array{detail::OrbImage{70, 56, 0, 70 * 56}});
-  std::vector<detail::OrbSite> sites;
-  sites.reserve(expected.keypoints.size());
+  std::vector<detail::OrbPatchPose> poses;
+  poses.reserve(expected.keypoints.size());
   for (const Keypoint& keypoint : expected.keypoints)
-    sites.push_back(orb.layout().site_of(keypoint));
-  detail::Buffer<detail::OrbSite> site_buffer(stream);
-  site_buffer.write(sites);
+    poses.push_back(orb.layout().patch_pose_of(keypoint));
+  detail::Buffer<detail::OrbPatchPose> pose_buffer(stream);
+  pose_buffer.write(poses);
   const detail::Buffer<detail::uint> described(stream, 20 * detail::kOrbWords);
   detail::Plan plan(stream);
   orb.record_pyramid(plan, input);
   orb.record_detect(plan);
-  orb.record_describe(plan, site_buffer, orb.counts(), described);
+  orb.record_describe(plan, pose_buffer, orb.counts(), described);
   plan.run();
 
   ASSERT_THAT(orb.counts().read(1), ElementsAre(20));

@@ -32,7 +32,7 @@ TEST_P(OrbPitfalls, SmallAndBlackImagesGiveAnEmptyResultOfTheRightShape) {
   EXPECT_EQ(two_levels.keypoints().back().octave, 1);
 }
 
-TEST_P(OrbPitfalls, ChangesOfSizeLeaveNoTraceAndEarlierResultsAlone) {
+TEST_P(OrbPitfalls, SizeChangesAffectNeitherLaterNorEarlierResults) {
   const std::array images{rectangles(640, 480), noise(333, 251), rectangles(640, 480)};
   std::vector<Features> results;
   {
@@ -53,7 +53,7 @@ TEST_P(OrbPitfalls, NoiseGivesTheSameBytesInTheSameOrderEveryTime) {
   for (int run = 1; run < 20; ++run) ASSERT_TRUE(Copied(orb.detect(image.view())) == first);
 }
 
-TEST_P(OrbPitfalls, AnyValueButZeroAllowsAndNoKeypointLiesOnAZero) {
+TEST_P(OrbPitfalls, AnyNonzeroMaskValueAllowsAndNoKeypointLiesOnAZero) {
   const Grey image = noise(200, 160);
   EXPECT_TRUE(detect(device(), {}, image, Grey(200, 160, 1)) == detect(device(), {}, image));
   // Holes of one pixel, which a coarse level's mask can miss, and a large one.
@@ -182,7 +182,7 @@ TEST_P(OrbPitfalls, ObjectsOnFourThreadsEqualTheSerialResults) {
   for (int index = 0; index < 4; ++index) EXPECT_TRUE(results[index] == run(index));
 }
 
-TEST_P(OrbPitfalls, ShortLivesLeaveNothingBehind) {
+TEST_P(OrbPitfalls, ShortLivedObjectsLeakNothing) {
   const Grey black(80, 80);
   expect_lives_leave_nothing(
       device(), [&] { ASSERT_TRUE(detect(device(), {.levels = 2}, black).keypoints.empty()); });

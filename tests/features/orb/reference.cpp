@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "features/orb/settings.hpp"
+#include "features/orb/params.hpp"
 
 namespace saccade::test {
 namespace {

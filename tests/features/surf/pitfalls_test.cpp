@@ -34,7 +34,7 @@ TEST_P(SurfPitfalls, ASmallImageUsesTheFiltersThatFit) {
       are_interchangeable(find_blobs(device(), options, image), reference_blobs(options, image)));
 }
 
-TEST_P(SurfPitfalls, ChangesOfSizeLeaveNoTraceAndEarlierResultsAlone) {
+TEST_P(SurfPitfalls, SizeChangesAffectNeitherLaterNorEarlierResults) {
   const std::array images{rectangles(640, 480), noise(333, 251), rectangles(640, 480)};
   const SurfOptions options{.hessian_threshold = 300, .octaves = 2};
   std::vector<Features> results;
@@ -56,7 +56,7 @@ TEST_P(SurfPitfalls, NoiseGivesTheSameBytesInTheSameOrderEveryTime) {
   for (int run = 1; run < 20; ++run) ASSERT_TRUE(Blobs(surf.detect(image.view())) == first);
 }
 
-TEST_P(SurfPitfalls, AnyValueButZeroAllowsAndNoKeypointLiesOnAZero) {
+TEST_P(SurfPitfalls, AnyNonzeroMaskValueAllowsAndNoKeypointLiesOnAZero) {
   const Grey image = rectangles(200, 160);
   const Blobs all = find_blobs(device(), {}, image);
   Grey mask(200, 160, 1);

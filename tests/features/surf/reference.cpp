@@ -65,21 +65,21 @@ std::optional<Triple> peak_of(const Responses& at) {
     steps[other] += other_by;
     return at(steps[0], steps[1], steps[2]);
   };
-  Triple downhill{};
-  std::array<Triple, 3> curve{};
+  Triple negative_gradient{};
+  std::array<Triple, 3> curvature{};
   for (int a = 0; a < 3; ++a) {
-    downhill[a] = (moved(a, -1) - moved(a, 1)) / 2;
+    negative_gradient[a] = (moved(a, -1) - moved(a, 1)) / 2;
     for (int b = 0; b < 3; ++b) {
-      curve[a][b] = a == b ? moved(a, 1) + moved(a, -1) - 2 * top
-                           : (moved(a, 1, b, 1) - moved(a, 1, b, -1) - moved(a, -1, b, 1) +
-                              moved(a, -1, b, -1)) /
-                                 4;
+      curvature[a][b] = a == b ? moved(a, 1) + moved(a, -1) - 2 * top
+                               : (moved(a, 1, b, 1) - moved(a, 1, b, -1) - moved(a, -1, b, 1) +
+                                  moved(a, -1, b, -1)) /
+                                     4;
     }
   }
-  const double whole = determinant(curve[0], curve[1], curve[2]);
-  const Triple offset{determinant(downhill, curve[1], curve[2]) / whole,
-                      determinant(curve[0], downhill, curve[2]) / whole,
-                      determinant(curve[0], curve[1], downhill) / whole};
+  const double whole = determinant(curvature[0], curvature[1], curvature[2]);
+  const Triple offset{determinant(negative_gradient, curvature[1], curvature[2]) / whole,
+                      determinant(curvature[0], negative_gradient, curvature[2]) / whole,
+                      determinant(curvature[0], curvature[1], negative_gradient) / whole};
   const bool near = std::ranges::all_of(offset, [](double step) { return std::abs(step) <= 1; });
   return near && offset != Triple{} ? std::optional(offset) : std::nullopt;
 }
@@ -123,12 +123,12 @@ void search_octave(const SurfOptions& options, const Grey& image, const Grey& ma
   }
 }
 
-double bell(double x, double y, double sigma) {
+double gaussian(double x, double y, double sigma) {
   return std::exp(-(x * x + y * y) / (2 * sigma * sigma));
 }
 
 /// OpenCV's atan2.
-double degrees_of(double x, double y) {
+double fast_atan2(double x, double y) {
   const double c =
       std::min(std::abs(x), std::abs(y)) / (std::max(std::abs(x), std::abs(y)) + 2e-16);
   double angle = (0.9997878412794807 * c - 0.3258083974640975 * std::pow(c, 3) +
@@ -156,18 +156,18 @@ float angle_of(const Grey& image, const Integral& sums, const Keypoint& keypoint
           sums.mean(x + side / 2, y, right, bottom) - sums.mean(x, y, x + side / 2, bottom);
       const double dy =
           sums.mean(x, y, right, y + side / 2) - sums.mean(x, y + side / 2, right, bottom);
-      const int direction = rounded(degrees_of(dx, dy));
+      const int direction = rounded(fast_atan2(dx, dy));
       for (int sector = 0; sector < 72; ++sector) {
         const int apart = std::abs(direction - 5 * sector);
         if (apart >= 30 && apart <= 330) continue;
-        sectors[sector][0] += dx * bell(i, j, 2.5);
-        sectors[sector][1] += dy * bell(i, j, 2.5);
+        sectors[sector][0] += dx * gaussian(i, j, 2.5);
+        sectors[sector][1] += dy * gaussian(i, j, 2.5);
       }
     }
   }
   const auto [x, y] =
       *std::ranges::max_element(sectors, {}, [](auto sum) { return std::hypot(sum[0], sum[1]); });
-  return static_cast<float>(degrees_of(x, -y));
+  return static_cast<float>(fast_atan2(x, -y));
 }
 
 int sample(const Grey& image, double x, double y) {
@@ -212,14 +212,14 @@ Image<int> patch_of(const Grey& image, const Keypoint& keypoint, float scale, bo
   return patch;
 }
 
-std::vector<float> values_of(const Image<int>& patch, bool extended) {
+std::vector<float> descriptor_of(const Image<int>& patch, bool extended) {
   const int per_cell = extended ? 8 : 4;
   std::vector<float> values(16 * per_cell);
   // OpenCV's Gaussian puts both middle taps at its peak.
   const auto offset = [](int tap) { return tap == 9 || tap == 10 ? 0 : tap - 9.5; };
   for (int y = 0; y < 20; ++y) {
     for (int x = 0; x < 20; ++x) {
-      const auto weight = static_cast<float>(bell(offset(x), offset(y), 3.3));
+      const auto weight = static_cast<float>(gaussian(offset(x), offset(y), 3.3));
       const float dx =
           weight * (patch(x + 1, y) + patch(x + 1, y + 1) - patch(x, y) - patch(x, y + 1));
       const float dy =
@@ -264,7 +264,7 @@ Blobs reference_description(const SurfOptions& options, const Grey& image,
     keypoint.angle = options.upright ? 270 : angle_of(image, sums, keypoint, scale);
     blobs.keypoints.push_back(keypoint);
     blobs.descriptors.push_back(
-        values_of(patch_of(image, keypoint, scale, options.upright), options.extended));
+        descriptor_of(patch_of(image, keypoint, scale, options.upright), options.extended));
   }
   return blobs;
 }

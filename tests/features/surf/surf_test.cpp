@@ -34,7 +34,7 @@ Blobs read_blobs(const std::filesystem::path& path) {
 }
 
 /// Rectangles at two scales, so that every octave has blobs.
-Grey scenery(int width, int height) {
+Grey multiscale_rectangles(int width, int height) {
   const Grey coarse = rectangles(width / 5 + 1, height / 5 + 1);
   Grey image = rectangles(width, height);
   for (int y = 0; y < height; ++y) {
@@ -66,7 +66,7 @@ TEST_P(SurfTest, IsInterchangeableWithOpenCv) {
 }
 
 TEST_P(SurfTest, FollowsTheDefinitionWithEveryOption) {
-  const Grey image = scenery(333, 290);
+  const Grey image = multiscale_rectangles(333, 290);
   for (const SurfOptions& options :
        {SurfOptions{}, SurfOptions{.hessian_threshold = 0, .octaves = 7, .layers = 1},
         SurfOptions{.octaves = 2, .layers = 8, .extended = true},
@@ -79,7 +79,7 @@ TEST_P(SurfTest, FollowsTheDefinitionWithEveryOption) {
 }
 
 TEST_P(SurfTest, AMaskMustAllowHalfOfTheFilter) {
-  const Grey image = scenery(251, 187);
+  const Grey image = multiscale_rectangles(251, 187);
   Grey mask = noise(251, 187, 0, 1);
   paint(mask, 0, 0, 130, 100, 200);
   paint(mask, 60, 40, 15, 90, 0);
@@ -89,7 +89,7 @@ TEST_P(SurfTest, AMaskMustAllowHalfOfTheFilter) {
 
 // Each alone, so that no median hides it. Some windows are enlarged, and some cross the border.
 TEST_P(SurfTest, DescribesGivenKeypointsOfAnySize) {
-  const Grey image = scenery(520, 500);
+  const Grey image = multiscale_rectangles(520, 500);
   for (const bool upright : {false, true}) {
     Surf surf(device(), {.upright = upright});
     for (const float size :
@@ -105,7 +105,8 @@ TEST_P(SurfTest, DescribesGivenKeypointsOfAnySize) {
 }
 
 TEST_P(SurfTest, ABatchEqualsItsImagesOneByOne) {
-  const std::array images{scenery(200, 160), noise(5, 5), noise(131, 77), scenery(200, 160)};
+  const std::array images{multiscale_rectangles(200, 160), noise(5, 5), noise(131, 77),
+                          multiscale_rectangles(200, 160)};
   const Grey mask = noise(131, 77, 0, 9);
   std::vector<View> views;
   std::vector<View> masks;
@@ -128,7 +129,7 @@ TEST_P(SurfTest, ABatchEqualsItsImagesOneByOne) {
 }
 
 TEST_P(SurfTest, ACroppedViewEqualsItsCopy) {
-  const Grey image = scenery(200, 160);
+  const Grey image = multiscale_rectangles(200, 160);
   Grey copy(151, 120);
   for (int y = 0; y < 120; ++y) std::copy_n(&image(7, y + 9), 151, &copy(0, y));
   const Blobs found(Surf(device()).detect(View{&image(7, 9), 151, 120, 200}));
@@ -140,13 +141,13 @@ using SurfOnGpus = BackendTest;
 SACCADE_TEST_ON_GPUS(SurfOnGpus);
 
 TEST_P(SurfOnGpus, AgreeWithTheCpu) {
-  const Grey image = scenery(640, 480);
+  const Grey image = multiscale_rectangles(640, 480);
   EXPECT_TRUE(are_interchangeable(find_blobs(device(), {}, image),
                                   find_blobs(Device({.backend = Backend::cpu}), {}, image)));
 }
 
 TEST_P(SurfOnGpus, AllocateNothingAndWaitOnceInTheSteadyState) {
-  const Grey image = scenery(200, 160);
+  const Grey image = multiscale_rectangles(200, 160);
   Surf surf(device());
   for (int run = 0; run < 3; ++run) surf.detect(image.view());
   const detail::GpuCounters& counters = detail::DeviceContext::of(device())->gpu()->counters();
@@ -158,13 +159,13 @@ TEST_P(SurfOnGpus, AllocateNothingAndWaitOnceInTheSteadyState) {
 }
 
 TEST(SurfOnTheCpu, GivesTheSameBitsOnAnyNumberOfThreads) {
-  const Grey image = scenery(333, 290);
+  const Grey image = multiscale_rectangles(333, 290);
   EXPECT_TRUE(find_blobs(Device({.backend = Backend::cpu, .threads = 1}), {}, image) ==
               find_blobs(Device({.backend = Backend::cpu}), {}, image));
 }
 
 TEST(SurfOnTheCpu, AgreesWithItselfOnEveryInstructionSet) {
-  const Grey image = scenery(251, 187);
+  const Grey image = multiscale_rectangles(251, 187);
   const Device device({.backend = Backend::cpu});
   const Blobs expected = find_blobs(device, {}, image);
   for (const auto target : hwy::SupportedAndGeneratedTargets()) {

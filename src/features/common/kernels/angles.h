@@ -7,7 +7,7 @@ BEGIN_SHARED_CODE
 
 // OpenCV's polynomial for atan2(y, x), from 0 to 360. Descriptors depend on its error of up to
 // 0.01. `ratio` is the smaller of |x| and |y| over the larger, and `steep` is |y| > |x|.
-DEVICE float angle_of_ratio(float ratio, bool steep, bool negative_x, bool negative_y) {
+DEVICE float fast_atan2_of_ratio(float ratio, bool steep, bool negative_x, bool negative_y) {
   const float r2 = ratio * ratio;
   const float slope =
       fmaf(fmaf(fmaf(-2.53972459f, r2, 8.91400051f), r2, -18.6674461f), r2, 57.2836266f);
@@ -18,28 +18,28 @@ DEVICE float angle_of_ratio(float ratio, bool steep, bool negative_x, bool negat
   return fmaf(backwards ? -slope : slope, ratio, (float)base);
 }
 
-INT_CONSTANT(kTurnBits, 22);
+INT_CONSTANT(kRotationBits, 22);
 
-// A cosine and a sine with kTurnBits bits of fraction.
+// A cosine and a sine with kRotationBits bits of fraction.
 typedef struct {
   int cosine, sine;
-} Turn;
+} FixedRotation;
 
 // Taylor's series about the nearest quarter turn, for angles from -360 to 360.
-DEVICE Turn turn_by(float degrees) {
-  const float quarters = rintf(degrees * (1.0f / 90));
-  const float r = fmaf(quarters, -90.0f, degrees) * 0.0174532925f;
+DEVICE FixedRotation fixed_rotation(float degrees) {
+  const float quarter_turns = rintf(degrees * (1.0f / 90));
+  const float r = fmaf(quarter_turns, -90.0f, degrees) * 0.0174532925f;
   const float r2 = r * r;
   const float odd =
       fmaf(fmaf(fmaf(1.0f / 362880, r2, -1.0f / 5040), r2, 1.0f / 120), r2, -1.0f / 6);
   const float even = fmaf(fmaf(fmaf(1.0f / 40320, r2, -1.0f / 720), r2, 1.0f / 24), r2, -0.5f);
-  const int sine = (int)rintf(fmaf(odd * r2, r, r) * (1 << kTurnBits));
-  const int cosine = (int)rintf(fmaf(even, r2, 1.0f) * (1 << kTurnBits));
-  const int sign = ((int)quarters & 2) != 0 ? -1 : 1;
-  Turn turn;
-  turn.cosine = sign * (((int)quarters & 1) != 0 ? -sine : cosine);
-  turn.sine = sign * (((int)quarters & 1) != 0 ? cosine : sine);
-  return turn;
+  const int sine = (int)rintf(fmaf(odd * r2, r, r) * (1 << kRotationBits));
+  const int cosine = (int)rintf(fmaf(even, r2, 1.0f) * (1 << kRotationBits));
+  const int sign = ((int)quarter_turns & 2) != 0 ? -1 : 1;
+  FixedRotation rotation;
+  rotation.cosine = sign * (((int)quarter_turns & 1) != 0 ? -sine : cosine);
+  rotation.sine = sign * (((int)quarter_turns & 1) != 0 ? cosine : sine);
+  return rotation;
 }
 
 END_SHARED_CODE

@@ -11,7 +11,7 @@ BEGIN_SHARED_CODE
 ASSERT_SIZE(long, 8);
 
 // Folds an index into [0, size) without repeating the end pixels.
-DEVICE int mirrored(int index, int size) {
+DEVICE int reflect_101(int index, int size) {
   if (size == 1) return 0;
   while (index < 0 || index >= size) index = index < 0 ? -index : 2 * size - 2 - index;
   return index;
@@ -58,7 +58,7 @@ DEVICE float harris_from_sums(long xx, long yy, long xy) {
 }
 
 // The corner is at least kFastRadius from the border, so at most one pixel is mirrored.
-DEVICE float harris_strength(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* level, int x,
+DEVICE float harris_response(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* level, int x,
                              int y) {
   const int left = x == kFastRadius ? 1 : x - kHarrisRadius;
   const int right = x + kHarrisRadius == level->width ? level->width - 2 : x + kHarrisRadius;
@@ -77,10 +77,10 @@ DEVICE float harris_strength(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel*
   int xy = 0;
   UNROLL for (int j = 1; j < 8; ++j) {
     UNROLL for (int i = 1; i < 8; ++i) {
-      const int falling = block[j + 1][i + 1] - block[j - 1][i - 1];
-      const int rising = block[j - 1][i + 1] - block[j + 1][i - 1];
-      const int gx = 2 * (block[j][i + 1] - block[j][i - 1]) + falling + rising;
-      const int gy = 2 * (block[j + 1][i] - block[j - 1][i]) + falling - rising;
+      const int diagonal = block[j + 1][i + 1] - block[j - 1][i - 1];
+      const int antidiagonal = block[j - 1][i + 1] - block[j + 1][i - 1];
+      const int gx = 2 * (block[j][i + 1] - block[j][i - 1]) + diagonal + antidiagonal;
+      const int gy = 2 * (block[j + 1][i] - block[j - 1][i]) + diagonal - antidiagonal;
       xx += gx * gx;
       yy += gy * gy;
       xy += gx * gy;
@@ -91,29 +91,29 @@ DEVICE float harris_strength(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel*
 
 // Spreading cuts a level into square cells, and each cell into four quarters. Every quarter keeps
 // the largest bid of its corners: the FAST score, and below it the place within the cell.
-INT_CONSTANT(kCellPlaceBits, 11);
-INT_CONSTANT(kMaxCellSide, 1 << kCellPlaceBits);
+INT_CONSTANT(kCellOffsetBits, 11);
+INT_CONSTANT(kMaxCellSide, 1 << kCellOffsetBits);
 
-DEVICE int quarter_index(const GLOBAL OrbLevel* level, int band, OrbCorner corner) {
-  const int column = (corner_x(corner) - band) / (level->cell_side / 2);
-  const int row = (corner_y(corner) - band) / (level->cell_side / 2);
+DEVICE int quadrant_index(const GLOBAL OrbLevel* level, int border, OrbCorner corner) {
+  const int column = (corner_x(corner) - border) / (level->cell_side / 2);
+  const int row = (corner_y(corner) - border) / (level->cell_side / 2);
   return level->cells + 4 * (row / 2 * level->cells_across + column / 2) + row % 2 * 2 + column % 2;
 }
 
-DEVICE int quarter_bid(const GLOBAL OrbLevel* level, int band, OrbCorner corner) {
-  const int right = kMaxCellSide - 1 - (corner_x(corner) - band) % level->cell_side;
-  const int below = kMaxCellSide - 1 - (corner_y(corner) - band) % level->cell_side;
-  return ((int)corner.rank << kCellPlaceBits | below) << kCellPlaceBits | right;
+DEVICE int quadrant_key(const GLOBAL OrbLevel* level, int border, OrbCorner corner) {
+  const int right = kMaxCellSide - 1 - (corner_x(corner) - border) % level->cell_side;
+  const int below = kMaxCellSide - 1 - (corner_y(corner) - border) % level->cell_side;
+  return ((int)corner.rank << kCellOffsetBits | below) << kCellOffsetBits | right;
 }
 
 // 2 for the best corner of a cell, 1 for that of a quarter, else 0.
-DEVICE int spread_tier(const GLOBAL int* quarters, const GLOBAL OrbLevel* level, int band,
+DEVICE int spread_tier(const GLOBAL int* quadrants, const GLOBAL OrbLevel* level, int border,
                        OrbCorner corner) {
-  const int index = quarter_index(level, band, corner);
-  const int bid = quarter_bid(level, band, corner);
-  if (quarters[index] != bid) return 0;
-  const GLOBAL int* cell = quarters + (index - index % 4);
-  return max_int(max_int(cell[0], cell[1]), max_int(cell[2], cell[3])) == bid ? 2 : 1;
+  const int index = quadrant_index(level, border, corner);
+  const int key = quadrant_key(level, border, corner);
+  if (quadrants[index] != key) return 0;
+  const GLOBAL int* cell = quadrants + (index - index % 4);
+  return max_int(max_int(cell[0], cell[1]), max_int(cell[2], cell[3])) == key ? 2 : 1;
 }
 
 // A rank orders by tier and then by strength, and loses nothing: a strength is a whole number
@@ -121,12 +121,12 @@ DEVICE int spread_tier(const GLOBAL int* quarters, const GLOBAL OrbLevel* level,
 INT_CONSTANT(kRankOfZero, 1 << 29);
 INT_CONSTANT(kBitsOfHalf, 126 << 23);
 
-DEVICE uint corner_rank(int tier, float strength) {
-  const int size = strength == 0.0f ? 0 : (int)float_to_bits(fabsf(strength)) - kBitsOfHalf;
-  return (uint)tier << 30 | (uint)(kRankOfZero + (strength < 0.0f ? -size : size));
+DEVICE uint corner_rank(int tier, float response) {
+  const int size = response == 0.0f ? 0 : (int)float_to_bits(fabsf(response)) - kBitsOfHalf;
+  return (uint)tier << 30 | (uint)(kRankOfZero + (response < 0.0f ? -size : size));
 }
 
-DEVICE float strength_of_rank(uint rank) {
+DEVICE float response_of_rank(uint rank) {
   const int size = (int)(rank & 0x3fffffff) - kRankOfZero;
   if (size == 0) return 0.0f;
   return size > 0 ? bits_to_float(kBitsOfHalf + size) : -bits_to_float(kBitsOfHalf - size);
@@ -138,8 +138,8 @@ DEVICE unsigned long corner_key(OrbCorner corner) {
 }
 
 // How many corners go on from the cut by FAST score, ties aside.
-DEVICE int first_cut_count(OrbSettings settings, int quota) {
-  return settings.harris ? 2 * quota : quota;
+DEVICE int preselection_count(OrbParams params, int quota) {
+  return params.harris ? 2 * quota : quota;
 }
 
 // The top of the parabola through three values of which the middle is strictly the largest, in
@@ -153,29 +153,30 @@ DEVICE float image_coordinate(int pixel, int offset, float step) {
   return fmaf((float)(pixel * 256 + 128 + offset), step * (1.0f / 256), -0.5f);
 }
 
-DEVICE bool is_allowed_in_image(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* full, float x,
-                                float y) {
-  const int column = min_int((int)rintf(x), full->width - 1);
-  const int row = min_int((int)rintf(y), full->height - 1);
-  return full->mask == kOrbAbsent || pyramid[full->mask + row * full->pitch + column] != 0;
+DEVICE bool passes_image_mask(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* base_level,
+                              float x, float y) {
+  const int column = min_int((int)rintf(x), base_level->width - 1);
+  const int row = min_int((int)rintf(y), base_level->height - 1);
+  return base_level->mask == kOrbAbsent ||
+         pyramid[base_level->mask + row * base_level->pitch + column] != 0;
 }
 
 // OpenCV asks the level's own mask alone, which can leave a keypoint on a forbidden pixel.
-DEVICE bool is_allowed(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* levels,
-                       const GLOBAL OrbLevel* level, OrbSettings settings, int x, int y) {
+DEVICE bool passes_mask(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* levels,
+                        const GLOBAL OrbLevel* level, OrbParams params, int x, int y) {
   if (level->mask == kOrbAbsent) return true;
   if (pyramid[level->mask + y * level->pitch + x] == 0) return false;
-  return is_allowed_in_image(
-      pyramid, levels + level->full,
-      settings.subpixel ? image_coordinate(x, 0, level->step_x) : (float)x * level->scale,
-      settings.subpixel ? image_coordinate(y, 0, level->step_y) : (float)y * level->scale);
+  return passes_image_mask(
+      pyramid, levels + level->base_level,
+      params.subpixel ? image_coordinate(x, 0, level->step_x) : (float)x * level->scale,
+      params.subpixel ? image_coordinate(y, 0, level->step_y) : (float)y * level->scale);
 }
 
 // The pixels whose FAST contrast refines a position: the corner, left, right, above and below.
 INT_CONSTANT(kCrossPixels, 5);
 
-DEVICE bool is_refined(OrbSettings settings, const GLOBAL OrbLevel* level, OrbCorner corner) {
-  return settings.subpixel && is_inside(level, corner_x(corner), corner_y(corner), kFastRadius + 1);
+DEVICE bool has_subpixel_fit(OrbParams params, const GLOBAL OrbLevel* level, OrbCorner corner) {
+  return params.subpixel && is_inside(level, corner_x(corner), corner_y(corner), kFastRadius + 1);
 }
 
 DEVICE int cross_contrast(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* level,
@@ -185,29 +186,29 @@ DEVICE int cross_contrast(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* le
   return fast_contrast(pyramid + level->pixels + y * level->pitch + x, level->pitch);
 }
 
-// `cross` is read only if the corner is_refined.
+// `cross` is read only if the corner has_subpixel_fit.
 DEVICE OrbKeypoint make_keypoint(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* levels,
-                                 const GLOBAL OrbLevel* level, OrbSettings settings,
-                                 OrbCorner corner, const LOCAL int* cross, float angle) {
+                                 const GLOBAL OrbLevel* level, OrbParams params, OrbCorner corner,
+                                 const LOCAL int* cross, float angle) {
   const float harris_unit = 1.53910108e-17f;  // 1 / (25 (4 * 7 * 255)^4)
   const int x = corner_x(corner);
   const int y = corner_y(corner);
   OrbKeypoint keypoint;
-  keypoint.x = settings.subpixel ? image_coordinate(x, 0, level->step_x) : (float)x * level->scale;
-  keypoint.y = settings.subpixel ? image_coordinate(y, 0, level->step_y) : (float)y * level->scale;
-  if (is_refined(settings, level, corner)) {
+  keypoint.x = params.subpixel ? image_coordinate(x, 0, level->step_x) : (float)x * level->scale;
+  keypoint.y = params.subpixel ? image_coordinate(y, 0, level->step_y) : (float)y * level->scale;
+  if (has_subpixel_fit(params, level, corner)) {
     const float fine_x =
         image_coordinate(x, peak_offset(cross[1], cross[0], cross[2]), level->step_x);
     const float fine_y =
         image_coordinate(y, peak_offset(cross[3], cross[0], cross[4]), level->step_y);
-    if (is_allowed_in_image(pyramid, levels + level->full, fine_x, fine_y)) {
+    if (passes_image_mask(pyramid, levels + level->base_level, fine_x, fine_y)) {
       keypoint.x = fine_x;
       keypoint.y = fine_y;
     }
   }
-  keypoint.size = (float)settings.patch_size * level->scale;
+  keypoint.size = (float)params.patch_size * level->scale;
   keypoint.angle = angle;
-  keypoint.response = strength_of_rank(corner.rank) * (settings.harris ? harris_unit : 1.0f);
+  keypoint.response = response_of_rank(corner.rank) * (params.harris ? harris_unit : 1.0f);
   keypoint.octave = level->octave;
   keypoint.sign = 0;
   return keypoint;

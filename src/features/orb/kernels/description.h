@@ -10,23 +10,24 @@
 BEGIN_SHARED_CODE
 
 INT_CONSTANT(kGroupTeams, kMaxGroupSize / kTeamSize);
-INT_CONSTANT(kLocalReach, 18);      // That of the learned pairs.
-INT_CONSTANT(kLocalHalfPatch, 15);  // A lane for each column.
-INT_CONSTANT(kStripRows, kLocalReach + 1);
-INT_CONSTANT(kPatchColumns, 2 * (kLocalReach + kBlurRadius) + 1);
+INT_CONSTANT(kLocalPatternRadius, 18);  // That of the learned pairs.
+INT_CONSTANT(kLocalHalfPatch, 15);      // A lane for each column.
+INT_CONSTANT(kStripRows, kLocalPatternRadius + 1);
+INT_CONSTANT(kPatchColumns, 2 * (kLocalPatternRadius + kBlurRadius) + 1);
 INT_CONSTANT(kPatchValues, 2 * kStripRows * kPatchColumns);
 
 DEVICE int lane_id(void) { return item_id() % kTeamSize; }
 
-DEVICE bool fits_locally(OrbSettings settings, const GLOBAL OrbLevel* level, int x, int y) {
-  return settings.reach <= kLocalReach && is_inside(level, x, y, kStripRows + kBlurRadius);
+DEVICE bool fits_locally(OrbParams params, const GLOBAL OrbLevel* level, int x, int y) {
+  return params.pattern_radius <= kLocalPatternRadius &&
+         is_inside(level, x, y, kStripRows + kBlurRadius);
 }
 
 // A lane slides down half a column at a time.
 DEVICE void blur_patch(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* level, int x, int y,
                        LOCAL ushort* patch) {
   const int pitch = level->pitch;
-  const int margin = kLocalReach + kBlurRadius;
+  const int margin = kLocalPatternRadius + kBlurRadius;
   const GLOBAL uchar* corner = pyramid + level->pixels + (y - margin) * pitch + x - margin;
   for (int strip = lane_id(); strip < 2 * kPatchColumns; strip += kTeamSize) {
     const int column = strip % kPatchColumns;
@@ -36,23 +37,23 @@ DEVICE void blur_patch(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* level
       pixels[row] = corner[(first_row + row) * pitch + column];
     }
     UNROLL for (int row = 0; row < kStripRows; ++row) {
-      patch[(first_row + row) * kPatchColumns + column] = (ushort)blur_pixels(pixels + row);
+      patch[(first_row + row) * kPatchColumns + column] = (ushort)gaussian7_vertical(pixels + row);
     }
   }
 }
 
-DEVICE uchar byte_from_patch(const LOCAL ushort* patch, const GLOBAL OrbPattern* pattern, Turn turn,
-                             int wta_k) {
+DEVICE uchar byte_from_patch(const LOCAL ushort* patch, const GLOBAL OrbPattern* pattern,
+                             FixedRotation rotation, int wta_k) {
   int byte = 0;
   UNROLL for (int tuple = 0; tuple < 4; ++tuple) {
     int values[kOrbTuplePoints];
     UNROLL for (int point = 0; point < kOrbTuplePoints; ++point) {
       const int at = (tuple * kOrbTuplePoints + point) * kOrbBytes + lane_id();
-      const int column = turned_x(turn, pattern->x[at], pattern->y[at]) + kLocalReach;
-      const int row = turned_y(turn, pattern->x[at], pattern->y[at]) + kLocalReach;
-      int seven[7];
-      UNROLL for (int i = 0; i < 7; ++i) seven[i] = patch[row * kPatchColumns + column + i];
-      values[point] = blur_columns(seven);
+      const int column = rotated_x(rotation, pattern->x[at], pattern->y[at]) + kLocalPatternRadius;
+      const int row = rotated_y(rotation, pattern->x[at], pattern->y[at]) + kLocalPatternRadius;
+      int window[7];
+      UNROLL for (int i = 0; i < 7; ++i) window[i] = patch[row * kPatchColumns + column + i];
+      values[point] = gaussian7_horizontal(window);
     }
     byte |= tuple_bits(wta_k, values[0], values[1], values[2], values[3]) << 2 * tuple;
   }
@@ -60,13 +61,13 @@ DEVICE uchar byte_from_patch(const LOCAL ushort* patch, const GLOBAL OrbPattern*
 }
 
 DEVICE uchar descriptor_byte(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* level,
-                             const GLOBAL OrbPattern* pattern, OrbSettings settings, OrbSite site,
+                             const GLOBAL OrbPattern* pattern, OrbParams params, OrbPatchPose pose,
                              const LOCAL ushort* patch) {
-  const Turn turn = turn_by(site.angle);
-  if (fits_locally(settings, level, site.x, site.y)) {
-    return byte_from_patch(patch, pattern, turn, settings.wta_k);
+  const FixedRotation rotation = fixed_rotation(pose.angle);
+  if (fits_locally(params, level, pose.x, pose.y)) {
+    return byte_from_patch(patch, pattern, rotation, params.wta_k);
   }
-  return byte_from_level(pyramid, level, pattern, settings.wta_k, site, turn, lane_id());
+  return byte_from_level(pyramid, level, pattern, params.wta_k, pose, rotation, lane_id());
 }
 
 // This lane's share of the disc's two moments.
@@ -94,13 +95,13 @@ DEVICE void add_moments(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* leve
 }
 
 // This lane's share of the number of features that come before a slot's in the result.
-DEVICE int count_earlier(const GLOBAL OrbLevel* levels, const GLOBAL int* tallies,
+DEVICE int count_earlier(const GLOBAL OrbLevel* levels, const GLOBAL int* counters,
                          const GLOBAL OrbSlot* slots, OrbSlot slot) {
   const GLOBAL OrbLevel* level = levels + slot.level;
   int earlier = 0;
   if (lane_id() < level->octave)
-    earlier = chosen_count(levels, tallies, slot.level - 1 - lane_id());
-  const int count = chosen_count(levels, tallies, slot.level);
+    earlier = chosen_count(levels, counters, slot.level - 1 - lane_id());
+  const int count = chosen_count(levels, counters, slot.level);
   for (int at = lane_id(); at < count; at += kTeamSize) {
     earlier += corner_key(slots[level->first_slot + at].corner) > corner_key(slot.corner) ? 1 : 0;
   }
@@ -110,81 +111,81 @@ DEVICE int count_earlier(const GLOBAL OrbLevel* levels, const GLOBAL int* tallie
 typedef struct {
   int moment_x, moment_y, earlier;
   int cross[kCrossPixels];
-} TeamNotes;
+} TeamResults;
 
-KERNEL describe_corners(OrbSettings settings, const GLOBAL OrbBatch* batch,
+KERNEL describe_corners(OrbParams params, const GLOBAL OrbBatchParams* batch,
                         const GLOBAL OrbLevel* levels, const GLOBAL OrbPattern* pattern,
-                        const GLOBAL uchar* pyramid, const GLOBAL int* tallies,
+                        const GLOBAL uchar* pyramid, const GLOBAL int* counters,
                         const GLOBAL OrbSlot* slots, GLOBAL OrbKeypoint* keypoints,
                         GLOBAL uint* descriptors) {
   await_earlier_launches();
   LOCAL_STORAGE ushort patches[kGroupTeams * kPatchValues];
-  LOCAL_STORAGE TeamNotes all_notes[kGroupTeams];
+  LOCAL_STORAGE TeamResults all_results[kGroupTeams];
   LOCAL_STORAGE int scratch[kMaxGroupSize];
   const int team = item_id() / kTeamSize;
   LOCAL ushort* patch = patches + team * kPatchValues;
-  LOCAL TeamNotes* notes = all_notes + team;
+  LOCAL TeamResults* team_results = all_results + team;
   for (int first = group_id() * kGroupTeams; first < batch->slots;
        first += group_count() * kGroupTeams) {
     const OrbSlot slot = slots[min_int(first + team, batch->slots - 1)];
-    const bool busy = first + team < batch->slots && slot.level != kOrbAbsent;
+    const bool active = first + team < batch->slots && slot.level != kOrbAbsent;
     const GLOBAL OrbLevel* level = levels + max_int(slot.level, 0);
-    OrbSite site = {slot.level, corner_x(slot.corner), corner_y(slot.corner), 0.0f};
+    OrbPatchPose pose = {slot.level, corner_x(slot.corner), corner_y(slot.corner), 0.0f};
     int moments[2] = {0, 0};
     int earlier = 0;
-    if (busy) {
-      earlier = count_earlier(levels, tallies, slots, slot);
-      add_moments(pyramid, level, pattern, settings.patch_size / 2, site.x, site.y, moments);
-      if (fits_locally(settings, level, site.x, site.y)) {
-        blur_patch(pyramid, level, site.x, site.y, patch);
+    if (active) {
+      earlier = count_earlier(levels, counters, slots, slot);
+      add_moments(pyramid, level, pattern, params.patch_size / 2, pose.x, pose.y, moments);
+      if (fits_locally(params, level, pose.x, pose.y)) {
+        blur_patch(pyramid, level, pose.x, pose.y, patch);
       }
-      if (lane_id() < kCrossPixels && is_refined(settings, level, slot.corner)) {
-        notes->cross[lane_id()] = cross_contrast(pyramid, level, slot.corner, lane_id());
+      if (lane_id() < kCrossPixels && has_subpixel_fit(params, level, slot.corner)) {
+        team_results->cross[lane_id()] = cross_contrast(pyramid, level, slot.corner, lane_id());
       }
     }
     const int moment_x = team_scan(moments[0], scratch);
     const int moment_y = team_scan(moments[1], scratch);
     earlier = team_scan(earlier, scratch);
     if (lane_id() == kTeamSize - 1) {
-      notes->moment_x = moment_x;
-      notes->moment_y = moment_y;
-      notes->earlier = earlier;
+      team_results->moment_x = moment_x;
+      team_results->moment_y = moment_y;
+      team_results->earlier = earlier;
     }
     group_barrier();
-    if (busy) {
-      const int row = level->image * settings.max_features + notes->earlier;
-      site.angle = centroid_angle(notes->moment_x, notes->moment_y);
+    if (active) {
+      const int row = level->image * params.max_features + team_results->earlier;
+      pose.angle = centroid_angle(team_results->moment_x, team_results->moment_y);
       ((GLOBAL uchar*)descriptors)[row * kOrbBytes + lane_id()] =
-          descriptor_byte(pyramid, level, pattern, settings, site, patch);
+          descriptor_byte(pyramid, level, pattern, params, pose, patch);
       if (lane_id() == 0) {
-        keypoints[row] =
-            make_keypoint(pyramid, levels, level, settings, slot.corner, notes->cross, site.angle);
+        keypoints[row] = make_keypoint(pyramid, levels, level, params, slot.corner,
+                                       team_results->cross, pose.angle);
       }
     }
     group_barrier();
   }
 }
 
-KERNEL describe_sites(OrbSettings settings, const GLOBAL OrbLevel* levels,
-                      const GLOBAL OrbPattern* pattern, const GLOBAL uchar* pyramid,
-                      const GLOBAL int* count, const GLOBAL OrbSite* sites,
-                      GLOBAL uint* descriptors) {
+KERNEL describe_keypoints(OrbParams params, const GLOBAL OrbLevel* levels,
+                          const GLOBAL OrbPattern* pattern, const GLOBAL uchar* pyramid,
+                          const GLOBAL int* count, const GLOBAL OrbPatchPose* poses,
+                          GLOBAL uint* descriptors) {
   await_earlier_launches();
   LOCAL_STORAGE ushort patches[kGroupTeams * kPatchValues];
   const int team = item_id() / kTeamSize;
   LOCAL ushort* patch = patches + team * kPatchValues;
   for (int first = group_id() * kGroupTeams; first < *count; first += group_count() * kGroupTeams) {
     const int row = first + team;
-    const OrbSite site = sites[min_int(row, *count - 1)];
-    const bool busy = site.level != kOrbAbsent;
-    const GLOBAL OrbLevel* level = levels + max_int(site.level, 0);
-    if (busy && fits_locally(settings, level, site.x, site.y)) {
-      blur_patch(pyramid, level, site.x, site.y, patch);
+    const OrbPatchPose pose = poses[min_int(row, *count - 1)];
+    const bool active = pose.level != kOrbAbsent;
+    const GLOBAL OrbLevel* level = levels + max_int(pose.level, 0);
+    if (active && fits_locally(params, level, pose.x, pose.y)) {
+      blur_patch(pyramid, level, pose.x, pose.y, patch);
     }
     group_barrier();
     if (row < *count) {
       ((GLOBAL uchar*)descriptors)[row * kOrbBytes + lane_id()] =
-          busy ? descriptor_byte(pyramid, level, pattern, settings, site, patch) : 0;
+          active ? descriptor_byte(pyramid, level, pattern, params, pose, patch) : 0;
     }
     group_barrier();
   }

@@ -18,16 +18,16 @@ INT_CONSTANT(kOrbAbsent, -1);
 typedef struct {
   int levels;
   int max_features;
-  int band;  // No keypoint is nearer to its level's border.
+  int border;  // No keypoint is nearer to its level's border.
   int threshold;
   int harris;
   int spread;
   int subpixel;
   int wta_k;
   int patch_size;
-  int reach;  // No turned point of the pattern is farther from the centre along an axis.
-} OrbSettings;
-ASSERT_SIZE(OrbSettings, 40);
+  int pattern_radius;  // No turned point of the pattern is farther from the centre along an axis.
+} OrbParams;
+ASSERT_SIZE(OrbParams, 40);
 
 // One level of one image. An image's levels are consecutive.
 typedef struct {
@@ -36,7 +36,7 @@ typedef struct {
   int pixels;  // Where they start in the pyramid.
   int mask;    // The same, or kOrbAbsent.
   int image, octave;
-  int full;               // The level that holds the image itself.
+  int base_level;         // The level that holds the image itself.
   int input, input_mask;  // Where that level's pixels start in the input.
   int source;             // The level that the others are resized from.
   int taps;               // `pitch` for the columns, then one for each row.
@@ -52,8 +52,8 @@ ASSERT_SIZE(OrbLevel, 84);
 // A resized pixel mixes source pixel `index` with `weight` 256ths of the next.
 typedef struct {
   ushort index, weight;
-} OrbTap;
-ASSERT_SIZE(OrbTap, 4);
+} ResizeTap;
+ASSERT_SIZE(ResizeTap, 4);
 
 typedef struct {
   uint position;  // y << 16 | x
@@ -66,8 +66,8 @@ typedef struct {
   int level;  // Or kOrbAbsent.
   int x, y;
   float angle;
-} OrbSite;
-ASSERT_SIZE(OrbSite, 16);
+} OrbPatchPose;
+ASSERT_SIZE(OrbPatchPose, 16);
 
 // Point p of tuple t of byte b has the index (4 t + p) * kOrbBytes + b.
 typedef struct {
@@ -94,13 +94,13 @@ typedef struct {
   int cells;
   int slots;
   int first_tile[kOrbCornerStage + 2];  // Of each stage.
-} OrbBatch;
-ASSERT_SIZE(OrbBatch, 148);
+} OrbBatchParams;
+ASSERT_SIZE(OrbBatchParams, 148);
 
 // Each level has this many counters: a histogram of FAST scores, and the lengths of its lists.
-INT_CONSTANT(kTallyFound, kFastScores);
-INT_CONSTANT(kTallyRanked, kFastScores + 1);
-INT_CONSTANT(kTallySize, kFastScores + 2);
+INT_CONSTANT(kFoundCounter, kFastScores);
+INT_CONSTANT(kRankedCounter, kFastScores + 1);
+INT_CONSTANT(kLevelCounters, kFastScores + 2);
 
 DEVICE uint corner_position(int x, int y) { return (uint)y << 16 | (uint)x; }
 DEVICE int corner_x(OrbCorner corner) { return (int)(corner.position & 0xffff); }

@@ -11,29 +11,29 @@ DEVICE float centroid_angle(int moment_x, int moment_y) {
   const int down = max_int(moment_y, -moment_y);
   // A GPU's division of floats is not exact.
   const long ratio = ((long)min_int(across, down) << 24) / max_int(max_int(across, down), 1);
-  return angle_of_ratio((float)(int)ratio * (1.0f / (1 << 24)), down > across, moment_x < 0,
-                        moment_y < 0);
+  return fast_atan2_of_ratio((float)(int)ratio * (1.0f / (1 << 24)), down > across, moment_x < 0,
+                             moment_y < 0);
 }
 
 // What the disc's column `dx` adds to the moments, wherever the disc lies.
 DEVICE void add_column_moments(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* level,
                                const GLOBAL OrbPattern* pattern, int x, int y, int dx,
                                int* moments) {
-  const GLOBAL uchar* column = pyramid + level->pixels + mirrored(x + dx, level->width);
+  const GLOBAL uchar* column = pyramid + level->pixels + reflect_101(x + dx, level->width);
   const int half_height = pattern->disc[max_int(dx, -dx)];  // The disc is its own transpose.
   for (int dy = -half_height; dy <= half_height; ++dy) {
-    const int value = column[mirrored(y + dy, level->height) * level->pitch];
+    const int value = column[reflect_101(y + dy, level->height) * level->pitch];
     moments[0] += dx * value;
     moments[1] += dy * value;
   }
 }
 
-DEVICE int turned_x(Turn turn, int x, int y) {
-  return (x * turn.cosine - y * turn.sine + (1 << (kTurnBits - 1))) >> kTurnBits;
+DEVICE int rotated_x(FixedRotation rotation, int x, int y) {
+  return (x * rotation.cosine - y * rotation.sine + (1 << (kRotationBits - 1))) >> kRotationBits;
 }
 
-DEVICE int turned_y(Turn turn, int x, int y) {
-  return (x * turn.sine + y * turn.cosine + (1 << (kTurnBits - 1))) >> kTurnBits;
+DEVICE int rotated_y(FixedRotation rotation, int x, int y) {
+  return (x * rotation.sine + y * rotation.cosine + (1 << (kRotationBits - 1))) >> kRotationBits;
 }
 
 // The 7x7 Gaussian of sigma 2, first down the columns and then along the rows. Values are in
@@ -46,16 +46,18 @@ INT_CONSTANT(kBlurWeight2, 17180);
 INT_CONSTANT(kBlurWeight3, 9196);
 INT_CONSTANT(kBlurRounding, 131);  // A half, and what eight products lose on average.
 
-DEVICE int blur_pixels(const int* seven) {
-  return (seven[3] * kBlurWeight0 >> 8) + ((seven[2] + seven[4]) * kBlurWeight1 >> 9) +
-         ((seven[1] + seven[5]) * kBlurWeight2 >> 9) + ((seven[0] + seven[6]) * kBlurWeight3 >> 9);
+DEVICE int gaussian7_vertical(const int* window) {
+  return (window[3] * kBlurWeight0 >> 8) + ((window[2] + window[4]) * kBlurWeight1 >> 9) +
+         ((window[1] + window[5]) * kBlurWeight2 >> 9) +
+         ((window[0] + window[6]) * kBlurWeight3 >> 9);
 }
 
-// Takes what blur_pixels gives, and returns a grey level.
-DEVICE int blur_columns(const int* seven) {
-  return ((seven[3] * kBlurWeight0 >> 16) + ((seven[2] + seven[4] + 1) / 2U * kBlurWeight1 >> 16) +
-          ((seven[1] + seven[5] + 1) / 2U * kBlurWeight2 >> 16) +
-          ((seven[0] + seven[6] + 1) / 2U * kBlurWeight3 >> 16) + kBlurRounding) >>
+// Takes what gaussian7_vertical gives, and returns a grey level.
+DEVICE int gaussian7_horizontal(const int* window) {
+  return ((window[3] * kBlurWeight0 >> 16) +
+          ((window[2] + window[4] + 1) / 2U * kBlurWeight1 >> 16) +
+          ((window[1] + window[5] + 1) / 2U * kBlurWeight2 >> 16) +
+          ((window[0] + window[6] + 1) / 2U * kBlurWeight3 >> 16) + kBlurRounding) >>
          8;
 }
 
@@ -63,18 +65,19 @@ DEVICE int blur_columns(const int* seven) {
 DEVICE int blurred_pixel(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* level, int x, int y) {
   const GLOBAL uchar* pixels = pyramid + level->pixels;
   if (!is_inside(level, x, y, 0)) {
-    return pixels[mirrored(y, level->height) * level->pitch + mirrored(x, level->width)];
+    return pixels[reflect_101(y, level->height) * level->pitch + reflect_101(x, level->width)];
   }
   int rows[7];
-  for (int j = 0; j < 7; ++j) rows[j] = mirrored(y + j - kBlurRadius, level->height) * level->pitch;
+  for (int j = 0; j < 7; ++j)
+    rows[j] = reflect_101(y + j - kBlurRadius, level->height) * level->pitch;
   int columns[7];
   for (int i = 0; i < 7; ++i) {
-    const GLOBAL uchar* column = pixels + mirrored(x + i - kBlurRadius, level->width);
-    int seven[7];
-    for (int j = 0; j < 7; ++j) seven[j] = column[rows[j]];
-    columns[i] = blur_pixels(seven);
+    const GLOBAL uchar* column = pixels + reflect_101(x + i - kBlurRadius, level->width);
+    int window[7];
+    for (int j = 0; j < 7; ++j) window[j] = column[rows[j]];
+    columns[i] = gaussian7_vertical(window);
   }
-  return blur_columns(columns);
+  return gaussian7_horizontal(columns);
 }
 
 // Two comparisons, or the index of the brightest of three or four, with OpenCV's rules for ties.
@@ -86,15 +89,15 @@ DEVICE int tuple_bits(int wta_k, int a, int b, int c, int d) {
 
 // One byte of a descriptor, for any patch anywhere: slow, since each sample is blurred alone.
 DEVICE uchar byte_from_level(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* level,
-                             const GLOBAL OrbPattern* pattern, int wta_k, OrbSite site, Turn turn,
-                             int byte) {
+                             const GLOBAL OrbPattern* pattern, int wta_k, OrbPatchPose pose,
+                             FixedRotation rotation, int byte) {
   int bits = 0;
   uint latest = 0;  // The last four samples.
   for (int point = 0; point < kOrbPoints / kOrbBytes; ++point) {
     const int x = pattern->x[point * kOrbBytes + byte];
     const int y = pattern->y[point * kOrbBytes + byte];
-    latest = latest << 8 | (uint)blurred_pixel(pyramid, level, site.x + turned_x(turn, x, y),
-                                               site.y + turned_y(turn, x, y));
+    latest = latest << 8 | (uint)blurred_pixel(pyramid, level, pose.x + rotated_x(rotation, x, y),
+                                               pose.y + rotated_y(rotation, x, y));
     if (point % kOrbTuplePoints != kOrbTuplePoints - 1) continue;
     bits |= tuple_bits(wta_k, latest >> 24, latest >> 16 & 255, latest >> 8 & 255, latest & 255)
             << point / kOrbTuplePoints * 2;

@@ -10,8 +10,8 @@ INT_CONSTANT(kResizeTileWidth, 4 * kTeamSize);
 INT_CONSTANT(kResizeTileHeight, kResizeRows* kMaxGroupSize / kTeamSize);
 
 typedef struct ALIGNED_16 {
-  OrbTap taps[4];
-} OrbFourTaps;
+  ResizeTap taps[4];
+} FourResizeTaps;
 
 DEVICE int tile_column(OrbTile tile) { return tile.x + item_id() % kTeamSize * 4; }
 DEVICE int tile_row(OrbTile tile) { return tile.y + item_id() / kTeamSize * kResizeRows; }
@@ -38,12 +38,13 @@ DEVICE void import_plane(const GLOBAL uchar* from, const GLOBAL OrbLevel* level,
 }
 
 // Also clears what the later kernels count in.
-KERNEL import_images(const GLOBAL OrbBatch* batch, const GLOBAL OrbLevel* levels,
+KERNEL import_images(const GLOBAL OrbBatchParams* batch, const GLOBAL OrbLevel* levels,
                      const GLOBAL OrbTile* tiles, const GLOBAL uchar* input, GLOBAL uchar* pyramid,
-                     GLOBAL int* tallies, GLOBAL int* quarters) {
+                     GLOBAL int* counters, GLOBAL int* quadrants) {
   await_earlier_launches();
-  for (int at = global_id(); at < batch->levels * kTallySize; at += global_size()) tallies[at] = 0;
-  for (int at = global_id(); at < batch->cells; at += global_size()) quarters[at] = 0;
+  for (int at = global_id(); at < batch->levels * kLevelCounters; at += global_size())
+    counters[at] = 0;
+  for (int at = global_id(); at < batch->cells; at += global_size()) quadrants[at] = 0;
   for (int index = group_id(); index < batch->first_tile[1]; index += group_count()) {
     const OrbTile tile = tiles[index];
     const GLOBAL OrbLevel* level = levels + tile.level;
@@ -56,8 +57,8 @@ KERNEL import_images(const GLOBAL OrbBatch* batch, const GLOBAL OrbLevel* levels
   }
 }
 
-DEVICE uint resized_pixel(const GLOBAL uchar* upper, const GLOBAL uchar* lower, OrbTap across,
-                          OrbTap down) {
+DEVICE uint bilinear_resize_pixel(const GLOBAL uchar* upper, const GLOBAL uchar* lower,
+                                  ResizeTap across, ResizeTap down) {
   const int left = across.index;
   const int top = upper[left] * (256 - across.weight) + upper[left + 1] * across.weight;
   const int bottom = lower[left] * (256 - across.weight) + lower[left + 1] * across.weight;
@@ -66,26 +67,26 @@ DEVICE uint resized_pixel(const GLOBAL uchar* upper, const GLOBAL uchar* lower, 
 
 // With `erodes`, only what is wholly white stays above zero.
 DEVICE void resize_plane(const GLOBAL uchar* from, const GLOBAL OrbLevel* source,
-                         const GLOBAL OrbLevel* level, const GLOBAL OrbTap* taps, int x, int y,
+                         const GLOBAL OrbLevel* level, const GLOBAL ResizeTap* taps, int x, int y,
                          bool erodes, GLOBAL uchar* to) {
-  const OrbFourTaps across = *(const GLOBAL OrbFourTaps*)(taps + x);
-  const OrbFourTaps down = *(const GLOBAL OrbFourTaps*)(taps + level->pitch + y);
+  const FourResizeTaps across = *(const GLOBAL FourResizeTaps*)(taps + x);
+  const FourResizeTaps down = *(const GLOBAL FourResizeTaps*)(taps + level->pitch + y);
   uint words[kResizeRows];
   UNROLL for (int row = 0; row < kResizeRows; ++row) {
-    const OrbTap tap = down.taps[row];
+    const ResizeTap tap = down.taps[row];
     const GLOBAL uchar* upper = from + tap.index * source->pitch;
     const GLOBAL uchar* lower = upper + (tap.weight != 0 ? source->pitch : 0);
     words[row] = 0;
     UNROLL for (int byte = 0; byte < 4; ++byte) {
-      const uint value = resized_pixel(upper, lower, across.taps[byte], tap);
+      const uint value = bilinear_resize_pixel(upper, lower, across.taps[byte], tap);
       words[row] |= (erodes && value != 255 ? 0 : value) << 8 * byte;
     }
   }
   store_rows(to, level, x, y, words);
 }
 
-KERNEL resize_levels(const GLOBAL OrbBatch* batch, const GLOBAL OrbLevel* levels,
-                     const GLOBAL OrbTile* tiles, const GLOBAL OrbTap* taps, int stage,
+KERNEL resize_levels(const GLOBAL OrbBatchParams* batch, const GLOBAL OrbLevel* levels,
+                     const GLOBAL OrbTile* tiles, const GLOBAL ResizeTap* taps, int stage,
                      GLOBAL uchar* pyramid) {
   await_earlier_launches();
   const int end = batch->first_tile[stage + 1];
@@ -100,7 +101,7 @@ KERNEL resize_levels(const GLOBAL OrbBatch* batch, const GLOBAL OrbLevel* levels
                  pyramid + level->pixels);
     if (level->mask == kOrbAbsent) continue;
     resize_plane(pyramid + source->mask, source, level, taps + level->taps, x, y,
-                 tile.level > level->full, pyramid + level->mask);
+                 tile.level > level->base_level, pyramid + level->mask);
   }
 }
 

@@ -14,8 +14,8 @@ ASSERT_SIZE(OrbSlot, 12);
 
 typedef struct {
   int bin;
-  int wanted;  // How many of that bin are.
-  int spare;   // How many are not.
+  int wanted;   // How many of that bin are.
+  int surplus;  // How many are not.
 } HistogramCut;
 
 DEVICE int item_bin(void) { return kMaxGroupSize - 1 - item_id(); }
@@ -27,25 +27,26 @@ DEVICE void cut_histogram(int count, int wanted, LOCAL int* scratch, LOCAL Histo
   if (left > 0 && (count >= left || item_bin() == 0)) {
     cut->bin = item_bin();
     cut->wanted = left;
-    cut->spare = count - left;
+    cut->surplus = count - left;
   }
   group_barrier();
 }
 
 // The cut by FAST score. The groups share out the levels, and a work-item owns one corner.
-KERNEL rank_corners(OrbSettings settings, const GLOBAL OrbBatch* batch,
+KERNEL rank_corners(OrbParams params, const GLOBAL OrbBatchParams* batch,
                     const GLOBAL OrbLevel* levels, const GLOBAL uchar* pyramid,
-                    const GLOBAL int* quarters, const GLOBAL OrbCorner* found, GLOBAL int* tallies,
-                    GLOBAL OrbCorner* ranked) {
+                    const GLOBAL int* quadrants, const GLOBAL OrbCorner* found,
+                    GLOBAL int* counters, GLOBAL OrbCorner* ranked) {
   await_earlier_launches();
   LOCAL_STORAGE int scratch[kMaxGroupSize];
   LOCAL_STORAGE HistogramCut cut;
   const int parts = max_int(group_count() / batch->levels, 1);
   for (int unit = group_id(); unit < batch->levels * parts; unit += group_count()) {
     const GLOBAL OrbLevel* level = levels + unit % batch->levels;
-    GLOBAL int* tally = tallies + unit % batch->levels * kTallySize;
-    const int count = tally[kTallyFound];
-    cut_histogram(tally[item_bin()], first_cut_count(settings, level->quota), scratch, &cut);
+    GLOBAL int* level_counters = counters + unit % batch->levels * kLevelCounters;
+    const int count = level_counters[kFoundCounter];
+    cut_histogram(level_counters[item_bin()], preselection_count(params, level->quota), scratch,
+                  &cut);
     const int step = parts * kMaxGroupSize;
     for (int at = unit / batch->levels * kMaxGroupSize + item_id(); at < count; at += step) {
       // Most corners are cut. Each lane looks for one that is not, so that all score together.
@@ -53,26 +54,25 @@ KERNEL rank_corners(OrbSettings settings, const GLOBAL OrbBatch* batch,
       int tier = 0;
       for (; at < count; at += step) {
         corner = found[level->corners + at];
-        tier = settings.spread ? spread_tier(quarters, level, settings.band, corner) : 0;
+        tier = params.spread ? spread_tier(quadrants, level, params.border, corner) : 0;
         if (tier > 0 || (int)corner.rank >= cut.bin) break;
       }
       if (at >= count) break;
       corner.rank = corner_rank(
-          tier, settings.harris
-                    ? harris_strength(pyramid, level, corner_x(corner), corner_y(corner))
-                    : (float)corner.rank);
-      ranked[level->corners + atomic_add_int(tally + kTallyRanked, 1)] = corner;
+          tier, params.harris ? harris_response(pyramid, level, corner_x(corner), corner_y(corner))
+                              : (float)corner.rank);
+      ranked[level->corners + atomic_add_int(level_counters + kRankedCounter, 1)] = corner;
     }
   }
 }
 
-DEVICE int chosen_count(const GLOBAL OrbLevel* levels, const GLOBAL int* tallies, int level) {
-  return min_int(levels[level].quota, tallies[level * kTallySize + kTallyRanked]);
+DEVICE int chosen_count(const GLOBAL OrbLevel* levels, const GLOBAL int* counters, int level) {
+  return min_int(levels[level].quota, counters[level * kLevelCounters + kRankedCounter]);
 }
 
 // The cut by rank, which finds the last key to keep a byte at a time. A group owns a level.
-KERNEL choose_corners(OrbSettings settings, const GLOBAL OrbBatch* batch,
-                      const GLOBAL OrbLevel* levels, const GLOBAL int* tallies,
+KERNEL choose_corners(OrbParams params, const GLOBAL OrbBatchParams* batch,
+                      const GLOBAL OrbLevel* levels, const GLOBAL int* counters,
                       const GLOBAL OrbCorner* ranked, GLOBAL OrbSlot* slots, GLOBAL int* counts) {
   await_earlier_launches();
   LOCAL_STORAGE int scratch[kMaxGroupSize];
@@ -82,32 +82,32 @@ KERNEL choose_corners(OrbSettings settings, const GLOBAL OrbBatch* batch,
   for (int index = group_id(); index < batch->levels; index += group_count()) {
     const GLOBAL OrbLevel* level = levels + index;
     const GLOBAL OrbCorner* corners = ranked + level->corners;
-    const int count = tallies[index * kTallySize + kTallyRanked];
-    unsigned long least_key = 0;
+    const int count = counters[index * kLevelCounters + kRankedCounter];
+    unsigned long min_key = 0;
     int wanted = level->quota;
     int shift = 64;
-    int spare;
+    int surplus;
     do {
       histogram[item_id()] = 0;
       group_barrier();
       shift -= 8;
       for (int at = item_id(); at < count; at += kMaxGroupSize) {
-        const unsigned long differing = (corner_key(corners[at]) ^ least_key) >> shift;
+        const unsigned long differing = (corner_key(corners[at]) ^ min_key) >> shift;
         if (differing < 256) atomic_add_int(histogram + differing, 1);
       }
       if (item_id() == 0) filled = 0;
       group_barrier();
       cut_histogram(histogram[item_bin()], wanted, scratch, &cut);
-      least_key |= (unsigned long)cut.bin << shift;
+      min_key |= (unsigned long)cut.bin << shift;
       wanted = cut.wanted;
-      spare = cut.spare;
-    } while (spare > 0);
+      surplus = cut.surplus;
+    } while (surplus > 0);
 
     OrbSlot slot;
     slot.level = index;
     for (int at = item_id(); at < count; at += kMaxGroupSize) {
       slot.corner = corners[at];
-      if (corner_key(slot.corner) < least_key) continue;
+      if (corner_key(slot.corner) < min_key) continue;
       slots[level->first_slot + atomic_add_int(&filled, 1)] = slot;
     }
     for (int at = count + item_id(); at < level->quota; at += kMaxGroupSize) {
@@ -115,8 +115,8 @@ KERNEL choose_corners(OrbSettings settings, const GLOBAL OrbBatch* batch,
     }
     if (level->octave == 0 && item_id() == 0) {
       int total = 0;
-      for (int octave = 0; octave < settings.levels; ++octave) {
-        total += chosen_count(levels, tallies, index + octave);
+      for (int octave = 0; octave < params.levels; ++octave) {
+        total += chosen_count(levels, counters, index + octave);
       }
       counts[level->image] = total;
     }

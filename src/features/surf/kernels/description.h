@@ -9,57 +9,60 @@ INT_CONSTANT(kSurfOrientItems, 128);
 INT_CONSTANT(kSurfSampleItems, 64);
 
 // A window costs its side squared, so a large one is cut into bands of this many patch rows.
-// A band is known by its site times kSurfPatch, plus its first row.
+// A band is known by its site times kSurfPatchSide, plus its first row.
 DEVICE int band_rows(int side) { return side <= 96 ? 21 : side <= 192 ? 7 : side <= 320 ? 3 : 1; }
 
 // Long bands fill the list from its front, and are done first. Short ones fill it from its back.
-DEVICE void add_bands(int site, int site_count, float size, GLOBAL SurfTally* tally,
+DEVICE void add_bands(int ref, int keypoint_count, float size, GLOBAL SurfCounters* counters,
                       GLOBAL int* bands) {
   const int side = window_side(size);
   const int rows = band_rows(side);
-  int place = side > kSurfSampleItems
-                  ? atomic_add_int(&tally->long_bands, kSurfPatch / rows)
-                  : site_count * kSurfPatch - 1 - atomic_add_int(&tally->short_bands, 1);
-  for (int row = 0; row < kSurfPatch; row += rows) bands[place++] = site * kSurfPatch + row;
+  int position =
+      side > kSurfSampleItems
+          ? atomic_add_int(&counters->long_bands, kSurfPatchSide / rows)
+          : keypoint_count * kSurfPatchSide - 1 - atomic_add_int(&counters->short_bands, 1);
+  for (int row = 0; row < kSurfPatchSide; row += rows)
+    bands[position++] = ref * kSurfPatchSide + row;
 }
 
 // Gives -1 once all are taken.
-DEVICE int take_band(int site_count, GLOBAL SurfTally* tally, const GLOBAL int* bands) {
-  const int turn = atomic_add_int(&tally->bands_taken, 1);
-  const int short_turn = turn - tally->long_bands;
-  if (short_turn >= tally->short_bands) return -1;
-  return bands[short_turn < 0 ? turn : site_count * kSurfPatch - 1 - short_turn];
+DEVICE int take_band(int keypoint_count, GLOBAL SurfCounters* counters, const GLOBAL int* bands) {
+  const int ticket = atomic_add_int(&counters->bands_taken, 1);
+  const int short_ticket = ticket - counters->long_bands;
+  if (short_ticket >= counters->short_bands) return -1;
+  return bands[short_ticket < 0 ? ticket : keypoint_count * kSurfPatchSide - 1 - short_ticket];
 }
 
 // A work-item owns a keypoint.
-KERNEL stand_upright(const GLOBAL int* site_count, const GLOBAL SurfSite* sites,
-                     GLOBAL KernelKeypoint* keypoints, GLOBAL SurfTally* tally, GLOBAL int* bands) {
+KERNEL set_upright_angles(const GLOBAL int* keypoint_count, const GLOBAL SurfKeypointRef* refs,
+                          GLOBAL KernelKeypoint* keypoints, GLOBAL SurfCounters* counters,
+                          GLOBAL int* bands) {
   await_earlier_launches();
-  for (int index = global_id(); index < *site_count; index += global_size()) {
-    GLOBAL KernelKeypoint* keypoint = keypoints + sites[index].row;
+  for (int index = global_id(); index < *keypoint_count; index += global_size()) {
+    GLOBAL KernelKeypoint* keypoint = keypoints + refs[index].row;
     keypoint->angle = kSurfUprightAngle;
-    add_bands(index, *site_count, keypoint->size, tally, bands);
+    add_bands(index, *keypoint_count, keypoint->size, counters, bands);
   }
 }
 
 // A group owns a keypoint, and a work-item first a wavelet and then a sector.
 KERNEL orient_blobs(const GLOBAL SurfTables* tables, const GLOBAL SurfImage* images,
-                    const GLOBAL uint* sums, const GLOBAL int* site_count,
-                    const GLOBAL SurfSite* sites, GLOBAL KernelKeypoint* keypoints,
-                    GLOBAL SurfTally* tally, GLOBAL int* bands) {
+                    const GLOBAL uint* integral, const GLOBAL int* keypoint_count,
+                    const GLOBAL SurfKeypointRef* refs, GLOBAL KernelKeypoint* keypoints,
+                    GLOBAL SurfCounters* counters, GLOBAL int* bands) {
   await_earlier_launches();
   // x, y, x, y and so on. Bins at the ends stand twice, so that no sector wraps.
-  LOCAL_STORAGE int votes[2 * (kSurfAngleBins + 2 * kSurfSectorReach)];
+  LOCAL_STORAGE int votes[2 * (kSurfAngleBins + 2 * kSurfSectorRadius)];
   LOCAL_STORAGE int strongest;
   LOCAL_STORAGE int winner;
-  for (int index = group_id(); index < *site_count; index += group_count()) {
-    const SurfSite site = sites[index];
-    const SurfImage image = images[site.image];
+  for (int index = group_id(); index < *keypoint_count; index += group_count()) {
+    const SurfKeypointRef ref = refs[index];
+    const SurfImage image = images[ref.image];
     KernelKeypoint keypoint;
-    keypoint.x = keypoints[site.row].x;
-    keypoint.y = keypoints[site.row].y;
-    keypoint.size = keypoints[site.row].size;
-    for (int i = item_id(); i < 2 * (kSurfAngleBins + 2 * kSurfSectorReach);
+    keypoint.x = keypoints[ref.row].x;
+    keypoint.y = keypoints[ref.row].y;
+    keypoint.size = keypoints[ref.row].size;
+    for (int i = item_id(); i < 2 * (kSurfAngleBins + 2 * kSurfSectorRadius);
          i += kSurfOrientItems) {
       votes[i] = 0;
     }
@@ -74,12 +77,12 @@ KERNEL orient_blobs(const GLOBAL SurfTables* tables, const GLOBAL SurfImage* ima
                            ? wavelet_corner(tables, item_id(), image, keypoint, scale, side)
                            : -1;
     if (corner >= 0) {
-      const SurfSlope slope = wavelet_slope(sums, image.sums + corner, image.pitch, side);
+      const HaarResponse haar = haar_response(integral, image.integral + corner, image.pitch, side);
       const float weight = tables->wavelet_weight[item_id()] * vote_scale(side);
-      for (int bin = (bin_of_slope(slope) + kSurfSectorReach) % kSurfAngleBins;
-           bin < kSurfAngleBins + 2 * kSurfSectorReach; bin += kSurfAngleBins) {
-        atomic_add_int(&votes[2 * bin], weighted_vote(slope.x, weight));
-        atomic_add_int(&votes[2 * bin + 1], weighted_vote(slope.y, weight));
+      for (int bin = (orientation_bin(haar) + kSurfSectorRadius) % kSurfAngleBins;
+           bin < kSurfAngleBins + 2 * kSurfSectorRadius; bin += kSurfAngleBins) {
+        atomic_add_int(&votes[2 * bin], weighted_vote(haar.x, weight));
+        atomic_add_int(&votes[2 * bin + 1], weighted_vote(haar.y, weight));
       }
     }
     group_barrier();
@@ -87,7 +90,7 @@ KERNEL orient_blobs(const GLOBAL SurfTables* tables, const GLOBAL SurfImage* ima
     int y = 0;
     int strength = -1;
     if (item_id() < kSurfSectors) {
-      UNROLL for (int i = 0; i <= 2 * kSurfSectorReach; ++i) {
+      UNROLL for (int i = 0; i <= 2 * kSurfSectorRadius; ++i) {
         x += votes[2 * (2 * item_id() + i)];
         y += votes[2 * (2 * item_id() + i) + 1];
       }
@@ -98,14 +101,14 @@ KERNEL orient_blobs(const GLOBAL SurfTables* tables, const GLOBAL SurfImage* ima
     if (strength == strongest) atomic_min_int(&winner, item_id());
     group_barrier();
     if (item_id() == winner) {
-      keypoints[site.row].angle = direction_of(x, -y);
-      add_bands(index, *site_count, keypoint.size, tally, bands);
+      keypoints[ref.row].angle = direction_of(x, -y);
+      add_bands(index, *keypoint_count, keypoint.size, counters, bands);
     }
   }
 }
 
-DEVICE float mix_scaled(float from, float to, float to_scale, float share) {
-  return fmaf(fmaf(to, to_scale, -from), share, from);
+DEVICE float lerp_scaled(float from, float to, float to_scale, float fraction) {
+  return fmaf(fmaf(to, to_scale, -from), fraction, from);
 }
 
 // Bilinear, and rounded to a grey level. Past the centres of the outer pixels, it is the nearest.
@@ -118,13 +121,13 @@ DEVICE int window_sample(const GLOBAL uint* quads, SurfImage image, float x, flo
   }
   const int column = (int)x;
   const int row = (int)y;
-  const uint quad = quads[(uint)(image.sums + row * image.pitch + column)];
+  const uint quad = quads[(uint)(image.integral + row * image.pitch + column)];
   // Bytes stay in place, and the multiplications scale them.
   const float across = x - (float)column;
-  const float upper = mix_scaled((float)(quad & 0xffU), (float)(quad & 0xff00U), 0x1p-8f, across);
+  const float upper = lerp_scaled((float)(quad & 0xffU), (float)(quad & 0xff00U), 0x1p-8f, across);
   const float lower =
-      mix_scaled((float)(quad & 0xff0000U), (float)(quad & 0xff000000U), 0x1p-8f, across);
-  const float value = mix_scaled(upper, lower, 0x1p-16f, y - (float)row);
+      lerp_scaled((float)(quad & 0xff0000U), (float)(quad & 0xff000000U), 0x1p-8f, across);
+  const float value = lerp_scaled(upper, lower, 0x1p-16f, y - (float)row);
   return (int)(float_to_bits(value + kSurfRoundingBias) - float_to_bits(kSurfRoundingBias));
 }
 
@@ -134,18 +137,19 @@ DEVICE __attribute__((always_inline)) void add_window_column(const GLOBAL uint* 
                                                              int column, int first, int end,
                                                              bool inside, LOCAL int* pixel_sums) {
   const int side = window.side;
-  const int first_pixel = (uint)(column * kSurfPatch) / (uint)side;
-  const int first_weight = min_int((first_pixel + 1) * side - column * kSurfPatch, kSurfPatch);
+  const int first_pixel = (uint)(column * kSurfPatchSide) / (uint)side;
+  const int first_weight =
+      min_int((first_pixel + 1) * side - column * kSurfPatchSide, kSurfPatchSide);
   const float x = fmaf((float)column, window.across_x, window.x);
   const float y = fmaf((float)column, window.across_y, window.y);
-  float row = (float)(first * side / kSurfPatch);  // NOLINT(bugprone-integer-division)
+  float row = (float)(first * side / kSurfPatchSide);  // NOLINT(bugprone-integer-division)
   int value =
       window_sample(quads, image, fmaf(row, window.down_x, x), fmaf(row, window.down_y, y), inside);
-  int spent = value * (first * side % kSurfPatch);
+  int spent = value * (first * side % kSurfPatchSide);
   const int shift = patch_sum_shift(side);
-  LOCAL int* first_sum = pixel_sums + first * kSurfPatch + first_pixel;
+  LOCAL int* first_sum = pixel_sums + first * kSurfPatchSide + first_pixel;
   for (int bottom = (first + 1) * side; bottom <= end * side; bottom += side) {
-    const int last = (uint)bottom / kSurfPatch;
+    const int last = (uint)bottom / kSurfPatchSide;
     int whole = 0;
     while (row < (float)last) {
       whole += value;
@@ -153,13 +157,13 @@ DEVICE __attribute__((always_inline)) void add_window_column(const GLOBAL uint* 
       value = window_sample(quads, image, fmaf(row, window.down_x, x), fmaf(row, window.down_y, y),
                             inside);
     }
-    const int part = value * (bottom - last * kSurfPatch);
-    const int sum = (whole * kSurfPatch + part - spent) >> shift;
+    const int part = value * (bottom - last * kSurfPatchSide);
+    const int sum = (whole * kSurfPatchSide + part - spent) >> shift;
     spent = part;
     LOCAL int* to = first_sum;
-    first_sum += kSurfPatch;
+    first_sum += kSurfPatchSide;
     atomic_add_int(to, sum * first_weight);
-    int left = kSurfPatch - first_weight;
+    int left = kSurfPatchSide - first_weight;
     // Only a window that is enlarged has samples in more than two pixels.
     for (; left > side; left -= side) atomic_add_int(++to, sum * side);
     if (left > 0) atomic_add_int(to + 1, sum * left);
@@ -167,29 +171,30 @@ DEVICE __attribute__((always_inline)) void add_window_column(const GLOBAL uint* 
 }
 
 // A group owns a band of a window, and a work-item one column of it at a time.
-KERNEL sample_windows(SurfSettings settings, const GLOBAL SurfImage* images,
-                      const GLOBAL uint* quads, GLOBAL SurfTally* tally, const GLOBAL int* bands,
-                      const GLOBAL int* site_count, const GLOBAL SurfSite* sites,
+KERNEL sample_windows(SurfParams params, const GLOBAL SurfImage* images, const GLOBAL uint* quads,
+                      GLOBAL SurfCounters* counters, const GLOBAL int* bands,
+                      const GLOBAL int* keypoint_count, const GLOBAL SurfKeypointRef* refs,
                       const GLOBAL KernelKeypoint* keypoints, GLOBAL uchar* patches) {
   await_earlier_launches();
   LOCAL_STORAGE int pixel_sums[kSurfPatchPixels];
   LOCAL_STORAGE int taken;
   for (int pass = 0;; ++pass) {
-    if (item_id() == pass % kSurfSampleItems) taken = take_band(*site_count, tally, bands);
+    if (item_id() == pass % kSurfSampleItems) taken = take_band(*keypoint_count, counters, bands);
     group_barrier();
     const int band = taken;
     if (band < 0) break;
-    const int site_index = band / kSurfPatch;
-    const SurfSite site = sites[site_index];
-    const SurfImage image = images[site.image];
-    const SurfWindow window = window_of(keypoints[site.row], settings.upright);
-    const int first = band % kSurfPatch;
+    const int ref_index = band / kSurfPatchSide;
+    const SurfKeypointRef ref = refs[ref_index];
+    const SurfImage image = images[ref.image];
+    const SurfWindow window = window_of(keypoints[ref.row], params.upright);
+    const int first = band % kSurfPatchSide;
     const int end = first + band_rows(window.side);
-    const int first_pixel = first * kSurfPatch + item_id();
-    for (int at = first_pixel; at < end * kSurfPatch; at += kSurfSampleItems) pixel_sums[at] = 0;
+    const int first_pixel = first * kSurfPatchSide + item_id();
+    for (int at = first_pixel; at < end * kSurfPatchSide; at += kSurfSampleItems)
+      pixel_sums[at] = 0;
     group_barrier();
-    const bool inside = rows_are_inside(window, image, first * window.side / kSurfPatch,
-                                        end * window.side / kSurfPatch, window.side);
+    const bool inside = rows_are_inside(window, image, first * window.side / kSurfPatchSide,
+                                        end * window.side / kSurfPatchSide, window.side);
     for (int column = item_id(); column < window.side; column += kSurfSampleItems) {
       if (inside) {
         add_window_column(quads, image, window, column, first, end, true, pixel_sums);
@@ -198,9 +203,9 @@ KERNEL sample_windows(SurfSettings settings, const GLOBAL SurfImage* images,
       }
     }
     group_barrier();
-    GLOBAL uchar* patch = patches + (long)site_index * kSurfPatchPixels;
-    for (int at = first_pixel; at < end * kSurfPatch; at += kSurfSampleItems) {
-      patch[at / kSurfPatch * window.patch_down + at % kSurfPatch * window.patch_across] =
+    GLOBAL uchar* patch = patches + (long)ref_index * kSurfPatchPixels;
+    for (int at = first_pixel; at < end * kSurfPatchSide; at += kSurfSampleItems) {
+      patch[at / kSurfPatchSide * window.patch_down + at % kSurfPatchSide * window.patch_across] =
           patch_pixel(pixel_sums[at], window.side);
     }
   }
@@ -214,11 +219,11 @@ DEVICE float describe_cell(const GLOBAL uchar* patch, const GLOBAL SurfTables* t
   UNROLL for (int i = 0; i < 8; ++i) values[i] = 0.0f;
   UNROLL for (int row = 0; row < 5; ++row) {
     UNROLL for (int column = 0; column < 5; ++column) {
-      const GLOBAL uchar* at = patch + (top + row) * kSurfPatch + left + column;
-      const int falling = at[kSurfPatch + 1] - at[0];
-      const int rising = at[1] - at[kSurfPatch];
-      const float dx = (float)(falling + rising);
-      const float dy = (float)(falling - rising);
+      const GLOBAL uchar* at = patch + (top + row) * kSurfPatchSide + left + column;
+      const int diagonal = at[kSurfPatchSide + 1] - at[0];
+      const int antidiagonal = at[1] - at[kSurfPatchSide];
+      const float dx = (float)(diagonal + antidiagonal);
+      const float dy = (float)(diagonal - antidiagonal);
       const float weight = tables->patch_weight[top + row] * tables->patch_weight[left + column];
       if (extended != 0) {
         UNROLL for (int negative = 0; negative < 2; ++negative) {
@@ -243,20 +248,20 @@ DEVICE float describe_cell(const GLOBAL uchar* patch, const GLOBAL SurfTables* t
 }
 
 // A work-item owns one cell of a descriptor.
-KERNEL describe_patches(SurfSettings settings, const GLOBAL SurfTables* tables,
-                        const GLOBAL int* site_count, const GLOBAL SurfSite* sites,
+KERNEL describe_patches(SurfParams params, const GLOBAL SurfTables* tables,
+                        const GLOBAL int* keypoint_count, const GLOBAL SurfKeypointRef* refs,
                         const GLOBAL uchar* patches, GLOBAL float* descriptors) {
   await_earlier_launches();
   LOCAL_STORAGE float cell_squares[kMaxGroupSize];
   const int cell = item_id() % kSurfCells;
-  const int per_cell = settings.extended != 0 ? 8 : 4;
-  for (int first = group_id() * (kMaxGroupSize / kSurfCells); first < *site_count;
+  const int per_cell = params.extended != 0 ? 8 : 4;
+  for (int first = group_id() * (kMaxGroupSize / kSurfCells); first < *keypoint_count;
        first += global_size() / kSurfCells) {
     const int index = first + item_id() / kSurfCells;
     float values[8];
     const float own =
-        describe_cell(patches + (long)min_int(index, *site_count - 1) * kSurfPatchPixels, tables,
-                      cell, settings.extended, values);
+        describe_cell(patches + (long)min_int(index, *keypoint_count - 1) * kSurfPatchPixels,
+                      tables, cell, params.extended, values);
     group_barrier();
     cell_squares[item_id()] = own;
     group_barrier();
@@ -264,8 +269,8 @@ KERNEL describe_patches(SurfSettings settings, const GLOBAL SurfTables* tables,
     for (int other = 0; other < kSurfCells; ++other) {
       squares += cell_squares[item_id() - cell + other];
     }
-    if (index < *site_count) {
-      GLOBAL float* to = descriptors + ((long)sites[index].row * kSurfCells + cell) * per_cell;
+    if (index < *keypoint_count) {
+      GLOBAL float* to = descriptors + ((long)refs[index].row * kSurfCells + cell) * per_cell;
       UNROLL for (int i = 0; i < 8; ++i) {
         if (i < per_cell) to[i] = values[i] * unit_length_factor(squares);
       }

@@ -14,9 +14,9 @@ typedef struct ALIGNED_16 {
 } SurfWords;
 
 // A group owns a row, and a work-item four pixels of it at a time.
-KERNEL integrate_rows(const GLOBAL SurfBatch* batch, const GLOBAL SurfImage* images,
-                      const GLOBAL SurfTile* tiles, const GLOBAL uchar* input, GLOBAL uint* sums,
-                      GLOBAL uint* quads) {
+KERNEL integrate_rows(const GLOBAL SurfBatchParams* batch, const GLOBAL SurfImage* images,
+                      const GLOBAL SurfTile* tiles, const GLOBAL uchar* input,
+                      GLOBAL uint* integral, GLOBAL uint* quads) {
   await_earlier_launches();
   LOCAL_STORAGE int scratch[kMaxGroupSize];
   for (int index = group_id(); index < batch->rows_end; index += group_count()) {
@@ -26,7 +26,7 @@ KERNEL integrate_rows(const GLOBAL SurfBatch* batch, const GLOBAL SurfImage* ima
     const GLOBAL uchar* row =
         input + (is_mask ? image.mask_pixels : image.pixels) + tile.y * image.width;
     const GLOBAL uchar* below = row + (tile.y + 1 < image.height ? image.width : 0);
-    const int start = (is_mask ? image.mask_sums : image.sums) + tile.y * image.pitch;
+    const int start = (is_mask ? image.mask_integral : image.integral) + tile.y * image.pitch;
     int carried = 0;
     for (int first = 0; first < image.pitch; first += 4 * kMaxGroupSize) {
       const int x = first + 4 * item_id();
@@ -48,7 +48,7 @@ KERNEL integrate_rows(const GLOBAL SurfBatch* batch, const GLOBAL SurfImage* ima
       carried += total;
       UNROLL for (int i = 0; i < 4; ++i) four_sums.words[i] += before;
       if (x < image.pitch) {
-        ((GLOBAL SurfWords*)sums)[(start + image.pitch + x) / 4] = four_sums;
+        ((GLOBAL SurfWords*)integral)[(start + image.pitch + x) / 4] = four_sums;
         if (!is_mask) ((GLOBAL SurfWords*)quads)[(start + x) / 4] = four_quads;
       }
     }
@@ -56,8 +56,8 @@ KERNEL integrate_rows(const GLOBAL SurfBatch* batch, const GLOBAL SurfImage* ima
 }
 
 // A group owns a strip of columns, and a work-item a part of one column.
-KERNEL integrate_columns(const GLOBAL SurfBatch* batch, const GLOBAL SurfImage* images,
-                         const GLOBAL SurfTile* tiles, GLOBAL uint* sums) {
+KERNEL integrate_columns(const GLOBAL SurfBatchParams* batch, const GLOBAL SurfImage* images,
+                         const GLOBAL SurfTile* tiles, GLOBAL uint* integral) {
   await_earlier_launches();
   LOCAL_STORAGE uint part_sums[kMaxGroupSize];
   const int lane = item_id() % kSurfStripWidth;
@@ -66,7 +66,8 @@ KERNEL integrate_columns(const GLOBAL SurfBatch* batch, const GLOBAL SurfImage* 
        index += group_count()) {
     const SurfTile tile = tiles[index];
     const SurfImage image = images[tile.image];
-    GLOBAL uint* column = sums + (tile.level != 0 ? image.mask_sums : image.sums) + tile.x + lane;
+    GLOBAL uint* column =
+        integral + (tile.level != 0 ? image.mask_integral : image.integral) + tile.x + lane;
     const int rows = divide_up(image.height, kSurfStripParts);
     const int first = 1 + part * rows;
     const int end = min_int(first + rows, image.height + 1);

@@ -12,24 +12,24 @@ INT_CONSTANT(kSurfMaxImages, 128);
 INT_CONSTANT(kSurfMaxSize, 4096);
 
 INT_CONSTANT(kSurfWavelets, 113);  // The whole points within 6 of the origin.
-INT_CONSTANT(kSurfPatch, 21);      // The side of what a keypoint's window is reduced to.
-INT_CONSTANT(kSurfPatchPixels, kSurfPatch* kSurfPatch);
+INT_CONSTANT(kSurfPatchSide, 21);  // The side of what a keypoint's window is reduced to.
+INT_CONSTANT(kSurfPatchPixels, kSurfPatchSide* kSurfPatchSide);
 INT_CONSTANT(kSurfCells, 16);
 
 // The box filters of one size. Offsets are pixels from the top left corner.
 typedef struct {
   int size;
-  int third;         // The length of a lobe of Dxx or Dyy.
+  int lobe_length;   // The length of a lobe of Dxx or Dyy.
   int inset;         // Those lobes are `size - 2 * inset` wide.
   int outer, inner;  // The edges of Dxy's first box; the other three mirror it.
-  int reach;         // In cells of its octave, from the corner to the centre.
-  float straight_factor, diagonal_factor;  // One over a box's area.
+  int radius;        // In cells of its octave, from the corner to the centre.
+  float inverse_lobe_area, inverse_box_area;  // One over a box's area.
 } SurfFilter;
 
 typedef struct {
   SurfFilter filters[kSurfMaxOctaves][kSurfMaxLayers + 2];
   float wavelet_x[kSurfWavelets], wavelet_y[kSurfWavelets], wavelet_weight[kSurfWavelets];
-  float patch_weight[kSurfPatch - 1];
+  float patch_weight[kSurfPatchSide - 1];
 } SurfTables;
 ASSERT_SIZE(SurfTables, 3676);
 
@@ -38,17 +38,17 @@ typedef struct {
   int layers;
   int extended;
   int upright;
-  int most;  // The keypoints kept of one image.
-} SurfSettings;
-ASSERT_SIZE(SurfSettings, 20);
+  int max_features;  // The keypoints kept of one image.
+} SurfParams;
+ASSERT_SIZE(SurfParams, 20);
 
 // An image has a plane of sums, and a plane of quads with the same pitch and offset.
 // Sum (x, y) is that of all pixels above and to the left. It may wrap, but no box's sum does.
 // Quad (x, y) holds the pixels (x, y), (x + 1, y), (x, y + 1) and (x + 1, y + 1), low byte first.
 typedef struct {
   int width, height, pitch;
-  int pixels, mask_pixels;  // In the input.
-  int sums, mask_sums;      // The mask's are negative if there is none.
+  int pixels, mask_pixels;      // In the input.
+  int integral, mask_integral;  // The mask's are negative if there is none.
 } SurfImage;
 ASSERT_SIZE(SurfImage, 28);
 
@@ -65,15 +65,15 @@ typedef struct {
   int images;
   int rows_end, columns_end, search_end;
   int capacity;  // For blobs.
-} SurfBatch;
-ASSERT_SIZE(SurfBatch, 20);
+} SurfBatchParams;
+ASSERT_SIZE(SurfBatchParams, 20);
 
 typedef struct {
   int blobs;  // It runs past the capacity, and then nothing is described.
   int long_bands, short_bands, bands_taken;
   int blobs_of[kSurfMaxImages];
-} SurfTally;
-ASSERT_SIZE(SurfTally, 528);
+} SurfCounters;
+ASSERT_SIZE(SurfCounters, 528);
 
 typedef struct ALIGNED_16 {
   KernelKeypoint keypoint;
@@ -84,11 +84,11 @@ ASSERT_SIZE(SurfBlob, 32);
 // A keypoint to describe, by its row of the results.
 typedef struct {
   int row, image;
-} SurfSite;
-ASSERT_SIZE(SurfSite, 8);
+} SurfKeypointRef;
+ASSERT_SIZE(SurfKeypointRef, 8);
 
 // A GPU's own division is not exact, and sizes and ties depend on the last bit.
-DEVICE float exact_quotient(float value, float divisor) {
+DEVICE float refined_divide(float value, float divisor) {
   const float inverse = 1.0f / divisor;
   const float rough = value * inverse;
   return fmaf(fmaf(-divisor, rough, value), inverse, rough);

@@ -14,17 +14,17 @@ CONSTANT float kSurfUprightAngle = 270.0f;
 // has each run of four between them, so a sector is a run of bins.
 INT_CONSTANT(kSurfSectors, 72);
 INT_CONSTANT(kSurfAngleBins, 2 * kSurfSectors);
-INT_CONSTANT(kSurfSectorReach, 11);
+INT_CONSTANT(kSurfSectorRadius, 11);
 
-DEVICE float surf_scale(float size) { return exact_quotient(size * 1.2f, 9.0f); }
+DEVICE float surf_scale(float size) { return refined_divide(size * 1.2f, 9.0f); }
 DEVICE int wavelet_side(float scale) { return 2 * (int)rintf(2.0f * scale); }
 
 DEVICE float direction_of(int x, int y) {
   const int across = max_int(x, -x);
   const int down = max_int(y, -y);
   const float ratio =
-      exact_quotient((float)min_int(across, down), (float)max_int(max_int(across, down), 1));
-  return angle_of_ratio(ratio, down > across, x < 0, y < 0);
+      refined_divide((float)min_int(across, down), (float)max_int(max_int(across, down), 1));
+  return fast_atan2_of_ratio(ratio, down > across, x < 0, y < 0);
 }
 
 // Where a wavelet starts in a plane, or -1 if it is not wholly inside the image.
@@ -40,29 +40,31 @@ DEVICE int wavelet_corner(const GLOBAL SurfTables* tables, int index, SurfImage 
 // The right half less the left, and the top half less the bottom.
 typedef struct {
   int x, y;
-} SurfSlope;
+} HaarResponse;
 
-DEVICE SurfSlope wavelet_slope(const GLOBAL uint* sums, uint top, int pitch, int side) {
+DEVICE HaarResponse haar_response(const GLOBAL uint* integral, uint top, int pitch, int side) {
   const int middle = side / 2;
   const uint centre = top + middle * pitch;
   const uint bottom = top + side * pitch;
-  SurfSlope slope;
-  slope.x = (int)((sums[bottom + side] - sums[top + side]) + (sums[bottom] - sums[top]) -
-                  2 * (sums[bottom + middle] - sums[top + middle]));
-  slope.y = (int)(2 * (sums[centre + side] - sums[centre]) - (sums[bottom + side] - sums[bottom]) -
-                  (sums[top + side] - sums[top]));
-  return slope;
+  HaarResponse haar;
+  haar.x =
+      (int)((integral[bottom + side] - integral[top + side]) + (integral[bottom] - integral[top]) -
+            2 * (integral[bottom + middle] - integral[top + middle]));
+  haar.y =
+      (int)(2 * (integral[centre + side] - integral[centre]) -
+            (integral[bottom + side] - integral[bottom]) - (integral[top + side] - integral[top]));
+  return haar;
 }
 
-DEVICE int bin_of_slope(SurfSlope slope) {
-  const int degrees = (int)rintf(direction_of(slope.x, slope.y));
+DEVICE int orientation_bin(HaarResponse haar) {
+  const int degrees = (int)rintf(direction_of(haar.x, haar.y));
   return degrees == 360 ? 0 : degrees / 5 + (degrees + 4) / 5;
 }
 
 // Votes are in fixed point, so that the order of adding does not matter. With weights times this,
 // their sum just fits an int.
-DEVICE float vote_scale(int side) { return exact_quotient((float)(1 << 23), (float)(side * side)); }
-DEVICE int weighted_vote(int slope, float weight) { return (int)rintf((float)slope * weight); }
+DEVICE float vote_scale(int side) { return refined_divide((float)(1 << 23), (float)(side * side)); }
+DEVICE int weighted_vote(int haar, float weight) { return (int)rintf((float)haar * weight); }
 
 DEVICE float vote_strength(int x, int y) { return fmaf((float)x, (float)x, square((float)y)); }
 
@@ -75,17 +77,17 @@ typedef struct {
   int patch_across, patch_down;  // The steps in the patch that go with them.
 } SurfWindow;
 
-DEVICE int window_side(float size) { return (int)((float)kSurfPatch * surf_scale(size)); }
+DEVICE int window_side(float size) { return (int)((float)kSurfPatchSide * surf_scale(size)); }
 
 DEVICE SurfWindow window_of(KernelKeypoint keypoint, int upright) {
   SurfWindow window;
   window.side = window_side(keypoint.size);
-  const float reach = (float)(window.side - 1) * 0.5f;
-  const Turn turn = turn_by(keypoint.angle);
-  const float cosine = (float)turn.cosine * (1.0f / (1 << kTurnBits));
-  const float sine = (float)turn.sine * (1.0f / (1 << kTurnBits));
-  window.x = fmaf(reach, sine - cosine, keypoint.x);
-  window.y = fmaf(-reach, sine + cosine, keypoint.y);
+  const float radius = (float)(window.side - 1) * 0.5f;
+  const FixedRotation rotation = fixed_rotation(keypoint.angle);
+  const float cosine = (float)rotation.cosine * (1.0f / (1 << kRotationBits));
+  const float sine = (float)rotation.sine * (1.0f / (1 << kRotationBits));
+  window.x = fmaf(radius, sine - cosine, keypoint.x);
+  window.y = fmaf(-radius, sine + cosine, keypoint.y);
   if (upright != 0) {
     window.x = rintf(window.x);
     window.y = rintf(window.y);
@@ -95,8 +97,8 @@ DEVICE SurfWindow window_of(KernelKeypoint keypoint, int upright) {
   window.across_y = steep ? cosine : sine;
   window.down_x = steep ? cosine : -sine;
   window.down_y = steep ? sine : cosine;
-  window.patch_across = steep ? kSurfPatch : 1;
-  window.patch_down = steep ? 1 : kSurfPatch;
+  window.patch_across = steep ? kSurfPatchSide : 1;
+  window.patch_down = steep ? 1 : kSurfPatchSide;
   return window;
 }
 
@@ -106,10 +108,10 @@ DEVICE bool rows_are_inside(SurfWindow window, SurfImage image, int first, int l
   const float down = (float)(last - first) * 0.5f;
   const float x = window.x + across * window.across_x + ((float)first + down) * window.down_x;
   const float y = window.y + across * window.across_y + ((float)first + down) * window.down_y;
-  const float reach_x = across * fabsf(window.across_x) + down * fabsf(window.down_x) + 0.5f;
-  const float reach_y = across * fabsf(window.across_y) + down * fabsf(window.down_y) + 0.5f;
-  return x > reach_x && x + reach_x < (float)(image.width - 1) && y > reach_y &&
-         y + reach_y < (float)(image.height - 1);
+  const float radius_x = across * fabsf(window.across_x) + down * fabsf(window.down_x) + 0.5f;
+  const float radius_y = across * fabsf(window.across_y) + down * fabsf(window.down_y) + 0.5f;
+  return x > radius_x && x + radius_x < (float)(image.width - 1) && y > radius_y &&
+         y + radius_y < (float)(image.height - 1);
 }
 
 // A patch's pixel is the mean of the samples that it covers. Lengths are in 21sts of a sample, so
@@ -118,8 +120,8 @@ DEVICE int patch_sum_shift(int side) { return side > 2048 ? 4 : 0; }
 
 // OpenCV rounds halves to even, but up when it halves an image. The means are then quarters.
 DEVICE uchar patch_pixel(int sum, int side) {
-  const float mean = exact_quotient((float)sum, (float)(side * side >> patch_sum_shift(side)));
-  return (uchar)(int)rintf(side == 2 * kSurfPatch ? mean + 0.125f : mean);
+  const float mean = refined_divide((float)sum, (float)(side * side >> patch_sum_shift(side)));
+  return (uchar)(int)rintf(side == 2 * kSurfPatchSide ? mean + 0.125f : mean);
 }
 
 // A flat patch gives zeros.

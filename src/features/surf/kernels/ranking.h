@@ -15,39 +15,40 @@ DEVICE int bin_of_blob(SurfBlob blob) {
   return blob.image * kSurfBins + min_int(below_top >> 16, kSurfBins - 1);
 }
 
-DEVICE void add_blob(SurfBlob blob, int capacity, GLOBAL SurfTally* tally, GLOBAL int* bins,
+DEVICE void add_blob(SurfBlob blob, int capacity, GLOBAL SurfCounters* counters, GLOBAL int* bins,
                      GLOBAL SurfBlob* blobs) {
-  const int place = atomic_add_int(&tally->blobs, 1);
-  if (place < capacity) blobs[place] = blob;
-  atomic_add_int(&tally->blobs_of[blob.image], 1);
+  const int position = atomic_add_int(&counters->blobs, 1);
+  if (position < capacity) blobs[position] = blob;
+  atomic_add_int(&counters->blobs_of[blob.image], 1);
   atomic_add_int(&bins[bin_of_blob(blob)], 1);
 }
 
-DEVICE int blobs_to_rank(const GLOBAL SurfBatch* batch, const GLOBAL SurfTally* tally) {
-  return tally->blobs <= batch->capacity ? tally->blobs : 0;
+DEVICE int blobs_to_rank(const GLOBAL SurfBatchParams* batch, const GLOBAL SurfCounters* counters) {
+  return counters->blobs <= batch->capacity ? counters->blobs : 0;
 }
 
-KERNEL clear_blobs(const GLOBAL SurfBatch* batch, GLOBAL SurfTally* tally, GLOBAL int* bins) {
+KERNEL clear_blobs(const GLOBAL SurfBatchParams* batch, GLOBAL SurfCounters* counters,
+                   GLOBAL int* bins) {
   await_earlier_launches();
   for (int bin = global_id(); bin < batch->images * kSurfBins; bin += global_size()) bins[bin] = 0;
-  if (global_id() < kSurfMaxImages) tally->blobs_of[global_id()] = 0;
+  if (global_id() < kSurfMaxImages) counters->blobs_of[global_id()] = 0;
   if (global_id() == 0)
-    tally->blobs = tally->long_bands = tally->short_bands = tally->bands_taken = 0;
+    counters->blobs = counters->long_bands = counters->short_bands = counters->bands_taken = 0;
 }
 
 // Turns each bin's count into its start. A group owns an image.
-KERNEL place_bins(SurfSettings settings, const GLOBAL SurfBatch* batch,
-                  const GLOBAL SurfTally* tally, GLOBAL int* bins, GLOBAL int* counts,
-                  GLOBAL int* first_rows, GLOBAL int* site_count) {
+KERNEL scan_bins(SurfParams params, const GLOBAL SurfBatchParams* batch,
+                 const GLOBAL SurfCounters* counters, GLOBAL int* bins, GLOBAL int* counts,
+                 GLOBAL int* first_rows, GLOBAL int* keypoint_count) {
   await_earlier_launches();
   LOCAL_STORAGE int scratch[kMaxGroupSize];
-  const int most = blobs_to_rank(batch, tally) > 0 ? settings.most : 0;
+  const int max_features = blobs_to_rank(batch, counters) > 0 ? params.max_features : 0;
   for (int image = group_id(); image < batch->images; image += group_count()) {
     int start = 0;
     int first_row = 0;
     for (int earlier = 0; earlier < image; ++earlier) {
-      start += tally->blobs_of[earlier];
-      first_row += min_int(tally->blobs_of[earlier], most);
+      start += counters->blobs_of[earlier];
+      first_row += min_int(counters->blobs_of[earlier], max_features);
     }
     GLOBAL int* own = bins + image * kSurfBins + item_id() * kSurfBinsPerItem;
     int sizes[kSurfBinsPerItem];
@@ -60,18 +61,18 @@ KERNEL place_bins(SurfSettings settings, const GLOBAL SurfBatch* batch,
       start += sizes[i];
     }
     if (item_id() == image) {
-      counts[image] = min_int(total, most);
+      counts[image] = min_int(total, max_features);
       first_rows[image] = first_row;
-      if (image == batch->images - 1) *site_count = first_row + min_int(total, most);
+      if (image == batch->images - 1) *keypoint_count = first_row + min_int(total, max_features);
     }
   }
 }
 
 // Leaves each bin's end where its start was. A work-item owns a blob.
-KERNEL fill_bins(const GLOBAL SurfBatch* batch, const GLOBAL SurfTally* tally,
-                 const GLOBAL SurfBlob* blobs, GLOBAL int* bins, GLOBAL SurfBlob* binned) {
+KERNEL scatter_blobs(const GLOBAL SurfBatchParams* batch, const GLOBAL SurfCounters* counters,
+                     const GLOBAL SurfBlob* blobs, GLOBAL int* bins, GLOBAL SurfBlob* binned) {
   await_earlier_launches();
-  for (int index = global_id(); index < blobs_to_rank(batch, tally); index += global_size()) {
+  for (int index = global_id(); index < blobs_to_rank(batch, counters); index += global_size()) {
     const SurfBlob blob = blobs[index];
     binned[atomic_add_int(&bins[bin_of_blob(blob)], 1)] = blob;
   }
@@ -82,18 +83,18 @@ DEVICE int start_of_bin(const GLOBAL int* bin_ends, int bin) {
 }
 
 // A work-item owns a blob.
-KERNEL rank_blobs(SurfSettings settings, const GLOBAL SurfBatch* batch,
-                  const GLOBAL SurfTally* tally, const GLOBAL int* bin_ends,
+KERNEL rank_blobs(SurfParams params, const GLOBAL SurfBatchParams* batch,
+                  const GLOBAL SurfCounters* counters, const GLOBAL int* bin_ends,
                   const GLOBAL SurfBlob* binned, const GLOBAL int* first_rows,
                   GLOBAL KernelKeypoint* keypoints, GLOBAL signed char* signs,
-                  GLOBAL SurfSite* sites) {
+                  GLOBAL SurfKeypointRef* refs) {
   await_earlier_launches();
-  for (int index = global_id(); index < blobs_to_rank(batch, tally); index += global_size()) {
+  for (int index = global_id(); index < blobs_to_rank(batch, counters); index += global_size()) {
     const SurfBlob blob = binned[index];
     const int bin = bin_of_blob(blob);
     const int start = start_of_bin(bin_ends, bin);
     int rank = start - start_of_bin(bin_ends, blob.image * kSurfBins);
-    if (rank >= settings.most) continue;
+    if (rank >= params.max_features) continue;
     const int end = bin_ends[bin];
     int equals = 0;
     for (int other = start; other < end; ++other) {
@@ -101,20 +102,20 @@ KERNEL rank_blobs(SurfSettings settings, const GLOBAL SurfBatch* batch,
       equals += binned[other].keypoint.response == blob.keypoint.response ? 1 : 0;
     }
     for (int other = start; equals > 1 && other < end; ++other) {
-      const KernelKeypoint rival = binned[other].keypoint;
-      if (rival.response != blob.keypoint.response) continue;
-      if (other < index ? !blob_precedes(blob.keypoint, rival)
-                        : blob_precedes(rival, blob.keypoint)) {
+      const KernelKeypoint tied = binned[other].keypoint;
+      if (tied.response != blob.keypoint.response) continue;
+      if (other < index ? !blob_precedes(blob.keypoint, tied)
+                        : blob_precedes(tied, blob.keypoint)) {
         ++rank;
       }
     }
-    if (rank >= settings.most) continue;
-    SurfSite site;
-    site.image = blob.image;
-    site.row = first_rows[blob.image] + rank;
-    sites[site.row] = site;
-    keypoints[site.row] = blob.keypoint;
-    signs[site.row] = (signed char)blob.keypoint.sign;
+    if (rank >= params.max_features) continue;
+    SurfKeypointRef ref;
+    ref.image = blob.image;
+    ref.row = first_rows[blob.image] + rank;
+    refs[ref.row] = ref;
+    keypoints[ref.row] = blob.keypoint;
+    signs[ref.row] = (signed char)blob.keypoint.sign;
   }
 }
 

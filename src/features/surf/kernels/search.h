@@ -11,17 +11,17 @@ BEGIN_SHARED_CODE
 INT_CONSTANT(kSurfTileSide, 32);
 INT_CONSTANT(kSurfTileCells, kSurfTileSide* kSurfTileSide);
 
-DEVICE bool tops_its_ring(float value, const LOCAL float* at) {
+DEVICE bool exceeds_neighbors(float value, const LOCAL float* at) {
   const float sides = fmaxf(fmaxf(at[-1], at[1]), fmaxf(at[-kSurfTileSide], at[kSurfTileSide]));
   const float corners = fmaxf(fmaxf(at[-kSurfTileSide - 1], at[-kSurfTileSide + 1]),
                               fmaxf(at[kSurfTileSide - 1], at[kSurfTileSide + 1]));
   return value > fmaxf(sides, corners);
 }
 
-KERNEL find_blobs(SurfSettings settings, const GLOBAL SurfTables* tables,
-                  const GLOBAL SurfBatch* batch, const GLOBAL SurfImage* images,
-                  const GLOBAL SurfTile* tiles, const GLOBAL uint* sums, GLOBAL SurfTally* tally,
-                  GLOBAL int* bins, GLOBAL SurfBlob* blobs) {
+KERNEL find_blobs(SurfParams params, const GLOBAL SurfTables* tables,
+                  const GLOBAL SurfBatchParams* batch, const GLOBAL SurfImage* images,
+                  const GLOBAL SurfTile* tiles, const GLOBAL uint* integral,
+                  GLOBAL SurfCounters* counters, GLOBAL int* bins, GLOBAL SurfBlob* blobs) {
   await_earlier_launches();
   LOCAL_STORAGE float responses[3 * kSurfTileCells];
   const int column = item_id() % kSurfTileSide;
@@ -33,32 +33,32 @@ KERNEL find_blobs(SurfSettings settings, const GLOBAL SurfTables* tables,
     const int cells_across = image.width >> octave;
     const int cells_down = image.height >> octave;
     const int x = tile.x - 1 + column;
-    for (int layer = 0; layer < settings.layers + 2; ++layer) {
+    for (int layer = 0; layer < params.layers + 2; ++layer) {
       const SurfFilter filter = tables->filters[octave][layer];
-      const int last_x = cells_across - 1 - filter.reach;
-      const int last_y = cells_down - 1 - filter.reach;
+      const int last_x = cells_across - 1 - filter.radius;
+      const int last_y = cells_down - 1 - filter.radius;
       LOCAL float* larger = responses + layer % 3 * kSurfTileCells;
       group_barrier();
       for (int cell = item_id(); cell < kSurfTileCells; cell += kMaxGroupSize) {
         const int y = tile.y - 1 + cell / kSurfTileSide;
-        if (min_int(x, y) < filter.reach || x > last_x || y > last_y) continue;
-        const int corner = image.sums + filter_corner(filter, octave, image.pitch, x, y);
-        larger[cell] = blob_response(hessian_at(sums, corner, image.pitch, filter));
+        if (min_int(x, y) < filter.radius || x > last_x || y > last_y) continue;
+        const int corner = image.integral + filter_corner(filter, octave, image.pitch, x, y);
+        larger[cell] = blob_response(hessian_at(integral, corner, image.pitch, filter));
       }
       group_barrier();
 
       const bool searches =
-          layer >= 2 && column > 0 && column < kSurfTileSide - 1 && x > filter.reach && x < last_x;
+          layer >= 2 && column > 0 && column < kSurfTileSide - 1 && x > filter.radius && x < last_x;
       const LOCAL float* middle = responses + (layer + 2) % 3 * kSurfTileCells;
       const LOCAL float* smaller = responses + (layer + 1) % 3 * kSurfTileCells;
       for (int cell = item_id() + kSurfTileSide; searches && cell < kSurfTileCells - kSurfTileSide;
            cell += kMaxGroupSize) {
         const int y = tile.y - 1 + cell / kSurfTileSide;
-        if (y <= filter.reach || y >= last_y) continue;
+        if (y <= filter.radius || y >= last_y) continue;
         const float value = middle[cell];
-        if (value <= fmaxf(settings.threshold, fmaxf(smaller[cell], larger[cell])) ||
-            !tops_its_ring(value, middle + cell) || !tops_its_ring(value, smaller + cell) ||
-            !tops_its_ring(value, larger + cell)) {
+        if (value <= fmaxf(params.threshold, fmaxf(smaller[cell], larger[cell])) ||
+            !exceeds_neighbors(value, middle + cell) || !exceeds_neighbors(value, smaller + cell) ||
+            !exceeds_neighbors(value, larger + cell)) {
           continue;
         }
         float cube[27];
@@ -70,9 +70,9 @@ KERNEL find_blobs(SurfSettings settings, const GLOBAL SurfTables* tables,
         }
         SurfBlob blob;
         blob.image = tile.image;
-        if (refine_blob(sums, image, tables->filters[octave][layer - 1], octave, x, y, cube,
+        if (refine_blob(integral, image, tables->filters[octave][layer - 1], octave, x, y, cube,
                         &blob.keypoint)) {
-          add_blob(blob, batch->capacity, tally, bins, blobs);
+          add_blob(blob, batch->capacity, counters, bins, blobs);
         }
       }
     }

@@ -9,7 +9,7 @@ namespace saccade::detail {
 /// Throws InvalidArgument or LimitExceeded.
 void check_orb_options(const OrbOptions& options);
 
-OrbSettings make_orb_settings(const OrbOptions& options);
+OrbParams make_orb_params(const OrbOptions& options);
 OrbPattern make_orb_pattern(const OrbOptions& options);
 
 inline Metric orb_metric(const OrbOptions& options) {

@@ -1,4 +1,4 @@
-#include "features/orb/settings.hpp"
+#include "features/orb/params.hpp"
 
 #include <fmt/core.h>
 
@@ -102,12 +102,12 @@ void check_orb_options(const OrbOptions& options) {
   }
 }
 
-OrbSettings make_orb_settings(const OrbOptions& options) {
+OrbParams make_orb_params(const OrbOptions& options) {
   int farthest = 0;
   for (const auto [x, y] : pattern_points(options)) farthest = std::max(farthest, x * x + y * y);
   return {.levels = options.levels,
           .max_features = options.max_features,
-          .band = std::max(options.edge, kFastRadius),
+          .border = std::max(options.edge, kFastRadius),
           .threshold = options.fast_threshold,
           .harris = options.score == OrbScore::harris,
           .spread = options.spread,
@@ -115,7 +115,7 @@ OrbSettings make_orb_settings(const OrbOptions& options) {
           .wta_k = options.wta_k,
           .patch_size = options.patch_size,
           // The excess over a half covers the error of a fixed-point turn.
-          .reach = static_cast<int>(std::sqrt(farthest) + 0.501)};
+          .pattern_radius = static_cast<int>(std::sqrt(farthest) + 0.501)};
 }
 
 OrbPattern make_orb_pattern(const OrbOptions& options) {
@@ -123,9 +123,9 @@ OrbPattern make_orb_pattern(const OrbOptions& options) {
   const Points points = pattern_points(options);
   OrbPattern pattern{};
   for (int at = 0; at < kOrbPoints; ++at) {
-    const int place = at % kBytePoints * kOrbBytes + at / kBytePoints;
-    pattern.x[place] = points[at].x;
-    pattern.y[place] = points[at].y;
+    const int position = at % kBytePoints * kOrbBytes + at / kBytePoints;
+    pattern.x[position] = points[at].x;
+    pattern.y[position] = points[at].y;
   }
   fill_disc(options.patch_size / 2, pattern.disc);
   return pattern;
