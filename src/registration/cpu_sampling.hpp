@@ -3,13 +3,11 @@
 
 #include <span>
 
+#include "imgproc/kernels/warp.h"
 #include "registration/kernels/patches.h"
 #include "runtime/cpu/thread_pool.hpp"
 
 namespace saccade::detail {
-
-/// Pixels are fetched as words, so this many bytes must follow the last image in `pixels`.
-inline constexpr int kSamplingSlack = 3;
 
 void render_view(ThreadPool& pool, const AffineWarpParams& params, const uchar* pixels,
                  uchar* views);

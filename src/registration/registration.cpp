@@ -170,7 +170,7 @@ class Aligner {
       return point(entry(first), entry(first + 1), entry(first + 2));
     };
     Image<std::uint8_t> warped(width, height);
-    stages_->warp({{0, image.width, image.height}, width, height, {row(0), row(3), row(6)}}, image,
+    stages_->warp({{0, image.width, image.height}, width, height, row(0), row(3), row(6)}, image,
                   {warped.data(), warped.size()});
     return warped;
   }

@@ -3,7 +3,6 @@ target_sources(
   PRIVATE cpu_corners.cpp
           cpu_orb.cpp
           cpu_patches.cpp
-          cpu_resize.cpp
           gpu_orb.cpp
           layout.cpp
           orb.cpp

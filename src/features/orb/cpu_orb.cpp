@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "features/orb/kernels/corner_maths.h"
+#include "imgproc/resize.hpp"
 
 namespace saccade::detail {
 namespace {
@@ -82,12 +83,16 @@ void CpuOrb::resize_level_rows(const Run& rows) {
   const OrbLevel& level = layout_.levels()[rows.level];
   const OrbLevel& source = layout_.levels()[level.source];
   const ResizeTap* taps = &layout_.taps()[level.taps];
-  resize_rows(&pyramid_[source.pixels], source, level, taps, rows.first, rows.end,
-              &pyramid_[level.pixels]);
+  const auto resize_plane = [&](int from, int to) {
+    resize_rows({&pyramid_[from], source.pitch, taps, taps + level.pitch, &pyramid_[to],
+                 level.width, level.height, level.pitch},
+                rows.first, rows.end);
+  };
+  resize_plane(source.pixels, level.pixels);
   if (level.mask == kOrbAbsent) return;
-  uchar* mask = &pyramid_[level.mask];
-  resize_rows(&pyramid_[source.mask], source, level, taps, rows.first, rows.end, mask);
+  resize_plane(source.mask, level.mask);
   if (rows.level < level.base_level) return;
+  uchar* mask = &pyramid_[level.mask];
   uchar* first = mask + rows.first * level.pitch;
   std::transform(first, mask + rows.end * level.pitch, first,
                  [](uchar value) { return value == 255 ? 255 : 0; });

@@ -8,65 +8,18 @@
 #define HWY_TARGET_INCLUDE "features/orb/cpu_patches.cpp"
 #include <hwy/foreach_target.h>
 
+#include "imgproc/gaussian_blur-inl.hpp"
 #include "runtime/cpu/simd-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace saccade::detail::HWY_NAMESPACE {
 namespace {
 
-constexpr hn::CappedTag<std::uint16_t, CpuPattern::kRowAlignment> kWords;
-constexpr hn::Rebind<std::uint8_t, decltype(kWords)> kWordBytes;
-constexpr int kWordLanes = static_cast<int>(hn::MaxLanes(kWords));
-using Words = hn::Vec<decltype(kWords)>;
+static_assert(CpuPattern::kRowAlignment % kWordLanes == 0);
 
 constexpr int kPatchPitch = 128;
 static_assert(kPatchPitch >= 2 * (CpuPattern::kMaxPatternRadius + kBlurRadius) + 1 + kWordLanes);
 using Patch = std::array<std::uint16_t, (2 * CpuPattern::kMaxPatternRadius + 1) * kPatchPitch>;
-
-HWY_INLINE Words load_widened(const uchar* pixels) {
-  return hn::PromoteTo(kWords, hn::LoadU(kWordBytes, pixels));
-}
-
-/// As gaussian7_vertical and gaussian7_horizontal, but for the latter's rounding.
-HWY_INLINE Words blur(const Words* window) {
-  return MulHigh(window[3], hn::Set(kWords, kBlurWeight0)) +
-         MulHigh(AverageRound(window[2], window[4]), hn::Set(kWords, kBlurWeight1)) +
-         MulHigh(AverageRound(window[1], window[5]), hn::Set(kWords, kBlurWeight2)) +
-         MulHigh(AverageRound(window[0], window[6]), hn::Set(kWords, kBlurWeight3));
-}
-
-HWY_INLINE void blur_down(const uchar* corner, int pitch, int side, Patch& patch) {
-  for (int x = 0; x < side + 2 * kBlurRadius; x += kWordLanes) {
-    Words window[7];
-    HWY_UNROLL(6)
-    for (int y = 0; y < 6; ++y)
-      window[y + 1] = hn::ShiftLeft<8>(load_widened(corner + y * pitch + x));
-    for (int y = 0; y < side; ++y) {
-      HWY_UNROLL(6)
-      for (int at = 0; at < 6; ++at) window[at] = window[at + 1];
-      window[6] = hn::ShiftLeft<8>(load_widened(corner + (y + 6) * pitch + x));
-      hn::Store(blur(window), kWords, &patch[y * kPatchPitch + x]);
-    }
-  }
-  // The last vector of each row reads a little further, for results that are never sampled.
-  const int written = divide_up(side + 2 * kBlurRadius, kWordLanes) * kWordLanes;
-  for (int y = 0; y < side; ++y) {
-    hn::Store(hn::Zero(kWords), kWords, &patch[y * kPatchPitch + written]);
-  }
-}
-
-/// In place: a vector overwrites only what the later ones have left behind.
-HWY_INLINE void blur_across(int side, Patch& patch) {
-  for (int y = 0; y < side; ++y) {
-    for (int x = 0; x < side; x += kWordLanes) {
-      std::uint16_t* values = &patch[y * kPatchPitch + x];
-      Words window[7];
-      HWY_UNROLL(7)
-      for (int at = 0; at < 7; ++at) window[at] = hn::LoadU(kWords, values + at);
-      hn::Store(hn::ShiftRight<8>(blur(window) + hn::Set(kWords, kBlurRounding)), kWords, values);
-    }
-  }
-}
 
 /// The compiler makes vectors of this, once it knows WTA_K.
 template <int kWtaK>
@@ -113,15 +66,15 @@ void describe_inside(const uchar* centre, int pitch, const CpuPattern& pattern,
                      FixedRotation rotation, uchar* descriptor) {
   const int pattern_radius = pattern.params.pattern_radius;
   HWY_ALIGN Patch patch;
-  blur_down(centre - (pattern_radius + kBlurRadius) * (pitch + 1), pitch, 2 * pattern_radius + 1,
-            patch);
+  blur_patch_vertically<kPatchPitch>(centre - (pattern_radius + kBlurRadius) * (pitch + 1), pitch,
+                                     2 * pattern_radius + 1, patch.data());
   std::array<int, kOrbPoints> offsets;
   for (int at = 0; at < kOrbPoints; ++at) {
     const int x = pattern.pattern.x[at];
     const int y = pattern.pattern.y[at];
     offsets[at] = rotated_y(rotation, x, y) * kPatchPitch + rotated_x(rotation, x, y);
   }
-  blur_across(2 * pattern_radius + 1, patch);
+  blur_patch_horizontally<kPatchPitch>(2 * pattern_radius + 1, patch.data());
   const std::uint16_t* middle = &patch[pattern_radius * (kPatchPitch + 1)];
   std::array<std::uint16_t, kOrbPoints> samples;
   HWY_UNROLL(8)

@@ -7,10 +7,6 @@
 
 namespace saccade::detail {
 
-/// Makes rows `first` to `end` of a level's plane from its source's.
-void resize_rows(const uchar* from, const OrbLevel& source, const OrbLevel& level,
-                 const ResizeTap* taps, int first, int end, uchar* to);
-
 /// Lists the FAST corners of rows `first` to `end` that survive suppression and clear the band.
 void find_row_corners(const uchar* pyramid, const OrbLevel& level, int border, int threshold,
                       int first, int end, std::vector<uchar>& scratch,

@@ -7,6 +7,7 @@
 
 #include "core/limits.hpp"
 #include "features/orb/kernels/corner_maths.h"
+#include "imgproc/resize.hpp"
 #include "saccade/error.hpp"
 
 namespace saccade::detail {
@@ -130,20 +131,10 @@ void OrbLayout::add_image(const OrbImage& image, int index, bool repeats_size) {
                               : static_cast<int>(taps_.size());
     if (!repeats_size && stage_of(octave) > 0) {
       const OrbLevel source = shape_level(image, level.source - first);
-      add_taps(source.width, level.width, level.pitch);
-      add_taps(source.height, level.height, round_up(level.height, kRowAlignment));
+      append_resize_taps(source.width, level.width, level.pitch, taps_);
+      append_resize_taps(source.height, level.height, round_up(level.height, kRowAlignment), taps_);
     }
     levels_.push_back(level);
-  }
-}
-
-// The steps are those of OpenCV's INTER_LINEAR_EXACT, since its rounding of ties depends on them.
-void OrbLayout::add_taps(int from, int to, int padded) {
-  const double step = 1 / (static_cast<double>(to) / from);
-  for (int index = 0; index < padded; ++index) {
-    const volatile double unfused = step * (std::min(index, to - 1) + 0.5);
-    const long position = std::lrint(std::clamp(unfused - 0.5, 0.0, from - 1.0) * 256);
-    taps_.push_back({static_cast<ushort>(position / 256), static_cast<ushort>(position % 256)});
   }
 }
 

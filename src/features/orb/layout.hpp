@@ -45,7 +45,6 @@ class OrbLayout {
  private:
   [[nodiscard]] OrbLevel shape_level(const OrbImage& image, int octave) const;
   void add_image(const OrbImage& image, int index, bool repeats_size);
-  void add_taps(int from, int to, int padded);
   void add_search_space(OrbLevel& level);
 
   OrbOptions options_;

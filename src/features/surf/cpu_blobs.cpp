@@ -10,6 +10,7 @@
 #define HWY_TARGET_INCLUDE "features/surf/cpu_blobs.cpp"
 #include <hwy/foreach_target.h>
 
+#include "imgproc/integral_image-inl.hpp"
 #include "runtime/cpu/simd-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -149,33 +150,6 @@ void search_blob_tile(const SurfLayout& layout, const uint* integral,
   }
 }
 
-void sum_plane_rows(const GreyView& view, int first, int end, int pitch, uint* integral,
-                    uint* quads) {
-  const int last = view.width - 1;
-  const uint most = quads != nullptr ? 255 : 1;
-  for (int y = first; y < end; ++y) {
-    const uchar* HWY_RESTRICT row = view.data + y * stride_of(view);
-    uint* HWY_RESTRICT row_sums = integral + (y + 1) * pitch;
-    uint sum = row_sums[0] = 0;
-    for (int x = 0; x <= last; ++x) row_sums[x + 1] = sum += std::min<uint>(row[x], most);
-    if (quads == nullptr) continue;
-    const uchar* HWY_RESTRICT below = row + (y + 1 < view.height ? stride_of(view) : 0);
-    uint* HWY_RESTRICT row_quads = quads + y * pitch;
-    const auto pair = [&](int x) { return row[x] | static_cast<uint>(below[x]) << 16; };
-    for (int x = 0; x < last; ++x) row_quads[x] = pair(x) | pair(x + 1) << 8;
-    row_quads[last] = pair(last) | pair(last) << 8;
-  }
-}
-
-void sum_plane_columns(const SurfImage& image, int first, int end, uint* integral) {
-  std::fill(integral + first, integral + end, 0);
-  for (int y = 0; y < image.height; ++y) {
-    const uint* HWY_RESTRICT above = integral + y * image.pitch;
-    uint* HWY_RESTRICT row = integral + (y + 1) * image.pitch;
-    for (int x = first; x < end; ++x) row[x] += above[x];
-  }
-}
-
 }  // namespace saccade::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -183,8 +157,8 @@ HWY_AFTER_NAMESPACE();
 namespace saccade::detail {
 
 HWY_EXPORT(search_blob_tile);
-HWY_EXPORT(sum_plane_rows);
-HWY_EXPORT(sum_plane_columns);
+HWY_EXPORT(integrate_row_range);
+HWY_EXPORT(integrate_column_range);
 
 void find_blobs_in_tile(const SurfLayout& layout, const uint* integral,
                         DeinterleavedIntegral deinterleaved, SurfTile tile,
@@ -194,11 +168,11 @@ void find_blobs_in_tile(const SurfLayout& layout, const uint* integral,
 
 void sum_along_rows(const GreyView& view, int first, int end, int pitch, uint* integral,
                     uint* quads) {
-  HWY_DYNAMIC_DISPATCH(sum_plane_rows)(view, first, end, pitch, integral, quads);
+  HWY_DYNAMIC_DISPATCH(integrate_row_range)(view, first, end, pitch, integral, quads);
 }
 
 void sum_down_columns(const SurfImage& image, int first, int end, uint* integral) {
-  HWY_DYNAMIC_DISPATCH(sum_plane_columns)(image, first, end, integral);
+  HWY_DYNAMIC_DISPATCH(integrate_column_range)(image.height, image.pitch, first, end, integral);
 }
 
 }  // namespace saccade::detail

@@ -124,7 +124,7 @@ void GpuSurf::make_tiles() {
     for (int y = 0; y < images[image].height; ++y) host_tiles_.push_back({image, level, 0, y});
   });
   host_batch_.columns_end = add_for_planes([&](int image, int level) {
-    for (int x = 0; x < images[image].pitch; x += kSurfStripWidth) {
+    for (int x = 0; x < images[image].pitch; x += kIntegralStripWidth) {
       host_tiles_.push_back({image, level, x, 0});
     }
   });

@@ -1,6 +1,7 @@
 // Registration's program: what joins ORB, the matcher and the fit, and what reads the images.
 #pragma once
 
+#include "imgproc/kernels/warp.h"
 #include "registration/kernels/patches.h"
 #include "registration/kernels/views.h"
 #include "runtime/dialect/group.h"
@@ -150,17 +151,6 @@ KERNEL unwarp_matches(const GLOBAL ViewMatchParams* params, const GLOBAL OrbKeyp
     count += kept;
   }
   if (item_id() == 0) counts[pair] = count;
-}
-
-// A work-item owns a pixel.
-KERNEL warp_image(const GLOBAL WarpParams* params_buffer, const GLOBAL uchar* pixels,
-                  GLOBAL uchar* warped) {
-  await_earlier_launches();
-  const WarpParams params = *params_buffer;
-  for (int index = global_id(); index < params.width * params.height; index += global_size()) {
-    warped[index] =
-        perspective_warp_pixel(pixels, &params, index % params.width, index / params.width);
-  }
 }
 
 END_SHARED_CODE

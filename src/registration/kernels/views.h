@@ -2,8 +2,9 @@
 #pragma once
 
 #include "features/orb/kernels/layout.h"
+#include "imgproc/kernels/warp.h"
 #include "match/kernels/nearest.h"
-#include "registration/kernels/sampling.h"
+#include "robust/kernels/model.h"
 
 BEGIN_SHARED_CODE
 

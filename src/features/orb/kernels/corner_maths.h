@@ -5,17 +5,11 @@
 #pragma once
 
 #include "features/orb/kernels/layout.h"
+#include "imgproc/kernels/border.h"
 
 BEGIN_SHARED_CODE
 
 ASSERT_SIZE(long, 8);
-
-// Folds an index into [0, size) without repeating the end pixels.
-DEVICE int reflect_101(int index, int size) {
-  if (size == 1) return 0;
-  while (index < 0 || index >= size) index = index < 0 ? -index : 2 * size - 2 - index;
-  return index;
-}
 
 DEVICE bool is_inside(const GLOBAL OrbLevel* level, int x, int y, int margin) {
   return min_int(x, y) >= margin && x < level->width - margin && y < level->height - margin;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "features/common/kernels/keypoint.h"
+#include "imgproc/kernels/resize.h"
 
 BEGIN_SHARED_CODE
 
@@ -48,12 +49,6 @@ typedef struct {
   float step_x, step_y;  // The true sides of its pixels.
 } OrbLevel;
 ASSERT_SIZE(OrbLevel, 84);
-
-// A resized pixel mixes source pixel `index` with `weight` 256ths of the next.
-typedef struct {
-  ushort index, weight;
-} ResizeTap;
-ASSERT_SIZE(ResizeTap, 4);
 
 typedef struct {
   uint position;  // y << 16 | x

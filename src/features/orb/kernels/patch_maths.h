@@ -3,6 +3,7 @@
 
 #include "features/common/kernels/angles.h"
 #include "features/orb/kernels/corner_maths.h"
+#include "imgproc/kernels/gaussian_blur.h"
 
 BEGIN_SHARED_CODE
 
@@ -34,31 +35,6 @@ DEVICE int rotated_x(FixedRotation rotation, int x, int y) {
 
 DEVICE int rotated_y(FixedRotation rotation, int x, int y) {
   return (x * rotation.sine + y * rotation.cosine + (1 << (kRotationBits - 1))) >> kRotationBits;
-}
-
-// The 7x7 Gaussian of sigma 2, first down the columns and then along the rows. Values are in
-// 256ths of a grey level and each product keeps its high 16 bits, which is what CPUs do fastest.
-// The weights, in 65536ths, are those of the centre and of the mean of each pair about it.
-INT_CONSTANT(kBlurRadius, 3);
-INT_CONSTANT(kBlurWeight0, 14163);
-INT_CONSTANT(kBlurWeight1, 24997);
-INT_CONSTANT(kBlurWeight2, 17180);
-INT_CONSTANT(kBlurWeight3, 9196);
-INT_CONSTANT(kBlurRounding, 131);  // A half, and what eight products lose on average.
-
-DEVICE int gaussian7_vertical(const int* window) {
-  return (window[3] * kBlurWeight0 >> 8) + ((window[2] + window[4]) * kBlurWeight1 >> 9) +
-         ((window[1] + window[5]) * kBlurWeight2 >> 9) +
-         ((window[0] + window[6]) * kBlurWeight3 >> 9);
-}
-
-// Takes what gaussian7_vertical gives, and returns a grey level.
-DEVICE int gaussian7_horizontal(const int* window) {
-  return ((window[3] * kBlurWeight0 >> 16) +
-          ((window[2] + window[4] + 1) / 2U * kBlurWeight1 >> 16) +
-          ((window[1] + window[5] + 1) / 2U * kBlurWeight2 >> 16) +
-          ((window[0] + window[6] + 1) / 2U * kBlurWeight3 >> 16) + kBlurRounding) >>
-         8;
 }
 
 // One sample, anywhere. As in OpenCV, what lies outside the level is mirrored and not blurred.

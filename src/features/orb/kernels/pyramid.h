@@ -5,13 +5,9 @@
 
 BEGIN_SHARED_CODE
 
-INT_CONSTANT(kResizeRows, 4);
+INT_CONSTANT(kResizeRows, 4);  // The rows of a work-item.
 INT_CONSTANT(kResizeTileWidth, 4 * kTeamSize);
 INT_CONSTANT(kResizeTileHeight, kResizeRows* kMaxGroupSize / kTeamSize);
-
-typedef struct ALIGNED_16 {
-  ResizeTap taps[4];
-} FourResizeTaps;
 
 DEVICE int tile_column(OrbTile tile) { return tile.x + item_id() % kTeamSize * 4; }
 DEVICE int tile_row(OrbTile tile) { return tile.y + item_id() / kTeamSize * kResizeRows; }
@@ -57,14 +53,6 @@ KERNEL import_images(const GLOBAL OrbBatchParams* batch, const GLOBAL OrbLevel* 
   }
 }
 
-DEVICE uint bilinear_resize_pixel(const GLOBAL uchar* upper, const GLOBAL uchar* lower,
-                                  ResizeTap across, ResizeTap down) {
-  const int left = across.index;
-  const int top = upper[left] * (256 - across.weight) + upper[left + 1] * across.weight;
-  const int bottom = lower[left] * (256 - across.weight) + lower[left + 1] * across.weight;
-  return (uint)(top * (256 - down.weight) + bottom * down.weight + 32768) >> 16;
-}
-
 // With `erodes`, only what is wholly white stays above zero.
 DEVICE void resize_plane(const GLOBAL uchar* from, const GLOBAL OrbLevel* source,
                          const GLOBAL OrbLevel* level, const GLOBAL ResizeTap* taps, int x, int y,
@@ -76,11 +64,7 @@ DEVICE void resize_plane(const GLOBAL uchar* from, const GLOBAL OrbLevel* source
     const ResizeTap tap = down.taps[row];
     const GLOBAL uchar* upper = from + tap.index * source->pitch;
     const GLOBAL uchar* lower = upper + (tap.weight != 0 ? source->pitch : 0);
-    words[row] = 0;
-    UNROLL for (int byte = 0; byte < 4; ++byte) {
-      const uint value = bilinear_resize_pixel(upper, lower, across.taps[byte], tap);
-      words[row] |= (erodes && value != 255 ? 0 : value) << 8 * byte;
-    }
+    words[row] = bilinear_resize_word(upper, lower, across, tap, erodes);
   }
   store_rows(to, level, x, y, words);
 }

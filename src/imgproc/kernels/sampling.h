@@ -1,7 +1,7 @@
 // Reading an image between its pixels, for patches, tilted views and the warp.
 #pragma once
 
-#include "robust/kernels/model.h"
+#include "runtime/dialect/dialect.h"
 
 BEGIN_SHARED_CODE
 
@@ -19,20 +19,10 @@ typedef struct {
   ImagePoint origin, across, down;
 } SampleGrid;
 
-typedef struct {
-  PackedImage source, target;
-  SampleGrid grid;  // Where the view's pixels lie in the source.
-} AffineWarpParams;
-ASSERT_SIZE(AffineWarpParams, 48);
+// The CPU gathers pixels as words, so this many bytes must be readable after an image.
+INT_CONSTANT(kSamplingSlack, 3);
 
-typedef struct {
-  PackedImage source;
-  int width, height;
-  PlaneMap map;  // To the source.
-} WarpParams;
-ASSERT_SIZE(WarpParams, 56);
-
-CONSTANT float kMaxTaps = 8.0f;
+CONSTANT float kMaxTaps = 8.0f;  // Per axis of a footprint.
 
 DEVICE ImagePoint image_point(float x, float y) {
   const ImagePoint made = {x, y};
@@ -105,25 +95,5 @@ DEVICE float sample_box_filtered(const GLOBAL uchar* pixels, PackedImage image,
 
 // rintf is a call on some hosts.
 DEVICE uchar round_to_grey(float grey) { return (uchar)(((int)(2.0f * grey) + 1) / 2); }
-
-DEVICE uchar affine_warp_pixel(const GLOBAL uchar* pixels, const AffineWarpParams* params,
-                               SampleFootprint footprint, int x, int y) {
-  const ImagePoint sample = grid_point(params->grid, (float)x, (float)y);
-  return round_to_grey(sample_box_filtered(pixels, params->source, footprint, sample));
-}
-
-// As (x, y, 1 / w).
-DEVICE Point mapped(PlaneMap map, ImagePoint from) {
-  const PointPair pair = {from.x, from.y, 0.0f, 0.0f};
-  return landing(map, pair);
-}
-
-DEVICE uchar perspective_warp_pixel(const GLOBAL uchar* pixels, const WarpParams* params, int x,
-                                    int y) {
-  const Point projected = mapped(params->map, image_point((float)x, (float)y));
-  const ImagePoint at = image_point(projected.x, projected.y);
-  if (!is_inside(params->source, at, image_point(-0.5f, -0.5f))) return 0;
-  return round_to_grey(sample_bilinear(pixels, params->source, at));
-}
 
 END_SHARED_CODE

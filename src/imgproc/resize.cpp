@@ -1,11 +1,10 @@
-// OpenCV's exact bilinear resize, in 16-bit lanes.
-#include <algorithm>
+#include "imgproc/resize.hpp"
 
-#include "features/orb/cpu_steps.hpp"
-#include "features/orb/kernels/pyramid.h"
+#include <algorithm>
+#include <cmath>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "features/orb/cpu_resize.cpp"
+#define HWY_TARGET_INCLUDE "imgproc/resize.cpp"
 #include <hwy/foreach_target.h>
 
 #include "runtime/cpu/simd-inl.hpp"
@@ -126,18 +125,18 @@ class RowPrefetcher {
 
 }  // namespace
 
-void resize_strips(const uchar* from, const OrbLevel& source, const OrbLevel& level,
-                   const ResizeTap* taps, int first, int end, uchar* to) {
-  const ResizeTap* down = taps + level.pitch;
-  const int strips = divide_up(level.width, kStrip);
-  const int next_end = std::min(2 * end - first, level.height);
-  RowPrefetcher sources(from, source.pitch, down[end - 1].index + 2, down[next_end - 1].index + 2,
-                        strips);
-  RowPrefetcher results(to, level.pitch, end, next_end, strips);
-  for (int x = 0; x < level.width; x += kStrip) {
+void resize_strips(const ResizeParams params, int first, int end) {
+  const ResizeTap* down = params.down;
+  const int strips = divide_up(params.width, kStrip);
+  const int next_end = std::min(2 * end - first, params.height);
+  RowPrefetcher sources(params.from, params.from_pitch, down[end - 1].index + 2,
+                        down[next_end - 1].index + 2, strips);
+  RowPrefetcher results(params.to, params.pitch, end, next_end, strips);
+  for (int x = 0; x < params.width; x += kStrip) {
     sources.fetch_share();
     results.fetch_share();
-    const Strip strip{from, source.pitch, taps + x, down, first, end, to + x, level.pitch};
+    const Strip strip{params.from, params.from_pitch, params.across + x, down, first,
+                      end,         params.to + x,     params.pitch};
     if (!resize_by_shuffles(strip)) resize_scalar(strip);
   }
 }
@@ -150,9 +149,18 @@ namespace saccade::detail {
 
 HWY_EXPORT(resize_strips);
 
-void resize_rows(const uchar* from, const OrbLevel& source, const OrbLevel& level,
-                 const ResizeTap* taps, int first, int end, uchar* to) {
-  HWY_DYNAMIC_DISPATCH(resize_strips)(from, source, level, taps, first, end, to);
+// The operations and their order are OpenCV's, because they decide how ties are rounded.
+void append_resize_taps(int from, int to, int padded, std::vector<ResizeTap>& taps) {
+  const double step = 1 / (static_cast<double>(to) / from);
+  for (int index = 0; index < padded; ++index) {
+    const volatile double unfused = step * (std::min(index, to - 1) + 0.5);
+    const long position = std::lrint(std::clamp(unfused - 0.5, 0.0, from - 1.0) * 256);
+    taps.push_back({static_cast<ushort>(position / 256), static_cast<ushort>(position % 256)});
+  }
+}
+
+void resize_rows(const ResizeParams& params, int first, int end) {
+  HWY_DYNAMIC_DISPATCH(resize_strips)(params, first, end);
 }
 
 }  // namespace saccade::detail
