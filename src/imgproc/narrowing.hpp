@@ -9,7 +9,7 @@
 
 namespace saccade::detail {
 
-/// For the CUDA back end, whose images may be where the host cannot read them.
+/// Narrows on the device, since a CUDA caller's image may be in memory that the host cannot read.
 class CudaNarrowing {
  public:
   explicit CudaNarrowing(const Stream& stream);

@@ -17,7 +17,7 @@ namespace saccade::detail::HWY_NAMESPACE {
 
 static_assert(kPatchSide % kLanes == 0);
 
-/// As patch_grey, for the nodes from `sample` on.
+/// As patch_grey, for one vector of samples that starts at `sample`.
 static HWY_INLINE Floats patch_grey_lanes(const uchar* pixels, const PackedImage& image,
                                           const SampleGrid& patch, const SampleFootprint& footprint,
                                           int sample) {
@@ -29,8 +29,9 @@ static HWY_INLINE Floats patch_grey_lanes(const uchar* pixels, const PackedImage
   return sample_box_filtered_lanes(pixels, image, footprint, at) - all(kMidGrey);
 }
 
-/// Calls add_terms(node, inner, u, v, a, sums) for the inner rows of the first patch, whose terms
-/// are zero in the outer columns, and totals the sums.
+/// Calls add_terms(sample, inner, u, v, a, sums) for each vector of the template's inner rows, and
+/// totals the sums over the lanes. The gradients u and v and the grey a are zero in the outer
+/// columns.
 template <int kCount, class AddTerms>
 static HWY_INLINE std::array<float, kCount> sum_inner_samples(const float* greys,
                                                               const AddTerms& add_terms) {
@@ -39,10 +40,11 @@ static HWY_INLINE std::array<float, kCount> sum_inner_samples(const float* greys
   for (int sample = kPatchSide; sample < kPatchSamples - kPatchSide; sample += kLanes) {
     const Floats column = to_floats(counting_from(sample % kPatchSide));
     const Mask inner = hn::And(column > all(0), column < all(kPatchSide - 1));
-    const auto slope = [&](int step) HWY_ATTR {
+    const auto gradient = [&](int step) HWY_ATTR {
       return where(inner, all(0.5F) * (load(greys + sample + step) - load(greys + sample - step)));
     };
-    add_terms(sample, inner, slope(1), slope(kPatchSide), where(inner, load(greys + sample)), sums);
+    add_terms(sample, inner, gradient(1), gradient(kPatchSide), where(inner, load(greys + sample)),
+              sums);
   }
   std::array<float, kCount> totals{};
   for (int index = 0; index < kCount; ++index) totals[index] = sum_of(sums[index]);

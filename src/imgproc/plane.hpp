@@ -48,7 +48,7 @@ class Plane {
   std::vector<float> values_;
 };
 
-/// The rows that make one task.
+/// The number of image rows in one task of the thread pool.
 inline constexpr int kBandRows = 8;
 
 inline int band_count(int rows) { return (rows + kBandRows - 1) / kBandRows; }

@@ -13,7 +13,7 @@ HWY_BEFORE_NAMESPACE();
 namespace saccade::detail::HWY_NAMESPACE {
 namespace {
 
-// Rows are padded to this many pixels.
+// Rows are padded to a multiple of 16 pixels, so no vector may be wider.
 constexpr hn::CappedTag<std::uint16_t, 16> kWords;
 constexpr int kStrip = static_cast<int>(hn::MaxLanes(kWords));
 
@@ -47,12 +47,13 @@ bool resize_by_shuffles(const Strip& /*strip*/) { return false; }
 
 using Words = hn::Vec<decltype(kWords)>;
 
-/// A row mixed across, in two bytes, so that mixing it down needs no wider lanes.
+/// A horizontally interpolated row in 8.8 fixed point. It is split into its two bytes, so that the
+/// vertical interpolation needs no wider lanes.
 struct InterpolatedRow {
   Words high, low;
 };
 
-/// Each eight pixels of the result come from 16 bytes of their own.
+/// Each block of eight result pixels is shuffled out of its own 16 source bytes.
 template <class Tag>
 HWY_INLINE hn::Vec<Tag> load_blocks(Tag bytes, const uchar* first, const uchar* second) {
   if constexpr (hn::MaxLanes(Tag()) == 16) {
@@ -106,8 +107,8 @@ bool resize_by_shuffles(const Strip strip) {
 
 #endif
 
-/// Strips run down the image, which no processor foresees. So each of them fetches its share of
-/// the rows that the next call is likely to want.
+/// Strips run down the image, a pattern that hardware prefetchers miss. So each strip prefetches
+/// its share of the rows that the next call is likely to need.
 class RowPrefetcher {
  public:
   RowPrefetcher(const uchar* pixels, int pitch, int first, int end, int shares)

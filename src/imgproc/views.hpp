@@ -1,4 +1,4 @@
-// Images as callers hand them in.
+// Helpers for the image views that callers pass in.
 #pragma once
 
 #include <span>

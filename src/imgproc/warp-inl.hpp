@@ -31,7 +31,7 @@ static HWY_INLINE void draw_row(uchar* row, int width, const GreysIn& greys_in) 
   }
 }
 
-// The orders come by value, since a written byte may alias an original.
+// The parameters are passed by value, since a byte that is written could alias a reference.
 static inline void affine_warp_rows(AffineWarpParams params, const uchar* pixels, int first,
                                     int end, uchar* target) {
   const SampleFootprint footprint = footprint_of(params.grid);

@@ -1,4 +1,4 @@
-// What Registration's two tries share on the CPU.
+// ORB detection and matching on the CPU, for both the first attempt and the tilted views.
 #pragma once
 
 #include <vector>
@@ -8,12 +8,13 @@
 
 namespace saccade::detail {
 
-/// The ORB features of some images, with room for max_features rows of each.
+/// Holds the ORB features of some images, with max_features rows for each. Call detect() for two
+/// images before match() on them.
 class CpuFeatures {
  public:
   CpuFeatures(ThreadPool& pool, const OrbOptions& options, int images);
 
-  /// Describes the images from the one numbered `first` on.
+  /// Detects features in `images`, and stores them as images `first`, `first + 1` and so on.
   void detect(std::span<const GreyView> images, int first = 0);
   /// The result lasts until the next call.
   std::span<const Match> match(const MatchFilter& filter, int query_image, int train_image);

@@ -1,4 +1,5 @@
-// What reads images between their pixels on the CPU: kernels/sampling.h, a vector at a time.
+// Registration's SIMD steps on the CPU: warps, patch alignment and guided matching. Every `pixels`
+// must have kSamplingSlack bytes after its last image.
 #pragma once
 
 #include <span>
@@ -14,10 +15,10 @@ void render_view(ThreadPool& pool, const AffineWarpParams& params, const uchar* 
 
 void warp_pixels(ThreadPool& pool, const WarpParams& params, const uchar* pixels, uchar* warped);
 
-/// Slides the site's second patch from its origin until it agrees with the first.
+/// Aligns the second patch with the first, starting from its origin.
 PointPair track_patch(const PairParams& params, PatchPair patches, const uchar* pixels);
 
-/// The least guided_match_key among the second image's keypoints, which lie at `xs` and `ys`.
+/// The smallest guided_match_key among the second image's keypoints, which lie at `xs` and `ys`.
 int best_guided_match(const PatchPair& patches, const OrbKeypoint* keypoints,
                       const uint* descriptors, std::span<const float> xs,
                       std::span<const float> ys);

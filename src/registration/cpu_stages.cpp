@@ -34,12 +34,12 @@ class CpuStages final : public Stages {
       matches_ = given;
     }
     const FitReport fit = fitter_.fit(params.keypoint_fit, matches_.pairs, matches_.distances);
-    return {fit, fit.status == kFitFound ? refine(params, fit.map) : Refinement{.fit = fit}};
+    return {fit, fit.status == kFitFound ? refine(params, fit.map) : TrackedPatches{.fit = fit}};
   }
 
   std::vector<PointPair> keypoint_pairs() override { return matches_.pairs; }
 
-  Refinement refine(const AlignParams& params, const PlaneMap& guess) override {
+  TrackedPatches refine(const AlignParams& params, const PlaneMap& guess) override {
     tracked_.resize(kPatchCount);
     pool_.for_each(kPatchCount / kPatchesPerTask, [&](int task) {
       for (int index = task * kPatchesPerTask; index < (task + 1) * kPatchesPerTask; ++index) {

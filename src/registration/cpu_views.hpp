@@ -13,7 +13,7 @@ class CpuViews {
  public:
   CpuViews(ThreadPool& pool, const StageSettings& settings);
 
-  /// As Stages::fit_views. The orders' sources lie in `pixels`.
+  /// As Stages::fit_views. The views' source images lie in `pixels`.
   std::span<const FitReport> fit(const ViewMatchParams& params, const FitParams& fit_params,
                                  const uchar* pixels);
 

@@ -15,7 +15,8 @@ static_assert(kPatchSamples == kMaxGroupSize && kPatchCount % kMaxGroupSize == 0
 
 constexpr Shape kOverMatches{8, kMaxGroupSize};
 
-/// KeypointMatches on the device. With no keypoints of the second image, nothing guides a patch.
+/// KeypointMatches on the device. The second image has no keypoints here, so there is no guided
+/// matching.
 struct GivenMatches {
   GivenMatches(const Stream& stream, int features)
       : keypoints(stream, features),
@@ -106,7 +107,7 @@ class GpuStages final : public Stages {
 
   std::vector<PointPair> keypoint_pairs() override { return pairs_.read(match_count().read(1)[0]); }
 
-  Refinement refine(const AlignParams& params, const PlaneMap& guess) override {
+  TrackedPatches refine(const AlignParams& params, const PlaneMap& guess) override {
     guess_ = {.map = guess, .status = kFitFound};
     prepare_refinement(params);
     refine_plan_.run();
@@ -175,7 +176,7 @@ class GpuStages final : public Stages {
     patch_fitter_.prepare({&params.patch_fit, 1}, kPatchCount);
   }
 
-  [[nodiscard]] Refinement tracked() const {
+  [[nodiscard]] TrackedPatches tracked() const {
     const auto* pairs = static_cast<const PointPair*>(tracked_on_host_.get());
     return {patch_fitter_.reports()[0], std::span(pairs, totals_[0]), totals_[1]};
   }

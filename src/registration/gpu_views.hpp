@@ -1,4 +1,4 @@
-// The tilted views on a GPU: drawn, described, matched and fitted in one plan.
+// The tilted views on a GPU, which one plan renders, describes, matches and fits.
 #pragma once
 
 #include "features/orb/gpu_orb.hpp"
@@ -10,7 +10,7 @@ namespace saccade::detail {
 
 class GpuViews {
  public:
-  /// The orders' sources lie in `pixels`.
+  /// The views' source images lie in `pixels`.
   GpuViews(const Stream& stream, const StageSettings& settings, const Buffer<uchar>& pixels);
 
   /// As Stages::fit_views.

@@ -1,4 +1,4 @@
-// The public Registration: checks its input, and decides what to try and what to believe.
+// The public Registration: checks its input, chooses which stages to run, and verifies the model.
 #include "saccade/registration.hpp"
 
 #include <fmt/core.h>
@@ -25,24 +25,28 @@ namespace {
 constexpr int kMinFeatures = 16;
 constexpr MatcherOptions kMatching{.ratio = 0.85F, .mutual = true};
 
+// The most RANSAC iterations for keypoint matches, and for each pair of tilted views.
 constexpr int kKeypointIterations = 65'536;
 constexpr int kViewIterations = 4096;
-// Most tracked patches are right.
+// Most tracked patches are inliers, so few iterations are needed.
 constexpr int kPatchIterations = 256;
-// Of the threshold. Patches are placed far more exactly than keypoints.
+// The patches' inlier threshold over the keypoints'. Patches are located far more exactly.
 constexpr float kPatchThresholdRatio = 0.5F;
 
-// A refinement that moves a tracked point this many pixels may reach new ones, and is repeated.
+// A refinement that moves a tracked point by more than this many pixels is repeated, since more
+// patches may then converge.
 constexpr float kConvergedPixels = 2;
 constexpr int kMaxRefinements = 6;
-constexpr std::size_t kMaxViewGuesses = 3;
+constexpr std::size_t kMaxViewGuesses = 3;  // The models from tilted views that are verified.
 
-// The images confirm a model if this many patches agree with it, and this share of those seen.
+// A model is confirmed if at least kMinPatches patches are its inliers, and at least one in
+// kMaxUsablePerInlier of the usable ones.
 constexpr int kMinPatches = 12;
 constexpr int kMaxUsablePerInlier = 6;
-// This many keypoint matches need no confirming, as when a small object is all that is shared.
+// A model with this many keypoint inliers needs no confirming, as when the images share only a
+// small object.
 constexpr int kConvincingMatches = 30;
-// A patch says as much about the model as this many keypoint matches.
+// One inlier patch constrains the model as much as this many keypoint inliers.
 constexpr int kMatchesPerPatch = 8;
 
 HomographyOptions fit_options(const RegistrationOptions& options, int iterations,
@@ -74,19 +78,19 @@ std::unique_ptr<Stages> make_stages(const Device& device, const RegistrationOpti
                                           : make_gpu_stages(context.gpu(), settings);
 }
 
-bool has_model(const Refinement& tracked) {
+bool has_model(const TrackedPatches& tracked) {
   return tracked.fit.status == kFitFound && tracked.fit.inliers >= kMinPatches;
 }
 
-bool is_confirmed(const Refinement& tracked) {
+bool is_confirmed(const TrackedPatches& tracked) {
   return has_model(tracked) && tracked.fit.inliers * kMaxUsablePerInlier >= tracked.usable;
 }
 
-bool outweighs(const Refinement& tracked, const FitReport& keypoint_fit) {
+bool outweighs(const TrackedPatches& tracked, const FitReport& keypoint_fit) {
   return has_model(tracked) && tracked.fit.inliers * kMatchesPerPatch >= keypoint_fit.inliers;
 }
 
-bool has_moved(const PlaneMap& guess, const Refinement& tracked) {
+bool has_moved(const PlaneMap& guess, const TrackedPatches& tracked) {
   return std::ranges::any_of(tracked.pairs, [&](const PointPair& pair) {
     const Point apart = minus(landing(guess, pair), landing(tracked.fit.map, pair));
     return square(apart.x) + square(apart.y) > square(kConvergedPixels);
@@ -139,7 +143,8 @@ class Aligner {
     Alignment failure;
     failure.reason_ = static_cast<FitReason>(keypoint_fit.reason);
     if (keypoint_fit.status == kFitFound) {
-      const Refinement tracked = refine_until_converged(params, keypoint_fit.map, first_tracked);
+      const TrackedPatches tracked =
+          refine_until_converged(params, keypoint_fit.map, first_tracked);
       const bool is_convincing = keypoint_fit.inliers >= kConvincingMatches;
       if (is_confirmed(tracked) || (is_convincing && outweighs(tracked, keypoint_fit))) {
         return publish(params.patch_fit, tracked.fit, tracked.pairs);
@@ -187,8 +192,9 @@ class Aligner {
                          false)};
   }
 
-  /// Refines until the model stays put. `tracked` is what came of `guess`.
-  Refinement refine_until_converged(const AlignParams& params, PlaneMap guess, Refinement tracked) {
+  /// Refines until the model stops moving. `tracked` is the result of refining `guess` once.
+  TrackedPatches refine_until_converged(const AlignParams& params, PlaneMap guess,
+                                        TrackedPatches tracked) {
     for (int iteration = 1;
          iteration < kMaxRefinements && has_model(tracked) && has_moved(guess, tracked);
          ++iteration) {
@@ -209,8 +215,9 @@ class Aligner {
     return std::nullopt;
   }
 
-  /// The guess is as rough as its views were small, so the patches start large. The smallest that
-  /// confirm it give the result, since a large image may have no detail at its own scale.
+  /// Refines from coarse to fine, since the guess is only as exact as its views were large. The
+  /// smallest patches that confirm it give the result, because a large image may have no detail at
+  /// its own scale.
   std::optional<Alignment> confirm(const AlignParams& params, PlaneMap guess) {
     std::optional<Alignment> confirmed;
     const int coarsest = std::ilogb(view_downscale(params.pair)) + 1;
@@ -218,7 +225,7 @@ class Aligner {
       AlignParams coarse = params;
       coarse.pair.patch_scale = std::ldexp(1.0F, octave);
       coarse.patch_fit.threshold *= coarse.pair.patch_scale;
-      const Refinement tracked =
+      const TrackedPatches tracked =
           refine_until_converged(coarse, guess, stages_->refine(coarse, guess));
       if (has_model(tracked)) guess = tracked.fit.map;
       if (octave < coarsest && is_confirmed(tracked)) {

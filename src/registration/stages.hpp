@@ -1,4 +1,4 @@
-// What a back end does for Registration. It keeps a copy of both images, and their features.
+// The stages that a back end runs for Registration.
 #pragma once
 
 #include <memory>
@@ -16,11 +16,12 @@ namespace saccade::detail {
 struct StageSettings {
   OrbOptions orb;
   MatchFilter filter;
-  bool uses_given_matches = false;  ///< Then ORB serves only the tilted views.
+  bool uses_given_matches = false;  ///< If it is set, ORB serves only the tilted views.
 };
 
 struct KeypointMatches {
-  std::vector<OrbKeypoint> keypoints;  ///< Given ones: the first image's keypoints, sized as ORB's.
+  /// With given matches, these are the first image's keypoints, with sizes on ORB's scale.
+  std::vector<OrbKeypoint> keypoints;
   std::vector<PointPair> pairs;
   std::vector<float> distances;
 };
@@ -31,18 +32,21 @@ struct AlignParams {
   FitParams patch_fit;
 };
 
-/// Valid until the next stage runs.
-struct Refinement {
+/// The result of tracking the patches and fitting to them. `pairs` is valid until the next stage.
+struct TrackedPatches {
   FitReport fit{};
   std::span<const PointPair> pairs;
-  int usable = 0;  ///< The sites that could have been tracked.
+  int usable = 0;  ///< The number of patches that could have been tracked.
 };
 
 struct InitialAlignment {
   FitReport keypoint_fit{};
-  Refinement tracked;
+  TrackedPatches tracked;
 };
 
+/// A back end keeps a copy of both images and their features. Each pair starts with align(), whose
+/// first image is its own argument or that of an earlier set_first() or align(). keypoint_pairs(),
+/// refine() and fit_views() then work on that pair, in any order. warp() may be called at any time.
 class Stages {
  public:
   Stages() = default;
@@ -55,12 +59,12 @@ class Stages {
   /// the last one.
   virtual InitialAlignment align(const AlignParams& params, const GreyView* first,
                                  const GreyView& second, const KeypointMatches& given) = 0;
-  /// What the last keypoint fit was given.
+  /// Returns the matches that the last keypoint fit was given.
   virtual std::vector<PointPair> keypoint_pairs() = 0;
-  /// Tracks the sites from where `guess` puts them, and fits a model to them.
-  virtual Refinement refine(const AlignParams& params, const PlaneMap& guess) = 0;
-  /// Draws the views, matches them, and fits a model to each of the kViewPairs. `fit_params` allows
-  /// at most one wave of samples.
+  /// Tracks the patches from where `guess` puts them, and fits a model to them.
+  virtual TrackedPatches refine(const AlignParams& params, const PlaneMap& guess) = 0;
+  /// Renders the views, matches them, and fits a model to each of the kViewPairs. `fit_params`
+  /// allows at most one wave of RANSAC samples.
   virtual std::span<const FitReport> fit_views(const ViewMatchParams& params,
                                                const FitParams& fit_params) = 0;
   virtual void warp(const WarpParams& params, const GreyView& image, std::span<uchar> warped) = 0;
@@ -68,7 +72,7 @@ class Stages {
 
 inline constexpr Shape kOverPixels{1024, kMaxGroupSize};
 
-/// Where an image may start that follows this one.
+/// The first 16-byte boundary after the image, where the next one may start.
 inline int end_of(const PackedImage& image) {
   return image.first_byte + divide_up(image.width * image.height, 16) * 16;
 }

@@ -27,7 +27,8 @@ const KeypointMatches& SurfMatches::match(const GreyView* first, const GreyView&
 
 void SurfMatches::keep_first(Features features) {
   first_ = std::move(features);
-  // A blob is bland inside, so its patch must take in its rim. No patch is larger than ORB's get.
+  // A blob has little texture inside, so its patch must include its edge. No patch is larger than
+  // those of ORB's keypoints.
   constexpr float kPatchPerFilter = 2;
   constexpr float kLargestPatch = 4 * kOrbPatchSize;
   matches_.keypoints.clear();

@@ -9,7 +9,7 @@
 namespace saccade::detail {
 namespace {
 
-// Larger images are shrunk to this side first, which bounds the time and the memory.
+// Larger images are first shrunk to this side, in pixels, which bounds the time and the memory.
 constexpr float kMaxViewedSide = 1280;
 
 /// Views that are `shrink` times smaller, and `tilt` times more along each of some directions.
@@ -19,8 +19,8 @@ struct ViewFamily {
   int directions;
 };
 
-// ORB bridges a tilt of about 1.5 and a zoom of about 2.5, so these leave no gap up to 5 and 10.
-// The first is the image as it is.
+// ORB tolerates a tilt of about 1.5 and a zoom of about 2.5, so these views cover tilts up to 5 and
+// zooms up to 10. The first is the image as it is.
 constexpr std::array<ViewFamily, 5> kFamilies{
     {{1, 1, 1}, {2, 1, 1}, {4, 1, 1}, {1, 2, 6}, {1, 3.5F, 10}}};
 

@@ -1,5 +1,6 @@
-// The second try (Morel and Yu 2009). ORB survives turns and some zoom, but little foreshortening.
-// So each image is drawn as a tilted or distant camera would see it, and matched with the other.
+// The fallback: affine view simulation, as in ASIFT (Morel and Yu 2009). ORB tolerates rotation and
+// some zoom, but little foreshortening. So each image is rendered as a tilted or distant camera
+// would see it, and matched with the other.
 #pragma once
 
 #include <vector>
@@ -13,7 +14,7 @@ float view_downscale(const PairParams& pair);
 
 ViewMatchParams make_view_params(const PairParams& pair);
 
-/// Rough maps between the images that `stages` holds, the best supported first.
+/// Returns coarse maps between the images that `stages` holds, those with the most inliers first.
 std::vector<PlaneMap> search_tilted_views(Stages& stages, const PairParams& pair,
                                           const FitParams& fit);
 

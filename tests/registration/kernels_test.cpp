@@ -1,4 +1,4 @@
-// The kernels for patches and views, on as little as Oclgrind has time for.
+// The kernels for patches and views, on inputs small enough for Oclgrind.
 #include <array>
 #include <cmath>
 #include <numeric>
@@ -20,7 +20,7 @@ using TinyPatches = test::BackendTest;
 TEST_P(TinyPatches, UseGuidedMatchesBeyondTheirConvergenceBasin) {
   constexpr int kSide = 80;
   constexpr float kShift = 7.4F;
-  // Ripples of about 12 pixels, so a patch left to itself would settle on the wrong one.
+  // The ripples repeat every 12 pixels or so, so an unguided patch would converge on the wrong one.
   std::vector<uchar> both;
   for (const double shift : {0.0F, kShift}) {
     for (int y = 0; y < kSide; ++y) {

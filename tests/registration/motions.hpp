@@ -18,7 +18,7 @@ inline Position apply(const Matrix& h, double x, double y) {
   return {(h[0] * x + h[1] * y + h[2]) / w, (h[3] * x + h[4] * y + h[5]) / w};
 }
 
-/// The inverse, but for its scale.
+/// The inverse, up to scale.
 inline Matrix adjugate(const Matrix& h) {
   const auto at = [&](int row, int column) { return h[row % 3 * 3 + column % 3]; };
   Matrix inverse{};
@@ -33,7 +33,7 @@ inline Matrix adjugate(const Matrix& h) {
 struct Motion {
   double rotation = 0;  ///< Radians.
   double zoom = 1;
-  double squeeze = 1;      ///< Of the width, before the turn.
+  double squeeze = 1;      ///< It scales the width, before the rotation.
   double perspective = 0;  ///< The change of w from the left edge to the right.
 
   /// It keeps the image's centre nearly in place.

@@ -3,7 +3,7 @@
 namespace saccade::detail {
 namespace {
 
-// A batch holds a block for each of its parts.
+// A batch holds a block for each of its parts, so the pool keeps up to this many for reuse.
 constexpr std::size_t kMaxSpareBlocks = 256;
 
 // A GPU writes aligned memory 16 bytes at a time.

@@ -1,4 +1,4 @@
-// The memory behind Features.
+// A pool of the pinned memory that Features point into.
 #pragma once
 
 #include "runtime/pinned_pool.hpp"
@@ -12,10 +12,13 @@ struct FeatureBlock {
   DescriptorView shape;  ///< The descriptors' length and metric.
   std::span<Keypoint> keypoints;
   std::span<std::uint8_t> descriptors;
-  std::span<std::int8_t> signs;      ///< Empty but for Metric::l2.
-  std::span<int> counts_or_indices;  ///< Each image's count, or the indices of the undescribed.
+  std::span<std::int8_t> signs;  ///< It is empty unless the metric is Metric::l2.
+  /// After detection it holds each image's count. After description it holds the indices of the
+  /// keypoints that could not be described.
+  std::span<int> counts_or_indices;
 };
 
+/// Call acquire(), fill the block, and then call publish() for each image in it.
 class FeaturePool {
  public:
   /// `length` counts bytes or floats, as in a DescriptorView.
@@ -24,6 +27,7 @@ class FeaturePool {
   /// Reuses a block once nobody holds it or any Features in it.
   FeatureBlock acquire(std::size_t rows, std::size_t counts_or_indices);
 
+  /// Returns a view of `count` rows of the block, which keeps the block alive.
   static Features publish(const FeatureBlock& block, std::size_t first_row, int count,
                           std::span<const int> undescribed = {});
 

@@ -1,4 +1,4 @@
-// A batch of grey images and masks on its way to a GPU.
+// Packs a batch of grey images and masks into one GPU buffer.
 #pragma once
 
 #include <utility>
@@ -9,6 +9,7 @@
 
 namespace saccade::detail {
 
+/// Call record_upload() once for each plan, and load() before each run.
 class GpuImages {
  public:
   static constexpr int kMaxImages = kMaxPieces / 2;
@@ -17,7 +18,7 @@ class GpuImages {
 
   void record_upload(Plan& plan) { plan.upload_pieces(bytes_, &pieces_); }
 
-  /// Says what the next runs upload, and returns where each image will lie.
+  /// Sets the images that the next runs upload, and returns where each will lie in bytes().
   std::span<const BatchImage> load(std::span<const GreyView> images,
                                    std::span<const GreyView> masks) {
     pieces_.clear();

@@ -1,4 +1,4 @@
-// FAST and Harris in vectors. A vector of pixels is scored whole, or rejected whole.
+// FAST and Harris in SIMD. A vector of pixels is either scored or rejected as a whole.
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -23,7 +23,7 @@ using Bytes = hn::Vec<decltype(kBytes)>;
 HWY_INLINE Bytes load_bytes(const uchar* pixels) { return hn::LoadU(kBytes, pixels); }
 HWY_INLINE bool all_zero(Bytes bytes) { return hn::AllTrue(kBytes, bytes == hn::Zero(kBytes)); }
 
-/// For bright arcs, and with everything reversed for dark ones.
+/// The segment test for bright arcs, or with every comparison reversed for dark ones.
 template <bool kBright>
 struct Polarity {
   static HWY_INLINE Bytes weaker(Bytes a, Bytes b) { return kBright ? Min(a, b) : Max(a, b); }
@@ -61,7 +61,8 @@ struct Polarity {
   }
 };
 
-/// Stores by how much each pixel's contrast exceeds the threshold. Returns whether any may.
+/// Stores by how much each pixel's contrast exceeds the threshold. Returns false if the quick test
+/// rejected the whole row.
 bool score_row(const uchar* pixels, int pitch, int first, int end, int threshold, uchar* excess) {
   using Bright = Polarity<true>;
   using Dark = Polarity<false>;
@@ -96,7 +97,7 @@ void list_peaks(const std::array<uchar*, 3>& rows, int first, int end, int y, in
     for (; peaks != 0; peaks &= peaks - 1) {
       const int column = x + std::countr_zero(peaks);
       const uint score = middle[column] + threshold - 1;
-      // A score of 0 is no higher than that of a pixel that is no corner.
+      // A score of 0 does not beat a neighbour that is not a corner, so it is suppressed.
       if (column < end && score > 0) corners.push_back({corner_position(column, y), score});
     }
   }

@@ -10,6 +10,7 @@
 namespace saccade::detail {
 namespace {
 
+// The rows or features in one task of the thread pool.
 constexpr int kResizeTaskRows = 16;
 constexpr int kSearchTaskRows = 48;
 constexpr int kTaskFeatures = 32;
@@ -20,7 +21,7 @@ void grow_to(std::vector<T>& values, std::size_t size) {
   if (values.size() < size) values.resize(size);
 }
 
-/// Features come in order of strength, so their patches lie all over a level.
+/// Features come in order of response, so their patches lie all over a level.
 void prefetch_patch(const uchar* pyramid, const OrbLevel& level, OrbCorner corner) {
   constexpr int kRadius = 21;
   if (!is_inside(&level, corner_x(corner), corner_y(corner), kRadius)) return;
@@ -133,7 +134,7 @@ void CpuOrb::detect(std::span<Keypoint> keypoints, std::span<uchar> descriptors,
                  [&](int run) { describe_corners(runs_[run], keypoints, descriptors); });
 }
 
-// The first cut, as far as the corners found so far tell. More of them can only raise it.
+// The preselection threshold, given the corners found so far. More corners can only raise it.
 int CpuOrb::min_fast_score(int level) {
   int wanted = preselection_count(layout_.params(), layout_.levels()[level].quota);
   for (int score = kFastScores - 1; score > 0; --score) {
@@ -147,8 +148,9 @@ void CpuOrb::find_corners(const Run& rows, Band& band) {
   const OrbParams& params = layout_.params();
   const OrbLevel* levels = layout_.levels().data();
   const OrbLevel& level = levels[rows.level];
-  // What is sure to be cut need not be found, and cannot suppress what is not. So the order in
-  // which bands run changes their time alone. Spreading takes corners from below the cut.
+  // Corners below the current preselection threshold need not be found, and cannot suppress those
+  // above it. So the order in which bands run changes only their time. Spreading needs the weak
+  // corners too.
   const int threshold = std::max(params.threshold, params.spread ? 0 : min_fast_score(rows.level));
   band.corners.clear();
   find_row_corners(pyramid_.data(), level, params.border, threshold, rows.first, rows.end,

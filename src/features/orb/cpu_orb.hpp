@@ -10,11 +10,12 @@
 
 namespace saccade::detail {
 
+/// Call build_pyramid(), and then detect() or describe() on its images.
 class CpuOrb {
  public:
   CpuOrb(ThreadPool& pool, const OrbOptions& options);
 
-  /// Builds the levels of one image or more, for the other two. `masks` may be empty.
+  /// Builds the levels of one image or more. `masks` may be empty.
   void build_pyramid(std::span<const GreyView> images, std::span<const GreyView> masks = {});
   /// Image n's features start at row n * max_features, and there are counts[n] of them.
   void detect(std::span<Keypoint> keypoints, std::span<uchar> descriptors, std::span<int> counts);
@@ -35,7 +36,7 @@ class CpuOrb {
     std::array<int, kFastScores> scores;  ///< A histogram, which the bands fill together.
     int first_band, end_band;
     std::vector<OrbCorner> chosen;
-    int first_row;  ///< Of the result.
+    int first_row;  ///< The level's first row in the result.
   };
 
   void add_runs(int level, int first, int end, int length);

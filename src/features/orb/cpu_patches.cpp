@@ -1,4 +1,4 @@
-// Angles and descriptors in vectors. Only each keypoint's own patch is blurred.
+// Orientations and descriptors in SIMD. Only each keypoint's own patch is blurred.
 #include <array>
 
 #include "features/orb/cpu_steps.hpp"
@@ -21,7 +21,7 @@ constexpr int kPatchPitch = 128;
 static_assert(kPatchPitch >= 2 * (CpuPattern::kMaxPatternRadius + kBlurRadius) + 1 + kWordLanes);
 using Patch = std::array<std::uint16_t, (2 * CpuPattern::kMaxPatternRadius + 1) * kPatchPitch>;
 
-/// The compiler makes vectors of this, once it knows WTA_K.
+/// WTA_K is a template parameter so that the compiler can vectorise the loop.
 template <int kWtaK>
 HWY_INLINE void pack_bits(const std::uint16_t* HWY_RESTRICT samples, uchar* HWY_RESTRICT bytes) {
   for (int byte = 0; byte < kOrbBytes; ++byte) {

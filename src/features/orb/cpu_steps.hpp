@@ -1,4 +1,4 @@
-// The steps of ORB that the CPU does in vectors. Each is one task's worth of work.
+// ORB's SIMD steps on the CPU. Each call does at most one task's work.
 #pragma once
 
 #include <vector>
@@ -7,7 +7,8 @@
 
 namespace saccade::detail {
 
-/// Lists the FAST corners of rows `first` to `end` that survive suppression and clear the band.
+/// Lists the FAST corners of rows [first, end) that survive non-maximum suppression and are at
+/// least `border` from the level's sides.
 void find_row_corners(const uchar* pyramid, const OrbLevel& level, int border, int threshold,
                       int first, int end, std::vector<uchar>& scratch,
                       std::vector<OrbCorner>& corners);
@@ -15,17 +16,17 @@ void find_row_corners(const uchar* pyramid, const OrbLevel& level, int border, i
 /// The same as harris_response.
 float harris_response_simd(const uchar* pyramid, const OrbLevel& level, int x, int y);
 
-/// The pattern, and the disc in the form that vectors take.
+/// The BRIEF pattern, with the disc of the intensity centroid laid out for vector loads.
 struct CpuPattern {
   static constexpr int kRowAlignment = 16;
-  /// That of a patch of 75. Larger ones are sampled a point at a time.
+  /// In pixels. It fits a patch_size of 75; larger patches are sampled a point at a time.
   static constexpr int kMaxPatternRadius = 52;
 
   CpuPattern(const OrbParams& orb_params, const OrbPattern& orb_pattern);
 
   OrbParams params;
   OrbPattern pattern;
-  int row_length;  ///< Of the disc's bounding square, padded to whole vectors.
+  int row_length;  ///< The side of the disc's bounding square, padded to whole vectors.
   /// dx and dy for each pixel of that square, or 0 outside the disc.
   std::vector<std::int16_t> dx, dy;
 };

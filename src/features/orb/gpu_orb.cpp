@@ -10,7 +10,8 @@ static_assert(sizeof(OrbKeypoint) == sizeof(Keypoint));
 
 namespace {
 
-constexpr int kGroupsPerUnit = 8;  // Half or twice as many take about as long.
+// Groups for each compute unit. Half or twice as many take about as long.
+constexpr int kGroupsPerUnit = 8;
 
 }  // namespace
 
@@ -83,7 +84,7 @@ void GpuOrb::prepare(std::span<const OrbImage> images) {
     tiles_.write(host_tiles_);
     taps_.write(layout_.taps());
   } catch (...) {
-    // The device may have had no room, and the next call must not take it for ready.
+    // An allocation may have failed, so the next call must not assume that the buffers are ready.
     layout_.invalidate();
     throw;
   }

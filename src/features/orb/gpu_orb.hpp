@@ -9,21 +9,23 @@
 
 namespace saccade::detail {
 
-/// It records launches alone, and no copies. One plan serves every size and batch.
+/// Records launches, but no transfers, in the caller's plan. Call record_pyramid() and then
+/// record_detect() or record_describe() once for each plan, and prepare() before each run. One plan
+/// serves every image size and batch.
 class GpuOrb {
  public:
   /// Kernels loop over their work, so any number of groups is right; the default fills the GPU.
   GpuOrb(const Stream& stream, const OrbOptions& options, std::optional<int> groups = {});
 
-  /// Builds the levels of the images that lie in `input`. The other two follow it.
+  /// Builds the levels of the images that lie in `input`.
   void record_pyramid(Plan& plan, const Buffer<uchar>& input);
   /// Fills keypoints(), descriptors() and counts().
   void record_detect(Plan& plan);
-  /// Describes the first `count[0]` sites of the first image.
+  /// Describes the first image at the first `count[0]` of `poses`.
   void record_describe(Plan& plan, const Buffer<OrbPatchPose>& poses, const Buffer<int>& count,
                        const Buffer<uint>& descriptors);
 
-  /// Sets up the next runs for one image or more. It is free unless they differ from the last.
+  /// Sets up the next runs for one image or more. It does nothing if their layout is unchanged.
   void prepare(std::span<const OrbImage> images);
 
   [[nodiscard]] const OrbLayout& layout() const { return layout_; }

@@ -25,7 +25,8 @@ OrbParams checked_params(const OrbOptions& options) {
   return make_orb_params(options);
 }
 
-/// OpenCV's geometric series, except that rounding never takes the total past the cap.
+/// Divides max_features among the levels by OpenCV's geometric series, except that rounding never
+/// takes the total past the cap.
 std::vector<int> level_quotas(const OrbOptions& options) {
   const auto factor = static_cast<float>(1.0 / options.scale_factor);
   float share = static_cast<float>(options.max_features) * (1 - factor) /
@@ -144,10 +145,10 @@ void OrbLayout::add_search_space(OrbLevel& level) {
   if (!is_searched(level)) return;
   const int width = level.width - 2 * params_.border;
   const int height = level.height - 2 * params_.border;
-  // No two corners touch.
+  // Non-maximum suppression leaves at most one corner in each 2x2 block.
   corners_ += divide_up(width, 2) * divide_up(height, 2);
   if (!options_.spread) return;
-  // Half of the quota goes to the cells, one each, and the rest to the best of their quarters.
+  // Half of the quota goes to the cells, one each, and the rest to the best of their quadrants.
   const double side = std::sqrt(2.0 * width * height / level.quota);
   level.cell_side = std::min(round_up(static_cast<int>(std::ceil(side)), 2), kMaxCellSide);
   level.cells_across = divide_up(width, level.cell_side);

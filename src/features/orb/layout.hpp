@@ -12,15 +12,16 @@ namespace saccade::detail {
 using OrbImage = BatchImage;
 static_assert(kNoMask == kOrbAbsent);
 
+/// Call arrange() before reading the levels, the taps, the sizes or a patch's pose.
 class OrbLayout {
  public:
   /// Checks the options.
   explicit OrbLayout(const OrbOptions& options);
 
-  /// What the image's levels take. Throws LimitExceeded if they are too large.
+  /// The bytes that the image's levels take. Throws LimitExceeded if they are too large.
   [[nodiscard]] std::size_t pyramid_bytes_for(const OrbImage& image) const;
 
-  /// Returns whether anything has changed.
+  /// Lays out the levels of a batch. Returns false if it is the same as the last one.
   bool arrange(std::span<const OrbImage> images);
   /// Makes the next arrangement count as a change.
   void invalidate() { images_.clear(); }
@@ -31,14 +32,14 @@ class OrbLayout {
   /// Level `octave` can be built once all earlier stages are done. Stage 0 is the image itself.
   [[nodiscard]] int stage_of(int octave) const;
   [[nodiscard]] int stages() const;
-  /// Whether the level has a quota, and room inside its band.
+  /// Whether the level has a quota, and any pixels inside its border.
   [[nodiscard]] bool is_searched(const OrbLevel& level) const;
 
   [[nodiscard]] const OrbParams& params() const { return params_; }
   [[nodiscard]] std::span<const OrbLevel> levels() const { return levels_; }
   [[nodiscard]] std::span<const ResizeTap> taps() const { return taps_; }
   [[nodiscard]] int pyramid_bytes() const { return pyramid_bytes_; }
-  /// The most corners that there can be.
+  /// An upper bound on the corners of all levels.
   [[nodiscard]] int corners() const { return corners_; }
   [[nodiscard]] int quadrants() const { return quadrants_; }
 

@@ -9,7 +9,7 @@
 
 namespace saccade {
 namespace detail {
-// A batch runs in parts whose levels and features take about this much, or of one image.
+// A batch runs in parts whose levels and features take at most this many bytes, or of one image.
 constexpr std::size_t kPartBytes = std::size_t{256} << 20;
 
 class OrbBackend {
@@ -68,7 +68,7 @@ class OrbBackend {
  private:
   [[nodiscard]] virtual const OrbLayout& layout() const = 0;
   [[nodiscard]] virtual std::size_t max_images() const = 0;
-  /// The views stay valid until one of the next two has returned.
+  /// The caller keeps the views valid until detect_loaded or describe_loaded has returned.
   virtual void load(std::span<const GreyView> images, std::span<const GreyView> masks) = 0;
   virtual void detect_loaded(const FeatureBlock& into) = 0;
   virtual void describe_loaded(std::span<const OrbPatchPose> poses,
@@ -161,7 +161,7 @@ class OrbOnCpu final : public OrbBackend {
 
  private:
   [[nodiscard]] const OrbLayout& layout() const override { return orb_.layout(); }
-  // More would only push each other out of the caches.
+  // More images than threads would only evict each other from the caches.
   [[nodiscard]] std::size_t max_images() const override { return context().pool().threads(); }
 
   void load(std::span<const GreyView> images, std::span<const GreyView> masks) override {

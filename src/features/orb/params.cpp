@@ -13,8 +13,9 @@
 namespace saccade::detail {
 namespace {
 
-constexpr int kMaxOrbFeatures = 1 << 20;  // Ordering a level's takes time in their square.
-constexpr int kMaxPatchSize = 255;        // Moments and turned points then fit an int.
+// Ordering a level's features takes time quadratic in their number.
+constexpr int kMaxOrbFeatures = 1 << 20;
+constexpr int kMaxPatchSize = 255;  // In pixels. Moments and rotated points then fit an int.
 constexpr int kLearnedPatchSize = 31;
 constexpr float kMaxScaleFactor = 4;
 
@@ -51,7 +52,7 @@ Points paired_points(int patch_size) {
   return points;
 }
 
-/// Tuples of distinct points. One of three leaves its fourth at the centre.
+/// Draws tuples of distinct points. A tuple of three leaves its fourth point at the centre.
 Points tuples_of(const Points& pool, int tuple_size) {
   MultiplyWithCarry random(0x12345678);
   Points points{};
@@ -114,7 +115,7 @@ OrbParams make_orb_params(const OrbOptions& options) {
           .subpixel = options.subpixel,
           .wta_k = options.wta_k,
           .patch_size = options.patch_size,
-          // The excess over a half covers the error of a fixed-point turn.
+          // The excess over a half covers the error of a fixed-point rotation.
           .pattern_radius = static_cast<int>(std::sqrt(farthest) + 0.501)};
 }
 

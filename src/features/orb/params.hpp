@@ -1,4 +1,4 @@
-// What follows from ORB's options alone.
+// The parameters and the sampling pattern that follow from ORB's options alone.
 #pragma once
 
 #include "features/orb/kernels/layout.h"

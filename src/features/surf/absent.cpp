@@ -1,4 +1,4 @@
-// The Surf of a build that leaves it out. None can be made, so its calls are never reached.
+// The stub for a build without SURF. Its constructor throws, so the other calls are never reached.
 #include "saccade/error.hpp"
 #include "saccade/features.hpp"
 

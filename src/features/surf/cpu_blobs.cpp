@@ -1,4 +1,4 @@
-// The planes, the responses and their maxima.
+// The integral image, the Hessian responses and their maxima, in SIMD.
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -98,7 +98,8 @@ HWY_INLINE Floats max_of_neighbors(const float* at) {
                  hn::Max(load(at - 1), load(at + 1)));
 }
 
-/// The lanes of the middle layer that are above the threshold and all their neighbours.
+/// Non-maximum suppression: the lanes of the middle layer that exceed the threshold and all 26
+/// neighbours.
 HWY_INLINE Mask peaks_at(const std::array<const float*, 3>& layers, int position, float threshold) {
   const Floats value = load(layers[1] + position);
   Mask peaks = value > hn::Max(hn::Max(load(layers[0] + position), load(layers[2] + position)),

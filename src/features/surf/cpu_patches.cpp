@@ -1,4 +1,4 @@
-// A keypoint's angle, patch and descriptor.
+// A keypoint's orientation, patch and descriptor, in SIMD.
 #include <hwy/cache_control.h>
 
 #include <algorithm>
@@ -19,10 +19,11 @@ HWY_BEFORE_NAMESPACE();
 namespace saccade::detail::HWY_NAMESPACE {
 namespace {
 
-// A window's side is 2.8 times its keypoint's size. Arrays 4 kB apart would contend in the cache.
+// A window's side is 2.8 times its keypoint's size. The extra 80 keeps the arrays from lying a
+// multiple of 4 kB apart, where they would contend for the same cache sets.
 constexpr int kMaxColumns = 3 * kSurfMaxSize + 80;
 
-// With room for a vector to overrun.
+// The padding lets a vector overrun the last pixel.
 using Patch = std::array<float, kSurfPatchPixels + 2 * kLanes>;
 
 float orient(const SurfTables& tables, const SurfImage& image, const uint* integral,
@@ -30,7 +31,7 @@ float orient(const SurfTables& tables, const SurfImage& image, const uint* integ
   const float scale = surf_scale(keypoint.size);
   const int side = wavelet_side(scale);
   const float unit = vote_scale(side);
-  // Loops of their own let the compiler use vectors for all but the scattered accesses.
+  // Separate loops let the compiler vectorise all but the scattered accesses.
   std::array<int, kSurfWavelets> offsets;
   std::array<int, kSurfWavelets> xs;
   std::array<int, kSurfWavelets> ys;
@@ -74,7 +75,7 @@ float orient(const SurfTables& tables, const SurfImage& image, const uint* integ
   return direction_of(best[0], -best[1]);
 }
 
-/// One row of a window at a time. Arrays have room for a vector to overrun.
+/// Samples a window row by row, from the top. Its arrays have room for a vector to overrun.
 class WindowRows {
  public:
   WindowRows(const uint* quads, const SurfImage& image, const SurfWindow& window)
@@ -89,7 +90,8 @@ class WindowRows {
     }
   }
 
-  /// Sets each column's sum over the patch's next row, in 21sts of a sample, and shifted.
+  /// Sets each column's sum over one row of the patch, in 1/21 of a sample and shifted right by
+  /// patch_sum_shift. Rows must be asked for in order.
   void sum_patch_row(int patch_row, int* HWY_RESTRICT sums) {
     const int side = window_.side;
     const int top = patch_row * side;
@@ -105,7 +107,7 @@ class WindowRows {
         interpolate(first, count);
       }
     }
-    // The last row is shared with the patch's next.
+    // The last row of samples is shared with the patch's next row.
     const Floats left_over = all(static_cast<float>(kSurfPatchSide - bottom % kSurfPatchSide));
     for (int column = 0; column < side; column += kLanes) {
       const Floats part = load(&latest_[column]) * left_over;
@@ -119,8 +121,8 @@ class WindowRows {
   }
 
  private:
-  // The three steps each take a run of samples, since together they overflow a core's window of
-  // instructions and so wait for every load.
+  // locate, fetch and interpolate each take a run of this many samples. As one loop they would
+  // overflow a core's reorder buffer, and so wait for every load.
   static constexpr int kRun = 256;
   static constexpr float kRowsAhead = 8;
 
@@ -130,7 +132,7 @@ class WindowRows {
            hn::BitCast(kInts, all(kSurfRoundingBias));
   }
 
-  /// With the next two, the same arithmetic as window_sample.
+  /// Together with fetch and interpolate, this does the same arithmetic as window_sample.
   template <bool kInside>
   HWY_INLINE void locate(int row, int first, int count) {
     const Floats down = all(static_cast<float>(row));
@@ -190,18 +192,19 @@ class WindowRows {
   const int* quads_;
   SurfImage image_;
   SurfWindow window_;
-  /// From a sample's quad to that of one some rows on.
+  /// The prefetch distance: from a sample's quad to that of the sample kRowsAhead rows on.
   int ahead_ = static_cast<int>(kRowsAhead * window_.down_y) * image_.pitch +
                static_cast<int>(kRowsAhead * window_.down_x);
   HWY_ALIGN_MAX std::array<int, kRun> offsets_;
   std::array<int, kRun> fetched_;
   std::array<float, kRun> across_;
   std::array<float, kRun> down_;
-  HWY_ALIGN_MAX std::array<float, kMaxColumns> first_x_;  ///< Of the window's first row.
+  /// The positions of the window's first row.
+  HWY_ALIGN_MAX std::array<float, kMaxColumns> first_x_;
   std::array<float, kMaxColumns> first_y_;
   std::array<float, kMaxColumns> latest_;   ///< The last row sampled.
-  std::array<float, kMaxColumns> totals_;   ///< Of the rows sampled for this row of the patch.
-  std::array<float, kMaxColumns> carried_;  ///< What the patch's last row left of its last.
+  std::array<float, kMaxColumns> totals_;   ///< Each column's sum for this row of the patch.
+  std::array<float, kMaxColumns> carried_;  ///< The shared row's part in the next row of the patch.
 };
 
 Patch reduce_window(const uint* quads, const SurfImage& image, const SurfWindow& window) {
@@ -219,7 +222,7 @@ Patch reduce_window(const uint* quads, const SurfImage& image, const SurfWindow&
   column_sums[side] = 0;
   for (int row = 0; row < kSurfPatchSide; ++row) {
     rows.sum_patch_row(row, column_sums.data());
-    // These may wrap, but no pixel's sum does.
+    // The prefix sums may wrap, but no pixel's sum does.
     uint total = before[0] = 0;
     for (int column = 0; column < side; ++column) {
       before[column + 1] = total += column_sums[column];

@@ -10,6 +10,7 @@
 namespace saccade::detail {
 namespace {
 
+// The rows, columns or keypoints in one task of the thread pool.
 constexpr int kBandRows = 32;
 constexpr int kStripColumns = 256;
 constexpr int kRunKeypoints = 8;
@@ -90,7 +91,7 @@ void CpuSurf::describe(std::span<Keypoint> keypoints, std::span<float> descripto
   for (int index = 0; index < static_cast<int>(keypoints.size()); ++index) {
     if (!std::ranges::binary_search(skipped, index)) order_.push_back(index);
   }
-  // Band by band, so that a window finds most of its pixels in the cache.
+  // Keypoints are described band by band, so that a window finds most of its pixels in the cache.
   std::ranges::sort(order_, {}, [&](int index) {
     return std::pair(static_cast<int>(keypoints[index].y) / (2 * kBandRows), keypoints[index].x);
   });

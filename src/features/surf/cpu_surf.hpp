@@ -6,15 +6,17 @@
 
 namespace saccade::detail {
 
+/// Call load(), and then find() or describe() on its image.
 class CpuSurf {
  public:
   CpuSurf(ThreadPool& pool, const SurfOptions& options) : pool_(pool), layout_(options) {}
 
-  /// Builds one image's planes, for the other two.
+  /// Builds the integral images of the image and its mask, and the image's quads.
   void load(const GreyView& image, const GreyView* mask = nullptr);
-  /// The keypoints that are kept, strongest first, with no angles yet. They last until the next.
+  /// Returns the keypoints that are kept, strongest first, with no angles yet. They are valid until
+  /// the next call.
   std::span<const Keypoint> find();
-  /// Sets each keypoint's angle and fills its row, but for the `skipped`, whose indices rise.
+  /// Sets each keypoint's angle and descriptor, except for those in `skipped`, which is sorted.
   void describe(std::span<Keypoint> keypoints, std::span<float> descriptors,
                 std::span<const int> skipped = {});
 

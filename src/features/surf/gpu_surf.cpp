@@ -8,7 +8,7 @@ extern const Program kSurfProgram;
 
 namespace {
 
-// A busy photograph has a blob in about a hundred pixels.
+// The first guess at the capacity. A busy photograph has about one blob in a hundred pixels.
 constexpr int kPixelsPerBlob = 64;
 constexpr int kMinInitialCapacity = 256;
 constexpr int kMaxInitialCapacity = 1 << 17;
@@ -53,7 +53,8 @@ void GpuSurf::record_planes(Plan& plan, const Buffer<uchar>& input) {
 void GpuSurf::record_detect(Plan& plan, const Buffer<uchar>& input) {
   const SurfParams& params = layout_.params();
   record_planes(plan, input);
-  // Tiles differ in cost, so each has a group of its own if it can, for the device to deal out.
+  // Tiles differ in cost, so there are many more groups than compute units, and the device's
+  // scheduler balances the load.
   plan.launch(SACCADE_KERNEL(kSurfProgram, find_blobs), {32 * compute_units_}, params, tables_,
               batch_, images_, tiles_, integral_, counters_, bins_, blobs_);
   plan.launch_looping(SACCADE_KERNEL(kSurfProgram, scan_bins), {32}, params, batch_, counters_,

@@ -8,8 +8,10 @@
 
 namespace saccade::detail {
 
-/// One plan serves every size and batch. Nobody knows beforehand how many blobs there will be, so
-/// a plan that detects runs as `do plan.run(); while (surf.grow_if_overflowed());`.
+/// Call record_detect() or record_describe() once for each plan, and prepare() before each run. One
+/// plan serves every image size and batch. The number of blobs is not known beforehand, so a plan
+/// that detects runs as `do plan.run(); while (surf.grow_if_overflowed());`. One that describes
+/// needs reserve_rows() first.
 class GpuSurf {
  public:
   GpuSurf(const Stream& stream, const SurfOptions& options);
@@ -21,7 +23,7 @@ class GpuSurf {
   void record_describe(Plan& plan, const Buffer<uchar>& input, const Rows* keypoints,
                        const Rows* refs, const int* keypoint_count);
 
-  /// Sets up the next runs for one image or more. It is free unless they differ from the last.
+  /// Sets up the next runs for one image or more. It does nothing if their layout is unchanged.
   void prepare(std::span<const BatchImage> images);
   /// Makes room for that many rows of results.
   void reserve_rows(std::size_t rows);

@@ -17,7 +17,7 @@ namespace saccade::detail {
 namespace {
 
 constexpr int kMaxFeatures = 1 << 20;
-// A smaller keypoint's wavelets have no pixels.
+// In pixels. A smaller keypoint's wavelets would be empty.
 constexpr float kMinSize = 2;
 // In words. A row then starts on a 32-byte sector.
 constexpr int kRowAlignment = 8;

@@ -1,4 +1,4 @@
-// SURF's options as the back ends use them, and where an image's planes and tiles lie.
+// SURF's parameters and tables, and where a batch's integral images and tiles lie.
 #pragma once
 
 #include <vector>
@@ -14,6 +14,7 @@ inline int surf_descriptor_length(const SurfOptions& options) {
   return options.extended ? 128 : 64;
 }
 
+/// Call arrange() before reading the images or the sizes, adding tiles or testing a keypoint.
 class SurfLayout {
  public:
   /// Throws if an option is out of range.
@@ -23,7 +24,8 @@ class SurfLayout {
   [[nodiscard]] const SurfParams& params() const { return params_; }
   [[nodiscard]] const SurfTables& tables() const { return tables_; }
 
-  /// Places the planes of all images, and then those of their masks. Returns whether any changed.
+  /// Lays out the integral images of all images, and then those of their masks. Returns false if
+  /// the batch is the same as the last one.
   bool arrange(std::span<const BatchImage> images);
   /// Makes the next arrangement count as a change.
   void invalidate() { given_.clear(); }
@@ -31,13 +33,13 @@ class SurfLayout {
   [[nodiscard]] int quad_words() const { return quad_words_; }
   [[nodiscard]] int integral_words() const { return integral_words_; }
 
-  /// Adds the tiles, of that many cells, that cover all that may be a maximum in one octave.
+  /// Appends tiles of `width` by `height` cells that cover every possible maximum of one octave.
   void add_search_tiles(int image, int octave, int width, int height,
                         std::vector<SurfTile>& tiles) const;
 
   /// How many of an image's blobs are kept. Throws if that is more than a set may hold.
   [[nodiscard]] int kept_count(std::size_t blobs) const;
-  /// For a keypoint given on the first image.
+  /// Whether a keypoint that the caller gives for the first image has a usable position and size.
   [[nodiscard]] bool can_describe(const Keypoint& keypoint) const;
 
  private:

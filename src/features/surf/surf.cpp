@@ -54,7 +54,7 @@ class SurfBackend {
   [[nodiscard]] DeviceContext& context() const { return *DeviceContext::of(device_); }
   FeaturePool& results() { return results_; }
 
-  /// A block that has these keypoints and their signs.
+  /// Acquires a block, and fills in these keypoints and their signs.
   FeatureBlock block_with(std::span<const Keypoint> keypoints, std::size_t counts_or_indices = 0) {
     FeatureBlock block = results_.acquire(keypoints.size(), counts_or_indices);
     std::ranges::copy(keypoints, block.keypoints.begin());
@@ -70,10 +70,10 @@ class SurfBackend {
   }
 
  private:
-  /// Does the first image or more, and returns how many.
+  /// Detects in as many of the leading images as fit one run, at least one, and returns how many.
   virtual std::size_t detect_some(std::span<const GreyView> images, std::span<const GreyView> masks,
                                   std::span<Features> features) = 0;
-  /// The view stays valid until describe_loaded has returned.
+  /// The caller keeps the view valid until describe_loaded has returned.
   virtual const SurfLayout& load(const GreyView& image) = 0;
   virtual void describe_loaded(const FeatureBlock& block, std::span<const int> skipped) = 0;
 
@@ -168,7 +168,7 @@ class SurfOnGpu final : public SurfBackend {
   Stream stream_{context().gpu()};
   GpuSurf surf_;
   GpuImages input_{stream_};
-  double density_ = 0;  ///< Keypoints a pixel: the recent peak, slowly forgotten.
+  double density_ = 0;  ///< Keypoints per pixel: the recent peak, which decays with each run.
   std::span<std::byte> keypoints_to_;
   std::span<std::byte> descriptors_to_;
   std::span<std::byte> signs_to_;

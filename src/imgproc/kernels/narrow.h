@@ -5,6 +5,7 @@
 
 BEGIN_SHARED_CODE
 
+// The smallest right shift that makes `brightest` fit a byte.
 DEVICE int narrowing_shift(int brightest) {
   int shift = 0;
   while (brightest >> shift > 255) ++shift;
@@ -19,6 +20,7 @@ DEVICE int brightest_of_group(int value, LOCAL int* brightest) {
   return *brightest;
 }
 
+// A work-item owns one pixel at a time, and a group writes the maximum of its pixels.
 KERNEL find_brightest(const GLOBAL int* pixels, const GLOBAL ushort* wide,
                       GLOBAL int* brightest_by_group) {
   await_earlier_launches();
@@ -31,7 +33,7 @@ KERNEL find_brightest(const GLOBAL int* pixels, const GLOBAL ushort* wide,
   if (item_id() == 0) brightest_by_group[group_id()] = value;
 }
 
-// It runs in the same shape as find_brightest.
+// A work-item owns one pixel at a time. The launch must have as many groups as find_brightest's.
 KERNEL narrow_pixels(const GLOBAL int* pixels, const GLOBAL ushort* wide,
                      const GLOBAL int* brightest_by_group, GLOBAL uchar* narrow) {
   await_earlier_launches();

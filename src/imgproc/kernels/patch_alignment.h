@@ -22,9 +22,9 @@ CONSTANT float kMidGrey = 128.0f;
 // A found patch has a zero-mean normalised cross-correlation (ZNCC) above this.
 CONSTANT float kMinCorrelation = 0.75f;
 // The iteration stops at a step shorter than this, in samples.
-CONSTANT float kConvergedStep = 0.02f;
+CONSTANT float kPatchConvergedStep = 0.02f;
 // A found patch's last step is shorter than this, in samples.
-CONSTANT float kMaxFinalStep = 0.2f;
+CONSTANT float kMaxFinalPatchStep = 0.2f;
 // A found patch's standard error along its weakest direction is below this, in samples.
 CONSTANT float kMaxUncertainty = 0.12f;
 
@@ -36,6 +36,7 @@ DEVICE bool contains_patch(PackedImage image, SampleGrid patch) {
                                half_side * (fabsf(patch.across.y) + fabsf(patch.down.y))));
 }
 
+// The grey level of one sample, counted row by row, less kMidGrey.
 DEVICE float patch_grey(const GLOBAL uchar* pixels, PackedImage image, SampleGrid patch,
                         SampleFootprint footprint, int sample) {
   const float middle = 0.5f * (float)(kPatchSide - 1);
@@ -50,13 +51,13 @@ DEVICE bool is_inner_sample(int sample) {
          sample < kPatchSamples - kPatchSide;
 }
 
-// An inner node's slopes and grey.
-DEVICE Point template_terms(const LOCAL float* greys, int sample) {
+// Returns an inner sample's gradient, by central differences, and its grey level.
+DEVICE Point template_sample_terms(const LOCAL float* greys, int sample) {
   return point(0.5f * (greys[sample + 1] - greys[sample - 1]),
                0.5f * (greys[sample + kPatchSide] - greys[sample - kPatchSide]), greys[sample]);
 }
 
-// Sums over the inner nodes. A is the first patch, with slopes U and V, and B is the second.
+// Sums over the inner samples. A is the template, with gradients U and V, and B is the target.
 enum { kSumU, kSumV, kSumA, kSumUU, kSumUV, kSumVV, kSumUA, kSumVA, kSumAA, kTemplateSums };
 enum { kSumUB, kSumVB, kSumAB, kSumB, kSumBB, kTargetSums };
 
@@ -80,13 +81,13 @@ DEVICE void add_target_sample(Point terms, float grey, float* sums) {
   sums[kSumBB] += grey * grey;
 }
 
-// The first patch, with what gain and bias can explain taken out of its slopes.
+// The template's part of the normal equations, with gain and bias projected out of its gradients.
 typedef struct {
-  Point mean;
-  float energy;
-  ImagePoint gain_coupling;
-  float uu, uv, vv;
-  float min_eigenvalue;  // The least eigenvalue of those three.
+  Point mean;                // The means of U, V and A.
+  float energy;              // The sum of (A - mean)^2, and at least 1.
+  ImagePoint gain_coupling;  // The regression coefficients of U and V on A.
+  float uu, uv, vv;          // The structure tensor of what remains of the gradients.
+  float min_eigenvalue;      // The smaller eigenvalue of that tensor.
 } TemplateModel;
 
 DEVICE TemplateModel make_template_model(const LOCAL float* sums) {
@@ -104,18 +105,18 @@ DEVICE TemplateModel make_template_model(const LOCAL float* sums) {
   return model;
 }
 
-// A blank patch, or a straight edge, fixes no point.
+// The Shi-Tomasi test, which rejects a flat patch or a straight edge (the aperture problem).
 DEVICE bool is_trackable(TemplateModel model) {
   return model.min_eigenvalue > fmaxf(0.03f * (model.uu + model.vv), 0.25f * (float)kInnerSamples);
 }
 
 typedef struct {
-  SampleGrid patch;  // In the second image.
+  SampleGrid patch;  // The patch's grid in the target image.
   int is_done;
   int is_found;
 } PatchAlignment;
 
-// One Gauss-Newton step, which moves the second patch.
+// One Gauss-Newton step, which moves the patch in the target. `sums` holds the kTargetSums.
 DEVICE PatchAlignment lucas_kanade_step(TemplateModel model, const LOCAL float* sums,
                                         SampleGrid patch) {
   const float ab = sums[kSumAB] - model.mean.z * sums[kSumB];
@@ -131,12 +132,12 @@ DEVICE PatchAlignment lucas_kanade_step(TemplateModel model, const LOCAL float* 
   const float u = (model.uv * vb - model.vv * ub) * inverse_scale;
   const float v = (model.uv * ub - model.uu * vb) * inverse_scale;
   const float length = sqrtf(square(u) + square(v));
-  // The slopes say nothing of what lies more than a node or so away.
+  // The linearisation holds for about one sample, so a step is limited to 1.5 samples.
   const float damping = 1.5f / fmaxf(length, 1.5f);
   alignment.patch.origin = grid_point(patch, u * damping, v * damping);
   const float noise = (bb - gain * ab) / (square(gain) * (float)kInnerSamples);
-  alignment.is_done = length < kConvergedStep;
-  alignment.is_found = correlation > kMinCorrelation && length < kMaxFinalStep &&
+  alignment.is_done = length < kPatchConvergedStep;
+  alignment.is_found = correlation > kMinCorrelation && length < kMaxFinalPatchStep &&
                        noise < square(kMaxUncertainty) * model.min_eigenvalue;
   return alignment;
 }

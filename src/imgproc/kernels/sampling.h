@@ -1,4 +1,4 @@
-// Reading an image between its pixels, for patches, tilted views and the warp.
+// Bilinear and box-filtered sampling of 8-bit images. Integer coordinates are pixel centres.
 #pragma once
 
 #include "runtime/dialect/dialect.h"
@@ -14,7 +14,7 @@ typedef struct {
   float x, y;
 } ImagePoint;
 
-// Node (u, v) is at origin + u * across + v * down.
+// An affine grid of samples: sample (u, v) is at origin + u * across + v * down, in pixels.
 typedef struct {
   ImagePoint origin, across, down;
 } SampleGrid;
@@ -22,7 +22,7 @@ typedef struct {
 // The CPU gathers pixels as words, so this many bytes must be readable after an image.
 INT_CONSTANT(kSamplingSlack, 3);
 
-CONSTANT float kMaxTaps = 8.0f;  // Per axis of a footprint.
+CONSTANT float kMaxFootprintTaps = 8.0f;  // Per axis of a footprint.
 
 DEVICE ImagePoint image_point(float x, float y) {
   const ImagePoint made = {x, y};
@@ -34,13 +34,13 @@ DEVICE ImagePoint grid_point(SampleGrid grid, float u, float v) {
                      grid.origin.y + u * grid.across.y + v * grid.down.y);
 }
 
-// Whether it is at least `margin` inside the outermost pixels' centres.
+// Whether the point is at least `margin` inside the outermost pixels' centres.
 DEVICE bool is_inside(PackedImage image, ImagePoint at, ImagePoint margin) {
   return at.x >= margin.x && at.x <= (float)(image.width - 1) - margin.x && at.y >= margin.y &&
          at.y <= (float)(image.height - 1) - margin.y;
 }
 
-// Bilinear. The border's pixels go on for ever.
+// Coordinates are clamped to the image, which replicates its border.
 DEVICE float sample_bilinear(const GLOBAL uchar* pixels, PackedImage image, ImagePoint at) {
   const float x = fminf(fmaxf(at.x, 0.0f), (float)(image.width - 1));
   const float y = fminf(fmaxf(at.y, 0.0f), (float)(image.height - 1));
@@ -55,15 +55,17 @@ DEVICE float sample_bilinear(const GLOBAL uchar* pixels, PackedImage image, Imag
   return above + (y - (float)top) * (below - above);
 }
 
+// The taps that a box filter needs along one axis of a grid, given the step between its samples.
 DEVICE int taps_along(ImagePoint step) {
-  return (int)fminf(0.75f * sqrtf(square(step.x) + square(step.y)) + 1.0f, kMaxTaps);
+  return (int)fminf(0.75f * sqrtf(square(step.x) + square(step.y)) + 1.0f, kMaxFootprintTaps);
 }
 
-// The mean over a node's cell, so that a coarse lattice does not alias.
+// A box filter over one cell of a SampleGrid. It supersamples, so that a coarse grid does not
+// alias.
 typedef struct {
-  SampleGrid taps;  // From the node.
-  int across, down;
-  float weight;
+  SampleGrid taps;   // The taps' positions, relative to the sample.
+  int across, down;  // The number of taps along each axis.
+  float weight;      // 1 / (across * down).
 } SampleFootprint;
 
 DEVICE SampleFootprint footprint_of(SampleGrid grid) {
@@ -93,7 +95,7 @@ DEVICE float sample_box_filtered(const GLOBAL uchar* pixels, PackedImage image,
   return sum * footprint.weight;
 }
 
-// rintf is a call on some hosts.
+// Rounds halves up. It avoids rintf, which is a library call on some hosts.
 DEVICE uchar round_to_grey(float grey) { return (uchar)(((int)(2.0f * grey) + 1) / 2); }
 
 END_SHARED_CODE

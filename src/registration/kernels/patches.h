@@ -1,6 +1,5 @@
-// Refinement against the images. A patch of the first image is shaped by the model, and slides over
-// the second until they agree but for gain and bias (Lucas and Kanade 1981; the slopes are the
-// first patch's, as in Baker and Matthews 2004). A back end supplies the sums over its nodes.
+// Direct refinement of a model. Pairs of patches are chosen and shaped by the model, and then
+// aligned by imgproc's Lucas-Kanade steps. Their centres become sub-pixel matches for a new fit.
 #pragma once
 
 #include "features/orb/kernels/layout.h"
@@ -9,48 +8,52 @@
 
 BEGIN_SHARED_CODE
 
-// Keypoints are where the detail is, and a grid holds the model's far corners in place.
+// Some patches lie on keypoints, where the detail is. The rest lie on a grid, which constrains the
+// model at the image's far corners.
 INT_CONSTANT(kKeypointPatches, 368);
 INT_CONSTANT(kGridSide, 20);
 INT_CONSTANT(kPatchCount, kKeypointPatches + kGridSide * kGridSide);
 
-// The guided re-match takes the nearest descriptor this close to where the model points.
+// Guided matching starts a patch at the most similar keypoint within this many pixels of where the
+// model maps it.
 CONSTANT float kGuidedMatchRadius = 12.0f;
-INT_CONSTANT(kMaxGuidedDistance, 48);
+INT_CONSTANT(kMaxGuidedDistance, 48);  // The Hamming distance, in bits.
+// A guided match's key is its distance above this many bits of its keypoint's row.
 INT_CONSTANT(kKeyRowBits, 16);
 INT_CONSTANT(kNoGuidedMatch, (kMaxGuidedDistance + 1) << kKeyRowBits);
 
-CONSTANT float kGridStep = 1.3f;  // Pixels between a grid patch's nodes.
-CONSTANT float kOrbPatchSize = 31.0f;
+CONSTANT float kGridStep = 1.3f;       // The pixels between the samples of a patch on the grid.
+CONSTANT float kOrbPatchSize = 31.0f;  // The keypoint size whose patch has samples 1 pixel apart.
 
 // The second image's features come first, so that a frame can be described alone.
 typedef struct {
   PackedImage first, second;
-  int first_row;      // Of the first image's features.
-  float patch_scale;  // Enlarges the patches, which then reach farther.
+  int first_row;      // The first row of the first image's features.
+  float patch_scale;  // It enlarges the patches, which then converge from farther away.
 } PairParams;
 ASSERT_SIZE(PairParams, 32);
 
 enum { kSecondImage, kFirstImage };
 
-// What became of a site, which an untracked pair holds in x1.
+// A pair that was not tracked holds one of these in x1. An untrackable patch is outside an image or
+// has too little texture, and a lost one failed to align.
 CONSTANT float kPatchUntrackable = -1.0f;
 CONSTANT float kPatchLost = -2.0f;
 
 typedef struct {
   SampleGrid first, second;  // Their origins are the patches' centres.
-  int row;                   // Of its keypoint, or -1.
-  int is_usable;             // Whether both images hold the patch.
+  int row;                   // The row of its keypoint, or -1 if it has none.
+  int is_usable;  // Whether both images contain the patch and, once that is tested, it has texture.
 } PatchPair;
 
-// As (x, y, 1 / w).
+// Returns the mapped point as (x, y, 1 / w).
 DEVICE Point mapped(PlaneMap map, ImagePoint from) {
   const PointPair pair = {from.x, from.y, 0.0f, 0.0f};
   return landing(map, pair);
 }
 
-// Nodes lie `step` pixels apart in whichever image shows less detail along each direction, and
-// farther in the other.
+// Shapes both patches by the map's Jacobian at `centre`. Along each principal direction, samples
+// lie `step` pixels apart in whichever image shows less detail, and farther apart in the other.
 DEVICE void shape_patches(PlaneMap map, ImagePoint centre, float step, PatchPair* patches) {
   const Point projected = mapped(map, centre);
   const Point x = scaled(minus(map.x, scaled(map.w, projected.x)), projected.z);
@@ -71,7 +74,7 @@ DEVICE void shape_patches(PlaneMap map, ImagePoint centre, float step, PatchPair
                              grid_point(jacobian, first.down.x, first.down.y)};
   patches->first = first;
   patches->second = second;
-  // Beyond the horizon the map mirrors.
+  // Beyond the horizon the Jacobian's determinant is negative.
   patches->is_usable = x.x * y.y > x.y * y.x;
 }
 
@@ -98,7 +101,7 @@ DEVICE PatchPair make_patch_pair(PairParams params, PlaneMap map,
   return patches;
 }
 
-// The least key is the best of the second image's keypoints for the site.
+// The best guided match among the second image's keypoints is the one with the smallest key.
 DEVICE int guided_match_key(ImagePoint expected, int own_row, const GLOBAL OrbKeypoint* keypoints,
                             const GLOBAL uint* descriptors, int row) {
   if (square(keypoints[row].x - expected.x) + square(keypoints[row].y - expected.y) >

@@ -1,4 +1,5 @@
-// Registration's program: what joins ORB, the matcher and the fit, and what reads the images.
+// Registration's program: the glue between ORB, the matcher and the fit, and the kernels that
+// sample the images.
 #pragma once
 
 #include "imgproc/kernels/warp.h"
@@ -8,7 +9,7 @@
 
 BEGIN_SHARED_CODE
 
-// A work-item owns a match.
+// Looks up the two points of each match. A work-item owns one match at a time.
 KERNEL pair_keypoints(const GLOBAL PairParams* params, const GLOBAL OrbKeypoint* keypoints,
                       const GLOBAL MatchRecord* matches, const GLOBAL int* count,
                       GLOBAL PointPair* pairs, GLOBAL float* distances) {
@@ -20,8 +21,8 @@ KERNEL pair_keypoints(const GLOBAL PairParams* params, const GLOBAL OrbKeypoint*
   }
 }
 
-// Leaves the group's sums in `totals`, for all of it. Left as a call, it has the address of
-// `totals` baked in, and PoCL then moves the kernel's array but not this one.
+// Leaves the group's sums in `totals` for every work-item to read. It must be inlined: as a call it
+// has the address of `totals` baked in, and PoCL then moves the kernel's array but not this one.
 __attribute__((always_inline)) DEVICE void broadcast_sums(const float* values, int count,
                                                           LOCAL float* scratch,
                                                           LOCAL float* totals) {
@@ -30,7 +31,7 @@ __attribute__((always_inline)) DEVICE void broadcast_sums(const float* values, i
   group_barrier();
 }
 
-// A group owns a site, and a work-item one node of its patch. One work-item moves the patch.
+// A group owns a pair of patches, and a work-item one sample. One work-item solves for each step.
 KERNEL track_patches(const GLOBAL PairParams* params, const GLOBAL FitReport* guess,
                      const GLOBAL uchar* pixels, const GLOBAL OrbKeypoint* keypoints,
                      const GLOBAL uint* descriptors, const GLOBAL int* counts,
@@ -63,7 +64,7 @@ KERNEL track_patches(const GLOBAL PairParams* params, const GLOBAL FitReport* gu
   }
   group_barrier();
   const bool is_used = patches.is_usable && is_inner_sample(sample);
-  const Point terms = is_used ? template_terms(greys, sample) : point(0.0f, 0.0f, 0.0f);
+  const Point terms = is_used ? template_sample_terms(greys, sample) : point(0.0f, 0.0f, 0.0f);
   float template_sums[kTemplateSums];
   UNROLL for (int index = 0; index < kTemplateSums; ++index) template_sums[index] = 0.0f;
   add_template_sample(terms, template_sums);
@@ -91,7 +92,8 @@ KERNEL track_patches(const GLOBAL PairParams* params, const GLOBAL FitReport* gu
   if (sample == 0) results[group_id()] = tracked_points(params->second, patches, alignment);
 }
 
-// One group keeps the tracked pairs, in order. `totals` gets their number, then that of the seen.
+// One group compacts the tracked pairs, in order. `totals` gets their number, and then the number
+// of usable patches. One scan counts both, in the low and the high 16 bits.
 KERNEL compact_tracked(const GLOBAL PointPair* results, GLOBAL PointPair* pairs,
                        GLOBAL int* totals) {
   await_earlier_launches();
@@ -127,7 +129,8 @@ KERNEL render_views(const GLOBAL ViewMatchParams* params, const GLOBAL uchar* pi
   }
 }
 
-// A group owns a pair of views, whose matches start every `stride`, and keeps them in order.
+// Maps matches from the views back to the images, and compacts those inside both, in order. A group
+// owns a pair of views, and each pair's matches start `stride` after the last's.
 KERNEL unwarp_matches(const GLOBAL ViewMatchParams* params, const GLOBAL OrbKeypoint* keypoints,
                       int features, const GLOBAL MatchRecord* matches,
                       const GLOBAL int* match_counts, int stride, GLOBAL PointPair* points,

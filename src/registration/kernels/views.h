@@ -11,7 +11,7 @@ BEGIN_SHARED_CODE
 // The first image's views come first, and each image's first view is the image itself.
 INT_CONSTANT(kViewsPerImage, 19);
 INT_CONSTANT(kViews, 2 * kViewsPerImage);
-// Each view is matched with the other image.
+// Each view is matched with the other image's untilted view.
 INT_CONSTANT(kViewPairs, kViews - 1);
 
 DEVICE int first_view_of(int pair) { return pair < kViewsPerImage ? pair : 0; }
@@ -19,7 +19,9 @@ DEVICE int second_view_of(int pair) { return max_int(pair + 1, kViewsPerImage); 
 
 typedef struct {
   AffineWarpParams views[kViews];
-  float downscale;  // Of the second image's points, so that a fit's threshold holds in its views.
+  // It divides the second image's points, so that a fit's threshold holds in the pixels of its
+  // views.
+  float downscale;
 } ViewMatchParams;
 ASSERT_SIZE(ViewMatchParams, 1828);
 

@@ -66,7 +66,8 @@ TEST_P(Orbs, EqualThePlainReference) {
   }
 }
 
-/// Every option, with ours on and off, on images with few corners and with very many.
+/// Every option, with and without `spread` and `subpixel`, on images with few corners and with very
+/// many.
 std::vector<Copied> detect_every_way(const Device& device) {
   static const std::array images{rectangles(333, 251), noise(190, 161)};
   std::vector<Copied> results;
@@ -129,7 +130,7 @@ TEST_P(Orbs, GiveEachImageOfABatchWhatItWouldGetAlone) {
   const Grey mask = mask_with_hole(120, 97);
   std::vector<ImageView<std::uint8_t>> views;
   std::vector<ImageView<std::uint8_t>> masks;
-  // More than a GPU takes at once.
+  // The batch is larger than a GPU takes in one run.
   for (int index = 0; index < 135; ++index) {
     views.push_back(images[index % 4].view());
     masks.push_back(index % 8 == 1 ? mask.view() : ImageView<std::uint8_t>{});

@@ -147,7 +147,7 @@ TEST_P(OrbPitfalls, AGridOfEqualCornersIsCutAtTheCapByPosition) {
   for (const OrbScore score : {OrbScore::harris, OrbScore::fast}) {
     const Copied found = detect(device(), {.levels = 1, .score = score}, image);
     ASSERT_EQ(found.keypoints.size(), 500U);
-    // A row has 73 corners inside the band.
+    // A row has 73 corners inside the border.
     for (int index = 0; index < 500; ++index) {
       const int row = index / 73;
       ASSERT_EQ(found.keypoints[index].x, 32 + index % 73 * 8);

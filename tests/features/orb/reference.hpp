@@ -5,7 +5,7 @@
 
 namespace saccade::test {
 
-/// Knows nothing of `spread` and `subpixel`. Its angles come from the exact atan2.
+/// It ignores `spread` and `subpixel`. Its angles come from the exact atan2.
 Copied reference_orb(const OrbOptions& options, const Grey& image, const Grey& mask = {});
 
 }  // namespace saccade::test

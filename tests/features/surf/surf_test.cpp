@@ -87,7 +87,8 @@ TEST_P(SurfTest, AMaskMustAllowHalfOfTheFilter) {
       are_interchangeable(find_blobs(device(), {}, image, mask), reference_blobs({}, image, mask)));
 }
 
-// Each alone, so that no median hides it. Some windows are enlarged, and some cross the border.
+// Each is tested alone, so that no median hides it. Some windows are enlarged, and some cross the
+// border.
 TEST_P(SurfTest, DescribesGivenKeypointsOfAnySize) {
   const Grey image = multiscale_rectangles(520, 500);
   for (const bool upright : {false, true}) {
@@ -110,7 +111,7 @@ TEST_P(SurfTest, ABatchEqualsItsImagesOneByOne) {
   const Grey mask = noise(131, 77, 0, 9);
   std::vector<View> views;
   std::vector<View> masks;
-  // More than one launch takes.
+  // The batch is larger than a GPU takes in one run.
   for (int index = 0; index < 131; ++index) {
     const int which = index < 4 || index > 126 ? index % 4 : 1;
     views.push_back(images[which].view());

@@ -5,8 +5,9 @@
 
 BEGIN_SHARED_CODE
 
-// OpenCV's polynomial for atan2(y, x), from 0 to 360. Descriptors depend on its error of up to
-// 0.01. `ratio` is the smaller of |x| and |y| over the larger, and `steep` is |y| > |x|.
+// OpenCV's fastAtan2: a polynomial for atan2(y, x), from 0 to 360 degrees. Descriptors depend on
+// its error of up to 0.01 degrees. `ratio` is the smaller of |x| and |y| over the larger, and
+// `steep` is |y| > |x|.
 DEVICE float fast_atan2_of_ratio(float ratio, bool steep, bool negative_x, bool negative_y) {
   const float r2 = ratio * ratio;
   const float slope =
@@ -25,7 +26,7 @@ typedef struct {
   int cosine, sine;
 } FixedRotation;
 
-// Taylor's series about the nearest quarter turn, for angles from -360 to 360.
+// Uses Taylor series about the nearest multiple of 90 degrees. The angle is from -360 to 360.
 DEVICE FixedRotation fixed_rotation(float degrees) {
   const float quarter_turns = rintf(degrees * (1.0f / 90));
   const float r = fmaf(quarter_turns, -90.0f, degrees) * 0.0174532925f;

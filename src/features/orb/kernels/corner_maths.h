@@ -1,7 +1,7 @@
-// What makes a corner, what ranks it and where it lies, for all back ends.
+// The FAST test, the Harris response, and the ranking and position of corners, for all back ends.
 //
-// They must agree to the bit, and compilers fuse a product and a sum as they please. So sums of
-// floats are explicit fmaf calls, and everything else is done in integers.
+// The back ends must agree to the bit, and compilers differ in when they fuse a product and a sum.
+// So sums of floats are explicit fmaf calls, and everything else is done in integers.
 #pragma once
 
 #include "features/orb/kernels/layout.h"
@@ -35,7 +35,7 @@ DEVICE int brightest_arc(const int* ring) {
   return best;
 }
 
-// One more than the FAST score, and defined for any pixel.
+// Returns the FAST score plus one. It is defined for any pixel, corner or not.
 DEVICE int fast_contrast(const GLOBAL uchar* centre, int pitch) {
   int ring[16];
   UNROLL for (int at = 0; at < 16; ++at) ring[at] = centre[ring_offset(at, pitch)];
@@ -44,9 +44,9 @@ DEVICE int fast_contrast(const GLOBAL uchar* centre, int pitch) {
   return max_int(bright, brightest_arc(ring) - (255 - centre[0]));
 }
 
-INT_CONSTANT(kHarrisRadius, 4);  // A block of 7, and Sobel's 1.
+INT_CONSTANT(kHarrisRadius, 4);  // In pixels: 3 for the 7x7 block, and 1 for the Sobel filter.
 
-// 25 times the response with k = 0.04, from the sums of gx gx, gy gy and gx gy.
+// Returns 25 times the Harris response det - 0.04 trace^2, from the structure tensor's sums.
 DEVICE float harris_from_sums(long xx, long yy, long xy) {
   return (float)(25 * (xx * yy - xy * xy) - (xx + yy) * (xx + yy));
 }
@@ -83,8 +83,9 @@ DEVICE float harris_response(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel*
   return harris_from_sums(xx, yy, xy);
 }
 
-// Spreading cuts a level into square cells, and each cell into four quarters. Every quarter keeps
-// the largest bid of its corners: the FAST score, and below it the place within the cell.
+// The `spread` option divides a level into square cells, and each cell into four quadrants. Every
+// quadrant keeps the largest key of its corners. A key is the FAST score, followed by the corner's
+// offset within the cell, which breaks ties.
 INT_CONSTANT(kCellOffsetBits, 11);
 INT_CONSTANT(kMaxCellSide, 1 << kCellOffsetBits);
 
@@ -100,7 +101,7 @@ DEVICE int quadrant_key(const GLOBAL OrbLevel* level, int border, OrbCorner corn
   return ((int)corner.rank << kCellOffsetBits | below) << kCellOffsetBits | right;
 }
 
-// 2 for the best corner of a cell, 1 for that of a quarter, else 0.
+// Returns 2 for the best corner of a cell, 1 for the best of another quadrant, and otherwise 0.
 DEVICE int spread_tier(const GLOBAL int* quadrants, const GLOBAL OrbLevel* level, int border,
                        OrbCorner corner) {
   const int index = quadrant_index(level, border, corner);
@@ -110,7 +111,7 @@ DEVICE int spread_tier(const GLOBAL int* quadrants, const GLOBAL OrbLevel* level
   return max_int(max_int(cell[0], cell[1]), max_int(cell[2], cell[3])) == key ? 2 : 1;
 }
 
-// A rank orders by tier and then by strength, and loses nothing: a strength is a whole number
+// A rank orders corners by tier and then by response. It is lossless: a response is an integer
 // below 2^63, so six bits of exponent are enough.
 INT_CONSTANT(kRankOfZero, 1 << 29);
 INT_CONSTANT(kBitsOfHalf, 126 << 23);
@@ -131,18 +132,19 @@ DEVICE unsigned long corner_key(OrbCorner corner) {
   return (unsigned long)corner.rank << 32 | (uint)~corner.position;
 }
 
-// How many corners go on from the cut by FAST score, ties aside.
+// How many corners are preselected by FAST score, not counting ties. As in OpenCV, twice the quota
+// go on to Harris scoring.
 DEVICE int preselection_count(OrbParams params, int quota) {
   return params.harris ? 2 * quota : quota;
 }
 
-// The top of the parabola through three values of which the middle is strictly the largest, in
-// 256ths of a pixel. It stays under half a pixel, so rounding gives the corner's pixel back.
+// The vertex of the parabola through three values of which the middle is strictly the largest, in
+// 1/256 of a pixel. It stays under half a pixel, so rounding gives the corner's pixel back.
 DEVICE int peak_offset(int before, int middle, int after) {
   return 128 * (after - before) / (2 * middle - before - after) * 127 / 128;
 }
 
-// Where a place on a level lies in the image, along one axis.
+// Maps a level's pixel, plus `offset` / 256, to image coordinates along one axis.
 DEVICE float image_coordinate(int pixel, int offset, float step) {
   return fmaf((float)(pixel * 256 + 128 + offset), step * (1.0f / 256), -0.5f);
 }
@@ -155,7 +157,8 @@ DEVICE bool passes_image_mask(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel
          pyramid[base_level->mask + row * base_level->pitch + column] != 0;
 }
 
-// OpenCV asks the level's own mask alone, which can leave a keypoint on a forbidden pixel.
+// This tests the image's mask as well as the level's. OpenCV tests only the level's, which can
+// leave a keypoint on a masked-out pixel.
 DEVICE bool passes_mask(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* levels,
                         const GLOBAL OrbLevel* level, OrbParams params, int x, int y) {
   if (level->mask == kOrbAbsent) return true;
@@ -166,7 +169,7 @@ DEVICE bool passes_mask(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* leve
       params.subpixel ? image_coordinate(y, 0, level->step_y) : (float)y * level->scale);
 }
 
-// The pixels whose FAST contrast refines a position: the corner, left, right, above and below.
+// The sub-pixel fit uses the FAST contrast at the corner and to its left, right, top and bottom.
 INT_CONSTANT(kCrossPixels, 5);
 
 DEVICE bool has_subpixel_fit(OrbParams params, const GLOBAL OrbLevel* level, OrbCorner corner) {
@@ -180,7 +183,7 @@ DEVICE int cross_contrast(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* le
   return fast_contrast(pyramid + level->pixels + y * level->pitch + x, level->pitch);
 }
 
-// `cross` is read only if the corner has_subpixel_fit.
+// `cross` is read only if has_subpixel_fit is true for the corner.
 DEVICE OrbKeypoint make_keypoint(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* levels,
                                  const GLOBAL OrbLevel* level, OrbParams params, OrbCorner corner,
                                  const LOCAL int* cross, float angle) {

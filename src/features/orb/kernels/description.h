@@ -1,7 +1,7 @@
-// Angles and descriptors. A team owns a keypoint, and a lane one byte of its descriptor.
+// Orientations and descriptors. A team owns a keypoint, and a lane one byte of its descriptor.
 //
-// Only the keypoint's own patch is blurred: down the columns into local memory, and along the
-// rows at the sampled points alone. A larger patch, or one across the border, is sampled directly.
+// Only the keypoint's own patch is blurred: vertically into local memory, and horizontally at the
+// sampled points alone. A larger patch, or one across the border, is sampled from the level.
 #pragma once
 
 #include "features/orb/kernels/patch_maths.h"
@@ -10,8 +10,9 @@
 BEGIN_SHARED_CODE
 
 INT_CONSTANT(kGroupTeams, kMaxGroupSize / kTeamSize);
-INT_CONSTANT(kLocalPatternRadius, 18);  // That of the learned pairs.
-INT_CONSTANT(kLocalHalfPatch, 15);      // A lane for each column.
+INT_CONSTANT(kLocalPatternRadius, 18);  // In pixels. It fits ORB's learned pattern.
+// In pixels. A disc this size has at most one column for each lane.
+INT_CONSTANT(kLocalHalfPatch, 15);
 INT_CONSTANT(kStripRows, kLocalPatternRadius + 1);
 INT_CONSTANT(kPatchColumns, 2 * (kLocalPatternRadius + kBlurRadius) + 1);
 INT_CONSTANT(kPatchValues, 2 * kStripRows * kPatchColumns);
@@ -23,7 +24,7 @@ DEVICE bool fits_locally(OrbParams params, const GLOBAL OrbLevel* level, int x, 
          is_inside(level, x, y, kStripRows + kBlurRadius);
 }
 
-// A lane slides down half a column at a time.
+// The blur's vertical pass. A lane owns half a column of the patch at a time.
 DEVICE void blur_patch(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* level, int x, int y,
                        LOCAL ushort* patch) {
   const int pitch = level->pitch;
@@ -70,7 +71,7 @@ DEVICE uchar descriptor_byte(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel*
   return byte_from_level(pyramid, level, pattern, params.wta_k, pose, rotation, lane_id());
 }
 
-// This lane's share of the disc's two moments.
+// Adds this lane's share of the intensity moments m10 and m01 of the disc about (x, y).
 DEVICE void add_moments(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* level,
                         const GLOBAL OrbPattern* pattern, int half_patch, int x, int y,
                         int* moments) {
@@ -113,6 +114,8 @@ typedef struct {
   int cross[kCrossPixels];
 } TeamResults;
 
+// Orients and describes the selected corners, and writes them in order of level and then of key. A
+// team owns one slot at a time.
 KERNEL describe_corners(OrbParams params, const GLOBAL OrbBatchParams* batch,
                         const GLOBAL OrbLevel* levels, const GLOBAL OrbPattern* pattern,
                         const GLOBAL uchar* pyramid, const GLOBAL int* counters,
@@ -166,6 +169,7 @@ KERNEL describe_corners(OrbParams params, const GLOBAL OrbBatchParams* batch,
   }
 }
 
+// Describes keypoints that the caller has given. A team owns one at a time.
 KERNEL describe_keypoints(OrbParams params, const GLOBAL OrbLevel* levels,
                           const GLOBAL OrbPattern* pattern, const GLOBAL uchar* pyramid,
                           const GLOBAL int* count, const GLOBAL OrbPatchPose* poses,

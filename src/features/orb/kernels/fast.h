@@ -1,16 +1,17 @@
-// FAST on every level at once. A group owns a tile and thins it out in steps, listing the
-// survivors of each so that the next keeps all its lanes busy.
+// FAST-9 on every level at once. A group owns a tile and filters it in steps: a quick rejection
+// test, the full segment test, and non-maximum suppression. Each step compacts its survivors into a
+// list, so that the next keeps all its lanes busy.
 #pragma once
 
 #include "features/orb/kernels/corner_maths.h"
 
 BEGIN_SHARED_CODE
 
-// A tile scores this many pixels, from a column that four divides...
+// A tile scores this many pixels, starting at a column that is a multiple of 4.
 INT_CONSTANT(kScoredWidth, 64);
 INT_CONSTANT(kScoredHeight, 32);
 INT_CONSTANT(kScoredPixels, kScoredWidth* kScoredHeight);
-// ...and owns the corners among this many, from the second row and column.
+// It owns the corners among this many pixels, starting at its second row and column.
 INT_CONSTANT(kFastTileWidth, kScoredWidth - 4);
 INT_CONSTANT(kFastTileHeight, kScoredHeight - 2);
 INT_CONSTANT(kWindowWords, kScoredWidth / 4 + 2);
@@ -19,7 +20,7 @@ INT_CONSTANT(kWindowRows, kScoredHeight + 2 * kFastRadius);
 typedef struct {
   uint window[kWindowRows * kWindowWords];
   uint scores[kScoredPixels / 4];
-  ushort candidates[2 * kScoredPixels];  // Twice the place, and 1 if the arc would be dark.
+  ushort candidates[2 * kScoredPixels];  // Each is 2 * offset, plus 1 if the arc would be dark.
   ushort corners[kScoredPixels];
   ushort peaks[kScoredPixels / 4];
   int candidate_count, corner_count, peak_count, first_peak;
@@ -39,21 +40,22 @@ DEVICE void load_window(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* leve
   if (item_id() == 0) work->candidate_count = work->corner_count = work->peak_count = 0;
 }
 
-// Halves of the four pixels from byte `first` of `words`. That frees a bit of each for a carry.
+// Returns the four pixels from byte `first` of `words`, each halved to leave a bit for a carry.
 DEVICE uint halved_pixels(const LOCAL uint* words, int first) {
   // One wide shift, since Oclgrind cannot run what Clang makes of two narrow ones.
   const unsigned long pixels = (unsigned long)(first == 0 ? 0 : words[1]) << 32 | words[0];
   return (uint)(pixels >> (8 * first + 1)) & 0x7f7f7f7fU;
 }
 
+// Returns max(byte, 127) for each of the four bytes.
 DEVICE uint at_least_127(uint bytes) {
   const uint high = bytes & 0x80808080U;
   return (bytes | 0x7f7f7f7fU) - (~bytes & (high - (high >> 7)));
 }
 
-// An arc of nine holds one of every two opposite pixels. This tests four such pairs for four
-// centres at once, and errs towards a corner. Bit 8 n says that centre n may have a bright arc,
-// and the next bit a dark one.
+// The quick rejection test. An arc of nine holds one of every two opposite pixels. This tests four
+// such pairs for four centres at once (SWAR), and never rejects a corner. Bit 8n says that centre n
+// may have a bright arc, and the next bit a dark one.
 DEVICE uint candidate_bits(const LOCAL uint* centre, int threshold) {
   const uint margin = (uint)(128 - (threshold + 1) / 2) * 0x01010101U;
   const uint halves = halved_pixels(centre, 0);
@@ -95,7 +97,8 @@ DEVICE void list_candidates(int threshold, LOCAL FastTile* work) {
   }
 }
 
-// Nine and nine is more than sixteen, so no pixel is listed as a corner twice.
+// The full segment test. A ring of 16 cannot hold both a bright and a dark arc of nine, so no pixel
+// is listed twice.
 DEVICE void list_corners(const GLOBAL OrbLevel* level, OrbTile tile, int threshold,
                          LOCAL FastTile* work) {
   const int pitch = 4 * kWindowWords;
@@ -128,7 +131,8 @@ DEVICE bool is_owned_peak(const LOCAL FastTile* work, uint offset) {
   return score[0] > around;
 }
 
-// Corners are listed in no fixed order: what follows orders them by their keys.
+// A group owns one tile at a time. Corners are listed in no fixed order; later kernels order them
+// by their keys.
 KERNEL find_corners(OrbParams params, const GLOBAL OrbBatchParams* batch,
                     const GLOBAL OrbLevel* levels, const GLOBAL OrbTile* tiles,
                     const GLOBAL uchar* pyramid, GLOBAL int* counters, GLOBAL int* quadrants,

@@ -7,16 +7,17 @@
 
 BEGIN_SHARED_CODE
 
+// The direction of the intensity centroid, in degrees.
 DEVICE float centroid_angle(int moment_x, int moment_y) {
   const int across = max_int(moment_x, -moment_x);
   const int down = max_int(moment_y, -moment_y);
-  // A GPU's division of floats is not exact.
+  // The ratio is taken in integers, because a GPU's division of floats is not exact.
   const long ratio = ((long)min_int(across, down) << 24) / max_int(max_int(across, down), 1);
   return fast_atan2_of_ratio((float)(int)ratio * (1.0f / (1 << 24)), down > across, moment_x < 0,
                              moment_y < 0);
 }
 
-// What the disc's column `dx` adds to the moments, wherever the disc lies.
+// Adds the disc's column `dx` to the intensity moments. The disc may cross the level's border.
 DEVICE void add_column_moments(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* level,
                                const GLOBAL OrbPattern* pattern, int x, int y, int dx,
                                int* moments) {
@@ -37,7 +38,8 @@ DEVICE int rotated_y(FixedRotation rotation, int x, int y) {
   return (x * rotation.sine + y * rotation.cosine + (1 << (kRotationBits - 1))) >> kRotationBits;
 }
 
-// One sample, anywhere. As in OpenCV, what lies outside the level is mirrored and not blurred.
+// One blurred sample at any position. As in OpenCV, a point outside the level is reflected and not
+// blurred.
 DEVICE int blurred_pixel(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* level, int x, int y) {
   const GLOBAL uchar* pixels = pyramid + level->pixels;
   if (!is_inside(level, x, y, 0)) {
@@ -63,7 +65,8 @@ DEVICE int tuple_bits(int wta_k, int a, int b, int c, int d) {
   return max_int(a, b) > max_int(c, d) ? (a < b ? 1 : 0) : (c < d ? 3 : 2);
 }
 
-// One byte of a descriptor, for any patch anywhere: slow, since each sample is blurred alone.
+// One byte of a descriptor, for a patch of any size and position. It is the slow path, since each
+// sample is blurred separately.
 DEVICE uchar byte_from_level(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* level,
                              const GLOBAL OrbPattern* pattern, int wta_k, OrbPatchPose pose,
                              FixedRotation rotation, int byte) {

@@ -33,7 +33,8 @@ DEVICE void import_plane(const GLOBAL uchar* from, const GLOBAL OrbLevel* level,
   store_rows(to, level, x, y, words);
 }
 
-// Also clears what the later kernels count in.
+// Copies each image and mask into its base level, and clears the later kernels' counters. A group
+// owns one tile at a time.
 KERNEL import_images(const GLOBAL OrbBatchParams* batch, const GLOBAL OrbLevel* levels,
                      const GLOBAL OrbTile* tiles, const GLOBAL uchar* input, GLOBAL uchar* pyramid,
                      GLOBAL int* counters, GLOBAL int* quadrants) {
@@ -53,7 +54,7 @@ KERNEL import_images(const GLOBAL OrbBatchParams* batch, const GLOBAL OrbLevel* 
   }
 }
 
-// With `erodes`, only what is wholly white stays above zero.
+// With `erodes`, a mask's pixel stays set only if it is resized to 255.
 DEVICE void resize_plane(const GLOBAL uchar* from, const GLOBAL OrbLevel* source,
                          const GLOBAL OrbLevel* level, const GLOBAL ResizeTap* taps, int x, int y,
                          bool erodes, GLOBAL uchar* to) {
@@ -69,6 +70,7 @@ DEVICE void resize_plane(const GLOBAL uchar* from, const GLOBAL OrbLevel* source
   store_rows(to, level, x, y, words);
 }
 
+// Builds the levels of one stage. A group owns one tile at a time.
 KERNEL resize_levels(const GLOBAL OrbBatchParams* batch, const GLOBAL OrbLevel* levels,
                      const GLOBAL OrbTile* tiles, const GLOBAL ResizeTap* taps, int stage,
                      GLOBAL uchar* pyramid) {

@@ -1,4 +1,5 @@
-// The two cuts that bring a level's corners down to its quota. Both use histograms, not sorts.
+// Selects each level's quota of corners, first by FAST score and then by rank. Both steps use
+// histograms instead of sorting.
 #pragma once
 
 #include "features/orb/kernels/corner_maths.h"
@@ -8,14 +9,14 @@ BEGIN_SHARED_CODE
 
 typedef struct {
   OrbCorner corner;
-  int level;  // Or kOrbAbsent.
+  int level;  // It is kOrbAbsent if the slot is empty.
 } OrbSlot;
 ASSERT_SIZE(OrbSlot, 12);
 
 typedef struct {
   int bin;
-  int wanted;   // How many of that bin are.
-  int surplus;  // How many are not.
+  int wanted;   // How many of that bin's values are kept.
+  int surplus;  // How many of them are dropped.
 } HistogramCut;
 
 DEVICE int item_bin(void) { return kMaxGroupSize - 1 - item_id(); }
@@ -32,7 +33,8 @@ DEVICE void cut_histogram(int count, int wanted, LOCAL int* scratch, LOCAL Histo
   group_barrier();
 }
 
-// The cut by FAST score. The groups share out the levels, and a work-item owns one corner.
+// Preselects corners by FAST score, and ranks those that pass. The groups share out the levels, and
+// a work-item owns one corner at a time.
 KERNEL rank_corners(OrbParams params, const GLOBAL OrbBatchParams* batch,
                     const GLOBAL OrbLevel* levels, const GLOBAL uchar* pyramid,
                     const GLOBAL int* quadrants, const GLOBAL OrbCorner* found,
@@ -49,7 +51,8 @@ KERNEL rank_corners(OrbParams params, const GLOBAL OrbBatchParams* batch,
                   &cut);
     const int step = parts * kMaxGroupSize;
     for (int at = unit / batch->levels * kMaxGroupSize + item_id(); at < count; at += step) {
-      // Most corners are cut. Each lane looks for one that is not, so that all score together.
+      // Most corners are dropped. Each lane skips to one that is kept, so that the lanes compute
+      // their responses together.
       OrbCorner corner = {0, 0};
       int tier = 0;
       for (; at < count; at += step) {
@@ -70,7 +73,8 @@ DEVICE int chosen_count(const GLOBAL OrbLevel* levels, const GLOBAL int* counter
   return min_int(levels[level].quota, counters[level * kLevelCounters + kRankedCounter]);
 }
 
-// The cut by rank, which finds the last key to keep a byte at a time. A group owns a level.
+// Keeps the best-ranked corners by radix select, which finds the smallest kept key a byte at a
+// time. A group owns a level.
 KERNEL choose_corners(OrbParams params, const GLOBAL OrbBatchParams* batch,
                       const GLOBAL OrbLevel* levels, const GLOBAL int* counters,
                       const GLOBAL OrbCorner* ranked, GLOBAL OrbSlot* slots, GLOBAL int* counts) {

@@ -1,11 +1,12 @@
-// From box sums to a keypoint, for all back ends. Every multiplication that feeds a sum is fused,
-// so that compilers have no choice to make.
+// SURF's Fast-Hessian detector, from box filters to a keypoint, for all back ends. Every
+// multiplication that feeds a sum is an explicit fmaf, so that compilers cannot fuse differently.
 #pragma once
 
 #include "features/surf/kernels/layout.h"
 
 BEGIN_SHARED_CODE
 
+// The response is Dxx Dyy - (0.9 Dxy)^2 (Bay et al. 2008), and this is 0.9^2.
 CONSTANT float kSurfDiagonalWeight = 0.81f;
 
 typedef struct {
@@ -28,7 +29,7 @@ DEVICE uint diagonal_edge(const GLOBAL uint* integral, uint row, SurfFilter filt
           integral[row + (filter.size - filter.inner)]);
 }
 
-// Places are unsigned indices, since a GPU takes twice as long over sums of pointers.
+// Positions are unsigned indices, since a GPU takes twice as long over pointer arithmetic.
 DEVICE SurfHessian hessian_at(const GLOBAL uint* integral, uint corner, int pitch,
                               SurfFilter filter) {
   const int near = filter.inset;
@@ -52,7 +53,8 @@ DEVICE float blob_response(SurfHessian hessian) {
   return fmaf(-kSurfDiagonalWeight * hessian.xy, hessian.xy, hessian.xx * hessian.yy);
 }
 
-// Where the filter of cell (x, y) starts in a plane.
+// The index of the top left corner of cell (x, y)'s filter in an integral image. A cell is 2^octave
+// pixels wide.
 DEVICE int filter_corner(SurfFilter filter, int octave, int pitch, int x, int y) {
   return ((y - filter.radius) * pitch + x - filter.radius) << octave;
 }
@@ -71,8 +73,8 @@ DEVICE float mixed_difference(const float* centre, int first, int second) {
          0.25f;
 }
 
-// One Newton step from the centre of 3x3x3 responses, in x, y and size. As in OpenCV, it fails
-// if it is longer than a cell, and also if it is exactly zero.
+// Fits a quadratic to 3x3x3 responses, and gives the offset of its peak in x, y and size. As in
+// OpenCV, it fails if the offset exceeds a cell along any axis, and also if it is exactly zero.
 DEVICE bool interpolate_peak(const float* cube, float* offsets) {
   const float* centre = cube + 13;
   const float gx = (centre[-1] - centre[1]) * 0.5f;
@@ -134,7 +136,7 @@ DEVICE bool refine_blob(const GLOBAL uint* integral, SurfImage image, SurfFilter
   return true;
 }
 
-// OpenCV's order.
+// The order of keypoints, strongest first, with OpenCV's rules for ties.
 DEVICE bool blob_precedes(KernelKeypoint a, KernelKeypoint b) {
   if (a.response != b.response) return a.response > b.response;
   if (a.size != b.size) return a.size > b.size;

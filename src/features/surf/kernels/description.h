@@ -1,18 +1,20 @@
-// Describes keypoints: the angle, then the patch, then the values.
+// Describes keypoints in three launches: the orientation, the resampled patch, and the descriptor.
 #pragma once
 
 #include "features/surf/kernels/patch_maths.h"
 
 BEGIN_SHARED_CODE
 
+// The group sizes of orient_blobs and sample_windows.
 INT_CONSTANT(kSurfOrientItems, 128);
 INT_CONSTANT(kSurfSampleItems, 64);
 
-// A window costs its side squared, so a large one is cut into bands of this many patch rows.
-// A band is known by its site times kSurfPatchSide, plus its first row.
+// A window's cost grows with its side squared, so a large one is split into bands of this many
+// patch rows. A band's id is its keypoint's index times kSurfPatchSide, plus its first row.
 DEVICE int band_rows(int side) { return side <= 96 ? 21 : side <= 192 ? 7 : side <= 320 ? 3 : 1; }
 
-// Long bands fill the list from its front, and are done first. Short ones fill it from its back.
+// The bands form a work queue. Those of large windows fill it from the front and are done first,
+// and those of small windows fill it from the back.
 DEVICE void add_bands(int ref, int keypoint_count, float size, GLOBAL SurfCounters* counters,
                       GLOBAL int* bands) {
   const int side = window_side(size);
@@ -25,7 +27,7 @@ DEVICE void add_bands(int ref, int keypoint_count, float size, GLOBAL SurfCounte
     bands[position++] = ref * kSurfPatchSide + row;
 }
 
-// Gives -1 once all are taken.
+// Returns the next band of the queue, or -1 once all are taken.
 DEVICE int take_band(int keypoint_count, GLOBAL SurfCounters* counters, const GLOBAL int* bands) {
   const int ticket = atomic_add_int(&counters->bands_taken, 1);
   const int short_ticket = ticket - counters->long_bands;
@@ -51,7 +53,8 @@ KERNEL orient_blobs(const GLOBAL SurfTables* tables, const GLOBAL SurfImage* ima
                     const GLOBAL SurfKeypointRef* refs, GLOBAL KernelKeypoint* keypoints,
                     GLOBAL SurfCounters* counters, GLOBAL int* bands) {
   await_earlier_launches();
-  // x, y, x, y and so on. Bins at the ends stand twice, so that no sector wraps.
+  // The x and y sums of each bin, interleaved. The bins at the ends are duplicated, so that no
+  // sector wraps.
   LOCAL_STORAGE int votes[2 * (kSurfAngleBins + 2 * kSurfSectorRadius)];
   LOCAL_STORAGE int strongest;
   LOCAL_STORAGE int winner;
@@ -111,7 +114,8 @@ DEVICE float lerp_scaled(float from, float to, float to_scale, float fraction) {
   return fmaf(fmaf(to, to_scale, -from), fraction, from);
 }
 
-// Bilinear, and rounded to a grey level. Past the centres of the outer pixels, it is the nearest.
+// A bilinear sample, rounded to a grey level. Beyond the centres of the outer pixels, it is the
+// nearest pixel.
 DEVICE int window_sample(const GLOBAL uint* quads, SurfImage image, float x, float y, bool inside) {
   const float right = (float)(image.width - 1);
   const float bottom = (float)(image.height - 1);
@@ -122,7 +126,7 @@ DEVICE int window_sample(const GLOBAL uint* quads, SurfImage image, float x, flo
   const int column = (int)x;
   const int row = (int)y;
   const uint quad = quads[(uint)(image.integral + row * image.pitch + column)];
-  // Bytes stay in place, and the multiplications scale them.
+  // The bytes are masked but not shifted, because the multiplications scale them for free.
   const float across = x - (float)column;
   const float upper = lerp_scaled((float)(quad & 0xffU), (float)(quad & 0xff00U), 0x1p-8f, across);
   const float lower =

@@ -1,4 +1,4 @@
-// The planes of sums and of quads: first along the rows, then down the columns.
+// Builds the integral images and quads of a batch: first along the rows, then down the columns.
 #pragma once
 
 #include "features/surf/kernels/layout.h"

@@ -1,4 +1,4 @@
-// What SURF's host code and kernels share.
+// The parameters of SURF's kernels and the records that pass between them. The CPU uses them too.
 #pragma once
 
 #include "features/common/kernels/keypoint.h"
@@ -8,13 +8,15 @@ BEGIN_SHARED_CODE
 INT_CONSTANT(kSurfMaxOctaves, 7);
 INT_CONSTANT(kSurfMaxLayers, 8);
 INT_CONSTANT(kSurfMaxImages, 128);
-// Up to this size, box sums fit 32 bits. No filter is larger.
+// In pixels. Up to this size, box sums fit 32 bits. No filter is larger.
 INT_CONSTANT(kSurfMaxSize, 4096);
 
-INT_CONSTANT(kSurfWavelets, 113);  // The whole points within 6 of the origin.
-INT_CONSTANT(kSurfPatchSide, 21);  // The side of what a keypoint's window is reduced to.
+// The Haar wavelets that vote for an orientation: one at each integer point within 6 of the origin.
+INT_CONSTANT(kSurfWavelets, 113);
+// The side of the patch that a keypoint's window is resampled to, in pixels.
+INT_CONSTANT(kSurfPatchSide, 21);
 INT_CONSTANT(kSurfPatchPixels, kSurfPatchSide* kSurfPatchSide);
-INT_CONSTANT(kSurfCells, 16);
+INT_CONSTANT(kSurfCells, 16);  // A descriptor's 4x4 subregions.
 
 // The box filters of one size. Offsets are pixels from the top left corner.
 typedef struct {
@@ -38,17 +40,16 @@ typedef struct {
   int layers;
   int extended;
   int upright;
-  int max_features;  // The keypoints kept of one image.
+  int max_features;  // The most keypoints kept for one image.
 } SurfParams;
 ASSERT_SIZE(SurfParams, 20);
 
-// An image has a plane of sums, and a plane of quads with the same pitch and offset.
-// Sum (x, y) is that of all pixels above and to the left. It may wrap, but no box's sum does.
-// Quad (x, y) holds the pixels (x, y), (x + 1, y), (x, y + 1) and (x + 1, y + 1), low byte first.
+// An image has an integral image, and a plane of quads with the same pitch and offset; see
+// imgproc/kernels/integral_image.h for both. The integral may wrap, but no box's sum does.
 typedef struct {
   int width, height, pitch;
-  int pixels, mask_pixels;      // In the input.
-  int integral, mask_integral;  // The mask's are negative if there is none.
+  int pixels, mask_pixels;      // Offsets in the input, in bytes.
+  int integral, mask_integral;  // Offsets in words. The mask's is negative if there is none.
 } SurfImage;
 ASSERT_SIZE(SurfImage, 28);
 
@@ -60,16 +61,16 @@ typedef struct {
 } SurfTile;
 ASSERT_SIZE(SurfTile, 16);
 
-// One list holds the tiles of all three stages.
+// One list holds the tiles of the row pass, the column pass and the search, in that order.
 typedef struct {
   int images;
   int rows_end, columns_end, search_end;
-  int capacity;  // For blobs.
+  int capacity;  // The number of blobs that the buffers hold.
 } SurfBatchParams;
 ASSERT_SIZE(SurfBatchParams, 20);
 
 typedef struct {
-  int blobs;  // It runs past the capacity, and then nothing is described.
+  int blobs;  // This count may exceed the capacity, and then nothing is described.
   int long_bands, short_bands, bands_taken;
   int blobs_of[kSurfMaxImages];
 } SurfCounters;
@@ -87,7 +88,8 @@ typedef struct {
 } SurfKeypointRef;
 ASSERT_SIZE(SurfKeypointRef, 8);
 
-// A GPU's own division is not exact, and sizes and ties depend on the last bit.
+// Division with one Newton-Raphson correction. A GPU's own is not exact, and sizes and ties depend
+// on the last bit.
 DEVICE float refined_divide(float value, float divisor) {
   const float inverse = 1.0f / divisor;
   const float rough = value * inverse;

@@ -1,4 +1,4 @@
-// A keypoint's angle, window and patch, for all back ends. See blob_maths.h on fusing.
+// A keypoint's orientation, window and patch, for all back ends. See blob_maths.h on fusing.
 #pragma once
 
 #include "features/common/kernels/angles.h"
@@ -8,13 +8,14 @@ BEGIN_SHARED_CODE
 
 // Adding it leaves the nearest integer in the low bits, which is faster than a conversion.
 CONSTANT float kSurfRoundingBias = 0x1p23f;
-CONSTANT float kSurfUprightAngle = 270.0f;
+CONSTANT float kSurfUprightAngle = 270.0f;  // In degrees, as in OpenCV.
 
-// A sector holds the whole degrees within 29 of a multiple of 5. Each multiple has a bin, and so
-// has each run of four between them, so a sector is a run of bins.
+// The orientation is that of the 60-degree sector whose Haar responses have the longest sum. A
+// sector holds the whole degrees within 29 of a multiple of 5. Each multiple has a bin, and so has
+// each run of four between them, so a sector is a run of bins.
 INT_CONSTANT(kSurfSectors, 72);
 INT_CONSTANT(kSurfAngleBins, 2 * kSurfSectors);
-INT_CONSTANT(kSurfSectorRadius, 11);
+INT_CONSTANT(kSurfSectorRadius, 11);  // In bins.
 
 DEVICE float surf_scale(float size) { return refined_divide(size * 1.2f, 9.0f); }
 DEVICE int wavelet_side(float scale) { return 2 * (int)rintf(2.0f * scale); }
@@ -27,7 +28,8 @@ DEVICE float direction_of(int x, int y) {
   return fast_atan2_of_ratio(ratio, down > across, x < 0, y < 0);
 }
 
-// Where a wavelet starts in a plane, or -1 if it is not wholly inside the image.
+// The index of a wavelet's top left corner in an integral image, or -1 if it is not wholly inside
+// the image.
 DEVICE int wavelet_corner(const GLOBAL SurfTables* tables, int index, SurfImage image,
                           KernelKeypoint keypoint, float scale, int side) {
   const float back = (float)(side - 1) * 0.5f;
@@ -37,7 +39,7 @@ DEVICE int wavelet_corner(const GLOBAL SurfTables* tables, int index, SurfImage 
   return fits ? y * image.pitch + x : -1;
 }
 
-// The right half less the left, and the top half less the bottom.
+// x is the right half's sum less the left's, and y is the top half's less the bottom's.
 typedef struct {
   int x, y;
 } HaarResponse;
@@ -61,20 +63,20 @@ DEVICE int orientation_bin(HaarResponse haar) {
   return degrees == 360 ? 0 : degrees / 5 + (degrees + 4) / 5;
 }
 
-// Votes are in fixed point, so that the order of adding does not matter. With weights times this,
-// their sum just fits an int.
+// Votes are in fixed point, so that the order of adding does not matter. With the weights scaled by
+// this, their sum just fits an int.
 DEVICE float vote_scale(int side) { return refined_divide((float)(1 << 23), (float)(side * side)); }
 DEVICE int weighted_vote(int haar, float weight) { return (int)rintf((float)haar * weight); }
 
 DEVICE float vote_strength(int x, int y) { return fmaf((float)x, (float)x, square((float)y)); }
 
-// The square of samples, a pixel apart, that a patch is reduced from. Its rows are the nearest to
-// level that they can be, which keeps neighbouring samples together in memory.
+// The rotated square of samples, a pixel apart, that a patch is resampled from. It is transposed if
+// that makes its rows closer to horizontal, which keeps neighbouring samples together in memory.
 typedef struct {
   float x, y;  // The first sample.
   float across_x, across_y, down_x, down_y;
   int side;
-  int patch_across, patch_down;  // The steps in the patch that go with them.
+  int patch_across, patch_down;  // The index steps in the patch along those two axes.
 } SurfWindow;
 
 DEVICE int window_side(float size) { return (int)((float)kSurfPatchSide * surf_scale(size)); }
@@ -114,11 +116,13 @@ DEVICE bool rows_are_inside(SurfWindow window, SurfImage image, int first, int l
          y + radius_y < (float)(image.height - 1);
 }
 
-// A patch's pixel is the mean of the samples that it covers. Lengths are in 21sts of a sample, so
-// a pixel is `side` long and weights are whole. A huge window's sums lose this many bits, to fit.
+// A patch's pixel is the area-weighted mean of the samples that it covers. Lengths are in 1/21 of a
+// sample, so a pixel is `side` long and weights are integers. A very large window's sums are
+// shifted right by this many bits, to fit an int.
 DEVICE int patch_sum_shift(int side) { return side > 2048 ? 4 : 0; }
 
-// OpenCV rounds halves to even, but up when it halves an image. The means are then quarters.
+// OpenCV rounds halves to even, but up when it exactly halves an image. The means are then
+// multiples of 1/4, so adding 1/8 changes only the ties.
 DEVICE uchar patch_pixel(int sum, int side) {
   const float mean = refined_divide((float)sum, (float)(side * side >> patch_sum_shift(side)));
   return (uchar)(int)rintf(side == 2 * kSurfPatchSide ? mean + 0.125f : mean);

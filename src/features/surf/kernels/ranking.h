@@ -1,4 +1,5 @@
-// Sorts the blobs, strongest first: into bins by response, and then by counting within a bin.
+// Sorts the blobs, strongest first: a bucket sort by response, and then a rank count within each
+// bin.
 #pragma once
 
 #include "features/surf/kernels/blob_maths.h"
@@ -27,6 +28,7 @@ DEVICE int blobs_to_rank(const GLOBAL SurfBatchParams* batch, const GLOBAL SurfC
   return counters->blobs <= batch->capacity ? counters->blobs : 0;
 }
 
+// Clears the bins and the counters. A work-item owns one bin at a time.
 KERNEL clear_blobs(const GLOBAL SurfBatchParams* batch, GLOBAL SurfCounters* counters,
                    GLOBAL int* bins) {
   await_earlier_launches();
@@ -36,7 +38,7 @@ KERNEL clear_blobs(const GLOBAL SurfBatchParams* batch, GLOBAL SurfCounters* cou
     counters->blobs = counters->long_bands = counters->short_bands = counters->bands_taken = 0;
 }
 
-// Turns each bin's count into its start. A group owns an image.
+// Turns each bin's count into its start by an exclusive scan. A group owns an image.
 KERNEL scan_bins(SurfParams params, const GLOBAL SurfBatchParams* batch,
                  const GLOBAL SurfCounters* counters, GLOBAL int* bins, GLOBAL int* counts,
                  GLOBAL int* first_rows, GLOBAL int* keypoint_count) {
@@ -68,7 +70,8 @@ KERNEL scan_bins(SurfParams params, const GLOBAL SurfBatchParams* batch,
   }
 }
 
-// Leaves each bin's end where its start was. A work-item owns a blob.
+// Scatters the blobs into their bins, which turns each bin's start into its end. A work-item owns a
+// blob.
 KERNEL scatter_blobs(const GLOBAL SurfBatchParams* batch, const GLOBAL SurfCounters* counters,
                      const GLOBAL SurfBlob* blobs, GLOBAL int* bins, GLOBAL SurfBlob* binned) {
   await_earlier_launches();
@@ -82,7 +85,7 @@ DEVICE int start_of_bin(const GLOBAL int* bin_ends, int bin) {
   return bin > 0 ? bin_ends[bin - 1] : 0;
 }
 
-// A work-item owns a blob.
+// Writes each kept blob to the row of its rank. A work-item owns a blob.
 KERNEL rank_blobs(SurfParams params, const GLOBAL SurfBatchParams* batch,
                   const GLOBAL SurfCounters* counters, const GLOBAL int* bin_ends,
                   const GLOBAL SurfBlob* binned, const GLOBAL int* first_rows,

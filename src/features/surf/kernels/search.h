@@ -7,7 +7,7 @@
 
 BEGIN_SHARED_CODE
 
-// With a border of one cell, which belongs to its neighbours.
+// In cells. It includes a halo of one cell, which belongs to the neighbouring tiles.
 INT_CONSTANT(kSurfTileSide, 32);
 INT_CONSTANT(kSurfTileCells, kSurfTileSide* kSurfTileSide);
 
@@ -18,6 +18,7 @@ DEVICE bool exceeds_neighbors(float value, const LOCAL float* at) {
   return value > fmaxf(sides, corners);
 }
 
+// A group owns one tile at a time, and appends its maxima to `blobs` in no fixed order.
 KERNEL find_blobs(SurfParams params, const GLOBAL SurfTables* tables,
                   const GLOBAL SurfBatchParams* batch, const GLOBAL SurfImage* images,
                   const GLOBAL SurfTile* tiles, const GLOBAL uint* integral,
