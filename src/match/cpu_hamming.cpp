@@ -338,8 +338,8 @@ void HammingSearch::find(ThreadPool& pool, const DescriptorView& own, std::span<
   const bool use_tables = rows.size() >= kMinRowsForTables;
   const int chunks = row_chunks(own);
   const int blocks = divide_up(others.count, kBlockRows);
-  hold_at_least(others_, others.count * chunks);
-  if (use_tables) hold_at_least(blocks_, blocks * chunks);
+  grow_to_at_least(others_, others.count * chunks);
+  if (use_tables) grow_to_at_least(blocks_, blocks * chunks);
   pool.for_each(blocks, [&](int block) {
     const int first = block * kBlockRows;
     const int count = std::min(kBlockRows, others.count - first);
@@ -351,8 +351,8 @@ void HammingSearch::find(ThreadPool& pool, const DescriptorView& own, std::span<
   });
 
   const int pairs = divide_up(static_cast<int>(rows.size()), 2);
-  hold_at_least(own_, 2 * pairs * chunks);
-  hold_at_least(choices_, pairs * chunks);
+  grow_to_at_least(own_, 2 * pairs * chunks);
+  grow_to_at_least(choices_, pairs * chunks);
   for_each_row_band(pool, rows, [&](int first, std::span<const int> band) {
     const int count = static_cast<int>(band.size());
     Chunk* copies = &own_[first * chunks];

@@ -253,7 +253,7 @@ void L2Search::find(ThreadPool& pool, const DescriptorView& own, std::span<const
     }
     choose_centre_and_scale();
     const int blocks = divide_up(static_cast<int>(screen_.rows.size()), kBlockRows);
-    hold_at_least(screen_.lines, static_cast<std::size_t>(blocks) * (1 + screen_.pairs()));
+    grow_to_at_least(screen_.lines, static_cast<std::size_t>(blocks) * (1 + screen_.pairs()));
     pool.for_each(blocks, [&](int block) { HWY_DYNAMIC_DISPATCH(copy_l2_block)(screen_, block); });
     for_each_row_band(pool, own_rows_, [&](int /*first*/, std::span<const int> band) {
       HWY_DYNAMIC_DISPATCH(search_l2_band)(screen_, own, band, nearest);

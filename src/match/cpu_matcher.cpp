@@ -34,7 +34,7 @@ std::span<Match> CpuMatcher::match(const DescriptorView& queries, const Descript
 
 void CpuMatcher::search(const DescriptorView& own, const DescriptorView& others,
                         std::vector<Nearest>& nearest) {
-  hold_at_least(nearest, own.count);
+  grow_to_at_least(nearest, own.count);
   if (own.metric == Metric::l2) {
     l2_.find(pool_, own, rows_, others, nearest);
   } else {

@@ -27,7 +27,7 @@ void for_each_row_band(ThreadPool& pool, std::span<const int> rows, const Task& 
 
 /// Never shrinks, since growing again would clear memory that is about to be written.
 template <class T>
-void hold_at_least(std::vector<T>& workspace, std::size_t size) {
+void grow_to_at_least(std::vector<T>& workspace, std::size_t size) {
   if (workspace.size() < size) workspace.resize(size);
 }
 

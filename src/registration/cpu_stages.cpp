@@ -12,7 +12,7 @@ constexpr int kPatchesPerTask = 16;
 static_assert(kPatchCount % kPatchesPerTask == 0);
 
 void copy_for_sampling(const GreyView& image, int first_byte, std::vector<uchar>& pixels) {
-  hold_at_least(pixels, end_of({first_byte, image.width, image.height}) + kSamplingSlack);
+  grow_to_at_least(pixels, end_of({first_byte, image.width, image.height}) + kSamplingSlack);
   rows_of(image).copy_to(&pixels[first_byte]);
 }
 
@@ -39,7 +39,7 @@ class CpuStages final : public Stages {
 
   std::vector<PointPair> keypoint_pairs() override { return matches_.pairs; }
 
-  TrackedPatches refine(const AlignParams& params, const PlaneMap& guess) override {
+  TrackedPatches refine(const AlignParams& params, const PlanarTransform& guess) override {
     tracked_.resize(kPatchCount);
     pool_.for_each(kPatchCount / kPatchesPerTask, [&](int task) {
       for (int index = task * kPatchesPerTask; index < (task + 1) * kPatchesPerTask; ++index) {
@@ -85,7 +85,8 @@ class CpuStages final : public Stages {
     std::ranges::transform(second, second_ys_.begin(), &OrbKeypoint::y);
   }
 
-  [[nodiscard]] PointPair track(const PairParams& params, const PlaneMap& guess, int index) const {
+  [[nodiscard]] PointPair track(const PairParams& params, const PlanarTransform& guess,
+                                int index) const {
     const OrbKeypoint* keypoints = features_ ? features_->keypoints() : matches_.keypoints.data();
     const int count =
         features_ ? features_->count(kFirstImage) : static_cast<int>(matches_.keypoints.size());

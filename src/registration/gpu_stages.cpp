@@ -57,7 +57,7 @@ class GpuStages final : public Stages {
     } else {
       record_matching();
     }
-    for (Plan* plan : {&align_plan_, &later_wave_plan_}) {
+    for (Plan* plan : {&align_plan_, &later_round_plan_}) {
       keypoint_fitter_.record_fit(*plan, pairs_, distances_, match_count());
       keypoint_fitter_.record_download(*plan);
       record_refinement(*plan, keypoint_fitter_.report_buffer());
@@ -101,13 +101,13 @@ class GpuStages final : public Stages {
     keypoint_fitter_.prepare({&params.keypoint_fit, 1}, features_);
     prepare_refinement(params);
     align_plan_.run();
-    while (keypoint_fitter_.prepare_next_wave()) later_wave_plan_.run();
+    while (keypoint_fitter_.prepare_next_round()) later_round_plan_.run();
     return {keypoint_fitter_.reports()[0], tracked()};
   }
 
   std::vector<PointPair> keypoint_pairs() override { return pairs_.read(match_count().read(1)[0]); }
 
-  TrackedPatches refine(const AlignParams& params, const PlaneMap& guess) override {
+  TrackedPatches refine(const AlignParams& params, const PlanarTransform& guess) override {
     guess_ = {.map = guess, .status = kFitFound};
     prepare_refinement(params);
     refine_plan_.run();
@@ -216,7 +216,7 @@ class GpuStages final : public Stages {
 
   Plan describe_plan_{stream_};
   Plan align_plan_{stream_};
-  Plan later_wave_plan_{stream_};
+  Plan later_round_plan_{stream_};
   Plan refine_plan_{stream_};
   Plan warp_plan_{stream_};
 };

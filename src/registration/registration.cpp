@@ -90,9 +90,9 @@ bool outweighs(const TrackedPatches& tracked, const FitReport& keypoint_fit) {
   return has_model(tracked) && tracked.fit.inliers * kMatchesPerPatch >= keypoint_fit.inliers;
 }
 
-bool has_moved(const PlaneMap& guess, const TrackedPatches& tracked) {
+bool has_moved(const PlanarTransform& guess, const TrackedPatches& tracked) {
   return std::ranges::any_of(tracked.pairs, [&](const PointPair& pair) {
-    const Point apart = minus(landing(guess, pair), landing(tracked.fit.map, pair));
+    const Point apart = minus(transfer_point(guess, pair), transfer_point(tracked.fit.map, pair));
     return square(apart.x) + square(apart.y) > square(kConvergedPixels);
   });
 }
@@ -187,13 +187,13 @@ class Aligner {
     const Extents extents{static_cast<float>(smallest), static_cast<float>(largest)};
     return {
         {first, {end_of(first), second.width, second.height}, surf_ ? 0 : options_.max_features, 1},
-        make_fit_request(fit_options(options_, kKeypointIterations), extents, true),
-        make_fit_request(fit_options(options_, kPatchIterations, kPatchThresholdRatio), extents,
-                         false)};
+        make_fit_params(fit_options(options_, kKeypointIterations), extents, true),
+        make_fit_params(fit_options(options_, kPatchIterations, kPatchThresholdRatio), extents,
+                        false)};
   }
 
   /// Refines until the model stops moving. `tracked` is the result of refining `guess` once.
-  TrackedPatches refine_until_converged(const AlignParams& params, PlaneMap guess,
+  TrackedPatches refine_until_converged(const AlignParams& params, PlanarTransform guess,
                                         TrackedPatches tracked) {
     for (int iteration = 1;
          iteration < kMaxRefinements && has_model(tracked) && has_moved(guess, tracked);
@@ -207,9 +207,9 @@ class Aligner {
   std::optional<Alignment> try_tilted_views(const AlignParams& params) {
     FitParams fit = params.keypoint_fit;
     fit.max_iterations = kViewIterations;
-    std::vector<PlaneMap> guesses = search_tilted_views(*stages_, params.pair, fit);
+    std::vector<PlanarTransform> guesses = search_tilted_views(*stages_, params.pair, fit);
     guesses.resize(std::min(guesses.size(), kMaxViewGuesses));
-    for (const PlaneMap& guess : guesses) {
+    for (const PlanarTransform& guess : guesses) {
       if (std::optional<Alignment> alignment = confirm(params, guess)) return alignment;
     }
     return std::nullopt;
@@ -218,7 +218,7 @@ class Aligner {
   /// Refines from coarse to fine, since the guess is only as exact as its views were large. The
   /// smallest patches that confirm it give the result, because a large image may have no detail at
   /// its own scale.
-  std::optional<Alignment> confirm(const AlignParams& params, PlaneMap guess) {
+  std::optional<Alignment> confirm(const AlignParams& params, PlanarTransform guess) {
     std::optional<Alignment> confirmed;
     const int coarsest = std::ilogb(view_downscale(params.pair)) + 1;
     for (int octave = coarsest; octave >= 0; --octave) {
@@ -249,7 +249,7 @@ class Aligner {
     alignment.owner_ = block;
     alignment.matches_ = {matches, pairs.size()};
     alignment.mask_ = {mask, pairs.size()};
-    alignment.homography_ = finished_matrix(fit_params, fit, {}, alignment.matches_);
+    alignment.homography_ = final_matrix(fit_params, fit, {}, alignment.matches_);
     const Support support =
         mark_inliers(alignment.homography_, options_.threshold, alignment.matches_, mask);
     alignment.inliers_ = support.inliers;

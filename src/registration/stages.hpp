@@ -62,9 +62,9 @@ class Stages {
   /// Returns the matches that the last keypoint fit was given.
   virtual std::vector<PointPair> keypoint_pairs() = 0;
   /// Tracks the patches from where `guess` puts them, and fits a model to them.
-  virtual TrackedPatches refine(const AlignParams& params, const PlaneMap& guess) = 0;
+  virtual TrackedPatches refine(const AlignParams& params, const PlanarTransform& guess) = 0;
   /// Renders the views, matches them, and fits a model to each of the kViewPairs. `fit_params`
-  /// allows at most one wave of RANSAC samples.
+  /// allows at most one round of RANSAC samples.
   virtual std::span<const FitReport> fit_views(const ViewMatchParams& params,
                                                const FitParams& fit_params) = 0;
   virtual void warp(const WarpParams& params, const GreyView& image, std::span<uchar> warped) = 0;

@@ -65,17 +65,17 @@ ViewMatchParams make_view_params(const PairParams& pair) {
   return params;
 }
 
-std::vector<PlaneMap> search_tilted_views(Stages& stages, const PairParams& pair,
-                                          const FitParams& fit) {
+std::vector<PlanarTransform> search_tilted_views(Stages& stages, const PairParams& pair,
+                                                 const FitParams& fit) {
   const ViewMatchParams params = make_view_params(pair);
   std::vector<FitReport> found;
   std::ranges::copy_if(stages.fit_views(params, fit), std::back_inserter(found),
                        [](const FitReport& report) { return report.status == kFitFound; });
   std::ranges::stable_sort(found, std::greater{}, &FitReport::inliers);
-  std::vector<PlaneMap> maps(found.size());
+  std::vector<PlanarTransform> maps(found.size());
   std::ranges::transform(found, maps.begin(), [&](const FitReport& report) {
-    return PlaneMap{scaled(report.map.x, params.downscale), scaled(report.map.y, params.downscale),
-                    report.map.w};
+    return PlanarTransform{scaled(report.map.x, params.downscale),
+                           scaled(report.map.y, params.downscale), report.map.w};
   });
   return maps;
 }

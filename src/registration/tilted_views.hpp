@@ -15,7 +15,7 @@ float view_downscale(const PairParams& pair);
 ViewMatchParams make_view_params(const PairParams& pair);
 
 /// Returns coarse maps between the images that `stages` holds, those with the most inliers first.
-std::vector<PlaneMap> search_tilted_views(Stages& stages, const PairParams& pair,
-                                          const FitParams& fit);
+std::vector<PlanarTransform> search_tilted_views(Stages& stages, const PairParams& pair,
+                                                 const FitParams& fit);
 
 }  // namespace saccade::detail

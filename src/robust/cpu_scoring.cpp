@@ -22,7 +22,8 @@ struct Residuals {
   Floats residual_x, residual_y, squares;
 };
 
-HWY_INLINE Residuals residuals_of(const PlaneMap& map, const PairBlocks::Block& block, int first) {
+HWY_INLINE Residuals residuals_of(const PlanarTransform& map, const PairBlocks::Block& block,
+                                  int first) {
   const Floats x1 = load(&block.x1[first]);
   const Floats y1 = load(&block.y1[first]);
   const Floats inverse_w = all(1.0F) / row_at(map.w, x1, y1);
@@ -33,9 +34,9 @@ HWY_INLINE Residuals residuals_of(const PlaneMap& map, const PairBlocks::Block& 
   return {x, y, residual_x, residual_y, hn::MulAdd(residual_x, residual_x, squared(residual_y))};
 }
 
-float score_blocks(const PlaneMap& shared_map, std::span<const PairBlocks::Block> blocks,
+float score_blocks(const PlanarTransform& shared_map, std::span<const PairBlocks::Block> blocks,
                    float radius, bool is_msac, float score_to_beat) {
-  const PlaneMap map = shared_map;
+  const PlanarTransform map = shared_map;
   const Floats limit = all(square(radius));
   const Floats slope = all(is_msac ? -1.0F / square(radius) : 0.0F);
   const float needed_per_block = score_to_beat / static_cast<float>(blocks.size());
@@ -54,9 +55,9 @@ float score_blocks(const PlaneMap& shared_map, std::span<const PairBlocks::Block
   return sum_of(scores);
 }
 
-void store_errors(const PlaneMap& shared_map, std::span<const PairBlocks::Block> blocks,
+void store_errors(const PlanarTransform& shared_map, std::span<const PairBlocks::Block> blocks,
                   float* errors) {
-  const PlaneMap map = shared_map;
+  const PlanarTransform map = shared_map;
   const Floats infinite = all(std::numeric_limits<float>::infinity());
   for (const PairBlocks::Block& block : blocks) {
     for (int first = 0; first < PairBlocks::kLength; first += kLanes, errors += kLanes) {
@@ -158,12 +159,13 @@ void PairBlocks::assign(std::span<const PointPair> matches, std::size_t step) {
   }
 }
 
-float score_map(const PlaneMap& map, const PairBlocks& pairs, float radius, bool is_msac,
+float score_map(const PlanarTransform& map, const PairBlocks& pairs, float radius, bool is_msac,
                 float score_to_beat) {
   return HWY_DYNAMIC_DISPATCH(score_blocks)(map, pairs.blocks(), radius, is_msac, score_to_beat);
 }
 
-void find_squared_errors(const PlaneMap& map, const PairBlocks& pairs, std::vector<float>& errors) {
+void find_squared_errors(const PlanarTransform& map, const PairBlocks& pairs,
+                         std::vector<float>& errors) {
   errors.resize(pairs.blocks().size() * PairBlocks::kLength);
   HWY_DYNAMIC_DISPATCH(store_errors)(map, pairs.blocks(), errors.data());
 }

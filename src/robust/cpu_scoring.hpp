@@ -30,12 +30,13 @@ using FitSums = std::array<float, kFitSumCount>;
 
 /// Returns the MSAC score or the inlier count. It bails out and returns 0 as soon as the blocks so
 /// far, taken as a random sample, make `score_to_beat` unlikely.
-float score_map(const PlaneMap& map, const PairBlocks& pairs, float radius, bool is_msac,
+float score_map(const PlanarTransform& map, const PairBlocks& pairs, float radius, bool is_msac,
                 float score_to_beat);
 
 /// Gives each pair's squared transfer error, or infinity where that is not finite, as for the
 /// padding.
-void find_squared_errors(const PlaneMap& map, const PairBlocks& pairs, std::vector<float>& errors);
+void find_squared_errors(const PlanarTransform& map, const PairBlocks& pairs,
+                         std::vector<float>& errors);
 
 /// Accumulates the normal equations of one IRLS pass.
 FitSums sum_blocks(const IrlsState& state, const PairBlocks& pairs);

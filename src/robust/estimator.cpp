@@ -103,7 +103,7 @@ class HomographyBackend {
       const Centring centring = centre_matches(problems[index], slice_.pairs.data() + first,
                                                slice_.distances.data() + first);
       slice_.all_params[index] =
-          make_fit_request(options_, centring.extents, !problems[index].distances.empty());
+          make_fit_params(options_, centring.extents, !problems[index].distances.empty());
       slice_.all_params[index].first = first;
       slice_.counts[index] = centring.count;
       origins_[index] = centring.origin;
@@ -130,7 +130,7 @@ class HomographyBackend {
     fit.mask_ = {mask, matches.size()};
     fit.threshold_ = fit ? report.best.radius : options_.threshold;
     if (!fit) return fit;
-    fit.homography_ = finished_matrix(params, report, origins_[index], matches);
+    fit.homography_ = final_matrix(params, report, origins_[index], matches);
     const Support support = mark_inliers(fit.homography_, fit.threshold_, matches, mask);
     fit.inliers_ = support.inliers;
     fit.residual_ = support.residual;
@@ -185,7 +185,7 @@ class HomographyOnGpu final : public HomographyBackend {
     count_rows_ = {slice.counts.data(), std::span(slice.counts).size_bytes()};
     fitter_.prepare(slice.all_params, capacity);
     first_round_plan_.run();
-    while (fitter_.prepare_next_wave()) later_round_plan_.run();
+    while (fitter_.prepare_next_round()) later_round_plan_.run();
     return fitter_.reports();
   }
 

@@ -50,7 +50,7 @@ void check_homography_options(const HomographyOptions& options) {
   }
 }
 
-FitParams make_fit_request(const HomographyOptions& options, Extents extents, bool has_distances) {
+FitParams make_fit_params(const HomographyOptions& options, Extents extents, bool has_distances) {
   // The tolerances shrink with the extents, because points that all lie within a few thresholds may
   // still determine a model, if they fit it far better than that.
   const auto at_most = [](float limit, float length) {

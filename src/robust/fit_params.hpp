@@ -18,6 +18,6 @@ struct Extents {
 };
 
 /// Returns the parameters of a single problem whose matches start at index 0.
-FitParams make_fit_request(const HomographyOptions& options, Extents extents, bool has_distances);
+FitParams make_fit_params(const HomographyOptions& options, Extents extents, bool has_distances);
 
 }  // namespace saccade::detail

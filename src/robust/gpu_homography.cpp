@@ -70,7 +70,7 @@ void GpuHomography::prepare(std::span<const FitParams> all_params, std::size_t c
   lo_results_.grow(all_params.size() * kLoRuns);
 }
 
-bool GpuHomography::prepare_next_wave() {
+bool GpuHomography::prepare_next_round() {
   for (std::size_t problem = 0; problem < params_.size(); ++problem) {
     FitParams& params = params_[problem];
     params.samples_drawn += params.round_size;

@@ -13,7 +13,7 @@ namespace saccade::detail {
 /// fully refined. Call record_fit and record_download once for each plan. Then, for each input:
 ///
 ///   fitter.prepare(params, capacity);
-///   do plan.run(); while (fitter.prepare_next_wave());
+///   do plan.run(); while (fitter.prepare_next_round());
 ///   use(fitter.reports());
 class GpuHomography {
  public:
@@ -36,7 +36,7 @@ class GpuHomography {
                int first_round_size = kFirstRoundSize);
   /// Call this after a run with the download. It returns whether any problem needs more samples,
   /// and sets up the run that draws them. The matches and counts must not change before that run.
-  bool prepare_next_wave();
+  bool prepare_next_round();
 
   [[nodiscard]] std::span<const FitReport> reports() const { return reports_; }
   /// Holds one report for each problem, for later launches to read.

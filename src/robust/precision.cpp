@@ -67,7 +67,7 @@ TransferredPoint transfer(const Matrix3& h, double x, double y) {
 }
 
 /// Adds `map` to `matrix`, and keeps rounding from giving a similarity a shear.
-void add_map(Matrix3& matrix, const PlaneMap& map, int sample_size) {
+void add_map(Matrix3& matrix, const PlanarTransform& map, int sample_size) {
   const auto entries = std::bit_cast<std::array<float, 9>>(map);
   std::ranges::transform(matrix, entries, matrix.begin(), std::plus{});
   if (sample_size == kSimilaritySample) {
@@ -116,9 +116,9 @@ Centring centre_matches(const FitProblem<Real>& problem, PointPair* pairs, float
 }
 
 template <class Real>
-Matrix3 finished_matrix(const FitParams& params, const FitReport& report,
-                        const Correspondence<double>& origin,
-                        std::span<const Correspondence<Real>> matches) {
+Matrix3 final_matrix(const FitParams& params, const FitReport& report,
+                     const Correspondence<double>& origin,
+                     std::span<const Correspondence<Real>> matches) {
   Matrix3 h{};
   add_map(h, report.map, params.sample_size);
   if constexpr (std::is_same_v<Real, double>) polish(params, report, origin, matches, h);
@@ -159,10 +159,10 @@ Support mark_inliers(const Matrix3& matrix, double threshold,
 
 template Centring centre_matches(const FitProblem<float>&, PointPair*, float*);
 template Centring centre_matches(const FitProblem<double>&, PointPair*, float*);
-template Matrix3 finished_matrix(const FitParams&, const FitReport&, const Correspondence<double>&,
-                                 std::span<const Correspondence<float>>);
-template Matrix3 finished_matrix(const FitParams&, const FitReport&, const Correspondence<double>&,
-                                 std::span<const Correspondence<double>>);
+template Matrix3 final_matrix(const FitParams&, const FitReport&, const Correspondence<double>&,
+                              std::span<const Correspondence<float>>);
+template Matrix3 final_matrix(const FitParams&, const FitReport&, const Correspondence<double>&,
+                              std::span<const Correspondence<double>>);
 template Support mark_inliers(const Matrix3&, double, std::span<const Correspondence<float>>,
                               std::uint8_t*);
 template Support mark_inliers(const Matrix3&, double, std::span<const Correspondence<double>>,

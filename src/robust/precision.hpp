@@ -26,9 +26,9 @@ Centring centre_matches(const FitProblem<Real>& problem, PointPair* pairs, float
 /// Returns a found model in the caller's coordinates. If the matches are doubles, it is first
 /// refined on them.
 template <class Real>
-Matrix3 finished_matrix(const FitParams& params, const FitReport& report,
-                        const Correspondence<double>& origin,
-                        std::span<const Correspondence<Real>> matches);
+Matrix3 final_matrix(const FitParams& params, const FitReport& report,
+                     const Correspondence<double>& origin,
+                     std::span<const Correspondence<Real>> matches);
 
 struct Support {
   int inliers = 0;

@@ -440,11 +440,11 @@ TEST_P(HomographyOnGpus, ReadsItsCountFromTheDeviceAndGoesOnWhenAsked) {
   detail::Plan plan(stream);
   fitter.record_fit(plan, matches, distances, count);
   fitter.record_download(plan);
-  fitter.prepare(std::array{detail::make_fit_request({}, {1000, 1000}, false)}, pairs.size());
+  fitter.prepare(std::array{detail::make_fit_params({}, {1000, 1000}, false)}, pairs.size());
   plan.run();
-  ASSERT_TRUE(fitter.prepare_next_wave());
+  ASSERT_TRUE(fitter.prepare_next_round());
   plan.run();
-  EXPECT_FALSE(fitter.prepare_next_wave());
+  EXPECT_FALSE(fitter.prepare_next_round());
 
   const detail::FitReport report = fitter.report_buffer().read(1)[0];
   Matrix3 matrix{};

@@ -20,10 +20,10 @@ SACCADE_TEST_ON_GPUS(Plans);
 /// Uploads rows of bytes, and gives 3 * byte + offset for each.
 struct Tripler {
   Tripler(const Stream& stream, std::size_t size)
-      : order_buffer(stream), input(stream, size), output(stream, size), plan(stream) {
-    plan.upload(order_buffer, &order);
+      : params_buffer(stream), input(stream, size), output(stream, size), plan(stream) {
+    plan.upload(params_buffer, &order);
     plan.upload_rows(input, &rows);
-    plan.launch(SACCADE_KERNEL(kProbeProgram, scale_and_add), {2, 64}, order_buffer, input, 3,
+    plan.launch(SACCADE_KERNEL(kProbeProgram, scale_and_add), {2, 64}, params_buffer, input, 3,
                 output);
     plan.download(&first, output);
   }
@@ -37,7 +37,7 @@ struct Tripler {
   AddOrder order{};
   Rows rows;
   int first = 0;
-  Buffer<AddOrder> order_buffer;
+  Buffer<AddOrder> params_buffer;
   Buffer<uchar> input;
   Buffer<int> output;
   Plan plan;

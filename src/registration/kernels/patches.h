@@ -47,14 +47,14 @@ typedef struct {
 } PatchPair;
 
 // Returns the mapped point as (x, y, 1 / w).
-DEVICE Point mapped(PlaneMap map, ImagePoint from) {
+DEVICE Point mapped(PlanarTransform map, ImagePoint from) {
   const PointPair pair = {from.x, from.y, 0.0f, 0.0f};
-  return landing(map, pair);
+  return transfer_point(map, pair);
 }
 
 // Shapes both patches by the map's Jacobian at `centre`. Along each principal direction, samples
 // lie `step` pixels apart in whichever image shows less detail, and farther apart in the other.
-DEVICE void shape_patches(PlaneMap map, ImagePoint centre, float step, PatchPair* patches) {
+DEVICE void shape_patches(PlanarTransform map, ImagePoint centre, float step, PatchPair* patches) {
   const Point projected = mapped(map, centre);
   const Point x = scaled(minus(map.x, scaled(map.w, projected.x)), projected.z);
   const Point y = scaled(minus(map.y, scaled(map.w, projected.y)), projected.z);
@@ -78,7 +78,7 @@ DEVICE void shape_patches(PlaneMap map, ImagePoint centre, float step, PatchPair
   patches->is_usable = x.x * y.y > x.y * y.x;
 }
 
-DEVICE PatchPair make_patch_pair(PairParams params, PlaneMap map,
+DEVICE PatchPair make_patch_pair(PairParams params, PlanarTransform map,
                                  const GLOBAL OrbKeypoint* keypoints, int count, int index) {
   const int cell = index - kKeypointPatches;
   const int cell_row = cell / kGridSide;

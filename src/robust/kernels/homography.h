@@ -25,7 +25,7 @@ DEVICE void sum_pairs(const IrlsState* state, const GLOBAL PointPair* pairs, int
   for (int index = item_id(); index < count; index += group_size()) {
     const PointPair pair = next;
     next = pairs[min_int(index + group_size(), count - 1)];
-    const Point transferred = landing(state->current.map, pair);
+    const Point transferred = transfer_point(state->current.map, pair);
     add_residual(&state->current, state->gate, transferred.x, transferred.y,
                  pair.x2 - transferred.x, pair.y2 - transferred.y, sums);
   }
@@ -67,7 +67,7 @@ DEVICE int lo_start_chunk(const LOCAL float* scores, const LOCAL int* choices, i
 DEVICE int validate_model(const FitParams* params, const IrlsState* state,
                           const GLOBAL PointPair* subset, int size, LOCAL PointPair* inlier_sample,
                           LOCAL int* scratch, LOCAL int* tally) {
-  const PlaneMap map = state->best.map;
+  const PlanarTransform map = state->best.map;
   const float radius = nfa_radius(params, state);
   uint inlier_bits = 0;  // A bit mask, since a work-item has at most 32 of the matches.
   for (int bit = 0; bit * group_size() + item_id() < size; ++bit) {

@@ -135,43 +135,44 @@ DEVICE void add_residual(const Hypothesis* hypothesis, Gate gate, float x, float
 CONSTANT float kFitDamping = 1.00001f;
 
 // The inverse of the Cholesky factor of the moment matrix of (u, v, 1).
-DEVICE PlaneMap whitening(const float* sums) {
+DEVICE PlanarTransform whitening(const float* sums) {
   const float mean_u = sums[kU] / sums[kWeight];
   const float mean_v = sums[kV] / sums[kWeight];
   const float uu = sums[kUU] * kFitDamping - mean_u * sums[kU];
   const float uv = sums[kUV] - mean_u * sums[kV];
   const float vv = sums[kVV] * kFitDamping - mean_v * sums[kV];
   const float slope = uv / uu;
-  const PlaneMap map = {
+  const PlanarTransform map = {
       scaled(point(1.0f, 0.0f, -mean_u), rsqrtf(uu)),
       scaled(point(-slope, 1.0f, slope * mean_u - mean_v), rsqrtf(vv - slope * uv)),
       point(0.0f, 0.0f, rsqrtf(sums[kWeight]))};
   return map;
 }
 
-DEVICE Point times_column(PlaneMap map, Point column) {
+DEVICE Point times_column(PlanarTransform map, Point column) {
   return point(dot_product(map.x, column), dot_product(map.y, column), dot_product(map.w, column));
 }
 
-DEVICE Point row_times(Point row, PlaneMap map) {
+DEVICE Point row_times(Point row, PlanarTransform map) {
   return plus(plus(scaled(map.x, row.x), scaled(map.y, row.y)), scaled(map.w, row.z));
 }
 
-DEVICE PlaneMap similarity_step(const float* sums) {
+DEVICE PlanarTransform similarity_step(const float* sums) {
   const float mean_u = sums[kU] / sums[kWeight];
   const float mean_v = sums[kV] / sums[kWeight];
   const float spread = sums[kUU] + sums[kVV] - mean_u * sums[kU] - mean_v * sums[kV];
   const float zoom = (sums[kXU] + sums[kYV] - sums[kX] * mean_u - sums[kY] * mean_v) / spread;
   const float turn = (sums[kYU] - sums[kXV] - sums[kY] * mean_u + sums[kX] * mean_v) / spread;
-  const PlaneMap step = {{zoom, -turn, sums[kX] / sums[kWeight] - zoom * mean_u + turn * mean_v},
-                         {turn, zoom, sums[kY] / sums[kWeight] - turn * mean_u - zoom * mean_v},
-                         {0.0f, 0.0f, 0.0f}};
+  const PlanarTransform step = {
+      {zoom, -turn, sums[kX] / sums[kWeight] - zoom * mean_u + turn * mean_v},
+      {turn, zoom, sums[kY] / sums[kWeight] - turn * mean_u - zoom * mean_v},
+      {0.0f, 0.0f, 0.0f}};
   return step;
 }
 
 // The two affine rows share one 3x3 block, which leaves a 2x2 Schur complement for the third.
-DEVICE PlaneMap projective_step(const float* sums, bool has_perspective) {
-  const PlaneMap white = whitening(sums);
+DEVICE PlanarTransform projective_step(const float* sums, bool has_perspective) {
+  const PlanarTransform white = whitening(sums);
   Point x = times_column(white, point(sums[kXU], sums[kXV], sums[kX]));
   Point y = times_column(white, point(sums[kYU], sums[kYV], sums[kY]));
   Point w = point(0.0f, 0.0f, 0.0f);
@@ -189,27 +190,27 @@ DEVICE PlaneMap projective_step(const float* sums, bool has_perspective) {
     x = plus(x, plus(scaled(uu, w.x), scaled(uv, w.y)));
     y = plus(y, plus(scaled(uv, w.x), scaled(vv, w.y)));
   }
-  const PlaneMap step = {row_times(x, white), row_times(y, white), w};
+  const PlanarTransform step = {row_times(x, white), row_times(y, white), w};
   return step;
 }
 
 // Returns the update to add to the hypothesis's matrix, or zeros if the system is singular.
-DEVICE PlaneMap gauss_newton_update(const Hypothesis* hypothesis, int sample_size,
-                                    const float* sums) {
-  const PlaneMap step = sample_size == kSimilaritySample
-                            ? similarity_step(sums)
-                            : projective_step(sums, sample_size == kHomographySample);
+DEVICE PlanarTransform gauss_newton_update(const Hypothesis* hypothesis, int sample_size,
+                                           const float* sums) {
+  const PlanarTransform step = sample_size == kSimilaritySample
+                                   ? similarity_step(sums)
+                                   : projective_step(sums, sample_size == kHomographySample);
   const float size =
       dot_product(step.x, step.x) + dot_product(step.y, step.y) + dot_product(step.w, step.w);
   // A valid step is never this large. NaN fails the test too.
   if (size < 1.0f) {
-    const PlaneMap map = hypothesis->map;
-    const PlaneMap normalised = {
+    const PlanarTransform map = hypothesis->map;
+    const PlanarTransform normalised = {
         scaled(minus(map.x, scaled(map.w, hypothesis->centre_x)), hypothesis->scale),
         scaled(minus(map.y, scaled(map.w, hypothesis->centre_y)), hypothesis->scale), map.w};
     const Point w = row_times(step.w, normalised);
     const float spread = 1.0f / hypothesis->scale;
-    const PlaneMap change = {
+    const PlanarTransform change = {
         plus(scaled(row_times(step.x, normalised), spread), scaled(w, hypothesis->centre_x)),
         plus(scaled(row_times(step.y, normalised), spread), scaled(w, hypothesis->centre_y)), w};
     return change;
@@ -219,7 +220,7 @@ DEVICE PlaneMap gauss_newton_update(const Hypothesis* hypothesis, int sample_siz
 
 // Applies the update, and normalises again about the weighted points.
 DEVICE void apply_gauss_newton_step(Hypothesis* hypothesis, int sample_size, const float* sums) {
-  const PlaneMap change = gauss_newton_update(hypothesis, sample_size, sums);
+  const PlanarTransform change = gauss_newton_update(hypothesis, sample_size, sums);
   hypothesis->map.x = plus(hypothesis->map.x, change.x);
   hypothesis->map.y = plus(hypothesis->map.y, change.y);
   hypothesis->map.w = plus(hypothesis->map.w, change.w);

@@ -13,8 +13,8 @@ ASSERT_SIZE(PointPair, 16);
 // A homography, affine map or similarity, as the rows of its 3x3 matrix.
 typedef struct {
   Point x, y, w;
-} PlaneMap;
-ASSERT_SIZE(PlaneMap, 36);
+} PlanarTransform;
+ASSERT_SIZE(PlanarTransform, 36);
 
 // These have the values of the public FitMethod, FitStatus and FitReason.
 enum { kMethodMsac, kMethodRansac, kMethodLmeds };
@@ -43,7 +43,7 @@ ASSERT_SIZE(FitParams, 48);
 
 // A model and how well the matches support it.
 typedef struct {
-  PlaneMap map;
+  PlanarTransform map;
   // The centroid of its inliers in the second image, and 1 over their spread. This normalisation
   // (Hartley's) keeps least squares well conditioned.
   float centre_x, centre_y, scale;
@@ -55,7 +55,8 @@ typedef struct {
 ASSERT_SIZE(Hypothesis, 64);
 
 typedef struct {
-  PlaneMap map;  // From the first image to the second, with w near 1 at the inliers; or zeros.
+  PlanarTransform
+      map;  // From the first image to the second, with w near 1 at the inliers; or zeros.
   int status;
   int reason;
   int inliers;
@@ -91,14 +92,14 @@ DEVICE int subset_match(int index, int stride) {
 DEVICE float sortable_distance(float distance) { return fminf(distance, 3e38f); }
 
 // Transfers the pair's first point to the second image, and returns (x, y, 1 / w).
-DEVICE Point landing(PlaneMap map, PointPair pair) {
+DEVICE Point transfer_point(PlanarTransform map, PointPair pair) {
   const float inverse_w = 1.0f / (map.w.x * pair.x1 + (map.w.y * pair.y1 + map.w.z));
   return point((map.x.x * pair.x1 + (map.x.y * pair.y1 + map.x.z)) * inverse_w,
                (map.y.x * pair.x1 + (map.y.y * pair.y1 + map.y.z)) * inverse_w, inverse_w);
 }
 
-DEVICE float squared_error(PlaneMap map, PointPair pair) {
-  const Point transferred = landing(map, pair);
+DEVICE float squared_error(PlanarTransform map, PointPair pair) {
+  const Point transferred = transfer_point(map, pair);
   return square(pair.x2 - transferred.x) + square(pair.y2 - transferred.y);
 }
 

@@ -64,7 +64,7 @@ KERNEL select_subsets(const GLOBAL FitParams* all_params, const GLOBAL PointPair
 }
 
 // The MSAC score or the inlier count of every step-th pair, times kScoreUnit.
-DEVICE int score_pairs(PlaneMap map, float squared_radius, bool is_msac,
+DEVICE int score_pairs(PlanarTransform map, float squared_radius, bool is_msac,
                        const LOCAL PointPair* pairs, int first, int end, int step) {
   float score = 0.0f;
   if (is_msac) {
@@ -86,7 +86,7 @@ KERNEL score_hypotheses(const GLOBAL FitParams* all_params, const GLOBAL PointPa
                         const GLOBAL int* counts, GLOBAL Hypothesis* chunk_bests) {
   await_earlier_launches();
   LOCAL_STORAGE PointPair tile[kPairsInTile];
-  LOCAL_STORAGE PlaneMap maps[kMaxGroupSize];
+  LOCAL_STORAGE PlanarTransform maps[kMaxGroupSize];
   LOCAL_STORAGE int scores[kMaxGroupSize];
   LOCAL_STORAGE int scratch[kMaxGroupSize];
   LOCAL_STORAGE int best_key;
