@@ -1,5 +1,3 @@
-add_executable(one_job one_job.cpp workloads.cpp)
-saccade_configure_target(one_job)
-target_include_directories(one_job PRIVATE ${PROJECT_SOURCE_DIR}/cli)
-target_compile_options(one_job PRIVATE $<$<CONFIG:Release>:-O1>)
-target_link_libraries(one_job PRIVATE saccade::saccade saccade_scene CLI11::CLI11 fmt::fmt)
+add_executable(one_job jobs.cpp one_job.cpp)
+saccade_configure_command(one_job)
+target_link_libraries(one_job PRIVATE saccade_commands)

@@ -2,25 +2,17 @@
 // JSON. scaling.py makes tables of these, and a profiler sees little but the job.
 #include <fmt/core.h>
 
-#include <CLI/CLI.hpp>
 #include <fstream>
-#include <map>
 #include <optional>
 #include <vector>
 
+#include "common/flags.hpp"
 #include "common/timing.hpp"
+#include "jobs.hpp"
 #include "runtime/device_context.hpp"
-#include "workloads.hpp"
 
 namespace saccade::benchmarks {
 namespace {
-
-template <class Action>
-double milliseconds_of(const Action& action) {
-  const cli::Stopwatch stopwatch;
-  action();
-  return stopwatch.milliseconds();
-}
 
 /// `name` is VmRSS: for the resident size, or VmHWM: for its peak.
 long process_bytes(const std::string& name) {
@@ -32,53 +24,53 @@ long process_bytes(const std::string& name) {
   return kilobytes * 1024;
 }
 
-void measure(const Workload& workload, const DeviceOptions& options, std::size_t least_calls,
+void measure(const Job& job, const DeviceOptions& options, std::size_t least_calls,
              double least_seconds) {
   std::optional<Device> device;
-  const double opening = milliseconds_of([&] { device.emplace(options); });
+  const double opening = cli::time_of([&] { device.emplace(options); });
   std::ofstream("/proc/self/clear_refs") << 5;  // The peak starts again.
   const long bytes_before = process_bytes("VmRSS:");
-  Call call;
+  cli::Workload workload;
   std::size_t found = 0;
-  const double first = milliseconds_of([&] {
-    call = workload(*device);
-    found = call();
+  const double first = cli::time_of([&] {
+    workload = job(*device);
+    found = workload.run();
   });
   std::vector<double> times;
   for (double total = 0; times.size() < least_calls || total < 1000 * least_seconds;) {
-    total += times.emplace_back(milliseconds_of([&] { found = call(); }));
+    total += times.emplace_back(cli::time_of([&] { found = workload.run(); }));
   }
   const auto& gpu = detail::DeviceContext::of(*device)->gpu();
-  fmt::print(R"({{"open_ms": {:.2f}, "first_ms": {:.2f}, "steady_ms": {:.4f}, "bytes": {}, )"
-             R"("found": {}, "calls": {}}})"
-             "\n",
-             opening, first, cli::median(times),
-             gpu ? gpu->counters().live_bytes.load() : process_bytes("VmHWM:") - bytes_before,
-             found, times.size() + 1);
+  const cli::Json figures{
+      {"open_ms", opening},
+      {"first_ms", first},
+      {"steady_ms", cli::median(times)},
+      {"bytes", gpu ? gpu->counters().live_bytes.load() : process_bytes("VmHWM:") - bytes_before},
+      {"found", found},
+      {"calls", times.size() + 1}};
+  fmt::print("{}\n", figures.dump());
 }
 
 int run(int argc, char** argv) {
-  CLI::App app("Measures one job in a fresh process.");
-  std::string job;
+  const cli::CommandLine line("one_job", "Measures one job in a fresh process.");
+  const cli::Flags flags = line.flags();
+  Job (*make_job)(const Inputs&) = nullptr;
   Inputs inputs;
   DeviceOptions device;
-  std::size_t calls = 3;
-  double seconds = 0.3;
-  const std::map<std::string, Backend> backends{
-      {"cuda", Backend::cuda}, {"opencl", Backend::opencl}, {"cpu", Backend::cpu}};
-  app.add_option("JOB", job)->required()->check(CLI::IsMember(workloads()));
-  app.add_option("A", inputs.first_image, "An image")->required();
-  app.add_option("B", inputs.second_image, "Another view, of the same size")->required();
-  app.add_option("RECORDING", inputs.recording)->required();
-  app.add_option_function<std::string>(
-         "--backend", [&](const std::string& name) { device.backend = backends.at(name); })
-      ->check(CLI::IsMember(backends));
-  app.add_option("--threads", device.threads);
-  app.add_flag("--tenfold", inputs.tenfold, "Ten times the pixels, descriptors or matches");
-  app.add_option("--calls", calls, "The fewest after the first")->check(CLI::PositiveNumber);
-  app.add_option("--seconds", seconds, "The least that they take together");
-  CLI11_PARSE(app, argc, argv);
-  measure(workloads().at(job)(inputs), device, calls, seconds);
+  int calls = 3;
+  float seconds = 0.3F;
+  flags.choice("JOB", "What to measure", make_job, {jobs().begin(), jobs().end()});
+  flags.path("A", "", "An image", inputs.first_image);
+  flags.path("B", "", "Another view, of the same size", inputs.second_image);
+  flags.path("RECORDING", "", "What SLAM reads", inputs.recording);
+  flags.choice("--backend", "Where it runs", device.backend,
+               cli::by_name({Backend::automatic, Backend::cuda, Backend::opencl, Backend::cpu}));
+  flags.integer("--threads", "Host threads; 0 is one a core", device.threads);
+  flags.toggle("--tenfold", "Ten times the pixels, descriptors or matches", inputs.tenfold);
+  flags.integer("--calls", "The fewest after the first", calls, 1);
+  flags.number("--seconds", "S", "The least that they take together", seconds);
+  if (line.parse(argc, argv) && make_job != nullptr)
+    measure(make_job(inputs), device, calls, seconds);
   return 0;
 }
 

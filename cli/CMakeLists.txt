@@ -1,5 +1,22 @@
+function(saccade_configure_command target)
+  saccade_configure_target(${target})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cli)
+  # Nothing here is hot, and it takes twice as long to compile at -O3.
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  target_link_libraries(${target} PRIVATE saccade::saccade saccade_scene fmt::fmt)
+  if(NOT SACCADE_SURF)
+    target_compile_definitions(${target} PRIVATE SACCADE_WITHOUT_SURF)
+  endif()
+  if(NOT SACCADE_FUSION)
+    # The tables of jobs then name nothing that calls fusion, and the linker drops all that does.
+    target_compile_definitions(${target} PRIVATE SACCADE_WITHOUT_FUSION)
+    target_compile_options(${target} PRIVATE -ffunction-sections -fdata-sections)
+    target_link_options(${target} PRIVATE LINKER:--gc-sections)
+  endif()
+endfunction()
+
 add_library(
-  saccade_commands OBJECT
+  saccade_commands STATIC
   bench/bench.cpp
   bench/features.cpp
   bench/flow.cpp
@@ -14,7 +31,7 @@ add_library(
   bench/slam_input.cpp
   bench/slam_parts.cpp
   bench/table.cpp
-  commands/depth_units.cpp
+  bench/workloads.cpp
   commands/detector.cpp
   commands/devices.cpp
   commands/features.cpp
@@ -28,38 +45,28 @@ add_library(
   commands/needles.cpp
   commands/picture_series.cpp
   commands/register.cpp
-  commands/scan.cpp
-  commands/scan_files.cpp
-  commands/scan_log.cpp
   commands/scan_report.cpp
+  commands/scan_request.cpp
   commands/slam.cpp
   commands/still_job.cpp
   common/console.cpp
+  common/files.cpp
   common/flags.cpp
-  common/interrupt.cpp
+  common/json.cpp
+  common/process.cpp
+  common/timing.cpp
+  common/values.cpp
   demo/demo.cpp
   demo/flow.cpp
   demo/loop.cpp
-  demo/stills.cpp
-  main.cpp)
-target_include_directories(saccade_commands PRIVATE .)
-saccade_configure_target(saccade_commands)
-target_compile_definitions(saccade_commands PRIVATE SACCADE_VERSION="${PROJECT_VERSION}")
-# Nothing here is hot, and CLI11 and nlohmann-json take twice as long to compile at -O3.
-target_compile_options(saccade_commands PRIVATE $<$<CONFIG:Release>:-O1>)
-target_link_libraries(saccade_commands PUBLIC saccade::saccade saccade_scene CLI11::CLI11 fmt::fmt
-                                              nlohmann_json::nlohmann_json)
+  demo/stills.cpp)
+saccade_configure_command(saccade_commands)
+saccade_precompile_headers(saccade_commands <saccade/saccade.hpp>)
+target_link_libraries(saccade_commands PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+set_source_files_properties(common/flags.cpp PROPERTIES COMPILE_DEFINITIONS
+                                                        SACCADE_VERSION="${PROJECT_VERSION}")
 
-add_executable(saccade_cli)
+add_executable(saccade_cli main.cpp)
+saccade_configure_command(saccade_cli)
 set_target_properties(saccade_cli PROPERTIES OUTPUT_NAME saccade)
 target_link_libraries(saccade_cli PRIVATE saccade_commands)
-
-if(NOT SACCADE_SURF)
-  target_compile_definitions(saccade_commands PRIVATE SACCADE_WITHOUT_SURF)
-endif()
-if(NOT SACCADE_FUSION)
-  # The tables of jobs then name nothing that calls fusion, and the linker drops all that does.
-  target_compile_definitions(saccade_commands PRIVATE SACCADE_WITHOUT_FUSION)
-  target_compile_options(saccade_commands PRIVATE -ffunction-sections -fdata-sections)
-  target_link_options(saccade_cli PRIVATE LINKER:--gc-sections)
-endif()

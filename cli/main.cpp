@@ -1,7 +1,7 @@
 // The `saccade` command: the flags, output and exit statuses that all subcommands share.
 #include <fmt/core.h>
 
-#include <CLI/CLI.hpp>
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdio>
@@ -17,11 +17,11 @@ namespace {
 struct Subcommand {
   const char* name;
   const char* description;
-  Run (*define)(CLI::App& command);
+  Run (*define)(const Flags& flags);
 };
 
-Run define_absent_slam(CLI::App& command) {
-  command.allow_extras();
+Run define_absent_slam(const Flags& flags) {
+  flags.accept_anything();
   return refuse_fusion<Report, const Device&>;
 }
 
@@ -44,28 +44,16 @@ struct CommonFlags {
   bool json = false;
 };
 
-void add_common_flags(CLI::App& command, CommonFlags& flags) {
-  std::map<std::string, Backend> backends;
-  for (const Backend backend : {Backend::automatic, Backend::cuda, Backend::opencl, Backend::cpu}) {
-    backends.emplace(to_string(backend), backend);
-  }
-  const auto set_backend = [&flags, backends](const std::string& name) {
-    flags.device.backend = backends.at(name);
-  };
-  const std::string group = "Common options";
-  command
-      .add_option_function<std::string>("--backend", set_backend,
-                                        "auto (the default), cuda, opencl or cpu")
-      ->transform(CLI::IsMember(backends, CLI::ignore_case).description(""))
-      ->type_name("NAME")
-      ->group(group);
-  command.add_option("--device", flags.device.index, "Which of the back end's devices, from 0")
-      ->type_name("N")
-      ->group(group);
-  command.add_option("--threads", flags.device.threads, "Host threads; by default one a core")
-      ->type_name("N")
-      ->group(group);
-  command.add_flag("--json", flags.json, "Print one JSON object")->group(group);
+void add_common_flags(const Flags& flags, CommonFlags& common) {
+  const Flags group = flags.group("Common options");
+  DeviceOptions& device = common.device;
+  group.choice("--backend", "Where jobs run", device.backend,
+               by_name({Backend::automatic, Backend::cuda, Backend::opencl, Backend::cpu}));
+  group.add_c_integer("--device", "N", "Which of the back end's devices, from 0",
+                      [&device](int index) { device.index = index; });
+  group.add_c_integer("--threads", "N", "Host threads; by default one a core",
+                      [&device](int threads) { device.threads = threads; });
+  group.toggle("--json", "Print one JSON object", common.json);
 }
 
 Report run_on_device(const Run& run, const DeviceOptions& options) {
@@ -89,8 +77,7 @@ int print(Report report, bool as_json) {
     if (report.failure) {
       report.json["error"] = report.failure->message;
     }
-    // A file's name need not be UTF-8, but JSON must be.
-    report.text = report.json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+    report.text = report.json.dump() + '\n';
   }
   const bool printed = std::fputs(report.text.c_str(), stdout) >= 0 && std::fflush(stdout) == 0;
   if (report.failure) {
@@ -105,34 +92,29 @@ int print(Report report, bool as_json) {
 }
 
 int run_command(int argc, char** argv) {
-  CLI::App app("Saccade tells how a camera and a scene moved.", "saccade");
-  app.set_version_flag("--version", "saccade " SACCADE_VERSION);
-  app.require_subcommand(0, 1);
-  app.option_defaults()->take_last();
-  CommonFlags flags;
-  add_common_flags(app, flags);
-  std::map<const CLI::App*, Run> runs;
+  const CommandLine line("saccade", "Saccade tells how a camera and a scene moved.");
+  CommonFlags common;
+  add_common_flags(line.flags(), common);
+  std::map<std::string, Run> runs;
   for (const Subcommand& subcommand : kSubcommands) {
-    CLI::App* const command = app.add_subcommand(subcommand.name, subcommand.description);
-    runs[command] = subcommand.define(*command);
-    add_common_flags(*command, flags);
+    const Flags flags = line.add_subcommand(subcommand.name, subcommand.description);
+    runs[subcommand.name] = subcommand.define(flags);
+    add_common_flags(flags, common);
   }
 
   try {
-    app.parse(argc, argv);
-  } catch (const CLI::Success& request) {
-    return app.exit(request);
-  } catch (const CLI::ParseError& error) {
+    if (!line.parse(argc, argv)) return kExitDone;
+  } catch (const Error& error) {
     // Parsing may have stopped before it stored the flag.
     const bool as_json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
     return print({.failure = Failure{kExitBadInput, fmt::format("{} (see --help)", error.what())}},
                  as_json);
   }
-  if (app.get_subcommands().empty()) {
-    static_cast<void>(std::fputs(app.help().c_str(), stderr));
+  if (line.subcommand().empty()) {
+    static_cast<void>(std::fputs(line.help().c_str(), stderr));
     return kExitBadInput;
   }
-  return print(run_on_device(runs.at(app.get_subcommands().front()), flags.device), flags.json);
+  return print(run_on_device(runs.at(line.subcommand()), common.device), common.json);
 }
 
 }  // namespace

@@ -21,3 +21,14 @@ function(saccade_configure_library target)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 endfunction()
+
+# Reading these takes a third of most files' time. A precompiled header would defeat ccache and
+# clang-tidy, so the builds that have a launcher or tests go without.
+function(saccade_precompile_headers target)
+  if(SACCADE_TESTS OR CMAKE_CXX_COMPILER_LAUNCHER OR SACCADE_SANITIZERS)
+    return()
+  endif()
+  target_precompile_headers(
+    ${target} PRIVATE <algorithm> <array> <atomic> <chrono> <cmath> <filesystem> <functional> <map>
+    <memory> <mutex> <optional> <span> <string> <variant> <vector> <fmt/format.h> ${ARGN})
+endfunction()

@@ -10,7 +10,6 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 import saccade
@@ -60,39 +59,31 @@ def main() -> None:
     parser.add_argument("--save-view", type=Path, metavar="FILE.rrd", help="record that view")
     arguments = parser.parse_args()
 
-    device = saccade.Device()
-    sequence = saccade.open_sequence(arguments.recording, device=device, color=True)
-    for warning in sequence.warnings:
-        print("warning:", warning, file=sys.stderr)
-    slam = saccade.Slam(device, sequence.camera, voxel_size=arguments.voxel_size)
+    # With nothing to show on the way, saccade.scan(recording, output) does all of this.
+    scanner = saccade.Scanner(
+        saccade.Device(),
+        arguments.recording,
+        output=arguments.output,
+        voxel_size=arguments.voxel_size,
+    )
     wants_view = arguments.view or arguments.save_view
-    view = View(sequence.camera, arguments.save_view) if wants_view else None
+    view = View(scanner.result.camera, arguments.save_view) if wants_view else None
+    try:
+        for step in scanner:
+            if view and step.result.status == saccade.TrackingStatus.tracked:
+                view.show_frame(step.frame, step.result.world_from_camera)
+            if view and step.frames_done % FRAMES_BETWEEN_MESHES == 0:
+                view.show_mesh(scanner.volume.mesh())
+    finally:
+        result = scanner.finish()  # It saves the work so far, after Ctrl-C too.
+    if not result.written:
+        sys.exit("no frame was tracked, so nothing was written")
 
-    timestamps, results = [], []
-    for frame in sequence:
-        result = slam.process(frame)
-        if result.status != saccade.TrackingStatus.tracked:
-            print(f"frame {frame.index} is {result.status}: {result.reason}", file=sys.stderr)
-            continue
-        timestamps.append(frame.timestamp)
-        results.append(result)
-        if view:
-            view.show_frame(frame, result.world_from_camera)
-            if len(results) % FRAMES_BETWEEN_MESHES == 0:
-                view.show_mesh(slam.mesh())
-
-    slam.finish()  # Closing a loop moves earlier poses.
-    poses = [slam.corrected_pose(result) for result in results]
-    mesh = slam.mesh()
     if view:
-        view.show_mesh(mesh)
-    trajectory = saccade.Trajectory(np.array(timestamps), np.array(poses))
-    arguments.output.mkdir(parents=True, exist_ok=True)
-    saccade.write_ply(arguments.output / "mesh.ply", mesh)
-    saccade.write_trajectory(arguments.output / "trajectory.txt", trajectory)
-    print(f"{arguments.output}: {len(trajectory)} poses, {len(mesh.triangles)} triangles")
-    if error := saccade.absolute_trajectory_error(trajectory, sequence.ground_truth()):
-        print(f"trajectory error: {100 * error.rmse:.2f} cm")
+        view.show_mesh(result.mesh)
+    print(f"{arguments.output}: {result.tracked} poses, {len(result.mesh.triangles)} triangles")
+    if result.ate:
+        print(f"trajectory error: {100 * result.ate.rmse:.2f} cm")
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ nanobind_add_module(
   src/bind.cpp
   src/call.cpp
   src/convert.cpp
+  src/draw.cpp
   src/features.cpp
   src/files.cpp
   src/fitting.cpp
@@ -37,8 +38,10 @@ saccade_configure_target(saccade_module)
 set_target_properties(saccade_module PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package}
                                                 INSTALL_RPATH_USE_LINK_PATH ON)
 target_compile_definitions(saccade_module PRIVATE SACCADE_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(src/slam.cpp PROPERTIES COMPILE_DEFINITIONS
-                                                    SACCADE_FUSION=$<BOOL:${SACCADE_FUSION}>)
+target_compile_definitions(saccade_module PRIVATE SACCADE_FUSION=$<BOOL:${SACCADE_FUSION}>)
+if(SACCADE_FUSION)
+  target_sources(saccade_module PRIVATE src/scan.cpp)
+endif()
 target_link_libraries(saccade_module PRIVATE saccade::saccade fmt::fmt Python::NumPy)
 # Other modules in the process may hold other versions of what this one links statically.
 target_link_options(saccade_module PRIVATE LINKER:--exclude-libs,ALL)

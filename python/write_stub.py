@@ -16,7 +16,7 @@ from saccade import _core, _records
 HEADER = """\
 import dataclasses
 import enum
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np

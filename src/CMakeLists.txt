@@ -7,6 +7,7 @@ target_link_libraries(saccade_core PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> fmt:
 target_compile_definitions(
   saccade_core PRIVATE "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 target_compile_options(saccade_core PRIVATE -fno-math-errno)
+saccade_precompile_headers(saccade_core)
 
 add_subdirectory(core)
 add_subdirectory(platform)
@@ -26,6 +27,9 @@ endif()
 
 add_subdirectory(io)
 add_subdirectory(draw)
+if(SACCADE_FUSION)
+  add_subdirectory(scan)
+endif()
 add_subdirectory(scene)
 
 add_library(saccade INTERFACE)

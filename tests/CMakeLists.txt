@@ -57,6 +57,7 @@ add_subdirectory(properties)
 add_subdirectory(io)
 add_subdirectory(fuzz)
 add_subdirectory(draw)
+add_subdirectory(scan)
 
 add_subdirectory(scene)
 add_subdirectory(jobs)

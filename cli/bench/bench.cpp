@@ -1,15 +1,14 @@
 // `saccade bench`: this machine's time beside accuracy. benchmarks/compare.py adds the peers.
 #include <fmt/core.h>
 
-#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <memory>
 
 #include "bench/job.hpp"
 #include "bench/slam.hpp"
 #include "bench/table.hpp"
-#include "commands/scan_files.hpp"
 #include "common/command.hpp"
+#include "common/files.hpp"
 #include "common/optional_parts.hpp"
 #include "platform/file.hpp"
 #include "saccade/sequence.hpp"
@@ -112,15 +111,17 @@ class Bench {
       throw InvalidArgument("--no-room leaves nothing to measure; name a recording or images too");
     }
 
-    Report report{.milliseconds = rows_.front()["milliseconds"].get<double>(),
-                  .json = {{"rows", rows_}, {"inputs", inputs_}, {"not_measured", left_out_}},
+    Report report{.milliseconds = rows_.front().at("milliseconds").number(),
+                  .json = {{"rows", Json::array(rows_)},
+                           {"inputs", Json::array(inputs_)},
+                           {"not_measured", Json::array(left_out_)}},
                   .text = to_markdown(rows_)};
     for (const Json& entry : left_out_) {
-      report.text += fmt::format("\nNot measured: {}: {}\n", entry["backend"].get<std::string>(),
-                                 escape_markdown(entry["reason"].get<std::string>()));
+      report.text += fmt::format("\nNot measured: {}: {}\n", entry.at("backend").text(),
+                                 escape_markdown(entry.at("reason").text()));
     }
     write("bench.md", report.text);
-    write("bench.json", report.json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
+    write("bench.json", report.json.dump(2) + '\n');
     return report;
   }
 
@@ -232,28 +233,22 @@ class Bench {
   }
 
   void write(const char* name, const std::string& text) const {
-    if (request_.output) {
-      detail::OutputFile file(std::filesystem::path(*request_.output) / name);
-      file.write(text);
-      file.commit();
-    }
+    if (request_.output) write_file(std::filesystem::path(*request_.output) / name, text);
   }
 
   BenchRequest request_;
   std::vector<Device> devices_;
-  Json rows_ = Json::array();
-  Json inputs_ = Json::array();
-  Json left_out_ = Json::array();
+  std::vector<Json> rows_;
+  std::vector<Json> inputs_;
+  std::vector<Json> left_out_;
 };
 
 }  // namespace
 
-Run define_bench(CLI::App& command) {
+Run define_bench(const Flags& flags) {
   const auto request = std::make_shared<BenchRequest>();
-  command.footer("Without --backend it measures each back end that has a device.");
-  command.add_option("SEQUENCE", request->recordings, "Recordings to measure, after the room")
-      ->take_all()
-      ->type_name("");
+  flags.set_footer("Without --backend it measures each back end that has a device.");
+  flags.arguments("SEQUENCE", "Recordings to measure, after the room", request->recordings);
   std::vector<std::string> job_names{"slam"};
   for (const DepthJob& job : kDepthJobs) {
     job_names.emplace_back(job.name);
@@ -261,37 +256,25 @@ Run define_bench(CLI::App& command) {
   for (const Job& job : kJobs) {
     job_names.emplace_back(job.name);
   }
-  command
-      .add_option("--jobs", request->jobs,
-                  "By default those that read the inputs named, or all; kfusion, mesh and "
-                  "reduction run only if named")
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->take_all()
-      ->check(CLI::IsMember(job_names))
-      ->type_name("NAME,...");
-  command.add_option("--images", request->images, "Two views of one scene; give it for each pair")
-      ->allow_extra_args(false)
-      ->take_all()
-      ->type_name("A B");
-  command.add_option("-o,--output", request->output, "Also write bench.md and bench.json there")
-      ->type_name("DIR");
-  command
-      .add_option("--frames", request->frames,
-                  fmt::format("Of each input; by default {} of the room and all of a recording",
-                              kRoomFrames))
-      ->check(CLI::Range(static_cast<int>(kUntimedFrames) + 1, static_cast<int>(kMaxFrames))
-                  .description(""))
-      ->type_name("N");
-  command.add_flag("--no-room", request->no_room, "Leave out the generated room and its images");
-  command.add_flag("--stage-times", request->stage_times, "Time each stage, in a pass of its own");
-  command
-      .add_option("--save-inputs", request->saved_inputs,
-                  "Write each input and its truth to DIR/0, DIR/1 and so on, for peers")
-      ->type_name("DIR");
-  return [request, &command](const Device& device) {
+  flags.choices("--jobs",
+                "By default those that read the inputs named, or all; kfusion, mesh and "
+                "reduction run only if named",
+                job_names, request->jobs);
+  flags.pairs("--images", "A B", "Two views of one scene; give it for each pair", request->images);
+  flags.add_if_not_empty("-o,--output", "DIR", "Also write bench.md and bench.json there",
+                         [request](const std::string& text) { request->output = text; });
+  flags.add_c_integer(
+      "--frames", "N",
+      fmt::format("Of each input; by default {} of the room and all of a recording", kRoomFrames),
+      [request](int frames) { request->frames = frames; }, kUntimedFrames + 1, kMaxFrames);
+  flags.toggle("--no-room", "Leave out the generated room and its images", request->no_room);
+  flags.toggle("--stage-times", "Time each stage, in a pass of its own", request->stage_times);
+  flags.add_if_not_empty("--save-inputs", "DIR",
+                         "Write each input and its truth to DIR/0, DIR/1 and so on, for peers",
+                         [request](const std::string& text) { request->saved_inputs = text; });
+  return [request, flags](const Device& device) {
     Bench bench(device, *request);
-    if (command.count("--backend") + command.get_parent()->count("--backend") == 0) {
+    if (!flags.given("--backend")) {
       bench.add_other_backends();
     }
     return bench.run();

@@ -17,25 +17,17 @@ constexpr std::size_t kSmallPixels = 400'000;
 constexpr int kBatchImages = 128;
 
 /// Host to host, on `count` copies of the image.
-Json measure(const Device& device, const DetectorOptions& options, const Grey& image, int count) {
-  Detector detector(device, options);
-  int found = 0;
-  const auto time_from = [&](std::uint8_t* memory) {
-    std::vector<ImageView<std::uint8_t>> views;
-    for (int copy = 0; copy < count; ++copy) {
-      views.push_back({memory, image.width(), image.height()});
-      memory = std::ranges::copy(image, memory).out;
-    }
-    return time_job([&] { found = detector.detect_batch(views).back().size(); });
-  };
-  const std::size_t bytes = image.size() * count;
-  Json row = time_from(static_cast<std::uint8_t*>(device.allocate_pinned(bytes).get()));
-  if (device.backend() != Backend::cpu) {
-    row["pageable_milliseconds"] =
-        time_from(std::vector<std::uint8_t>(bytes).data())["milliseconds"];
-  }
-  row["per_second"] = 1000 * count / row["milliseconds"].get<double>();
-  row["features"] = found;
+Json measure_copies(const Device& device, const DetectorOptions& options, const Grey& image,
+                    int count) {
+  Grey stack(image.width(), image.height() * count);
+  for (int copy = 0; copy < count; ++copy)
+    std::ranges::copy(image, &stack(0, copy * image.height()));
+  Json row = measure(device,
+                     [&](Placement placement) {
+                       return detection_workload(device, placement, options, stack, count);
+                     },
+                     {Placement::pinned, Placement::pageable});
+  row["per_second"] = 1000 * count / row.at("milliseconds").number();
   return row;
 }
 
@@ -49,17 +41,33 @@ auto saving(const Grey& image, int max_features) {
 
 }  // namespace
 
+Workload detection_workload(const Device& device, Placement placement,
+                            const DetectorOptions& options, const Grey& stack, int count) {
+  const PlacedBytes placed(device, placement, stack);
+  const int height = stack.height() / count;
+  std::vector<ImageView<std::uint8_t>> views(count, {placed.data, stack.width(), height});
+  for (int copy = 0; copy < count; ++copy) views[copy].data += stack.size() / count * copy;
+  const auto found = std::make_shared<int>();
+  return {[detector = std::make_shared<Detector>(device, options), placed, views, found] {
+            return *found = detector->detect_batch(views).back().size();
+          },
+          [found] {
+            return Json{{"features", *found}};
+          }};
+}
+
 void bench_orb(const AddCase& add, BenchImages images) {
   for (const ImagePair& pair : images) {
     const bool is_small = pair.a.size() <= kSmallPixels;
     const DetectorOptions options{.orb = {.max_features = is_small ? 1000 : 2000}};
     add({.input = pair.name,
-         .measure = [&](const Device& device) { return measure(device, options, pair.a, 1); },
+         .measure =
+             [&](const Device& device) { return measure_copies(device, options, pair.a, 1); },
          .save = saving(pair.a, options.orb.max_features)});
     if (is_small) {
       add({.input = fmt::format("{}, {} at once", pair.name, kBatchImages),
            .measure = [&](const Device& device) {
-             return measure(device, options, pair.a, kBatchImages);
+             return measure_copies(device, options, pair.a, kBatchImages);
            }});
     }
   }
@@ -71,7 +79,8 @@ void bench_surf(const AddCase& add, BenchImages images) {
     for (const int layers : {3, 2}) {
       const DetectorOptions options{.uses_surf = true, .surf = {.layers = layers}};
       add({.input = fmt::format("{}, {} layers", pair.name, layers),
-           .measure = [&](const Device& device) { return measure(device, options, pair.a, 1); },
+           .measure =
+               [&](const Device& device) { return measure_copies(device, options, pair.a, 1); },
            .save = saving(pair.a, 2000)});
     }
   }

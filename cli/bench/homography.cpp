@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include "bench/job.hpp"
-#include "platform/file.hpp"
+#include "common/files.hpp"
 #include "scene/planted_matches.hpp"
 
 namespace saccade::cli {
@@ -22,24 +22,11 @@ Json score(const HomographyFit& fit, const PlantedMatches& planted) {
   return row;
 }
 
-Json measure_one(const Device& device, const PlantedMatches& planted) {
-  HomographyEstimator estimator(device);
-  HomographyFit fit;
-  Json row = time_job([&] { fit = estimator.estimate(planted.matches); });
-  row.update(score(fit, planted));
-  return row;
-}
-
-/// The score is that of the first problem.
-Json measure_batch(const Device& device, const std::vector<PlantedMatches>& batch) {
-  std::vector<FitProblem<float>> problems;
-  problems.reserve(batch.size());
-  for (const PlantedMatches& planted : batch) problems.push_back({planted.matches});
-  HomographyEstimator estimator(device);
-  std::vector<HomographyFit> fits;
-  Json row = time_job([&] { fits = estimator.estimate_batch(problems); });
-  row.update(score(fits.front(), batch.front()));
-  row["per_second"] = 1000.0 * kBatchSize / row["milliseconds"].get<double>();
+Json measure_fits(const Device& device, std::span<const PlantedMatches> problems) {
+  Json row = measure(device, [&](Placement) { return fit_workload(device, problems); },
+                     {Placement::pageable});
+  if (problems.size() > 1)
+    row["per_second"] = 1000.0 * problems.size() / row.at("milliseconds").number();
   return row;
 }
 
@@ -48,22 +35,35 @@ Json save(const PlantedMatches& planted, const std::filesystem::path& folder) {
   for (const auto& [x1, y1, x2, y2] : planted.matches) {
     text += fmt::format("{},{},{},{}\n", x1, y1, x2, y2);
   }
-  detail::OutputFile file(folder / "matches.csv");
-  file.write(text);
-  file.commit();
+  write_file(folder / "matches.csv", text);
   return {{"threshold", HomographyOptions{}.threshold},
           {"width", PlantedMatches::kSide},
           {"height", PlantedMatches::kSide},
-          {"homography", planted.truth}};
+          {"homography", Json::array(planted.truth)}};
 }
 
 }  // namespace
+
+Workload fit_workload(const Device& device, std::span<const PlantedMatches> problems) {
+  std::vector<FitProblem<float>> batch;
+  batch.reserve(problems.size());
+  for (const PlantedMatches& planted : problems) batch.push_back({planted.matches});
+  const auto fit = std::make_shared<HomographyFit>();
+  return {[estimator = std::make_shared<HomographyEstimator>(device), batch, fit] {
+            *fit = batch.size() == 1 ? estimator->estimate(batch.front().matches)
+                                     : estimator->estimate_batch(batch).front();
+            return fit->inliers();
+          },
+          [fit, problems] { return score(*fit, problems.front()); }};
+}
 
 void bench_homography(const AddCase& add, BenchImages /*images*/) {
   for (const int percent : {50, 25, 10}) {
     const PlantedMatches planted = scene::plant_matches({.inlier_share = percent / 100.0});
     add({fmt::format("{} matches, {}% inliers", planted.matches.size(), percent),
-         [&](const Device& device) { return measure_one(device, planted); },
+         [&](const Device& device) {
+           return measure_fits(device, {&planted, 1});
+         },
          [&](const std::filesystem::path& folder) { return save(planted, folder); }});
   }
   std::vector<PlantedMatches> batch(kBatchSize);
@@ -71,7 +71,7 @@ void bench_homography(const AddCase& add, BenchImages /*images*/) {
     batch[seed] = scene::plant_matches({.seed = seed});
   }
   add({fmt::format("{} x {} matches, 25% inliers", kBatchSize, batch.front().matches.size()),
-       [&](const Device& device) { return measure_batch(device, batch); }});
+       [&](const Device& device) { return measure_fits(device, batch); }});
 }
 
 }  // namespace saccade::cli

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "io/images/still.hpp"
+#include "io/images/grey.hpp"
 #include "saccade/io.hpp"
 #include "scene/planted_matches.hpp"
 #include "scene/render.hpp"

@@ -1,6 +1,6 @@
-// What a job gives the benchmark. To add one, define its function in bench_NAME.cpp, declare it
+// What a job gives the benchmark. To add one, define its function in NAME.cpp, declare it
 // here and give it a row in kJobs in bench.cpp. A new key that the table should show gets a row in
-// kColumns in bench_table.cpp.
+// kColumns in table.cpp.
 #pragma once
 
 #include <filesystem>
@@ -9,6 +9,7 @@
 #include <string>
 
 #include "bench/image_pair.hpp"
+#include "bench/workloads.hpp"
 #include "common/command.hpp"
 
 namespace saccade::cli {
@@ -35,9 +36,19 @@ using AddCase = std::function<void(const BenchCase&)>;
 /// The generated pairs, then those named with --images.
 using BenchImages = std::span<const ImagePair>;
 
+/// By nearest rank, so it is a time that some run took. There must be at least one.
+double percentile_99(std::vector<double> values);
+
 /// Warms `job` up and runs it for about half a second. Returns "milliseconds" (the median),
 /// "p99_milliseconds" and "runs". The job must not return before its result is on the host.
 Json time_job(const std::function<void()>& job);
+
+using MakeWorkload = std::function<Workload(Placement)>;
+
+/// A row with time_job()'s keys and the score for the first placement. On a GPU, each other one
+/// adds "pageable_milliseconds" or "resident_milliseconds".
+Json measure(const Device& device, const MakeWorkload& make,
+             std::initializer_list<Placement> placements);
 
 void bench_scan(const AddCase& add, BenchImages images);
 void bench_orb(const AddCase& add, BenchImages images);

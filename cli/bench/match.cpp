@@ -2,15 +2,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <random>
-#include <string>
 #include <vector>
 
 #include "bench/job.hpp"
-#include "platform/file.hpp"
-#include "runtime/buffer.hpp"
-#include "runtime/device_context.hpp"
+#include "common/files.hpp"
 #include "saccade/matching.hpp"
 
 namespace saccade::cli {
@@ -31,67 +27,69 @@ constexpr Problem kProblems[]{{"Hamming", "hamming", Metric::hamming, 2'000, 32}
 
 /// The queries, then the train set: the queries backwards, with an eighth of the values drawn anew.
 template <class Value>
-std::string generate_sets(const Problem& problem) {
+std::vector<std::uint8_t> generate_sets(int count, int length) {
   std::mt19937 random(1);
   const auto draw = [&] { return static_cast<Value>(random() % 256); };
-  std::vector<Value> values(std::size_t{2} * problem.count * problem.length);
-  for (int query = 0; query < problem.count; ++query) {
-    const int partner = 2 * problem.count - 1 - query;
-    for (int index = 0; index < problem.length; ++index) {
+  std::vector<Value> values(std::size_t{2} * count * length);
+  for (int query = 0; query < count; ++query) {
+    const int partner = 2 * count - 1 - query;
+    for (int index = 0; index < length; ++index) {
       const Value value = draw();
-      values[query * problem.length + index] = value;
-      values[partner * problem.length + index] = index % 8 == query % 8 ? draw() : value;
+      values[query * length + index] = value;
+      values[partner * length + index] = index % 8 == query % 8 ? draw() : value;
     }
   }
-  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Value)};
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(values.data());
+  return {bytes, bytes + values.size() * sizeof(Value)};
 }
 
-Json measure(const Device& device, const Problem& problem, const std::string& sets) {
-  Matcher matcher(device);
-  Matches matches;
-  const auto time_from = [&](const void* data, Memory memory = Memory::host) {
-    const DescriptorView queries{data, problem.count, problem.length, problem.metric, 0, memory};
-    DescriptorView train = queries;
-    train.data = static_cast<const char*>(data) + sets.size() / 2;
-    return time_job([&] { matches = matcher.match(queries, train); });
-  };
-  const std::shared_ptr<void> pinned = device.allocate_pinned(sets.size());
-  std::memcpy(pinned.get(), sets.data(), sets.size());
-  Json row = time_from(pinned.get());
-  if (device.backend() != Backend::cpu) {
-    row["pageable_milliseconds"] = time_from(sets.data())["milliseconds"];
-  }
-  if (device.backend() == Backend::cuda) {
-    detail::Buffer<char> resident{detail::Stream(detail::DeviceContext::of(device)->gpu())};
-    resident.write(sets);
-    row["resident_milliseconds"] =
-        time_from(resident.storage()->memory.get(), Memory::cuda)["milliseconds"];
-  }
-  row["matches"] = matches.size();
-  row["inliers"] = std::ranges::count_if(
-      matches, [&](const Match& match) { return match.query + match.train == problem.count - 1; });
-  return row;
+Json measure_sets(const Device& device, const DescriptorSets& sets) {
+  const auto make = [&](Placement placement) { return match_workload(device, placement, sets); };
+  return device.backend() == Backend::cuda
+             ? measure(device, make, {Placement::pinned, Placement::pageable, Placement::resident})
+             : measure(device, make, {Placement::pinned, Placement::pageable});
 }
 
-Json save(const std::filesystem::path& folder, const Problem& problem, std::string_view sets) {
-  const std::size_t half = sets.size() / 2;
-  for (const auto& [name, first] :
-       {std::pair{"queries.bin", std::size_t{0}}, {"train.bin", half}}) {
-    detail::OutputFile file(folder / name);
-    file.write(sets.substr(first, half));
-    file.commit();
-  }
+Json save(const std::filesystem::path& folder, const Problem& problem, const DescriptorSets& sets) {
+  const std::string_view bytes(reinterpret_cast<const char*>(sets.bytes.data()), sets.bytes.size());
+  write_file(folder / "queries.bin", bytes.substr(0, bytes.size() / 2));
+  write_file(folder / "train.bin", bytes.substr(bytes.size() / 2));
   return {{"length", problem.length}, {"metric", problem.metric_name}};
 }
 
 }  // namespace
 
+DescriptorSets::DescriptorSets(Metric metric, int count, int length)
+    : shape{nullptr, count, length, metric},
+      bytes(metric == Metric::l2 ? generate_sets<float>(count, length)
+                                 : generate_sets<std::uint8_t>(count, length)) {}
+
+Workload match_workload(const Device& device, Placement placement, const DescriptorSets& sets) {
+  const PlacedBytes placed(device, placement, sets.bytes);
+  DescriptorView queries = sets.shape;
+  queries.data = placed.data;
+  queries.memory = placed.memory;
+  DescriptorView train = queries;
+  train.data = placed.data + sets.bytes.size() / 2;
+  const auto matches = std::make_shared<Matches>();
+  return {[matcher = std::make_shared<Matcher>(device), placed, queries, train, matches] {
+            *matches = matcher->match(queries, train);
+            return matches->size();
+          },
+          [matches, last = queries.count - 1] {
+            const auto is_planted = [&](const Match& match) {
+              return match.query + match.train == last;
+            };
+            return Json{{"matches", matches->size()},
+                        {"inliers", std::ranges::count_if(*matches, is_planted)}};
+          }};
+}
+
 void bench_match(const AddCase& add, BenchImages /*images*/) {
   for (const Problem& problem : kProblems) {
-    const std::string sets = problem.metric == Metric::l2 ? generate_sets<float>(problem)
-                                                          : generate_sets<std::uint8_t>(problem);
+    const DescriptorSets sets(problem.metric, problem.count, problem.length);
     add({fmt::format("{0} x {0} {1}", problem.count, problem.kind),
-         [&](const Device& device) { return measure(device, problem, sets); },
+         [&](const Device& device) { return measure_sets(device, sets); },
          [&](const std::filesystem::path& folder) { return save(folder, problem, sets); }});
   }
 }

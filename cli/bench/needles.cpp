@@ -6,26 +6,32 @@
 namespace saccade::cli {
 namespace {
 
-Json measure(const Device& device, const ImagePair& pair) {
+Json measure_pair(const Device& device, const ImagePair& pair) {
   const FlowField field =
       DenseFlow(device, {.preset = FlowPreset::fast}).compute(pair.a.view(), pair.b.view());
-  NeedleMap map(device);
-  std::size_t arrows = 0;
-  Json row = time_job([&] { arrows = map.compute(field.view()).means().size(); });
+  Json row = measure(device, [&](Placement) { return needles_workload(device, field.view()); },
+                     {Placement::pageable});
   if (device.backend() != Backend::cpu) {
-    row["resident_milliseconds"] = time_job([&] { map.compute(field); })["milliseconds"];
+    NeedleMap map(device);
+    row["resident_milliseconds"] = time_job([&] { map.compute(field); }).at("milliseconds");
   }
-  row["arrows"] = arrows;
   return row;
 }
 
 }  // namespace
 
+Workload needles_workload(const Device& device, const FlowView& field) {
+  const auto run = [map = std::make_shared<NeedleMap>(device), field] {
+    return map->compute(field).means().size();
+  };
+  return {run, [run] { return Json{{"arrows", run()}}; }};
+}
+
 void bench_needles(const AddCase& add, BenchImages images) {
   for (const ImagePair& pair : images) {
     if (pair.a.width() == pair.b.width() && pair.a.height() == pair.b.height()) {
       add({.input = pair.name,
-           .measure = [&](const Device& device) { return measure(device, pair); }});
+           .measure = [&](const Device& device) { return measure_pair(device, pair); }});
     }
   }
 }

@@ -11,25 +11,12 @@ namespace saccade::cli {
 namespace {
 
 /// Host to host, from pinned memory.
-Json measure(const Device& device, const ImagePair& pair, bool keeps_reference = false) {
-  const std::shared_ptr<void> memory = device.allocate_pinned(pair.a.size() + pair.b.size());
-  auto* pixels = static_cast<std::uint8_t*>(memory.get());
-  const ImageView<std::uint8_t> first{pixels, pair.a.width(), pair.a.height()};
-  const ImageView<std::uint8_t> second{pixels + pair.a.size(), pair.b.width(), pair.b.height()};
-  std::ranges::copy(pair.b, std::ranges::copy(pair.a, pixels).out);
-
-  Registration registration(device);
-  registration.set_reference(first);
-  Alignment fit;
-  Json row = time_job([&] {
-    fit = keeps_reference ? registration.align(second) : registration.align(first, second);
-  });
-  row["matches"] = fit.matches().size();
-  row["inliers"] = fit.inliers();
-  if (fit && pair.b_from_a) {
-    row["corner_error"] = corner_error(fit.homography(), *pair.b_from_a, first);
-  }
-  return row;
+Json measure_pair(const Device& device, const ImagePair& pair, bool keeps_reference = false) {
+  return measure(device,
+                 [&](Placement placement) {
+                   return registration_workload(device, placement, pair, keeps_reference);
+                 },
+                 {Placement::pinned});
 }
 
 Json save(const std::filesystem::path& folder, const ImagePair& pair) {
@@ -40,7 +27,7 @@ Json save(const std::filesystem::path& folder, const ImagePair& pair) {
                 {"threshold", options.threshold},
                 {"width", pair.a.width()},
                 {"height", pair.a.height()}};
-  if (pair.b_from_a) settings["homography"] = *pair.b_from_a;
+  if (pair.b_from_a) settings["homography"] = Json::array(*pair.b_from_a);
   return settings;
 }
 
@@ -54,14 +41,36 @@ ImagePair with_second_mirrored(ImagePair pair) {
 
 }  // namespace
 
+Workload registration_workload(const Device& device, Placement placement, const ImagePair& pair,
+                               bool keeps_reference) {
+  const PlacedBytes a(device, placement, pair.a);
+  const PlacedBytes b(device, placement, pair.b);
+  const auto registration = std::make_shared<Registration>(device);
+  if (keeps_reference) registration->set_reference(a.view_as(pair.a));
+  const auto fit = std::make_shared<Alignment>();
+  return {[registration, a, b, &pair, keeps_reference, fit] {
+            *fit = keeps_reference ? registration->align(b.view_as(pair.b))
+                                   : registration->align(a.view_as(pair.a), b.view_as(pair.b));
+            return fit->inliers();
+          },
+          [fit, &pair] {
+            Json score{{"matches", fit->matches().size()}, {"inliers", fit->inliers()}};
+            if (*fit && pair.b_from_a) {
+              score["corner_error"] =
+                  corner_error(fit->homography(), *pair.b_from_a, pair.a.view());
+            }
+            return score;
+          }};
+}
+
 void bench_registration(const AddCase& add, BenchImages images) {
   for (const ImagePair& pair : images) {
-    add({pair.name, [&](const Device& device) { return measure(device, pair); },
+    add({pair.name, [&](const Device& device) { return measure_pair(device, pair); },
          [&](const std::filesystem::path& folder) { return save(folder, pair); }});
     add({pair.name + ", reference kept",
-         [&](const Device& device) { return measure(device, pair, true); }});
+         [&](const Device& device) { return measure_pair(device, pair, true); }});
     add({pair.name + ", mirrored",
-         [&](const Device& device) { return measure(device, with_second_mirrored(pair)); }});
+         [&](const Device& device) { return measure_pair(device, with_second_mirrored(pair)); }});
   }
 }
 

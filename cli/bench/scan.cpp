@@ -1,5 +1,5 @@
 // Times what `saccade slam` does with its defaults, from depth PNGs to its three files.
-#include "commands/scan.hpp"
+#include "saccade/scan.hpp"
 
 #include <fmt/core.h>
 
@@ -10,7 +10,10 @@
 
 #include "bench/job.hpp"
 #include "bench/slam_input.hpp"
+#include "commands/scan_report.hpp"
+#include "common/console.hpp"
 #include "platform/file.hpp"
+#include "platform/outputs.hpp"
 #include "saccade/io.hpp"
 
 namespace saccade::cli {
@@ -41,25 +44,22 @@ class SweptRecording {
   [[nodiscard]] Json measure(const Device& device) const {
     const std::size_t frames = device.backend() == Backend::cpu ? kCpuFrames : kGpuFrames;
     const ScanResult result =
-        scan(device, {.recording = folder_.path,
-                      .output = folder_.path / "out",
-                      .sequence = {.depth_scale = input_.depth_scale, .frames = {.end = frames}},
-                      .saves_on_interrupt = false});
-    if (result.failure) {
-      throw DeviceFailure(result.failure->message);
-    }
+        scan(device, folder_.path,
+             {.output = folder_.path / "out",
+              .sequence = {.depth_scale = input_.depth_scale, .frames = {.end = frames}},
+              .on_warning = print_warning});
     const auto& [start, running, save] = result.seconds;
     return {{"milliseconds", result.milliseconds},
             {"per_second", result.frames / (start + running + save)},
-            {"frames_per_second", result.frames_per_second()},
+            {"frames_per_second", frames_per_second(result)},
             {"frames", result.frames},
             {"tracked", result.tracked},
-            {"ate_rmse", result.error_against_truth.value_or(TrajectoryError{NAN}).rmse}};
+            {"ate_rmse", result.ate.value_or(TrajectoryError{NAN}).rmse}};
   }
 
  private:
   struct Folder {
-    std::filesystem::path path = make_temporary_folder("saccade-bench");
+    std::filesystem::path path = detail::make_temporary_folder("saccade-bench");
     ~Folder() {
       std::error_code ignored;
       std::filesystem::remove_all(path, ignored);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 #include <numeric>
+#include <utility>
 
 #include "common/console.hpp"
 #include "common/timing.hpp"
@@ -55,13 +56,12 @@ SlamPass run_pass(Slam& slam, const std::vector<Frame>& frames) {
   SlamPass pass;
   std::vector<SlamResult> tracked;
   tracked.reserve(frames.size());
-  ProgressBar progress(frames.size());
+  ProgressBar progress;
   // From one return to the next, so work that a frame leaves running counts towards its successor.
-  const Stopwatch stopwatch;
-  double previous = 0;
+  double previous = now_in_milliseconds();
   for (std::size_t frame = 0; frame < frames.size(); ++frame) {
     const SlamResult result = slam.process(frames[frame]);
-    const double now = stopwatch.milliseconds();
+    const double now = now_in_milliseconds();
     if (frame >= kUntimedFrames) {
       pass.milliseconds.push_back(now - previous);
       pass.stage_times.push_back(result.stage_times);
@@ -73,7 +73,7 @@ SlamPass run_pass(Slam& slam, const std::vector<Frame>& frames) {
     } else {
       ++(result.status == TrackingStatus::lost ? pass.lost : pass.under_constrained);
     }
-    progress.update(frame + 1);
+    progress.update(frame + 1, frames.size());
   }
   slam.finish();
   for (std::size_t index = 0; index < tracked.size(); ++index) {
@@ -90,8 +90,8 @@ void warm_up(const Device& device, const Camera& camera, const SlamOptions& opti
   Slam slam(device, camera, options);
   slam.process(frames[0]);
   slam.process(frames[1]);
-  const Stopwatch stopwatch;
-  for (std::size_t frame = 2; stopwatch.milliseconds() < kMilliseconds; ++frame) {
+  const double start = now_in_milliseconds();
+  for (std::size_t frame = 2; now_in_milliseconds() - start < kMilliseconds; ++frame) {
     if (frame % frames.size() == 0) {
       slam.reset();
     }
@@ -127,6 +127,20 @@ Json measure_headline(const Device& device, const SlamInput& input, const SlamOp
 }
 
 }  // namespace
+
+Workload slam_workload(const Device& device, const SlamInput& input) {
+  const auto tracked = std::make_shared<std::size_t>();
+  return {[slam = std::make_shared<Slam>(device, input.camera), &input, tracked,
+           calls = std::size_t{0}]() mutable {
+            const std::size_t period = 2 * input.frames.size();
+            const std::size_t at = calls++ % period;
+            const SlamResult result = slam->process(input.frame(std::min(at, period - 1 - at)));
+            return *tracked += result.status == TrackingStatus::tracked ? 1 : 0;
+          },
+          [tracked] {
+            return Json{{"tracked", *tracked}};
+          }};
+}
 
 Json measure_slam(const Device& device, const SlamInput& input, const SlamOptions& options,
                   bool with_stage_times) {

@@ -41,7 +41,7 @@ Json time_frames(const Device& device, const SlamInput& input, const SlamOptions
 /// threads save the frames, and `input`.
 BenchCase slam_case(const Device& host, const SlamInput& input, bool with_stage_times);
 
-// The other jobs that read depth frames; bench_slam_parts.cpp has them.
+// The other jobs that read depth frames; slam_parts.cpp has them.
 
 /// SLAM with all that colour adds; `input` has it.
 void bench_color(const AddCase& add, const SlamInput& input, bool with_stage_times);

@@ -4,9 +4,8 @@
 
 #include <algorithm>
 
-#include "commands/scan_files.hpp"
 #include "common/console.hpp"
-#include "platform/file.hpp"
+#include "common/files.hpp"
 #include "runtime/device_context.hpp"
 #include "saccade/io.hpp"
 #include "saccade/sequence.hpp"
@@ -103,10 +102,8 @@ void save_input(const Device& device, const SlamInput& input, const std::filesys
   });
   write_trajectory(folder / "groundtruth.txt", input.truth);
   const Camera& camera = input.camera;
-  detail::OutputFile matrix(folder / "camera-intrinsics.txt");
-  matrix.write(
-      fmt::format("{} 0 {}\n0 {} {}\n0 0 1\n", camera.fx, camera.cx, camera.fy, camera.cy));
-  matrix.commit();
+  write_file(folder / "camera-intrinsics.txt",
+             fmt::format("{} 0 {}\n0 {} {}\n0 0 1\n", camera.fx, camera.cx, camera.fy, camera.cy));
 }
 
 }  // namespace saccade::cli

@@ -49,9 +49,8 @@ void bench_mesh(const AddCase& add, const SlamInput& input, bool /*with_stage_ti
   add({input.name, [&](const Device& device) {
          Slam slam(device, input.camera);
          run_slam(slam, input);
-         const Stopwatch first;
-         const Mesh mesh = slam.mesh();
-         const double first_milliseconds = first.milliseconds();
+         Mesh mesh;
+         const double first_milliseconds = time_of([&] { mesh = slam.mesh(); });
          Json row = time_job([&] { static_cast<void>(slam.mesh()); });
          row.update({{"first_milliseconds", first_milliseconds},
                      {"vertices", mesh.vertices.size()},

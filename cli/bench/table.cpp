@@ -14,53 +14,54 @@ namespace {
 
 struct Column {
   const char* heading;
-  const char* pointer;  ///< To its value in a row.
+  const char* key;
   int decimals = 0;
   double scale = 1;
+  const char* parent = nullptr;  ///< It names the object in a row that has the key, if any does.
 };
 
 constexpr std::array kColumns{
-    Column{"job", "/job"},
-    Column{"input", "/input"},
-    Column{"back end", "/backend"},
-    Column{"device", "/device"},
-    Column{"threads", "/threads"},
-    Column{"median ms", "/milliseconds", 3},
-    Column{"p99 ms", "/p99_milliseconds", 3},
-    Column{"pageable ms", "/pageable_milliseconds", 3},
-    Column{"resident ms", "/resident_milliseconds", 3},
-    Column{"first call ms", "/first_milliseconds", 3},
-    Column{"groups", "/groups"},
-    Column{"items", "/items"},
-    Column{"triangles", "/triangles"},
-    Column{"a second", "/per_second"},
-    Column{"features", "/features"},
-    Column{"matches", "/matches"},
-    Column{"arrows", "/arrows"},
-    Column{"inliers", "/inliers"},
-    Column{"error px", "/corner_error", 3},
-    Column{"end-point px", "/endpoint_error", 3},
-    Column{"ATE cm", "/ate_rmse", 3, 100},
-    Column{"surface mm", "/surface_error", 2, 1000},
-    Column{"frames", "/frames"},
-    Column{"tracked", "/tracked"},
-    Column{"lost", "/lost"},
-    Column{"map MB", "/map_bytes", 1, 1.0 / (1U << 20U)},
-    Column{"preprocess ms", "/stage_milliseconds/preprocess", 3},
-    Column{"track ms", "/stage_milliseconds/track", 3},
-    Column{"integrate ms", "/stage_milliseconds/integrate", 3},
-    Column{"raycast ms", "/stage_milliseconds/raycast", 3},
+    Column{"job", "job"},
+    Column{"input", "input"},
+    Column{"back end", "backend"},
+    Column{"device", "device"},
+    Column{"threads", "threads"},
+    Column{"median ms", "milliseconds", 3},
+    Column{"p99 ms", "p99_milliseconds", 3},
+    Column{"pageable ms", "pageable_milliseconds", 3},
+    Column{"resident ms", "resident_milliseconds", 3},
+    Column{"first call ms", "first_milliseconds", 3},
+    Column{"groups", "groups"},
+    Column{"items", "items"},
+    Column{"triangles", "triangles"},
+    Column{"a second", "per_second"},
+    Column{"features", "features"},
+    Column{"matches", "matches"},
+    Column{"arrows", "arrows"},
+    Column{"inliers", "inliers"},
+    Column{"error px", "corner_error", 3},
+    Column{"end-point px", "endpoint_error", 3},
+    Column{"ATE cm", "ate_rmse", 3, 100},
+    Column{"surface mm", "surface_error", 2, 1000},
+    Column{"frames", "frames"},
+    Column{"tracked", "tracked"},
+    Column{"lost", "lost"},
+    Column{"map MB", "map_bytes", 1, 1.0 / (1U << 20U)},
+    Column{"preprocess ms", "preprocess", 3, 1, "stage_milliseconds"},
+    Column{"track ms", "track", 3, 1, "stage_milliseconds"},
+    Column{"integrate ms", "integrate", 3, 1, "stage_milliseconds"},
+    Column{"raycast ms", "raycast", 3, 1, "stage_milliseconds"},
 };
 
 std::string to_cell(const Json& row, const Column& column) {
-  const Json value = row.value(Json::json_pointer(column.pointer), Json());
+  const Json& value = (column.parent != nullptr ? row.at(column.parent) : row).at(column.key);
   if (value.is_number()) {
-    return fmt::format("{:.{}f}", value.get<double>() * column.scale, column.decimals);
+    return fmt::format("{:.{}f}", value.number() * column.scale, column.decimals);
   }
-  return value.is_string() ? escape_markdown(value.get<std::string>()) : "";
+  return escape_markdown(value.text());
 }
 
-std::string to_table(const Json& rows) {
+std::string to_table(std::span<const Json> rows) {
   std::vector<std::string> lines(rows.size() + 2, "|");
   for (const Column& column : kColumns) {
     std::vector<std::string> cells{column.heading, ""};
@@ -102,12 +103,13 @@ std::string escape_markdown(std::string_view text) {
   return escaped;
 }
 
-std::string to_markdown(const Json& rows) {
+std::string to_markdown(std::span<const Json> rows) {
   std::string tables;
   for (auto first = rows.begin(); first != rows.end();) {
-    const auto last = std::find_if(first, rows.end(),
-                                   [&](const Json& row) { return row["job"] != (*first)["job"]; });
-    tables += (tables.empty() ? "" : "\n") + to_table(Json(first, last));
+    const auto last = std::find_if(first, rows.end(), [&](const Json& row) {
+      return row.at("job").text() != first->at("job").text();
+    });
+    tables += (tables.empty() ? "" : "\n") + to_table({first, last});
     first = last;
   }
   return tables;

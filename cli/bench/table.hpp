@@ -1,10 +1,11 @@
 // The benchmark's rows as a Markdown table.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
-#include "common/command.hpp"
+#include "common/json.hpp"
 
 namespace saccade::cli {
 
@@ -12,6 +13,6 @@ namespace saccade::cli {
 std::string escape_markdown(std::string_view text);
 
 /// A table for each job, padded to read well in a terminal too. Empty columns are left out.
-std::string to_markdown(const Json& rows);
+std::string to_markdown(std::span<const Json> rows);
 
 }  // namespace saccade::cli

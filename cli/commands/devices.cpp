@@ -9,9 +9,8 @@ namespace saccade::cli {
 namespace {
 
 Report run_devices(const Device& chosen) {
-  const Stopwatch stopwatch;
-  const std::vector<DeviceInfo> devices = list_devices();
-  Report report{.milliseconds = stopwatch.milliseconds()};
+  std::vector<DeviceInfo> devices;
+  Report report{.milliseconds = time_of([&] { devices = list_devices(); })};
   report.json["devices"] = Json::array();
   for (const DeviceInfo& device : devices) {
     report.json["devices"].push_back({{"backend", to_string(device.backend)},
@@ -33,6 +32,6 @@ Report run_devices(const Device& chosen) {
 
 }  // namespace
 
-Run define_devices(CLI::App& /*command*/) { return run_devices; }
+Run define_devices(const Flags& /*flags*/) { return run_devices; }
 
 }  // namespace saccade::cli

@@ -4,9 +4,7 @@
 #include "commands/still_commands.hpp"
 #include "commands/still_job.hpp"
 #include "common/console.hpp"
-#include "draw/feature_pictures.hpp"
-#include "io/images/still.hpp"
-#include "io/text/match_file.hpp"
+#include "saccade/draw.hpp"
 #include "saccade/io.hpp"
 
 namespace saccade::cli {
@@ -14,24 +12,21 @@ namespace saccade::cli {
 Report find_features(const Device& device, const FeaturesRequest& request) {
   const StillFiles files{{request.image, request.mask}, request.output, {request.picture}};
   files.check();
-  const detail::GreyStill still = detail::read_grey_still(request.image);
-  const Image<std::uint8_t>& image = still.upright;
-  const Image<std::uint8_t> mask =
-      request.mask.empty() ? Image<std::uint8_t>() : detail::read_mask(request.mask, still);
-  if (mask.size() > 0 && !detail::size_tells_orientation(still)) {
-    print_warning("the image is turned by its EXIF; the mask is taken to fit it as shown");
-  }
+  const MaskedImage input = request.mask.empty() ? MaskedImage{read_grey(request.image)}
+                                                 : read_grey_with_mask(request.image, request.mask);
+  const Image<std::uint8_t>& image = input.image;
+  if (!input.warning.empty()) print_warning(input.warning);
 
   Detector detector(device, request.detector);
   Features features;
-  const double milliseconds =
-      median_time(request.repeat, [&] { features = detector.detect(image.view(), mask.view()); });
+  const double milliseconds = median_time(
+      request.repeat, [&] { features = detector.detect(image.view(), input.mask.view()); });
 
   if (!request.output.empty()) {
-    detail::write_features(request.output, features);
+    write_features(request.output, features.keypoints(), features.descriptors());
   }
   if (!request.picture.empty()) {
-    write_png(request.picture, detail::draw_keypoints(image, features.keypoints()).view());
+    write_png(request.picture, draw_keypoints(image.view(), features.keypoints()).view());
   }
   return {
       .milliseconds = milliseconds,
@@ -40,9 +35,8 @@ Report find_features(const Device& device, const FeaturesRequest& request) {
               time_line(device, milliseconds, request.repeat) + files.written()};
 }
 
-Run define_features(CLI::App& command) {
+Run define_features(const Flags& flags) {
   const auto request = std::make_shared<FeaturesRequest>();
-  const Flags flags(command);
   flags.path("IMAGE", "", "A PNG, JPEG or TIFF", request->image);
   flags.path("--mask", "PNG", "Allows keypoints where it is not black", request->mask);
   flags.path("-o,--output", "CSV", "Write the keypoints and descriptors", request->output);

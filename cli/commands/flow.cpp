@@ -7,19 +7,18 @@
 #include "commands/flow_job.hpp"
 #include "commands/still_job.hpp"
 #include "common/console.hpp"
-#include "draw/flow_pictures.hpp"
-#include "io/images/still.hpp"
-#include "platform/file.hpp"
+#include "common/files.hpp"
+#include "saccade/draw.hpp"
 #include "saccade/io.hpp"
 
 namespace saccade::cli {
 namespace {
 
-Image<FlowVector> read_truth(const std::filesystem::path& path, const detail::FrameFormat& frame) {
+Image<FlowVector> read_truth(const std::filesystem::path& path, FrameSize size) {
   Image<FlowVector> truth = read_flow(path);
-  check_size(path, truth.width(), truth.height(), {nullptr, frame.width, frame.height});
+  check_size(path, {truth.width(), truth.height()}, size);
   if (std::ranges::none_of(truth, is_known)) {
-    throw detail::file_error(path, "all of its flow is marked as unknown");
+    throw bad_file(path, "all of its flow is marked as unknown");
   }
   return truth;
 }
@@ -53,17 +52,16 @@ Report flow_of_pair(const Device& device, const FlowRequest& request) {
                          .others = {request.output, request.needles}};
   files.check();
   NeedleMap map(device, request.map);
-  const detail::GreyFrame a = detail::read_grey_frame(request.a);
-  const detail::GreyFrame b = detail::read_grey_frame(request.b);
-  const detail::FrameFormat format = detail::format_of(a);
-  check_alike(request.a, format, request.b, detail::format_of(b));
+  const GreyImage a = read_grey_full_depth(request.a);
+  const GreyImage b = read_grey_full_depth(request.b);
+  check_alike(request.a, view_of(a), request.b, view_of(b));
   Image<FlowVector> truth =
-      request.truth.empty() ? Image<FlowVector>() : read_truth(request.truth, format);
+      request.truth.empty() ? Image<FlowVector>() : read_truth(request.truth, size_of(a));
 
   DenseFlow flow(device, request.flow);
   FlowField result;
   Report report{.milliseconds = median_time(request.repeat, [&] {
-                  result = flow.compute(detail::view_of(a), detail::view_of(b));
+                  result = flow.compute(view_of(a), view_of(b));
                   static_cast<void>(result.view());  // The time includes its way to the host.
                 })};
   const Image<FlowVector> field = copy_of(result);
@@ -80,13 +78,11 @@ Report flow_of_pair(const Device& device, const FlowRequest& request) {
   }
   if (!request.needles.empty()) {
     const Needles needles = map.compute(result);
-    write_figure(request.needles,
-                 detail::draw_needles(needles, needles.max_flow(), detail::to_8_bits(a)));
+    draw_needles(needles, view_of(a)).write(request.needles);
     report.json["arrows"] = count_arrows(needles);
   }
   if (!request.color.empty()) {
-    const float full = request.map.max_flow > 0 ? request.map.max_flow : magnitudes.max;
-    write_png(request.color, detail::draw_color_wheel(field, full).view());
+    write_png(request.color, draw_flow(field.view(), request.map.max_flow).view());
   }
   if (!request.validity.empty()) {
     write_png(request.validity, result.validity());
@@ -96,9 +92,8 @@ Report flow_of_pair(const Device& device, const FlowRequest& request) {
   return report;
 }
 
-Run define_flow(CLI::App& command) {
+Run define_flow(const Flags& flags) {
   const auto request = std::make_shared<FlowRequest>();
-  const Flags flags(command);
   flags.path("A", "", "A PNG, JPEG or TIFF; or, with no B, a video or a folder of frames",
              request->a);
   flags.optional_argument("B", "The next frame", request->b);

@@ -6,17 +6,15 @@
 #include <cmath>
 
 #include "common/console.hpp"
-#include "io/text/text_table.hpp"
-#include "platform/file.hpp"
+#include "common/files.hpp"
 
 namespace saccade::cli {
 namespace {
 
 void check_name(const std::filesystem::path& path, std::string_view what, std::string_view one,
                 std::string_view other) {
-  if (!path.empty() && !detail::ends_with_in_any_case(path.string(), one) &&
-      !detail::ends_with_in_any_case(path.string(), other)) {
-    throw detail::file_error(path, "the name of {} must end in {} or {}", what, one, other);
+  if (!path.empty() && !has_extension(path, one) && !has_extension(path, other)) {
+    throw bad_file(path, fmt::format("the name of {} must end in {} or {}", what, one, other));
   }
 }
 
@@ -36,10 +34,18 @@ void check_figure_name(const std::filesystem::path& path) {
   check_name(path, "a needle map", ".svg", ".png");
 }
 
-void check_size(const std::filesystem::path& path, int width, int height, const FlowView& field) {
-  if (width != field.width || height != field.height) {
-    throw detail::file_error(path, "this is {}x{}, but the flow is {}x{}", width, height,
-                             field.width, field.height);
+FrameSize size_of(const GreyImage& frame) {
+  return std::visit(
+      [](const auto& image) {
+        return FrameSize{image.width(), image.height()};
+      },
+      frame);
+}
+
+void check_size(const std::filesystem::path& path, FrameSize file, FrameSize flow) {
+  if (file.width != flow.width || file.height != flow.height) {
+    throw bad_file(path, fmt::format("this is {}x{}, but the flow is {}x{}", file.width,
+                                     file.height, flow.width, flow.height));
   }
 }
 

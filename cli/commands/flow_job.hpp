@@ -8,6 +8,7 @@
 #include "common/command.hpp"
 #include "common/flags.hpp"
 #include "saccade/flow.hpp"
+#include "saccade/io.hpp"
 #include "saccade/needles.hpp"
 
 namespace saccade::cli {
@@ -36,8 +37,15 @@ void add_needle_flags(const Flags& flags, NeedleOptions& options);
 void check_field_name(const std::filesystem::path& path);
 void check_figure_name(const std::filesystem::path& path);
 
-/// Throws BadFile unless the file's `width` and `height` are those of the field.
-void check_size(const std::filesystem::path& path, int width, int height, const FlowView& field);
+struct FrameSize {
+  int width = 0;
+  int height = 0;
+};
+
+FrameSize size_of(const GreyImage& frame);
+
+/// Throws BadFile unless the file's size is that of the flow.
+void check_size(const std::filesystem::path& path, FrameSize file, FrameSize flow);
 
 /// The lengths in pixels of known vectors.
 struct Magnitudes {

@@ -2,20 +2,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
 #include <set>
 #include <vector>
 
 #include "commands/flow_job.hpp"
 #include "commands/picture_series.hpp"
-#include "commands/scan_files.hpp"
 #include "commands/still_job.hpp"
 #include "common/console.hpp"
-#include "common/interrupt.hpp"
-#include "draw/flow_pictures.hpp"
-#include "io/text/text_table.hpp"
-#include "io/video/frame_source.hpp"
-#include "runtime/device_context.hpp"
+#include "common/files.hpp"
+#include "common/process.hpp"
+#include "saccade/draw.hpp"
 #include "saccade/io.hpp"
+#include "saccade/video.hpp"
 
 namespace saccade::cli {
 namespace {
@@ -36,30 +35,27 @@ std::vector<Output> outputs_of(const FlowRequest& request) {
 }
 
 void check_request(const FlowRequest& request) {
-  if (detail::is_named_as_still(request.a) && detail::is_file(request.a)) {
-    throw detail::file_error(request.a,
-                             "this is one image; give two, or a video, or a folder of frames");
+  if (is_still(request.a)) {
+    throw bad_file(request.a, "this is one image; give two, or a video, or a folder of frames");
   }
   if (!request.truth.empty() || request.repeat > 1) {
     throw InvalidArgument("--truth and --repeat are for two images, not for a video or a folder");
   }
   if (is_named_as_video(request.output)) {
-    throw detail::file_error(
-        request.output, "-o names a folder for the fields; for a video, use --needles or --color");
+    throw bad_file(request.output,
+                   "-o names a folder for the fields; for a video, use --needles or --color");
   }
   std::set taken{resolved(request.a / "")};
   for (const auto& [path, extension] : outputs_of(request)) {
-    const auto is_named = [name = path.string()](const char* end) {
-      return detail::ends_with_in_any_case(name, end);
-    };
+    const auto is_named = [&name = path](const char* end) { return has_extension(name, end); };
     if (is_named(".png") || is_named(".svg") || is_named(".flo") || is_named(".gif")) {
-      throw detail::file_error(path,
-                               "one such file cannot hold every frame; name a folder, or for "
-                               "pictures a video such as .mp4");
+      throw bad_file(path,
+                     "one such file cannot hold every frame; name a folder, or for "
+                     "pictures a video such as .mp4");
     }
     // Only .flo files can share a folder, since they replace no frame or picture.
     if (extension != ".flo" && !taken.insert(resolved(path / "")).second) {
-      throw detail::file_error(path, "this is also the input or another output; choose a new name");
+      throw bad_file(path, "this is also the input or another output; choose a new name");
     }
   }
 }
@@ -82,29 +78,37 @@ class Scale {
   float last_ = 0;
 };
 
+/// Calls `task` with each number under `count`, each on a thread of its own.
+void run_side_by_side(int count, const std::function<void(int)>& task) {
+  std::vector<std::future<void>> running;
+  running.reserve(count);
+  for (int i = 0; i < count; ++i) {
+    running.push_back(std::async(i == 0 ? std::launch::deferred : std::launch::async, task, i));
+  }
+  for (std::future<void>& each : running) each.get();
+}
+
 /// Drawing and encoding take far longer than the flow, so the threads share a batch of fields.
 class StreamWriter {
  public:
-  StreamWriter(const Device& device, const FlowRequest& request, const detail::FrameFormat& format,
+  StreamWriter(const Device& device, const FlowRequest& request, FrameSize size,
                double frames_per_second)
       : request_(request),
-        threads_(detail::DeviceContext::of(device)->pool()),
-        batch_size_(std::clamp<std::size_t>(kBatchPixels / format.width / format.height, 1,
-                                            device.threads())),
+        batch_size_(
+            std::clamp<std::size_t>(kBatchPixels / size.width / size.height, 1, device.threads())),
         map_(device, request.map),
-        needles_(request.needles, format.width, format.height, frames_per_second),
-        color_(request.color, format.width, format.height, frames_per_second),
-        validity_(request.validity, format.width, format.height, frames_per_second) {}
+        needles_(request.needles, size.width, size.height, frames_per_second),
+        color_(request.color, size.width, size.height, frames_per_second),
+        validity_(request.validity, size.width, size.height, frames_per_second) {}
 
   [[nodiscard]] const Magnitudes& magnitudes() const { return magnitudes_; }
 
   /// `field` starts from `frame`.
-  void add(const FlowField& field, const detail::GreyFrame& frame) {
+  void add(const FlowField& field, const GreyImage& frame) {
     Pending& next = batch_.emplace_back(Pending{copy_of(field)});
     if (needles_.wanted()) {
       const Needles needles = map_.compute(field);
-      next.figure = detail::draw_needles(needles, needle_scale_.follow(needles.max_flow()),
-                                         detail::to_8_bits(frame));
+      next.figure = draw_needles(needles, view_of(frame), needle_scale_.follow(needles.max_flow()));
     }
     if (validity_.wanted()) {
       next.validity = {field.width(), field.height()};
@@ -127,7 +131,7 @@ class StreamWriter {
     Image<FlowVector> field;
     Magnitudes magnitudes;
     float color_scale = 0;
-    detail::Figure figure;
+    std::optional<Figure> figure;
     Image<Rgb> needles;
     Image<Rgb> color;
     Image<std::uint8_t> validity;
@@ -138,12 +142,12 @@ class StreamWriter {
 
   void write_batch() {
     const int count = static_cast<int>(batch_.size());
-    threads_.for_each(count, [&](int i) { batch_[i].magnitudes = magnitudes_of(batch_[i].field); });
+    run_side_by_side(count, [&](int i) { batch_[i].magnitudes = magnitudes_of(batch_[i].field); });
     for (Pending& each : batch_) {
       magnitudes_.add(each.magnitudes);
       each.color_scale = color_scale_.follow(each.magnitudes.max);
     }
-    threads_.for_each(count, [&](int i) { draw_and_save(written_ + i, batch_[i]); });
+    run_side_by_side(count, [&](int i) { draw_and_save(written_ + i, batch_[i]); });
     for (const Pending& each : batch_) {
       needles_.append(each.needles);
       color_.append(each.color);
@@ -158,9 +162,11 @@ class StreamWriter {
       write_flow(numbered_file(request_.output, number, request_.field_extension),
                  each.field.view());
     }
-    each.needles = render(std::move(each.figure));
+    if (each.figure) {
+      each.needles = std::exchange(each.figure, {})->image();
+    }
     if (color_.wanted()) {
-      each.color = detail::draw_color_wheel(each.field, each.color_scale);
+      each.color = draw_flow(each.field.view(), each.color_scale);
     }
     needles_.save(number, each.needles);
     color_.save(number, each.color);
@@ -168,7 +174,6 @@ class StreamWriter {
   }
 
   const FlowRequest& request_;
-  detail::ThreadPool& threads_;
   std::size_t batch_size_;
   NeedleMap map_;
   PictureSeries needles_;
@@ -182,11 +187,10 @@ class StreamWriter {
 };
 
 /// Empty at the end, and also at a bad frame or an interrupt, which it notes in `failure`.
-std::optional<detail::GreyFrame> next_frame(detail::FrameSource& source,
-                                            std::optional<Failure>& failure) {
+std::optional<GreyImage> next_frame(VideoReader& source, std::optional<Failure>& failure) {
   try {
     failure = pending_interrupt();
-    return failure ? std::nullopt : source.next();
+    return failure ? std::nullopt : source.read_grey();
   } catch (const Error& error) {
     failure = to_failure(error);
     return std::nullopt;
@@ -197,7 +201,7 @@ void report_outputs(const FlowRequest& request, std::size_t fields, Report& repo
   StillFiles files;
   for (const auto& [path, extension] : outputs_of(request)) {
     files.others.push_back(path);
-    if (const auto stale = numbered_file(path, fields, extension); detail::is_file(stale)) {
+    if (const auto stale = numbered_file(path, fields, extension); is_file(stale)) {
       print_warning(fmt::format("{} and any later files are from an earlier run", stale.string()));
     }
   }
@@ -208,44 +212,44 @@ void report_outputs(const FlowRequest& request, std::size_t fields, Report& repo
 
 Report flow_of_stream(const Device& device, const FlowRequest& request) {
   check_request(request);
-  detail::FrameSource source(request.a);
-  std::optional<detail::GreyFrame> last = source.next();
-  std::optional<detail::GreyFrame> frame = source.next();
+  VideoReader source(request.a);
+  std::optional<GreyImage> last = source.read_grey();
+  std::optional<GreyImage> frame = source.read_grey();
   if (!last || !frame) {
-    throw detail::file_error(request.a, "flow needs two frames, and this has {}",
-                             last ? "one" : "none");
+    throw bad_file(request.a,
+                   fmt::format("flow needs two frames, and this has {}", last ? "one" : "none"));
   }
   DenseFlow flow(device, request.flow);
-  flow.next(detail::view_of(*last));
-  const detail::FrameFormat format = detail::format_of(*last);
+  flow.next(view_of(*last));
+  const FrameSize size = size_of(*last);
   if (!request.output.empty()) {
     make_output_folder(request.output);
   }
   defer_interrupts();
-  StreamWriter writer(device, request, format, source.frames_per_second());
+  StreamWriter writer(device, request, size, source.frames_per_second());
 
   Report report;
   std::vector<double> times;
-  for (ProgressBar progress(source.expected_frames()); frame;
-       frame = next_frame(source, report.failure)) {
-    const Stopwatch stopwatch;
-    const FlowField field = flow.next(detail::view_of(*frame));
-    static_cast<void>(field.view());  // The time includes its way to the host.
-    times.push_back(stopwatch.milliseconds());
+  for (ProgressBar progress; frame; frame = next_frame(source, report.failure)) {
+    FlowField field;
+    times.push_back(time_of([&] {
+      field = flow.next(view_of(*frame));
+      static_cast<void>(field.view());  // The time includes its way to the host.
+    }));
     writer.add(field, *last);
     last = std::move(frame);
-    progress.update(times.size() + 1);
+    progress.update(times.size() + 1, source.expected_frames());
   }
   writer.finish();
 
   report.milliseconds = median(times);
-  report.json = {{"width", format.width},
-                 {"height", format.height},
+  report.json = {{"width", size.width},
+                 {"height", size.height},
                  {"preset", to_string(request.flow.preset)},
                  {"frames", times.size() + 1},
                  {"fields", times.size()}};
   report.text = summary_line("fields", fmt::format("{}, from {} frames of {}x{}", times.size(),
-                                                   times.size() + 1, format.width, format.height));
+                                                   times.size() + 1, size.width, size.height));
   report_magnitudes(writer.magnitudes(), report);
   report.text += time_line(device, report.milliseconds, static_cast<int>(times.size()));
   report_outputs(request, times.size(), report);

@@ -3,12 +3,12 @@
 
 #include "commands/still_commands.hpp"
 #include "commands/still_job.hpp"
-#include "io/text/match_file.hpp"
+#include "saccade/io.hpp"
 
 namespace saccade::cli {
 
 Report fit_matches(const Device& device, const HomographyRequest& request) {
-  const detail::PointMatches matches = detail::read_matches(request.matches);
+  const PointMatches matches = read_matches(request.matches);
   HomographyEstimator estimator(device, request.options);
   HomographyFit fit;
   Report report{.milliseconds = median_time(request.repeat, [&] {
@@ -24,14 +24,13 @@ Report fit_matches(const Device& device, const HomographyRequest& request) {
   } else {
     report_no_model(fit.status(), fit.reason(), report);
   }
-  report.json["mask"] = std::vector<int>(fit.mask().begin(), fit.mask().end());
+  report.json["mask"] = Json::array(fit.mask());
   report.text += time_line(device, report.milliseconds, request.repeat);
   return report;
 }
 
-Run define_homography(CLI::App& command) {
+Run define_homography(const Flags& flags) {
   const auto request = std::make_shared<HomographyRequest>();
-  const Flags flags(command);
   flags.path("MATCHES", "", "Rows of x1,y1,x2,y2; a column headed distance guides the search",
              request->matches);
   add_repeat_flag(flags, request->repeat);

@@ -3,18 +3,12 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include <chrono>
 #include <thread>
 
-#include "commands/scan_files.hpp"
 #include "saccade/io.hpp"
 
 namespace saccade::cli {
-
-std::vector<std::filesystem::path> ExtrasRequest::files() const {
-  std::vector<std::filesystem::path> paths{log.value_or(""), dump.value_or(""), video.value_or("")};
-  std::erase(paths, "");
-  return paths;
-}
 
 Image<Rgb> join_renders(const Image<Rgb>& model, const Image<Rgb>& depth,
                         const Image<Rgb>& tracking) {
@@ -58,17 +52,16 @@ Extras::Extras(ExtrasRequest request, Slam& slam, const SlamOptions& options, co
 
 bool Extras::wait_for_turn() {
   if (request_.frames_per_second > 0) {
-    if (!clock_) {
-      clock_.emplace();
-    }
+    if (!first_offered_at_) first_offered_at_ = now_in_milliseconds();
     const double period = 1000.0 / request_.frames_per_second;
-    const double early = period * static_cast<double>(offered_++) - clock_->milliseconds();
+    const double early =
+        period * static_cast<double>(offered_++) - (now_in_milliseconds() - *first_offered_at_);
     if (added_ > 0 && early <= -period) {
       return false;
     }
     std::this_thread::sleep_for(std::chrono::duration<double, std::milli>(early));
   }
-  acquisition_ = waiting_.milliseconds();
+  acquisition_ = now_in_milliseconds() - waiting_since_;
   return true;
 }
 
@@ -77,7 +70,7 @@ void Extras::add(const SequenceFrame& frame, const SlamResult& outcome) {
   log(outcome, renders ? render(frame) : 0);
   last_pose_ = outcome.world_from_camera;
   ++added_;
-  waiting_ = {};
+  waiting_since_ = now_in_milliseconds();
 }
 
 void Extras::finish() {
@@ -92,16 +85,16 @@ void Extras::finish() {
     dump_->commit();
   }
   if (video_ && added_ > 0) {
-    video_->commit();
+    video_->finish();
   }
 }
 
 double Extras::render(const SequenceFrame& frame) {
-  const Stopwatch stopwatch;
+  const double start = now_in_milliseconds();
   std::optional<Image<Rgb>> model = slam_.render_model(request_.viewpoint, request_.light);
   const Image<Rgb> depth = render_depth(frame.depth, options_.min_depth, options_.max_depth);
   const Image<Rgb> tracking = slam_.render_tracking();
-  const double milliseconds = stopwatch.milliseconds();
+  const double milliseconds = now_in_milliseconds() - start;
 
   const auto save = [&](const char* name, const Image<Rgb>& image) {
     if (request_.renders) {
@@ -115,7 +108,7 @@ double Extras::render(const SequenceFrame& frame) {
   save("depth", depth);
   save("tracking", tracking);
   if (video_) {
-    video_->write(join_renders(model_, depth, tracking));
+    video_->write(join_renders(model_, depth, tracking).view());
   }
   return milliseconds;
 }

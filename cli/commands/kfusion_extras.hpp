@@ -6,13 +6,12 @@
 #include <cstddef>
 #include <filesystem>
 #include <optional>
-#include <vector>
 
+#include "common/files.hpp"
 #include "common/timing.hpp"
-#include "io/video/video.hpp"
-#include "platform/file.hpp"
 #include "saccade/sequence.hpp"
 #include "saccade/slam.hpp"
+#include "saccade/video.hpp"
 
 namespace saccade::cli {
 
@@ -26,14 +25,14 @@ struct ExtrasRequest {
   std::optional<Pose> viewpoint;
   std::optional<Vec3> light;
   float frames_per_second = 0;  ///< 0 takes every frame, as fast as it can.
-
-  [[nodiscard]] std::vector<std::filesystem::path> files() const;
 };
 
 /// The model, the depth and the tracking outcome side by side, each at the depth's size.
 Image<Rgb> join_renders(const Image<Rgb>& model, const Image<Rgb>& depth,
                         const Image<Rgb>& tracking);
 
+/// Call wait_for_turn() once each frame has been read, add() once it has been processed, and
+/// finish() at the end.
 class Extras {
  public:
   /// Opens its files at once, so that a bad path stops a run before it starts. `slam` must have
@@ -42,7 +41,6 @@ class Extras {
 
   /// Waits for the next frame's turn, or returns false if the clock has passed it.
   bool wait_for_turn();
-  /// Call it as soon as the frame has been processed.
   void add(const SequenceFrame& frame, const SlamResult& outcome);
   /// Gives the files their names.
   void finish();
@@ -55,14 +53,15 @@ class Extras {
   ExtrasRequest request_;
   Slam& slam_;
   SlamOptions options_;
-  std::optional<detail::OutputFile> log_;
-  std::optional<detail::OutputFile> dump_;
-  std::optional<detail::VideoWriter> video_;
+  std::optional<PendingFile> log_;
+  std::optional<PendingFile> dump_;
+  std::optional<VideoWriter> video_;
 
-  std::optional<Stopwatch> clock_;  // From the first frame.
+  // Times are in milliseconds.
+  std::optional<double> first_offered_at_;
   std::size_t offered_ = 0;
   std::size_t added_ = 0;
-  Stopwatch waiting_;
+  double waiting_since_ = now_in_milliseconds();
   double acquisition_ = 0;
   Pose last_pose_;
   Image<Rgb> model_;  // A video shows it until the rendering rate brings the next.

@@ -2,14 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <CLI/Error.hpp>
 #include <algorithm>
 #include <cmath>
 #include <memory>
 
-#include "core/checks.hpp"
-#include "core/rigid.hpp"
-#include "io/text/text_table.hpp"
+#include "common/values.hpp"
 #include "saccade/error.hpp"
 
 namespace saccade::cli {
@@ -26,16 +23,13 @@ struct Value {
   std::string flag;
   std::string text;
 
-  [[nodiscard]] CLI::ValidationError error(std::string_view wanted) const {
-    return CLI::ValidationError(fmt::format("{} is '{}'; give {}", flag, text, wanted));
+  [[nodiscard]] InvalidArgument error(std::string_view wanted) const {
+    return InvalidArgument(fmt::format("{} is '{}'; give {}", flag, text, wanted));
   }
 
   /// Up to `most` finite numbers. The last is repeated until there are `least`.
   [[nodiscard]] std::vector<double> numbers(std::size_t least, std::size_t most) const {
-    std::vector<double> list;
-    for (const std::string_view field : detail::split_fields(text)) {
-      list.push_back(detail::parse_number(field).value_or(NAN));
-    }
+    std::vector<double> list = parse_numbers(text);
     const auto is_finite = [](double number) { return std::isfinite(static_cast<float>(number)); };
     if (list.empty() || list.size() > most || !std::ranges::all_of(list, is_finite)) {
       throw error(most == 1 ? "a number" : fmt::format("up to {} numbers, with commas", most));
@@ -79,17 +73,7 @@ struct Value {
   }
 
   [[nodiscard]] Pose pose() const {
-    const std::vector<double> list = numbers(1, 7);
-    if (list.size() == 3) {
-      return {.translation = {list[0], list[1], list[2]}};
-    }
-    if (list.size() == 7) {
-      const Pose turned{detail::to_rotation({list[3], list[4], list[5], list[6]}),
-                        {list[0], list[1], list[2]}};
-      if (detail::is_finite(turned)) {
-        return turned;
-      }
-    }
+    if (const std::optional<Pose> given = to_pose(numbers(1, 7))) return *given;
     throw error("tx,ty,tz, or tx,ty,tz,qx,qy,qz,qw with a quaternion that is not 0");
   }
 };
@@ -111,13 +95,13 @@ void apply_box_and_preset(const Choices& choices, bool has_voxel_size, ScanReque
   }
   const Vec3 size = choices.volume_size.value_or(KFusionBox{}.size);
   std::array<int, 3> resolution = choices.volume_resolution.value_or(KFusionBox{}.resolution);
-  const SlamOptions given = request.slam;
+  const SlamOptions given = request.options.slam;
   const SlamOptions preset = kfusion_options(
       {size, resolution, choices.initial_position.value_or(KFusionBox{}.initial_position)});
-  SlamOptions& options = request.slam;
+  SlamOptions& options = request.options.slam;
   if (choices.preset) {
     options = preset;
-    request.ignore_color = true;
+    request.options.color = false;
     options.memory_budget = given.memory_budget;
     options.time_stages = given.time_stages;
   }
@@ -134,7 +118,7 @@ void apply_box_and_preset(const Choices& choices, bool has_voxel_size, ScanReque
 }
 
 void settle(const Choices& choices, bool has_voxel_size, ScanRequest& request) {
-  if (request.poses && !choices.needs_tracking.empty()) {
+  if (request.options.poses && !choices.needs_tracking.empty()) {
     throw InvalidArgument(
         fmt::format("{} is for runs that track, and --poses does not", choices.needs_tracking));
   }
@@ -144,21 +128,21 @@ void settle(const Choices& choices, bool has_voxel_size, ScanRequest& request) {
     apply_box_and_preset(choices, has_voxel_size, request);
   }
   for (const auto& change : choices.overrides) {
-    change(request.slam);
+    change(request.options.slam);
   }
   if (choices.preset) {
-    extras.log = extras.log.value_or(request.output / kLogName);
+    extras.log = extras.log.value_or(*request.options.output / kLogName);
     extras.light = kLight;
   }
-  request.slam.time_stages = request.slam.time_stages || extras.log.has_value();
+  request.options.slam.time_stages = request.options.slam.time_stages || extras.log.has_value();
   if (extras.viewpoint && !extras.renders && !extras.video) {
     throw InvalidArgument("--viewpoint is for the renders; give --renders or --video too");
   }
   if (extras.dump) {
-    if (!request.slam.bounds) {
+    if (!request.options.slam.bounds) {
       throw InvalidArgument("--dump-volume needs a box; give --volume-size or --preset kfusion");
     }
-    detail::check_dense_grid(*request.slam.bounds, extras.dump_resolution);
+    check_dense_grid(*request.options.slam.bounds, extras.dump_resolution);
   }
 }
 

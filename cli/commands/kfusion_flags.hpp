@@ -3,13 +3,13 @@
 
 #include <functional>
 
-#include "commands/scan.hpp"
+#include "commands/scan_request.hpp"
 #include "common/flags.hpp"
 
 namespace saccade::cli {
 
-/// Call the result once the flags have been parsed. It settles request.slam and request.extras: the
-/// preset first, and then each flag that was given, whatever their order.
+/// Call the result once the flags have been parsed. It settles request.options and request.extras:
+/// the preset first, and then each flag that was given, whatever their order.
 std::function<void()> add_kfusion_flags(const Flags& flags, ScanRequest& request);
 
 }  // namespace saccade::cli

@@ -6,15 +6,14 @@
 #include "commands/still_commands.hpp"
 #include "commands/still_job.hpp"
 #include "common/console.hpp"
-#include "draw/feature_pictures.hpp"
-#include "io/text/match_file.hpp"
+#include "saccade/draw.hpp"
 #include "saccade/io.hpp"
 
 namespace saccade::cli {
 namespace {
 
-detail::PointMatches to_points(const Features& a, const Features& b, const Matches& matches) {
-  detail::PointMatches pairs;
+PointMatches to_points(const Features& a, const Features& b, const Matches& matches) {
+  PointMatches pairs;
   for (const Match& match : matches) {
     const Keypoint& from = a.keypoints()[match.query];
     const Keypoint& to = b.keypoints()[match.train];
@@ -41,24 +40,23 @@ Report match_images(const Device& device, const MatchRequest& request) {
     matches = matcher.match(features[0].descriptors(), features[1].descriptors());
   });
 
-  const detail::PointMatches pairs = to_points(features[0], features[1], matches);
+  const PointMatches pairs = to_points(features[0], features[1], matches);
   if (!request.output.empty()) {
-    detail::write_matches(request.output, pairs);
+    write_matches(request.output, pairs);
   }
   if (!request.picture.empty()) {
-    write_png(request.picture, detail::draw_matches(a, b, pairs.points).view());
+    write_png(request.picture, draw_matches(a.view(), b.view(), pairs.points).view());
   }
-  return {
-      .milliseconds = milliseconds,
-      .json = {{"matches", matches.size()}, {"counts", {features[0].size(), features[1].size()}}},
-      .text = summary_line("matches", fmt::format("{}, of {} and {} features", matches.size(),
-                                                  features[0].size(), features[1].size())) +
-              time_line(device, milliseconds, request.repeat) + files.written()};
+  return {.milliseconds = milliseconds,
+          .json = {{"matches", matches.size()},
+                   {"counts", Json::array(std::array{features[0].size(), features[1].size()})}},
+          .text = summary_line("matches", fmt::format("{}, of {} and {} features", matches.size(),
+                                                      features[0].size(), features[1].size())) +
+                  time_line(device, milliseconds, request.repeat) + files.written()};
 }
 
-Run define_match(CLI::App& command) {
+Run define_match(const Flags& flags) {
   const auto request = std::make_shared<MatchRequest>();
-  const Flags flags(command);
   flags.path("A", "", "A PNG, JPEG or TIFF", request->a);
   flags.path("B", "", "Another view of the same thing", request->b);
   flags.path("-o,--output", "CSV", "Write rows of x1,y1,x2,y2,distance", request->output);

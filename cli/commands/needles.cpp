@@ -6,8 +6,7 @@
 #include "commands/flow_job.hpp"
 #include "commands/still_job.hpp"
 #include "common/console.hpp"
-#include "draw/flow_pictures.hpp"
-#include "io/images/still.hpp"
+#include "saccade/draw.hpp"
 #include "saccade/io.hpp"
 
 namespace saccade::cli {
@@ -22,13 +21,13 @@ struct NeedlesRequest {
   int repeat = 1;
 };
 
-Image<std::uint8_t> read_background(const std::filesystem::path& path, const FlowView& field) {
+GreyImage read_background(const std::filesystem::path& path, const FlowView& field) {
   constexpr std::uint8_t kPlainGrey = 48;
   if (path.empty()) {
-    return {field.width, field.height, kPlainGrey};
+    return Image<std::uint8_t>(field.width, field.height, kPlainGrey);
   }
-  Image<std::uint8_t> image = detail::to_8_bits(detail::read_grey_frame(path));
-  check_size(path, image.width(), image.height(), field);
+  GreyImage image = read_grey_full_depth(path);
+  check_size(path, size_of(image), {field.width, field.height});
   return image;
 }
 
@@ -40,18 +39,17 @@ Report map_needles(const Device& device, const NeedlesRequest& request) {
   files.check();
   NeedleMap map(device, request.options);
   const Image<FlowVector> field = read_flow(request.field);
-  const Image<std::uint8_t> background = read_background(request.background, field.view());
+  const GreyImage background = read_background(request.background, field.view());
 
   Needles needles;
   Report report{.milliseconds =
                     median_time(request.repeat, [&] { needles = map.compute(field.view()); })};
   const Magnitudes magnitudes = magnitudes_of(field);
   if (!request.output.empty()) {
-    write_figure(request.output, detail::draw_needles(needles, needles.max_flow(), background));
+    draw_needles(needles, view_of(background)).write(request.output);
   }
   if (!request.color.empty()) {
-    const float full = request.options.max_flow > 0 ? request.options.max_flow : magnitudes.max;
-    write_png(request.color, detail::draw_color_wheel(field, full).view());
+    write_png(request.color, draw_flow(field.view(), request.options.max_flow).view());
   }
   report.json = {{"arrows", count_arrows(needles)},
                  {"columns", needles.columns()},
@@ -67,9 +65,8 @@ Report map_needles(const Device& device, const NeedlesRequest& request) {
 
 }  // namespace
 
-Run define_needles(CLI::App& command) {
+Run define_needles(const Flags& flags) {
   const auto request = std::make_shared<NeedlesRequest>();
-  const Flags flags(command);
   flags.path("FIELD", "", "A .flo file or a KITTI PNG", request->field);
   flags.path("-o,--output", "SVG|PNG", "Write the needle map", request->output);
   flags.path("--image", "IMAGE", "Draw it over this frame", request->background);

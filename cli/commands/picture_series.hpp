@@ -6,7 +6,8 @@
 #include <optional>
 #include <string_view>
 
-#include "io/video/video.hpp"
+#include "saccade/io.hpp"
+#include "saccade/video.hpp"
 
 namespace saccade::cli {
 
@@ -27,15 +28,19 @@ class PictureSeries {
 
   /// Give each picture to both: to save() from any thread, and then to append() in order.
   template <class Pixel>
-  void save(std::size_t number, const Image<Pixel>& picture) const;
-  void append(const Image<Rgb>& picture);
-  void append(const Image<std::uint8_t>& picture);
+  void save(std::size_t number, const Image<Pixel>& picture) const {
+    if (wanted() && !video_) write_png(numbered_file(path_, number, ".png"), picture.view());
+  }
+  template <class Pixel>
+  void append(const Image<Pixel>& picture) {
+    if (video_) video_->write(picture.view());
+  }
 
   void finish();
 
  private:
   std::filesystem::path path_;
-  std::optional<detail::VideoWriter> video_;
+  std::optional<VideoWriter> video_;
 };
 
 }  // namespace saccade::cli

@@ -4,7 +4,7 @@
 
 #include "commands/still_commands.hpp"
 #include "commands/still_job.hpp"
-#include "draw/feature_pictures.hpp"
+#include "saccade/draw.hpp"
 #include "saccade/io.hpp"
 
 namespace saccade::cli {
@@ -52,15 +52,6 @@ void write_warped(const RegisterRequest& request, Registration& registration,
   write_png(request.warped, warped.view());
 }
 
-Image<Rgb> draw_alignment(const Image<std::uint8_t>& a, const Image<std::uint8_t>& b,
-                          const Alignment& alignment) {
-  std::vector<Correspondence<double>> matches;
-  for (const auto& [x1, y1, x2, y2] : alignment.matches()) {
-    matches.push_back({x1, y1, x2, y2});
-  }
-  return detail::draw_matches(a, b, matches, alignment.mask());
-}
-
 }  // namespace
 
 Report register_images(const Device& device, const RegisterRequest& request) {
@@ -87,7 +78,8 @@ Report register_images(const Device& device, const RegisterRequest& request) {
     write_warped(request, registration, alignment.homography(), b);
   }
   if (!request.picture.empty()) {
-    write_png(request.picture, draw_alignment(a, b, alignment).view());
+    write_png(request.picture,
+              draw_matches(a.view(), b.view(), alignment.matches(), alignment.mask()).view());
   }
   report_model({alignment.homography(), alignment.inliers(), alignment.matches().size(),
                 alignment.residual(), request.options.threshold},
@@ -96,17 +88,16 @@ Report register_images(const Device& device, const RegisterRequest& request) {
   return report;
 }
 
-Run define_register(CLI::App& command) {
+Run define_register(const Flags& flags) {
   const auto request = std::make_shared<RegisterRequest>();
   RegistrationOptions& options = request->options;
-  const Flags flags(command);
   flags.path("A", "", "A PNG, JPEG or TIFF", request->a);
   flags.path("B", "", "Another view of the same thing", request->b);
   flags.path("-o,--output", "PNG", "Write A warped onto B", request->warped);
   flags.path("--draw", "PNG", "Write a picture of the matches", request->picture);
   add_repeat_flag(flags, request->repeat);
-  flags.toggle("!--no-tilted-views", "Give up sooner, without trying tilted and shrunk views",
-               options.tilted_views);
+  flags.turn_off("--no-tilted-views", "Give up sooner, without trying tilted and shrunk views",
+                 options.tilted_views);
   const auto detector = std::make_shared<DetectorOptions>();
   detector->orb.max_features = detector->surf.max_features = options.max_features;
   add_feature_flags(flags, *detector);

@@ -3,26 +3,38 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "common/console.hpp"
-#include "io/text/text_table.hpp"
+#include "common/values.hpp"
 
 namespace saccade::cli {
 namespace {
 
 /// 517.3F would otherwise print as 517.2999877929688.
-double tidy(float value) { return detail::parse_number(fmt::format("{}", value)).value_or(0); }
+double tidy(float value) { return parse_numbers(fmt::format("{}", value)).front(); }
 
 std::array<double, 5> coefficients(const Distortion& lens) {
   return {tidy(lens.k1), tidy(lens.k2), tidy(lens.p1), tidy(lens.p2), tidy(lens.k3)};
+}
+
+/// The poses that are not finite, which is how a ground truth marks the frames that it lost.
+std::size_t count_lost(const Trajectory& truth) {
+  return std::ranges::count_if(truth, [](const StampedPose& pose) {
+    const auto& [rotation, translation] = pose.world_from_camera;
+    const auto is_finite = [](double value) { return std::isfinite(value); };
+    return !std::ranges::all_of(rotation, is_finite) ||
+           !std::ranges::all_of(translation, is_finite);
+  });
 }
 
 Json to_json(const Camera& camera) {
   Json json{{"fx", tidy(camera.fx)}, {"fy", tidy(camera.fy)}, {"cx", tidy(camera.cx)},
             {"cy", tidy(camera.cy)}, {"width", camera.width}, {"height", camera.height}};
   if (camera.distortion != Distortion{}) {
-    json["distortion"] = coefficients(camera.distortion);
+    json["distortion"] = Json::array(coefficients(camera.distortion));
   }
   return json;
 }
@@ -41,9 +53,9 @@ Json to_json(const ScanResult& result, const ScanRequest& request) {
             {"map_bytes", result.map_bytes},
             {"map_full", result.map_full},
             {"written", result.written},
-            {"vertices", result.vertices},
-            {"triangles", result.triangles},
-            {"frames_per_second", result.frames_per_second()},
+            {"vertices", result.mesh.vertices.size()},
+            {"triangles", result.mesh.triangles.size()},
+            {"frames_per_second", frames_per_second(result)},
             {"seconds",
              {{"start", result.seconds.start},
               {"frames", result.seconds.frames},
@@ -53,19 +65,19 @@ Json to_json(const ScanResult& result, const ScanRequest& request) {
                      {"registered", result.color->registered},
                      {"frames_without", result.color->frames_without}};
   }
-  if (result.error_against_truth) {
-    json["ate_rmse"] = result.error_against_truth->rmse;
-    json["ate_pairs"] = result.error_against_truth->pairs;
-    json["true_poses_skipped"] = result.true_poses_skipped;
+  if (result.ate) {
+    json["ate_rmse"] = result.ate->rmse;
+    json["ate_pairs"] = result.ate->pairs;
+    json["true_poses_skipped"] = count_lost(result.truth);
   }
-  if (request.slam.time_stages) {
+  if (request.options.slam.time_stages) {
     const StageTimes& times = result.stage_times;
     json["stage_milliseconds"] = {{"preprocess", times.preprocess},
                                   {"track", times.track},
                                   {"integrate", times.integrate},
                                   {"raycast", times.raycast}};
   }
-  json["warnings"] = result.warnings;
+  json["warnings"] = Json::array(result.warnings);
   return json;
 }
 
@@ -93,7 +105,7 @@ std::string to_text(const ScanResult& result, const ScanRequest& request, const 
   }
   add("device", fmt::format("{}: {}", to_string(device.backend()), device.name()));
   add("frames", fmt::format("{} of {} {}", result.tracked, result.frames,
-                            request.poses ? "fused" : "tracked") +
+                            request.options.poses ? "fused" : "tracked") +
                     count_if_any(result.under_constrained, "under-constrained") +
                     count_if_any(result.lost, "lost") + count_if_any(result.skipped, "skipped") +
                     count_if_any(result.relocalized, "relocalised"));
@@ -101,29 +113,24 @@ std::string to_text(const ScanResult& result, const ScanRequest& request, const 
     add("loops", fmt::format("{} closed", result.loops_closed));
   }
   add("time", fmt::format("{:.2f} ms a frame (median); {:.0f} frames a second, reading included",
-                          result.milliseconds, result.frames_per_second()));
-  if (request.slam.time_stages) {
+                          result.milliseconds, frames_per_second(result)));
+  if (request.options.slam.time_stages) {
     const StageTimes& times = result.stage_times;
     add("stages",
         fmt::format("preprocess {:.3f}, track {:.3f}, integrate {:.3f}, raycast {:.3f} ms",
                     times.preprocess, times.track, times.integrate, times.raycast));
   }
-  if (const auto& error = result.error_against_truth) {
+  if (const auto& error = result.ate) {
     add("ATE", fmt::format("{:.4f} m RMS over {} poses", error->rmse, error->pairs) +
-                   count_if_any(result.true_poses_skipped, "of the truth's skipped as not finite"));
+                   count_if_any(count_lost(result.truth), "of the truth's skipped as not finite"));
   }
   if (result.written) {
     add("map", fmt::format("{:.1f} MB{}; a mesh of {} vertices and {} triangles",
                            static_cast<double>(result.map_bytes) / kMegabyte,
-                           result.map_full ? " (full)" : "", result.vertices, result.triangles));
-    add("wrote", "trajectory.txt, mesh.ply and preview.png in " + request.output.string());
-    for (const std::filesystem::path& path : request.exports.wanted()) {
-      add("", path.string());
-    }
-    if (!request.saved_map.empty()) {
-      add("", request.saved_map.string());
-    }
-    for (const std::filesystem::path& path : request.extras.files()) {
+                           result.map_full ? " (full)" : "", result.mesh.vertices.size(),
+                           result.mesh.triangles.size()));
+    add("wrote", "trajectory.txt, mesh.ply and preview.png in " + request.options.output->string());
+    for (const std::filesystem::path& path : request.other_outputs()) {
       add("", path.string());
     }
   }
@@ -135,8 +142,7 @@ std::string to_text(const ScanResult& result, const ScanRequest& request, const 
 Report report_scan(const ScanResult& result, const ScanRequest& request, const Device& device) {
   return {.milliseconds = result.milliseconds,
           .json = to_json(result, request),
-          .text = result.frames > 0 ? to_text(result, request, device) : "",
-          .failure = result.failure};
+          .text = result.frames > 0 ? to_text(result, request, device) : ""};
 }
 
 }  // namespace saccade::cli

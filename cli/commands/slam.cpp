@@ -1,48 +1,35 @@
-// The flags of `saccade slam`. The run itself is in scan.cpp.
+// The flags of `saccade slam`. The run itself is in scan_request.cpp.
 #include <fmt/format.h>
 
-#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <cstdlib>
 #include <memory>
 #include <numeric>
 
 #include "commands/kfusion_flags.hpp"
-#include "commands/scan.hpp"
-#include "commands/scan_report.hpp"
+#include "commands/scan_request.hpp"
 #include "common/command.hpp"
+#include "common/files.hpp"
 #include "common/flags.hpp"
-#include "core/limits.hpp"
-#include "io/text/camera_file.hpp"
-#include "io/text/text_table.hpp"
-#include "platform/file.hpp"
+#include "common/process.hpp"
+#include "common/values.hpp"
+#include "saccade/io.hpp"
 
 namespace saccade::cli {
 namespace {
 
-/// A field that is not a number gives NaN.
-std::vector<float> parse_numbers(const std::string& text) {
-  std::vector<float> numbers;
-  for (const std::string_view field : detail::split_fields(text)) {
-    numbers.push_back(static_cast<float>(detail::parse_number(field).value_or(NAN)));
-  }
-  return numbers;
+std::vector<float> parse_floats(const std::string& text) {
+  const std::vector<double> numbers = parse_numbers(text);
+  return {numbers.begin(), numbers.end()};
 }
 
-detail::CameraFile parse_camera(const std::string& text) {
-  if (detail::is_file(text)) {
-    try {
-      return detail::read_camera_file(text);
-    } catch (const Error& error) {
-      throw CLI::ValidationError(error.what());
-    }
-  }
-  const std::vector<float> numbers = parse_numbers(text);
+CameraFile parse_camera(const std::string& text) {
+  if (is_file(text)) return read_camera(text);
+  const std::vector<float> numbers = parse_floats(text);
   if (numbers.size() != 4 || !std::isnormal(numbers[0]) || !std::isnormal(numbers[1]) ||
       !std::isfinite(numbers[2] + numbers[3])) {
-    throw CLI::ValidationError(
+    throw InvalidArgument(
         fmt::format("--camera is '{}'; give fx,fy,cx,cy in pixels, such as 525,525,319.5,239.5, "
                     "or a camera's file",
                     text));
@@ -51,10 +38,10 @@ detail::CameraFile parse_camera(const std::string& text) {
 }
 
 Distortion parse_distortion(const std::string& text) {
-  std::vector<float> k = parse_numbers(text);
+  std::vector<float> k = parse_floats(text);
   if (k.empty() || k.size() == 3 || k.size() > 5 ||
       !std::isfinite(std::reduce(k.begin(), k.end()))) {
-    throw CLI::ValidationError(fmt::format(
+    throw InvalidArgument(fmt::format(
         "--distortion is '{}'; give k1,k2,p1,p2,k3 as OpenCV does, or 0 for none", text));
   }
   k.resize(5);
@@ -62,22 +49,12 @@ Distortion parse_distortion(const std::string& text) {
 }
 
 void set_frame_size(const std::string& text, std::optional<Camera>& camera) {
-  std::string sides = detail::lower_case(text);
-  std::ranges::replace(sides, 'x', ' ');
-  const std::vector<float> size = parse_numbers(sides);
-  const auto fits = [](float side) {
-    return side >= 1 && side <= detail::kMaxDepthSide && side == std::floor(side);
-  };
-  if (size.size() != 2 || !std::ranges::all_of(size, fits)) {
-    throw CLI::ValidationError(
-        fmt::format("--frame-size is '{}'; give WIDTHxHEIGHT, such as 640x480, up to {} a side",
-                    text, detail::kMaxDepthSide));
-  }
+  const auto [width, height] = parse_frame_size("--frame-size", text);
   if (!camera) {
-    throw CLI::ValidationError("--frame-size needs --camera");
+    throw InvalidArgument("--frame-size needs --camera");
   }
-  camera->width = static_cast<int>(size[0]);
-  camera->height = static_cast<int>(size[1]);
+  camera->width = width;
+  camera->height = height;
 }
 
 /// As a Python slice, without negative numbers.
@@ -95,98 +72,97 @@ FrameRange parse_frames(const std::string& text) {
     ++colons;
   }
   if (next != end || colons == 0) {
-    throw CLI::ValidationError(fmt::format(
+    throw InvalidArgument(fmt::format(
         "--frames is '{}'; give FIRST:END or FIRST:END:STEP, such as 0:100 or ::2", text));
   }
   return range;
 }
 
-void add_flags(CLI::App& command, ScanRequest& request) {
+void add_flags(const Flags& flags, ScanRequest& request) {
+  ScanOptions& options = request.options;
   const SlamOptions defaults;
-  const Flags flags(command);
   const auto add_optional = [&](const std::string& name, const std::string& kind,
                                 const std::string& help, std::optional<float>& target) {
     flags.add_number(name, kind, help, [&target](float number) { target = number; });
+  };
+  const auto add_path = [&](const std::string& name, const std::string& kind,
+                            const std::string& help, std::optional<std::filesystem::path>& target) {
+    flags.add(name, kind, help, [&target](const std::string& text) { target = text; });
   };
 
   flags.path("SEQUENCE,--input-file", "",
              "A recording's folder, a SLAMBench .raw, a FIFO, or - for standard input",
              request.recording);
   // The help lists it under both names, and would call each required.
-  command.get_option("--input-file")->option_text("PATH");
-  flags.path("-o,--output", "DIR", "The folder for trajectory.txt, mesh.ply and preview.png",
-             request.output);
-  command.get_option("--output")->required();
-  // CLI11 stores flags in the order of their declaration, so the next three build on --camera.
+  flags.show_as("--input-file", "PATH");
+  add_path("-o,--output", "DIR", "The folder for trajectory.txt, mesh.ply and preview.png",
+           options.output);
+  flags.require("--output");
+  // --frame-size builds on --camera, so it is declared later.
   flags.add("--camera", "fx,fy,cx,cy",
             "In pixels, or a camera's file; by default what the layout implies",
             [&](const std::string& text) {
-              const detail::CameraFile given = parse_camera(text);
-              request.sequence.camera = given.camera;
-              request.sequence.depth_scale = given.depth_scale;
+              const CameraFile given = parse_camera(text);
+              options.sequence.camera = given.camera;
+              options.sequence.depth_scale = given.depth_scale;
             });
   flags.add("--distortion", "k1,k2,p1,p2,k3",
             "The lens, as OpenCV describes it; by default the camera file's, or none",
-            [&](const std::string& text) { request.sequence.distortion = parse_distortion(text); });
+            [&](const std::string& text) { options.sequence.distortion = parse_distortion(text); });
   flags.add("--frame-size", "WxH", "For a pipe of bare 16-bit pixels",
-            [&](const std::string& text) { set_frame_size(text, request.sequence.camera); });
+            [&](const std::string& text) { set_frame_size(text, options.sequence.camera); });
   add_optional("--depth-scale", "N", "Units in a metre; by default what the layout implies",
-               request.sequence.depth_scale);
+               options.sequence.depth_scale);
   add_optional("--min-depth", "M", fmt::format("Ignore nearer readings ({} m)", defaults.min_depth),
-               request.min_depth);
+               options.min_depth);
   add_optional("--max-depth", "M",
                fmt::format("Ignore farther readings ({} m)", defaults.max_depth),
-               request.max_depth);
+               options.max_depth);
   flags.add("--frames", "FIRST:END:STEP", "Counted from 0, without END; any part may be left empty",
-            [&](const std::string& text) { request.sequence.frames = parse_frames(text); });
-  flags.number("--voxel-size", "M", "A voxel's side, in metres", request.slam.voxel_size);
-  command
-      .add_option_function<int>(
-          "--memory-budget",
-          [&](int megabytes) { request.slam.memory_budget = kMegabyte * megabytes; },
-          fmt::format("The most that the map may take ({} MB)", defaults.memory_budget / kMegabyte))
-      ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""))
-      ->type_name("MB");
-  flags.add("--poses", "FILE",
-            "Fuse with these poses, and do not track: TUM rows, a .log or a recording",
-            [&](const std::string& text) { request.poses = text; });
-  flags.add("--truth", "FILE", "Score against these poses, not the recording's own",
-            [&](const std::string& text) { request.truth = text; });
+            [&](const std::string& text) { options.sequence.frames = parse_frames(text); });
+  flags.number("--voxel-size", "M", "A voxel's side, in metres", options.slam.voxel_size);
+  flags.add_c_integer(
+      "--memory-budget", "MB",
+      fmt::format("The most that the map may take ({} MB)", defaults.memory_budget / kMegabyte),
+      [&](int megabytes) { options.slam.memory_budget = kMegabyte * megabytes; }, 1);
+  add_path("--poses", "FILE",
+           "Fuse with these poses, and do not track: TUM rows, a .log or a recording",
+           options.poses);
+  add_path("--truth", "FILE", "Score against these poses, not the recording's own", options.truth);
   flags.path("--trajectory", "FILE", "Also write the poses here: Redwood's .log, or else TUM rows",
-             request.exports.trajectory);
+             request.trajectory);
   flags.path("--point-cloud", "PLY", "Also write the surface as points with normals",
-             request.exports.point_cloud);
+             request.point_cloud);
   flags.path("--plot", "PNG|SVG", "Also plot the trajectory, against the truth if there is one",
-             request.exports.plot);
+             request.plot);
   flags.toggle("--print-poses", "Print each frame's pose as soon as it is known",
                request.print_poses);
-  flags.toggle("--no-color", "Use depth alone: no colour, relocalisation or loop closure",
-               request.ignore_color);
-  flags.toggle("--unregistered-color", "The colour does not line up with depth: do not track by it",
-               request.color_is_unregistered);
-  command.add_flag_callback(
-      "--no-loop-closure", [&] { request.slam.close_loops = false; },
-      "Never correct the map and the poses");
-  flags.path("--load-map", "FILE", "Go on from a saved map, at its voxel size", request.loaded_map);
-  flags.path("--save-map", "FILE", "Also write the map, to go on from later", request.saved_map);
+  flags.turn_off("--no-color", "Use depth alone: no colour, relocalisation or loop closure",
+                 options.color);
+  flags.turn_off("--unregistered-color",
+                 "The colour does not line up with depth: do not track by it",
+                 options.color_is_registered);
+  flags.turn_off("--no-loop-closure", "Never correct the map and the poses",
+                 options.slam.close_loops);
+  add_path("--load-map", "FILE", "Go on from a saved map, at its voxel size", options.load_map);
+  add_path("--save-map", "FILE", "Also write the map, to go on from later", options.save_map);
   flags.toggle("--stage-times", "Report each stage's time, which slows a GPU",
-               request.slam.time_stages);
+               options.slam.time_stages);
 }
 
 }  // namespace
 
-Run define_slam(CLI::App& command) {
+Run define_slam(const Flags& flags) {
   const auto request = std::make_shared<ScanRequest>();
-  add_flags(command, *request);
-  // A scan uses one stream. Without CUDA's seven other queues, it starts and ends 0.1 s sooner.
-  command.callback([] { setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", /*replace=*/0); });
-  const auto settle_kfusion_flags = add_kfusion_flags(Flags(command), *request);
+  add_flags(flags, *request);
+  flags.when_chosen(ask_for_one_cuda_queue);
+  const auto settle_kfusion_flags = add_kfusion_flags(flags, *request);
   return [request, settle_kfusion_flags](const Device& device) {
     settle_kfusion_flags();
-    if (request->poses && !(request->loaded_map.empty() && request->saved_map.empty())) {
+    if (request->options.poses && (request->options.load_map || request->options.save_map)) {
       throw InvalidArgument("--poses does not track, so it has no map to load or save; drop one");
     }
-    return report_scan(scan(device, *request), *request, device);
+    return run_scan(device, *request);
   };
 }
 

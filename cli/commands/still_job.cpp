@@ -5,10 +5,8 @@
 
 #include <algorithm>
 
-#include "commands/scan_files.hpp"
 #include "common/console.hpp"
-#include "io/text/text_table.hpp"
-#include "platform/file.hpp"
+#include "common/files.hpp"
 
 namespace saccade::cli {
 namespace {
@@ -19,10 +17,6 @@ std::vector<std::filesystem::path> outputs_of(const StillFiles& files) {
   outputs.insert(outputs.begin(), files.others.begin(), files.others.end());
   std::erase(outputs, "");
   return outputs;
-}
-
-bool is_named_png(const std::filesystem::path& path) {
-  return detail::ends_with_in_any_case(path.string(), ".png");
 }
 
 }  // namespace
@@ -55,12 +49,12 @@ void add_repeat_flag(const Flags& flags, int& repeat) {
 
 void StillFiles::check() const {
   for (const std::filesystem::path& picture : pictures) {
-    if (!picture.empty() && !is_named_png(picture)) {
-      throw detail::file_error(picture, "pictures are written as PNG; end the name in .png");
+    if (!picture.empty() && !has_extension(picture, ".png")) {
+      throw bad_file(picture, "pictures are written as PNG; end the name in .png");
     }
   }
-  if (is_named_png(table)) {
-    throw detail::file_error(table, "-o writes CSV; for a picture, use --draw");
+  if (has_extension(table, ".png")) {
+    throw bad_file(table, "-o writes CSV; for a picture, use --draw");
   }
   check_outputs(outputs_of(*this), inputs);
 }
@@ -82,7 +76,7 @@ std::string time_line(const Device& device, double milliseconds, int repeat) {
 void report_model(const FoundModel& model, Report& report) {
   const std::array<double, 9>& h = model.homography;
   for (std::size_t i = 0; i < h.size(); i += 3) {
-    report.json["homography"].push_back({h[i], h[i + 1], h[i + 2]});
+    report.json["homography"].push_back(Json::array(std::span(h).subspan(i, 3)));
     report.text +=
         summary_line(i == 0 ? "homography" : "",
                      fmt::format("{:17.10g} {:17.10g} {:17.10g}", h[i], h[i + 1], h[i + 2]));
@@ -96,7 +90,7 @@ void report_model(const FoundModel& model, Report& report) {
 }
 
 void report_no_model(FitStatus status, FitReason reason, Report& report) {
-  report.json["homography"] = nullptr;
+  report.json["homography"] = Json();
   report.json["reason"] = to_string(reason);
   report.json["inliers"] = 0;
   report.failure = Failure{

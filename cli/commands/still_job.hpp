@@ -20,18 +20,6 @@ void add_fit_flags(const Flags& flags, MotionModel& model, float& threshold, std
 void add_estimator_flags(const Flags& flags, HomographyOptions& options);
 void add_repeat_flag(const Flags& flags, int& repeat);
 
-/// Runs `job` that many times, and returns the median in milliseconds.
-template <class Job>
-double median_time(int repeat, const Job& job) {
-  std::vector<double> times(repeat);
-  for (double& time : times) {
-    const Stopwatch stopwatch;
-    job();
-    time = stopwatch.milliseconds();
-  }
-  return median(times);
-}
-
 /// A subcommand's files. Empty paths are those that were not asked for.
 struct StillFiles {
   std::vector<std::filesystem::path> inputs;

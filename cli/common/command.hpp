@@ -3,25 +3,20 @@
 #pragma once
 
 #include <functional>
-#include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
 
 #include "common/failure.hpp"
+#include "common/flags.hpp"
+#include "common/json.hpp"
 #include "saccade/device.hpp"
-
-namespace CLI {
-class App;
-}
 
 namespace saccade::cli {
 
-using Json = nlohmann::ordered_json;
-
 /// What a subcommand found. main() prints one form or the other.
 struct Report {
-  double milliseconds = 0;     ///< The job's time, without files or start-up.
-  Json json = Json::object();  ///< main() adds "backend", "device", "milliseconds" and any "error".
+  double milliseconds = 0;  ///< The job's time, without files or start-up.
+  Json json;                ///< main() adds "backend", "device", "milliseconds" and any "error".
   std::string text;
   /// For a job that stopped early but still has something to show. Other failures are thrown.
   std::optional<Failure> failure;
@@ -30,16 +25,16 @@ struct Report {
 /// Runs a subcommand on the device that --backend, --device and --threads chose.
 using Run = std::function<Report(const Device&)>;
 
-/// Each adds its own flags to `command`, and returns what to call once they have been parsed.
-Run define_bench(CLI::App& command);
-Run define_demo(CLI::App& command);
-Run define_devices(CLI::App& command);
-Run define_features(CLI::App& command);
-Run define_flow(CLI::App& command);
-Run define_homography(CLI::App& command);
-Run define_match(CLI::App& command);
-Run define_needles(CLI::App& command);
-Run define_register(CLI::App& command);
-Run define_slam(CLI::App& command);
+/// Each adds its own flags, and returns what to call once they have been parsed.
+Run define_bench(const Flags& flags);
+Run define_demo(const Flags& flags);
+Run define_devices(const Flags& flags);
+Run define_features(const Flags& flags);
+Run define_flow(const Flags& flags);
+Run define_homography(const Flags& flags);
+Run define_match(const Flags& flags);
+Run define_needles(const Flags& flags);
+Run define_register(const Flags& flags);
+Run define_slam(const Flags& flags);
 
 }  // namespace saccade::cli

@@ -1,10 +1,11 @@
 #include "common/console.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <cstdio>
 
+#include "io/text/trajectory_file.hpp"
+#include "platform/system.hpp"
 #include "saccade/error.hpp"
 
 namespace saccade::cli {
@@ -14,7 +15,7 @@ constexpr std::size_t kBarWidth = 30;
 constexpr std::chrono::milliseconds kRedrawPeriod{100};
 
 bool on_terminal() {
-  static const bool terminal = isatty(STDERR_FILENO) != 0;
+  static const bool terminal = detail::is_terminal(stderr);
   return terminal;
 }
 
@@ -46,17 +47,15 @@ void print_error(std::string_view message) {
   replace_line("saccade: error: " + printable(message) + '\n');
 }
 
-void print_now(const std::string& text) {
-  if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
+void print_pose(const StampedPose& pose) {
+  if (std::fputs(detail::trajectory_row(pose).c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
     throw DeviceFailure("cannot write to standard output");
   }
 }
 
-ProgressBar::ProgressBar(std::size_t total_frames) : total_frames_(total_frames) {}
-
 ProgressBar::~ProgressBar() { replace_line(""); }
 
-void ProgressBar::update(std::size_t frames_done) {
+void ProgressBar::update(std::size_t frames_done, std::size_t total_frames) {
   const Clock::time_point now = Clock::now();
   if (!on_terminal() || now < next_draw_ || frames_done == 0) {
     return;
@@ -64,14 +63,14 @@ void ProgressBar::update(std::size_t frames_done) {
   next_draw_ = now + kRedrawPeriod;
   const double rate =
       static_cast<double>(frames_done) / std::chrono::duration<double>(now - start_).count();
-  if (frames_done > total_frames_) {
+  if (frames_done > total_frames) {
     replace_line(fmt::format("{} frames, {:.0f} a second", frames_done, rate));
     return;
   }
   replace_line(fmt::format("[{:<{}}] {}/{} frames, {:.0f} a second, {:.0f} s left",
-                           std::string(kBarWidth * frames_done / total_frames_, '#'), kBarWidth,
-                           frames_done, total_frames_, rate,
-                           static_cast<double>(total_frames_ - frames_done) / rate));
+                           std::string(kBarWidth * frames_done / total_frames, '#'), kBarWidth,
+                           frames_done, total_frames, rate,
+                           static_cast<double>(total_frames - frames_done) / rate));
 }
 
 }  // namespace saccade::cli

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "saccade/trajectory.hpp"
+
 namespace saccade::cli {
 
 /// Spells out control characters, so that a file's name cannot steer the terminal.
@@ -18,25 +20,25 @@ std::string summary_line(std::string_view label, std::string_view value);
 void print_warning(std::string_view message);
 void print_error(std::string_view message);
 
-/// Prints to stdout and flushes, for a program that is waiting for it. Throws DeviceFailure.
-void print_now(const std::string& text);
+/// Prints a row of TUM's format to stdout and flushes, for a program that is waiting for it. Throws
+/// DeviceFailure.
+void print_pose(const StampedPose& pose);
 
 /// Shows only on a terminal, and leaves nothing behind.
 class ProgressBar {
  public:
-  /// 0 frames means that the total is unknown. Past the total, only the count shows.
-  explicit ProgressBar(std::size_t total_frames);
+  ProgressBar() = default;
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar();
 
-  /// Cheap enough for every frame: it redraws ten times a second at most.
-  void update(std::size_t frames_done);
+  /// Cheap enough for every frame: it redraws ten times a second at most. A total of 0 is unknown,
+  /// and past the total only the count shows.
+  void update(std::size_t frames_done, std::size_t total_frames);
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  std::size_t total_frames_;
   Clock::time_point start_ = Clock::now();
   Clock::time_point next_draw_ = start_;
 };

@@ -1,38 +1,21 @@
 // Timing a job by the host's clock.
 #pragma once
 
-#include <algorithm>
-#include <chrono>
+#include <functional>
 #include <vector>
 
 namespace saccade::cli {
 
-class Stopwatch {
- public:
-  [[nodiscard]] double milliseconds() const {
-    return std::chrono::duration<double, std::milli>(Clock::now() - start_).count();
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
-};
+/// Milliseconds on a steady clock, of which only differences mean anything.
+double now_in_milliseconds();
 
 /// The lower of the middle two if the count is even, and 0 if there are none.
-template <class Number>
-Number median(std::vector<Number> values) {
-  if (values.empty()) {
-    return 0;
-  }
-  const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
-}
+double median(std::vector<double> values);
 
-/// By nearest rank, so it is a time that some run took. There must be at least one.
-inline double percentile_99(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[(99 * values.size() + 99) / 100 - 1];
-}
+/// Runs `job` once, and returns its milliseconds.
+double time_of(const std::function<void()>& job);
+
+/// Runs `job` that many times, and returns the median in milliseconds.
+double median_time(int repeat, const std::function<void()>& job);
 
 }  // namespace saccade::cli

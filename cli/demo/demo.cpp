@@ -1,20 +1,22 @@
 // `saccade demo`: every job on a generated room, with its errors against the truth, and pictures.
 #include <fmt/core.h>
 
-#include <CLI/CLI.hpp>
 #include <array>
 #include <cmath>
 #include <memory>
 
 #include "bench/slam.hpp"
 #include "commands/kfusion_extras.hpp"
-#include "commands/scan_files.hpp"
 #include "common/command.hpp"
 #include "common/console.hpp"
+#include "common/files.hpp"
 #include "common/optional_parts.hpp"
 #include "common/timing.hpp"
 #include "demo/stills.hpp"
+#include "platform/outputs.hpp"
+#include "saccade/draw.hpp"
 #include "saccade/io.hpp"
+#include "scan/scan_files.hpp"
 #include "scene/render.hpp"
 
 namespace saccade::cli {
@@ -24,13 +26,14 @@ Report show_slam(const Demo& demo) {
   const Device& device = demo.device;
   const std::filesystem::path& folder = demo.folder;
   constexpr std::size_t kFrames = 200;
-  prepare_scan_folder(folder);
+  detail::prepare_scan_folder(folder);
   const SlamInput input = generate_room(device, kFrames, true);
   Slam slam(device, input.camera);
   const SlamPass pass = run_slam(slam, input);
-  const Mesh mesh = write_scan(folder, pass.trajectory, slam.volume(), input.camera);
+  const Mesh mesh =
+      detail::write_scan(folder, pass.trajectory, slam.volume(), input.camera, device.threads());
   write_trajectory(folder / "groundtruth.txt", input.truth);
-  ScanExports{.plot = folder / "trajectory.png"}.write_plot(pass.trajectory, input.truth);
+  draw_trajectory(pass.trajectory, input.truth).write(folder / "trajectory.png");
   write_png(
       folder / "room.png",
       scene::render_color(input.surface, input.camera, input.truth[0].world_from_camera).view());
@@ -41,7 +44,7 @@ Report show_slam(const Demo& demo) {
                 .view());
 
   Report report{.milliseconds = median(pass.milliseconds), .json = score_slam(input, pass, mesh)};
-  const auto millimetres = [&](const char* key) { return 1000 * report.json.value(key, NAN); };
+  const auto millimetres = [&](const char* key) { return 1000 * report.json.at(key).number(); };
   report.text =
       summary_line("slam", fmt::format("{} of {} frames tracked, at {}x{} with a Kinect's noise",
                                        pass.trajectory.size(), kFrames, input.camera.width,
@@ -80,6 +83,7 @@ constexpr std::array kJobs{
 Report run_demo(const Device& device, const std::filesystem::path& folder) {
   Report demo{.text = summary_line(
                   "device", fmt::format("{}: {}", to_string(device.backend()), device.name()))};
+  make_output_folder(folder);
   const Demo inputs{device, folder, generate_pair(640, 480)};
   for (const Job& job : kJobs) {
     if (!job.is_built) {
@@ -99,15 +103,15 @@ Report run_demo(const Device& device, const std::filesystem::path& folder) {
 
 }  // namespace
 
-Run define_demo(CLI::App& command) {
-  const auto output = std::make_shared<std::optional<std::string>>();
-  command
-      .add_option("-o,--output", *output, "The folder for its files; by default a temporary one")
-      ->type_name("DIR");
+Run define_demo(const Flags& flags) {
+  const auto output = std::make_shared<std::filesystem::path>();
+  flags.add_if_not_empty("-o,--output", "DIR",
+                         "The folder for its files; by default a temporary one",
+                         [output](const std::string& text) { *output = text; });
   return [output](const Device& device) {
     // A first try of the command should leave nothing in the folder where it is typed.
-    return run_demo(
-        device, *output ? std::filesystem::path(**output) : make_temporary_folder("saccade-demo"));
+    return run_demo(device,
+                    output->empty() ? detail::make_temporary_folder("saccade-demo") : *output);
   };
 }
 

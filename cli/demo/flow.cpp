@@ -54,7 +54,7 @@ Report show_flow(const Demo& demo) {
       report, "flow",
       fmt::format(
           "{:.3f} px mean end-point error, in {:.1f} px of motion as the camera steps forward",
-          report.json["endpoint_error"].get<double>(), report.json["mean_magnitude"].get<double>()),
+          report.json.at("endpoint_error").number(), report.json.at("mean_magnitude").number()),
       "needles.png, flow.png, flow.flo, flow_truth.flo, flow_a.png, flow_b.png");
 }
 

@@ -5,8 +5,9 @@
 #include "common/console.hpp"
 #include "common/timing.hpp"
 #include "demo/stills.hpp"
-#include "draw/preview.hpp"
+#include "saccade/draw.hpp"
 #include "saccade/io.hpp"
+#include "saccade/map_file.hpp"
 
 namespace saccade::cli {
 
@@ -15,15 +16,13 @@ Report show_loop(const Demo& demo) {
   const auto scan = [&](Slam& slam, const char* picture) {
     const SlamPass pass = run_slam(slam, input);
     const Mesh mesh = slam.mesh();
-    std::vector<Pose> poses(pass.trajectory.size());
-    std::ranges::transform(pass.trajectory, poses.begin(), &StampedPose::world_from_camera);
     write_png(demo.folder / picture,
-              detail::draw_preview(mesh, poses, input.camera, demo.device.threads()).view());
+              draw_mesh(mesh, pass.trajectory, input.camera, demo.device.threads()).view());
     return Report{.milliseconds = median(pass.milliseconds), .json = score_slam(input, pass, {})};
   };
   constexpr float kVoxelSize = 0.04F;
   Slam open(demo.device, input.camera, {.voxel_size = kVoxelSize, .close_loops = false});
-  const double open_error = scan(open, "loop-open.png").json.value("ate_rmse", NAN);
+  const double open_error = scan(open, "loop-open.png").json.at("ate_rmse").number();
   Slam closed(demo.device, input.camera, {.voxel_size = kVoxelSize});
   Report report = scan(closed, "loop-closed.png");
   report.json["open_ate_rmse"] = open_error;
@@ -40,7 +39,7 @@ Report show_loop(const Demo& demo) {
                                        input.camera.height)) +
       summary_line("  ATE",
                    fmt::format("{:.1f} cm RMS, or {:.1f} with the loop left open",
-                               100 * report.json.value("ate_rmse", NAN), 100 * open_error)) +
+                               100 * report.json.at("ate_rmse").number(), 100 * open_error)) +
       summary_line("  map", found ? "a frame from halfway was found in the saved map"
                                   : "a frame from halfway was not found in the saved map") +
       summary_line("  files", "loop-closed.png, loop-open.png, hall.map");

@@ -16,12 +16,12 @@ std::string score_fit(const ImagePair& views, Report& report) {
   }
   Matrix3 estimate{};
   for (std::size_t i = 0; i < estimate.size(); ++i) {
-    estimate[i] = report.json["homography"][i / 3][i % 3];
+    estimate[i] = report.json.at("homography").items()[i / 3].items()[i % 3].number();
   }
   const double error = corner_error(estimate, views.b_from_a.value_or(Matrix3{}), views.a.view());
   report.json["corner_error"] = error;
   return fmt::format("{} inliers; the corners are {:.3f} px from the truth",
-                     report.json["inliers"].get<int>(), error);
+                     report.json.at("inliers").number(), error);
 }
 
 }  // namespace
@@ -43,7 +43,7 @@ Report show_features(const Demo& demo) {
                                                     .picture = demo.folder / "keypoints.png",
                                                     .repeat = kRepeat});
   return summarise(report, "features",
-                   fmt::format("{} ORB features, at {}x{}", report.json["count"].get<int>(),
+                   fmt::format("{} ORB features, at {}x{}", report.json.at("count").number(),
                                demo.views.a.width(), demo.views.a.height()),
                    "a.png, keypoints.png");
 }
@@ -54,7 +54,7 @@ Report show_surf(const Demo& demo) {
                                                     .detector = {.uses_surf = true},
                                                     .repeat = kRepeat});
   return summarise(report, "surf",
-                   fmt::format("{} SURF features of the same", report.json["count"].get<int>()),
+                   fmt::format("{} SURF features of the same", report.json.at("count").number()),
                    "surf.png");
 }
 
@@ -66,7 +66,7 @@ Report show_match(const Demo& demo) {
                                                    .repeat = kRepeat});
   return summarise(report, "match",
                    fmt::format("{} matches, after the camera turns and zooms",
-                               report.json["matches"].get<int>()),
+                               report.json.at("matches").number()),
                    "b.png, matches.csv, matches.png");
 }
 

@@ -1,4 +1,4 @@
-// Images, flow fields, meshes and trajectories in files.
+// Images, flow fields, features, matches, cameras, meshes and trajectories in files.
 //
 // Readers throw BadFile or LimitExceeded, naming the file. Writers work under a temporary name
 // and rename, so a failure leaves an earlier file whole; they throw BadFile for a path that cannot
@@ -7,9 +7,16 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
 
+#include "saccade/features.hpp"
 #include "saccade/flow.hpp"
 #include "saccade/geometry.hpp"
+#include "saccade/homography.hpp"
 #include "saccade/image.hpp"
 #include "saccade/trajectory.hpp"
 
@@ -26,6 +33,28 @@ Image<Rgb> read_color(const std::filesystem::path& path);
 
 /// As read_color(), with red, green and blue weighted exactly as cv::cvtColor does.
 Image<std::uint8_t> read_grey(const std::filesystem::path& path);
+
+/// A grey image with all the precision that its file had.
+using GreyImage = std::variant<Image<std::uint8_t>, Image<std::uint16_t>, Image<float>>;
+
+/// As read_grey(), but 16-bit and float samples keep their values. Use it for frames that will be
+/// compared by their brightness, as flow's are, since read_grey() scales each by its own maximum.
+GreyImage read_grey_full_depth(const std::filesystem::path& path);
+
+/// Views the image's pixels, as DenseFlow takes them.
+FrameView view_of(const GreyImage& image);
+
+struct MaskedImage {
+  Image<std::uint8_t> image;  ///< It is what read_grey() gives.
+  Image<std::uint8_t> mask;   ///< It is 255 where any sample of the mask's file is not 0, else 0.
+  /// It is empty, unless the sizes cannot tell which way round the mask was drawn.
+  std::string warning;
+};
+
+/// Reads an image, and a mask of the same size. If EXIF turns the image, and the mask fits it only
+/// as stored, the mask is turned with it.
+MaskedImage read_grey_with_mask(const std::filesystem::path& image,
+                                const std::filesystem::path& mask);
 
 /// Reads a 16-bit grey PNG, with its values as stored.
 Image<std::uint16_t> read_depth_png(const std::filesystem::path& path);
@@ -46,6 +75,32 @@ Image<FlowVector> read_flow(const std::filesystem::path& path);
 /// Writes KITTI's PNG if the name ends in ".png", and otherwise .flo. The field must be in host
 /// memory. KITTI's has steps of 1/64 pixel, and throws LimitExceeded from 512 pixels on.
 void write_flow(const std::filesystem::path& path, const FlowView& field);
+
+/// Writes a CSV row for each keypoint, with its descriptor's bytes in hex, or its floats with
+/// spaces between them. There must be a descriptor for each keypoint, in host memory.
+void write_features(const std::filesystem::path& path, std::span<const Keypoint> keypoints,
+                    const DescriptorView& descriptors);
+
+/// Matched points, as HomographyEstimator takes them.
+struct PointMatches {
+  std::vector<Correspondence<double>> points;  ///< Their coordinates are in pixels.
+  std::vector<float> distances;  ///< It is empty, or has each pair's descriptor distance.
+};
+
+/// Reads CSV rows of x1, y1, x2, y2 and any column headed "distance", as spreadsheets save them.
+PointMatches read_matches(const std::filesystem::path& path);
+
+/// Writes x1,y1,x2,y2,distance under a header, or no distances if the matches have none.
+void write_matches(const std::filesystem::path& path, const PointMatches& matches);
+
+struct CameraFile {
+  Camera camera;                     ///< Its width and height are 0 if the file does not give them.
+  std::optional<float> depth_scale;  ///< It counts depth units in a metre, if the file gives it.
+};
+
+/// Reads a camera's intrinsics and lens: from JSON as Open3D, OpenCV, RealSense and Replica write
+/// it if the name ends in ".json", and otherwise from a matrix as text.
+CameraFile read_camera(const std::filesystem::path& path);
 
 /// Writes a binary PLY with positions, normals and triangles.
 void write_ply(const std::filesystem::path& path, const Mesh& mesh);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "saccade/device.hpp"
+#include "saccade/draw.hpp"
 #include "saccade/error.hpp"
 #include "saccade/features.hpp"
 #include "saccade/flow.hpp"
@@ -14,9 +15,11 @@
 #include "saccade/matching.hpp"
 #include "saccade/needles.hpp"
 #include "saccade/registration.hpp"
+#include "saccade/scan.hpp"
 #include "saccade/sequence.hpp"
 #include "saccade/slam.hpp"
 #include "saccade/surface_map.hpp"
 #include "saccade/tracking.hpp"
 #include "saccade/trajectory.hpp"
+#include "saccade/video.hpp"
 #include "saccade/volume.hpp"

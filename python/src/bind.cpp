@@ -17,6 +17,7 @@ class Binding {
     if (!parameters().empty() && parameters().back().name == std::string_view("options")) {
       options_ = parameters().back().record;
     }
+    if (options_ != nullptr) list_keywords();
     if (kind == Kind::constructor) name_ = nb::str(scope.attr("__name__")).c_str();
   }
 
@@ -29,10 +30,8 @@ class Binding {
                           : parameter.optional ? " = None"
                                                : "");
     }
-    if (options_ != nullptr) {
-      for (const AnyField& field : options_->fields()) {
-        list += fmt::format(", {}: {} = ...", field.name, field.type(Role::argument));
-      }
+    for (const Keyword& keyword : keywords_) {
+      list += fmt::format(", {}: {} = ...", keyword.name, keyword.field->type(Role::argument));
     }
     return fmt::format("def {}({}) -> {}", name, list, function_.returns);
   }
@@ -55,14 +54,37 @@ class Binding {
   }
 
  private:
+  /// A field of the options, or of a record that is their field `parent`.
+  struct Keyword {
+    const char* name;
+    const AnyField* field;
+    const AnyField* parent;
+  };
+
+  /// Of two things with one name, a parameter comes before a field, and that before a nested one.
+  void list_keywords() {
+    const auto add = [&](const AnyField& field, const AnyField* parent) {
+      const auto has_its_name = [&](const auto& item) {
+        return item.name == std::string_view(field.name);
+      };
+      if (std::ranges::none_of(parameters(), has_its_name) &&
+          std::ranges::none_of(keywords_, has_its_name)) {
+        keywords_.push_back({field.name, &field, parent});
+      }
+    };
+    for (const AnyField& field : options_->fields()) add(field, nullptr);
+    for (const AnyField& parent : options_->fields()) {
+      if (parent.record == nullptr) continue;
+      for (const AnyField& field : parent.record->fields()) add(field, &parent);
+    }
+  }
+
   [[nodiscard]] const std::vector<Parameter>& parameters() const { return function_.parameters; }
 
   [[noreturn]] void refuse(std::string_view fault) const {
     std::string names;
     for (const Parameter& parameter : parameters()) names += fmt::format(", {}", parameter.name);
-    if (options_ != nullptr) {
-      for (const AnyField& field : options_->fields()) names += fmt::format(", {}=", field.name);
-    }
+    for (const Keyword& keyword : keywords_) names += fmt::format(", {}=", keyword.name);
     raise(PyExc_TypeError, fmt::format("{}() {}; it takes {}", name_, fault,
                                        names.empty() ? "none" : names.substr(2)));
   }
@@ -82,7 +104,7 @@ class Binding {
       if (index < count) {
         if (given[index].object.is_valid()) refuse(fmt::format("got {} twice", name));
         given[index].object = value;
-      } else if (options_ != nullptr && std::ranges::any_of(options_->fields(), is_named)) {
+      } else if (std::ranges::any_of(keywords_, is_named)) {
         if (!changes.is_valid()) changes = nb::dict();
         changes[key] = value;
       } else {
@@ -105,7 +127,15 @@ class Binding {
     nb::object options =
         given.is_valid() && !given.is_none() ? nb::borrow(given) : options_->python_class()();
     if (!changes.is_valid() || !options_->is_instance(options)) return options;
-    return nb::module_::import_("dataclasses").attr("replace")(options, **changes);
+    const nb::object replace = nb::module_::import_("dataclasses").attr("replace");
+    const auto own = nb::borrow<nb::dict>(changes);
+    for (const auto& [name, field, parent] : keywords_) {
+      if (parent == nullptr || !own.contains(name)) continue;
+      nb::dict nested;
+      nested[name] = own.attr("pop")(name);
+      own[parent->key] = replace(own.attr("get")(parent->key, options.attr(parent->key)), **nested);
+    }
+    return replace(options, **own);
   }
 
   nb::handle scope_;
@@ -113,6 +143,7 @@ class Binding {
   std::string name_;
   Function function_;
   const RecordType* options_ = nullptr;
+  std::vector<Keyword> keywords_;
 };
 
 }  // namespace

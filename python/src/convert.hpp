@@ -351,6 +351,14 @@ struct Convert<Pose> : ConvertArray<Matrix4> {
   }
 };
 
+/// A record of two arrays, which files.cpp defines.
+template <>
+struct Convert<Trajectory> {
+  static std::string type(Role role);
+  static Trajectory load(const Given& given, Call& call);
+  static nb::object store(const Trajectory& trajectory, nb::handle owner);
+};
+
 /// The Python class of an object such as Orb.
 template <class T>
 inline nb::handle class_of;

@@ -1,4 +1,4 @@
-// saccade/io.hpp, trajectory.hpp and sequence.hpp.
+// saccade/io.hpp, video.hpp, trajectory.hpp and sequence.hpp.
 #include <cmath>
 #include <utility>
 
@@ -16,31 +16,48 @@ struct TrajectoryArrays {
   std::vector<Matrix4> world_from_camera;
 };
 
+/// What a Features holds in Python, where it may be a copy or a pickle.
+struct FeatureArrays {
+  std::span<const Keypoint> keypoints;
+  ImageOf<std::uint8_t, float> descriptors;
+};
+
 }  // namespace
 
-template <>
-struct Convert<Trajectory> {
-  static std::string type(Role role) { return Convert<TrajectoryArrays>::type(role); }
-  static Trajectory load(const Given& given, Call& call) {
-    const auto [timestamps, poses] = Convert<TrajectoryArrays>::load(given, call);
-    if (timestamps.size() != poses.size()) {
-      throw InvalidArgument(std::string(given.name) + " has " + std::to_string(timestamps.size()) +
-                            " timestamps and " + std::to_string(poses.size()) +
-                            " poses; give one for each");
-    }
-    Trajectory trajectory;
-    for (std::size_t index = 0; index < poses.size(); ++index) {
-      trajectory.push_back({timestamps[index], to_pose(poses[index], "a pose")});
-    }
-    return trajectory;
+std::string Convert<Trajectory>::type(Role role) { return Convert<TrajectoryArrays>::type(role); }
+
+Trajectory Convert<Trajectory>::load(const Given& given, Call& call) {
+  const auto [timestamps, poses] = Convert<TrajectoryArrays>::load(given, call);
+  if (timestamps.size() != poses.size()) {
+    throw InvalidArgument(std::string(given.name) + " has " + std::to_string(timestamps.size()) +
+                          " timestamps and " + std::to_string(poses.size()) +
+                          " poses; give one for each");
   }
-  static nb::object store(const Trajectory& trajectory, nb::handle /*owner*/) {
-    TrajectoryArrays arrays;
-    for (const auto& [timestamp, pose] : trajectory) {
-      arrays.timestamps.push_back(timestamp);
-      arrays.world_from_camera.push_back(to_matrix(pose));
-    }
-    return give(std::move(arrays));
+  Trajectory trajectory;
+  for (std::size_t index = 0; index < poses.size(); ++index) {
+    trajectory.push_back({timestamps[index], to_pose(poses[index], "a pose")});
+  }
+  return trajectory;
+}
+
+nb::object Convert<Trajectory>::store(const Trajectory& trajectory, nb::handle /*owner*/) {
+  TrajectoryArrays arrays;
+  for (const auto& [timestamp, pose] : trajectory) {
+    arrays.timestamps.push_back(timestamp);
+    arrays.world_from_camera.push_back(to_matrix(pose));
+  }
+  return give(std::move(arrays));
+}
+
+template <>
+struct Convert<FeatureArrays> {
+  static std::string type(Role /*role*/) { return "Features"; }
+  static FeatureArrays load(const Given& given, Call& call) {
+    if (!record_of<Features>->is_instance(given.object)) given.refuse("a saccade.Features");
+    FeatureArrays features;
+    load_attribute(features.keypoints, given, "keypoints", call);
+    load_attribute(features.descriptors, given, "descriptors", call);
+    return features;
   }
 };
 
@@ -116,6 +133,18 @@ void define_images_and_meshes(nb::module_& module) {
                   "Reads a PNG, JPEG or TIFF as red, green and blue, turned as its EXIF says.");
   define_function(module, "read_grey", {"path"}, read_grey,
                   "As read_color, with the colours weighted as OpenCV does.");
+  define_function(
+      module, "read_grey_full_depth", {"path"}, read_grey_full_depth,
+      "As read_grey, but uint16 and float32 samples keep their values. Use it for flow, "
+      "since read_grey scales each frame by its own maximum.");
+  define_record<MaskedImage>(
+      module, "MaskedImage", "An image, and a mask that is turned to fit it.",
+      {{"image", &MaskedImage::image, "It is what read_grey gives."},
+       {"mask", &MaskedImage::mask, "It is 255 where the mask's file is not 0, and 0 elsewhere."},
+       {"warning", &MaskedImage::warning,
+        "It is empty, unless the mask's orientation is in doubt."}});
+  define_function(module, "read_grey_with_mask", {"image", "mask"}, read_grey_with_mask,
+                  "Reads an image and a mask of the same size, which follows the image's EXIF.");
   define_function(module, "read_depth_png", {"path"}, read_depth_png,
                   "Reads a 16-bit grey PNG, with its values as stored.");
   const auto png = [](const Path& path, ImageOf<std::uint8_t, std::uint16_t, Rgb> image) {
@@ -129,11 +158,64 @@ void define_images_and_meshes(nb::module_& module) {
   define_function(module, "write_ply", {"path", "shape"}, +ply, "Writes a binary PLY.");
 }
 
-/// Lets Ctrl-C and the interpreter's exit end the wait for a silent pipe.
-bool stop_waiting() {
-  const nb::gil_scoped_acquire acquire;
-  if (PyErr_CheckSignals() != 0) throw nb::python_error();
-  return is_exiting();
+void define_tables(nb::module_& module) {
+  define_record<CameraFile>(
+      module, "CameraFile", "What a camera's file says.",
+      {{"camera", &CameraFile::camera,
+        "Its width and height are 0 if the file does not give them."},
+       {"depth_scale", &CameraFile::depth_scale, "It counts depth units in a metre, or is None."}});
+  define_function(
+      module, "read_camera", {"path"}, read_camera,
+      "Reads JSON as Open3D, OpenCV, RealSense and Replica write it, or a matrix as text.");
+  define_record<PointMatches>(
+      module, "PointMatches", "Matched points. len() counts them.",
+      {{"points", &PointMatches::points, "It has rows of x1, y1, x2, y2, in pixels."},
+       {"distances", &PointMatches::distances,
+        "It is empty, or has each pair's descriptor distance."}},
+      "Counted");
+  define_function(module, "read_matches", {"path"}, read_matches,
+                  "Reads CSV rows of x1, y1, x2, y2, and any column headed 'distance'.");
+  define_function(module, "write_matches", {"path", "matches"}, write_matches,
+                  "Writes x1,y1,x2,y2,distance under a header, or no distances if there are none.");
+  const auto features = [](const Path& path, const FeatureArrays& arrays) {
+    const Metric metric = arrays.descriptors.index() == 1 ? Metric::l2 : Metric::hamming;
+    const auto write = [&](const auto& rows) {
+      write_features(path, arrays.keypoints,
+                     {rows.data, rows.height, rows.width, metric, rows.stride_bytes, rows.memory});
+    };
+    std::visit(write, arrays.descriptors);
+  };
+  define_function(module, "write_features", {"path", "features"}, +features,
+                  "Writes a CSV row for each keypoint, with its descriptor.");
+}
+
+void define_videos(nb::module_& module) {
+  Class<VideoReader>(module, "VideoReader",
+                     "Reads a video through ffmpeg, or a folder of frames. Call read_color or "
+                     "read_grey until it returns None.")
+      .init<Path>({"path"})
+      .method("read_color", {}, &VideoReader::read_color, "The next frame, as red, green and blue.")
+      .method("read_grey", {}, &VideoReader::read_grey,
+              "The next frame in grey: uint8 from a video, and at its full depth from a folder.")
+      .property("frames_per_second", &VideoReader::frames_per_second,
+                "The mean rate, or 30 if there is none.")
+      .property("expected_frames", &VideoReader::expected_frames, "The count in the header, or 0.");
+
+  struct Writer : VideoWriter {
+    Writer(const Path& path, int width, int height, std::optional<double> rate)
+        : VideoWriter(rate ? VideoWriter(path, width, height, *rate)
+                           : VideoWriter(path, width, height)) {}
+  };
+  const auto write = [](Writer& writer, ImageOf<std::uint8_t, Rgb> frame) {
+    std::visit([&](const auto& view) { writer.write(view); }, frame);
+  };
+  Class<Writer>(
+      module, "VideoWriter",
+      "Writes a video through ffmpeg, by default at 30 frames a second. Call write for each "
+      "frame and then finish, without which nothing is left behind.")
+      .init<Path, int, int, std::optional<double>>({"path", "width", "height", "frames_per_second"})
+      .method("write", {"frame"}, write, "Takes uint8 grey, or red, green and blue.")
+      .method("finish", {}, &VideoWriter::finish, "Completes the file, and gives it its name.");
 }
 
 /// One pass over a Sequence.
@@ -219,7 +301,7 @@ void define_sequences(nb::module_& module) {
       .property("depth_scale", &Sequence::depth_scale, "Stored units in a metre.")
       .property("warnings", &Sequence::warnings, "Sentences about what is doubtful.");
   const auto open = [](const Path& path, Options options) {
-    options.stop_waiting = stop_waiting;
+    options.stop_waiting = should_stop;
     return std::make_shared<Sequence>(open_sequence(path, options));
   };
   define_function(module, "open_sequence", {"path", "options"}, +open,
@@ -231,6 +313,8 @@ void define_sequences(nb::module_& module) {
 
 void define_files(nb::module_& module) {
   define_images_and_meshes(module);
+  define_tables(module);
+  define_videos(module);
   define_trajectories(module);
   define_sequences(module);
 }

@@ -51,7 +51,7 @@ DeviceOptions usable_here(DeviceOptions options) {
     }
     options.backend = Backend::cpu;
   }
-  if (!claim(threads_started_in) && options.threads >= 0) options.threads = 1;
+  options.threads = usable_threads(options.threads);
   return options;
 }
 
@@ -65,7 +65,13 @@ void watch_process() {
   nb::module_::import_("atexit").attr("register")(nb::cpp_function(wait_for_visits));
 }
 
-bool is_exiting() { return exiting; }
+int usable_threads(int wanted) { return !claim(threads_started_in) && wanted >= 0 ? 1 : wanted; }
+
+bool should_stop() {
+  const nb::gil_scoped_acquire acquire;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  return exiting;
+}
 
 Visit::Visit() {
   if (exiting && !runs_the_exit) {

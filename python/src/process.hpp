@@ -15,8 +15,12 @@ namespace saccade::python {
 /// Installs the handlers for fork and exit.
 void watch_process();
 
-/// Whether the interpreter has begun to exit. It needs no GIL.
-bool is_exiting();
+/// `wanted`, but 1 in the fork of a process that has used a thread pool, where none works.
+int usable_threads(int wanted);
+
+/// A callback for long work without the GIL. It throws on Ctrl-C, and is true once the interpreter
+/// has begun to exit.
+bool should_stop();
 
 /// Marks a stay in C++, for which the interpreter's exit waits: Python ends a daemon thread by
 /// unwinding it, which C++ frames do not survive. Once the exit has begun, other threads get

@@ -17,6 +17,11 @@ enum class Fetch {
   device_view,
 };
 
+class RecordType;
+
+template <class T>
+inline const RecordType* record_of = nullptr;
+
 struct AnyField {
   const char* name = nullptr;
   const char* doc = nullptr;
@@ -25,6 +30,7 @@ struct AnyField {
   std::function<nb::object(const void* record, nb::handle owner)> store;
   std::function<void(void* record, const Given&, Call&)> load;  ///< Set for plain data members.
   nb::handle key;                                               ///< The name, interned.
+  const RecordType* record = nullptr;  ///< Set if the field is itself a record.
 };
 
 /// `get` is a data member, a member function or a function of the record.
@@ -36,9 +42,10 @@ struct Field : AnyField {
     using Result = std::invoke_result_t<Get, const Record&>;
     using T = std::remove_cvref_t<Result>;
     type = Convert<T>::type;
-    store = [=](const void* record, nb::handle owner) {
+    record = record_of<T>;
+    store = [=](const void* source, nb::handle owner) {
       const auto read = [&]() -> Result {
-        return std::invoke(get, *static_cast<const Record*>(record));
+        return std::invoke(get, *static_cast<const Record*>(source));
       };
       if constexpr (std::is_reference_v<Result>) {
         return Convert<T>::store(read(), owner);
@@ -50,8 +57,8 @@ struct Field : AnyField {
       }
     };
     if constexpr (std::is_member_object_pointer_v<Get> && requires { Convert<T>::load; }) {
-      load = [get](void* record, const Given& given, Call& call) {
-        static_cast<Record*>(record)->*get = Convert<T>::load(given, call);
+      load = [get](void* source, const Given& given, Call& call) {
+        static_cast<Record*>(source)->*get = Convert<T>::load(given, call);
       };
     }
   }
@@ -82,9 +89,6 @@ class RecordType {
   bool has_source_ = false;
   nb::handle class_;
 };
-
-template <class T>
-inline const RecordType* record_of = nullptr;
 
 template <class T>
 void define_record(nb::module_& module, const char* name, const char* doc,

@@ -186,6 +186,7 @@ void check_image(const ImageView<Pixel>& image, std::string_view name, Backend b
 
 template void check_image(const ImageView<std::uint8_t>&, std::string_view, Backend);
 template void check_image(const ImageView<std::uint16_t>&, std::string_view, Backend);
+template void check_image(const ImageView<Rgb>&, std::string_view, Backend);
 template void check_image(const ImageView<float>&, std::string_view, Backend);
 template void check_image(const ImageView<FlowVector>&, std::string_view, Backend);
 

@@ -22,7 +22,7 @@ void check_depth(const DepthView& depth, const Camera& camera, Backend backend);
 void check_color(const ColorView& color, Backend backend);
 
 void check_image_size(int width, int height, std::string_view name);
-/// For 8-bit, 16-bit and float pixels, and flow vectors.
+/// For 8-bit, 16-bit, float and colour pixels, and flow vectors.
 template <class Pixel>
 void check_image(const ImageView<Pixel>& image, std::string_view name, Backend backend);
 /// `masks` is empty or has a view for each image, which may be an empty one.

@@ -1,2 +1,2 @@
-target_sources(saccade_io PRIVATE canvas.cpp feature_pictures.cpp figure.cpp flow_pictures.cpp
+target_sources(saccade_io PRIVATE canvas.cpp drawing.cpp feature_pictures.cpp flow_pictures.cpp
                                   lettering.cpp preview.cpp svg.cpp trajectory_plot.cpp viewpoint.cpp)

@@ -1,12 +1,18 @@
-#include "draw/feature_pictures.hpp"
+// Pictures of keypoints and of matches.
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 
+#include "core/checks.hpp"
 #include "draw/canvas.hpp"
+#include "imgproc/views.hpp"
+#include "saccade/draw.hpp"
+#include "saccade/error.hpp"
 
-namespace saccade::detail {
+namespace saccade {
+namespace detail {
 namespace {
 
 constexpr int kLongestShownSide = 4096;
@@ -14,13 +20,15 @@ constexpr int kLongestShownSide = 4096;
 /// Where an image lies in a picture.
 class Panel {
  public:
-  Panel(const Image<std::uint8_t>& image, int left)
+  Panel(const GreyView& image, int left)
       : image_(image),
         left_(left),
-        shrink_((std::max({image.width(), image.height(), 1}) - 1) / kLongestShownSide + 1) {}
+        shrink_((std::max({image.width, image.height, 1}) - 1) / kLongestShownSide + 1) {
+    check_image(image, "image", Backend::cpu);
+  }
 
-  [[nodiscard]] int right() const { return left_ + (image_.width() + shrink_ - 1) / shrink_; }
-  [[nodiscard]] int height() const { return (image_.height() + shrink_ - 1) / shrink_; }
+  [[nodiscard]] int right() const { return left_ + (image_.width + shrink_ - 1) / shrink_; }
+  [[nodiscard]] int height() const { return (image_.height + shrink_ - 1) / shrink_; }
   [[nodiscard]] Spot place(double x, double y) const {
     return {left_ + (x + 0.5) / shrink_ - 0.5, (y + 0.5) / shrink_ - 0.5};
   }
@@ -45,20 +53,18 @@ class Panel {
     double sum = 0;
     for (int y = row * shrink_; y < (row + 1) * shrink_; ++y) {
       for (int x = column * shrink_; x < (column + 1) * shrink_; ++x) {
-        sum += image_(std::min(x, image_.width() - 1), std::min(y, image_.height() - 1));
+        sum += row_of(image_, std::min(y, image_.height - 1))[std::min(x, image_.width - 1)];
       }
     }
     return sum / (shrink_ * shrink_);
   }
 
-  const Image<std::uint8_t>& image_;
+  GreyView image_;
   int left_;
   int shrink_;
 };
 
-}  // namespace
-
-Image<Rgb> draw_keypoints(const Image<std::uint8_t>& image, std::span<const Keypoint> keypoints) {
+Image<Rgb> picture_of_keypoints(const GreyView& image, std::span<const Keypoint> keypoints) {
   // Whole patches would hide the image and each other.
   constexpr double kRadiusOverSize = 1.0 / 7;
   const Panel panel(image, 0);
@@ -76,9 +82,15 @@ Image<Rgb> draw_keypoints(const Image<std::uint8_t>& image, std::span<const Keyp
   return picture;
 }
 
-Image<Rgb> draw_matches(const Image<std::uint8_t>& a, const Image<std::uint8_t>& b,
-                        std::span<const Correspondence<double>> matches,
-                        std::span<const std::uint8_t> mask) {
+template <class Real>
+Image<Rgb> picture_of_matches(const GreyView& a, const GreyView& b,
+                              std::span<const Correspondence<Real>> matches,
+                              std::span<const std::uint8_t> mask) {
+  if (!mask.empty() && mask.size() != matches.size()) {
+    throw InvalidArgument(
+        fmt::format("there are {} matches, and the mask has {} values; give one each",
+                    matches.size(), mask.size()));
+  }
   constexpr int kGap = 8;
   const Panel first(a, 0);
   const Panel second(b, first.right() + kGap);
@@ -91,11 +103,14 @@ Image<Rgb> draw_matches(const Image<std::uint8_t>& a, const Image<std::uint8_t>&
   const double opacity = std::clamp(100.0 / static_cast<double>(matches.size() + 1), 0.1, 0.8);
   for (const bool dots : {false, true}) {
     for (std::size_t i = 0; i < matches.size(); ++i) {
-      const Spot from = first.place(matches[i].x1, matches[i].y1);
-      const Spot to = second.place(matches[i].x2, matches[i].y2);
+      const Correspondence<double> match{matches[i].x1, matches[i].y1, matches[i].x2,
+                                         matches[i].y2};
+      if (!std::isfinite(match.x1 + match.y1)) continue;
+      const Spot from = first.place(match.x1, match.y1);
+      const Spot to = second.place(match.x2, match.y2);
       const bool kept = mask.empty() || mask[i] != 0;
-      const Rgb color = kept ? hue(0.4 * matches[i].x1 / a.width() + matches[i].y1 / a.height())
-                             : Rgb{200, 200, 200};
+      const Rgb color =
+          kept ? hue(0.4 * match.x1 / a.width + match.y1 / a.height) : Rgb{200, 200, 200};
       if (!dots) {
         draw_line(picture, from, to, {color, stroke, kept ? opacity : opacity / 2});
       } else if (kept) {
@@ -107,4 +122,24 @@ Image<Rgb> draw_matches(const Image<std::uint8_t>& a, const Image<std::uint8_t>&
   return picture;
 }
 
-}  // namespace saccade::detail
+}  // namespace
+}  // namespace detail
+
+Image<Rgb> draw_keypoints(const ImageView<std::uint8_t>& image,
+                          std::span<const Keypoint> keypoints) {
+  return detail::picture_of_keypoints(image, keypoints);
+}
+
+Image<Rgb> draw_matches(const ImageView<std::uint8_t>& a, const ImageView<std::uint8_t>& b,
+                        std::span<const Correspondence<double>> matches,
+                        std::span<const std::uint8_t> mask) {
+  return detail::picture_of_matches(a, b, matches, mask);
+}
+
+Image<Rgb> draw_matches(const ImageView<std::uint8_t>& a, const ImageView<std::uint8_t>& b,
+                        std::span<const Correspondence<float>> matches,
+                        std::span<const std::uint8_t> mask) {
+  return detail::picture_of_matches(a, b, matches, mask);
+}
+
+}  // namespace saccade

@@ -1,5 +1,4 @@
-#include "draw/flow_pictures.hpp"
-
+// Pictures of a flow field, at its own size.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,10 +6,15 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/checks.hpp"
+#include "draw/drawing.hpp"
 #include "draw/lettering.hpp"
 #include "flow/needles/kernels/needle_maths.h"
+#include "imgproc/views.hpp"
+#include "saccade/error.hpp"
 
-namespace saccade::detail {
+namespace saccade {
+namespace detail {
 namespace {
 
 constexpr Rgb kBlack{0, 0, 0};
@@ -46,8 +50,8 @@ Rgb lightened(const Vec3& hue) {
   return {channel(hue.x), channel(hue.y), channel(hue.z)};
 }
 
-void add_key(Figure& figure, double cell_size, float max_flow) {
-  const Image<Rgb>& picture = figure.background;
+void add_key(Drawing& drawing, double cell_size, float max_flow) {
+  const Image<Rgb>& picture = drawing.background;
   const double text_height = std::max(10.0, std::min(picture.width(), picture.height()) / 60.0);
   const std::string text =
       max_flow < 100 ? fmt::format("{:.3g} px", max_flow) : fmt::format("{:.0f} px", max_flow);
@@ -60,10 +64,10 @@ void add_key(Figure& figure, double cell_size, float max_flow) {
     return;
   }
   const double middle = (top + bottom) / 2;
-  figure.shapes.emplace_back(
+  drawing.shapes.emplace_back(
       Polygon{{{-0.5, top}, {right, top}, {right, bottom}, {-0.5, bottom}}, kBlack, 0.9});
-  figure.shapes.emplace_back(arrow({pad, middle}, {length, 0}, cell_size, kWhite));
-  figure.shapes.emplace_back(
+  drawing.shapes.emplace_back(arrow({pad, middle}, {length, 0}, cell_size, kWhite));
+  drawing.shapes.emplace_back(
       Label{{2 * pad + length, middle + text_height / 2}, text, text_height, kWhite});
 }
 
@@ -85,11 +89,59 @@ std::vector<std::array<int, 3>> wheel_hues() {
   return hues;
 }
 
-}  // namespace
+/// Calls `convert` on each pixel, row by row.
+template <class Pixel, class Convert>
+auto map_pixels(const ImageView<Pixel>& view, const Convert& convert) {
+  Image<decltype(convert(Pixel{}))> result(view.width, view.height);
+  for (int y = 0; y < view.height; ++y) {
+    std::transform(row_of(view, y), row_of(view, y) + view.width, &result(0, y), convert);
+  }
+  return result;
+}
 
-Figure draw_needles(const Needles& needles, float max_flow, const Image<std::uint8_t>& frame) {
-  Figure figure{Image<Rgb>(frame.width(), frame.height())};
-  std::ranges::transform(frame, figure.background.begin(), [](int grey) {
+/// A deeper frame's finite values are stretched from black to white.
+template <class Pixel>
+Image<std::uint8_t> to_8_bits(const ImageView<Pixel>& frame) {
+  check_image(frame, "frame", Backend::cpu);
+  if constexpr (std::is_same_v<Pixel, std::uint8_t>) {
+    return map_pixels(frame, [](std::uint8_t grey) { return grey; });
+  }
+  double darkest = INFINITY;
+  double brightest = -INFINITY;
+  for (int y = 0; y < frame.height; ++y) {
+    for (const double value : std::span(row_of(frame, y), frame.width)) {
+      if (std::isfinite(value)) {
+        darkest = std::min(darkest, value);
+        brightest = std::max(brightest, value);
+      }
+    }
+  }
+  return map_pixels(frame, [&](double value) -> std::uint8_t {
+    const double share = (value - darkest) / (brightest - darkest);
+    return std::isfinite(share) ? std::lround(255 * share) : 0;
+  });
+}
+
+void check_max_flow(float max_flow) {
+  if (!(max_flow >= 0 && std::isfinite(max_flow))) {
+    throw InvalidArgument(
+        fmt::format("max_flow is {}; give pixels, or 0 for the fastest", max_flow));
+  }
+}
+
+float fastest_flow(const FlowView& field) {
+  float fastest = 0;
+  for (int y = 0; y < field.height; ++y) {
+    for (const FlowVector flow : std::span(row_of(field, y), field.width)) {
+      if (is_known(flow)) fastest = std::max(fastest, std::sqrt(flow.u * flow.u + flow.v * flow.v));
+    }
+  }
+  return fastest;
+}
+
+Drawing needle_drawing(const Needles& needles, float max_flow, const Image<std::uint8_t>& frame) {
+  Drawing drawing{Image<Rgb>(frame.width(), frame.height())};
+  std::ranges::transform(frame, drawing.background.begin(), [](int grey) {
     // White falls to 60%, so that arrows stand out, and shadows keep their detail.
     const auto dimmed = static_cast<std::uint8_t>(grey - grey * grey / 640);
     return Rgb{dimmed, dimmed, dimmed};
@@ -105,21 +157,20 @@ Figure draw_needles(const Needles& needles, float max_flow, const Image<std::uin
         const double speed = std::hypot(u, v);
         const double scale =
             speed > 0 ? kNeedleLengthInCells * side / std::max<double>(speed, max_flow) : 0;
-        figure.shapes.emplace_back(
+        drawing.shapes.emplace_back(
             arrow({(column + 0.5) * side - 0.5, (row + 0.5) * side - 0.5}, {scale * u, scale * v},
                   side, speed > 0 ? lightened(colors[kNeedleVertices * cell]) : kWhite));
       }
     }
   }
-  add_key(figure, side, max_flow);
-  return figure;
+  add_key(drawing, side, max_flow);
+  return drawing;
 }
 
-Image<Rgb> draw_color_wheel(const Image<FlowVector>& field, float max_flow) {
+Image<Rgb> color_wheel_picture(const FlowView& field, float max_flow) {
   const std::vector<std::array<int, 3>> hues = wheel_hues();
   const int last = static_cast<int>(hues.size()) - 1;
-  Image<Rgb> picture(field.width(), field.height());
-  std::ranges::transform(field, picture.begin(), [&](FlowVector flow) {
+  return map_pixels(field, [&](FlowVector flow) {
     if (!is_known(flow)) {
       return kBlack;
     }
@@ -135,7 +186,31 @@ Image<Rgb> draw_color_wheel(const Image<FlowVector>& field, float max_flow) {
     };
     return Rgb{channel(0), channel(1), channel(2)};
   });
-  return picture;
 }
 
-}  // namespace saccade::detail
+}  // namespace
+}  // namespace detail
+
+Image<Rgb> draw_flow(const FlowView& field, float max_flow) {
+  detail::check_image(field, "field", Backend::cpu);
+  detail::check_max_flow(max_flow);
+  return detail::color_wheel_picture(field, max_flow > 0 ? max_flow : detail::fastest_flow(field));
+}
+
+Figure draw_needles(const Needles& needles, const FrameView& frame, float max_flow) {
+  detail::check_max_flow(max_flow);
+  const Image<std::uint8_t> grey =
+      std::visit([](const auto& view) { return detail::to_8_bits(view); }, frame);
+  const int side = needles.cell_size();
+  if (side < 1 || grey.width() / side != needles.columns() ||
+      grey.height() / side != needles.rows()) {
+    throw InvalidArgument(
+        fmt::format("the frame is {}x{}, but the needle map has {}x{} cells of {} pixels; give the "
+                    "field's frame",
+                    grey.width(), grey.height(), needles.columns(), needles.rows(), side));
+  }
+  return detail::Drawing::publish(
+      detail::needle_drawing(needles, max_flow > 0 ? max_flow : needles.max_flow(), grey));
+}
+
+}  // namespace saccade

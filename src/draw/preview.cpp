@@ -1,14 +1,20 @@
-#include "draw/preview.hpp"
+// A picture of a mesh and of the path that scanned it, by a software rasteriser with a z-buffer.
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 
+#include "core/checks.hpp"
+#include "core/rigid.hpp"
 #include "core/vec3.hpp"
 #include "draw/viewpoint.hpp"
 #include "runtime/cpu/thread_pool.hpp"
+#include "saccade/draw.hpp"
+#include "saccade/error.hpp"
 
-namespace saccade::detail {
+namespace saccade {
+namespace detail {
 namespace {
 
 using namespace vec3;
@@ -24,10 +30,10 @@ constexpr Rgb kCameraColor{64, 190, 255};
 
 struct Canvas {
   Image<Rgb> color;
-  Image<float> nearness;  ///< Inverse depth, which is linear across a triangle; 0 where empty.
+  Image<float> inverse_depth;  ///< It is linear across a triangle, and 0 where empty.
 };
 
-/// The position on the canvas, with the nearness as z; that is 0 if the point cannot be drawn.
+/// The position on the canvas, with the inverse depth as z; that is 0 if the point cannot be drawn.
 Vec3 project(const Viewpoint& view, const Vec3& point) {
   const Vec3 seen = view.camera_from_world * point;
   if (!std::isfinite(length(seen)) || seen.z < 0.1F * view.radius) {
@@ -124,9 +130,10 @@ void draw_triangle(const Corner& i, const Corner& j, const Corner& k, int top, i
       const Vec3 p{static_cast<float>(x), static_cast<float>(y), 0};
       const Vec3 weights =
           Vec3{doubled_area(p, b, c), doubled_area(p, c, a), doubled_area(p, a, b)} * (1 / area);
-      const float nearness = dot(weights, {a.z, b.z, c.z});
-      if (std::min({weights.x, weights.y, weights.z}) >= 0 && nearness > canvas.nearness(x, y)) {
-        canvas.nearness(x, y) = nearness;
+      const float inverse_depth = dot(weights, {a.z, b.z, c.z});
+      if (std::min({weights.x, weights.y, weights.z}) >= 0 &&
+          inverse_depth > canvas.inverse_depth(x, y)) {
+        canvas.inverse_depth(x, y) = inverse_depth;
         canvas.color(x, y) =
             to_color(to_vector(i.color) * weights.x + to_vector(j.color) * weights.y +
                      to_vector(k.color) * weights.z);
@@ -136,7 +143,7 @@ void draw_triangle(const Corner& i, const Corner& j, const Corner& k, int top, i
 }
 
 /// Each band takes the triangles in the mesh's order, so the threads do not change the picture.
-void draw_mesh(ThreadPool& pool, const Mesh& mesh, const Viewpoint& view, Canvas& canvas) {
+void rasterize_mesh(ThreadPool& pool, const Mesh& mesh, const Viewpoint& view, Canvas& canvas) {
   const Lights lights(view);
   std::vector<Corner> corners(mesh.vertices.size());
   for_each_index(pool, corners.size(), [&](std::size_t i) {
@@ -162,23 +169,24 @@ void draw_mesh(ThreadPool& pool, const Mesh& mesh, const Viewpoint& view, Canvas
   });
 }
 
-/// Darkens what lies behind its surroundings, as ambient light does, so that a thing stands out
-/// from a wall that is parallel to it. Opposite neighbours cancel on a plane at any slant.
-void shade_hollows(const Viewpoint& view, int top, int end, Canvas& canvas) {
+/// Screen-space ambient occlusion: it darkens what lies behind its surroundings, so that a thing
+/// stands out from a wall that is parallel to it. Opposite neighbours cancel on a plane at any
+/// slant.
+void add_ambient_occlusion(const Viewpoint& view, int top, int end, Canvas& canvas) {
   constexpr std::array<std::array<int, 2>, 8> kOffsets{
       {{2, 1}, {-2, 4}, {6, -3}, {4, 8}, {11, 5}, {-7, 13}, {18, -5}, {5, 22}}};
   constexpr float kDarkest = 0.6F;
   const float full_depth = 0.02F * view.radius;
-  const Image<float>& nearness = canvas.nearness;
+  const Image<float>& inverse_depth = canvas.inverse_depth;
   for (int y = top; y < end; ++y) {
-    for (int x = 0; x < nearness.width(); ++x) {
-      const float centre = nearness(x, y);
+    for (int x = 0; x < inverse_depth.width(); ++x) {
+      const float centre = inverse_depth(x, y);
       if (centre == 0) {
         continue;
       }
       const auto at = [&](int dx, int dy) {
-        return nearness(std::clamp(x + dx, 0, nearness.width() - 1),
-                        std::clamp(y + dy, 0, nearness.height() - 1));
+        return inverse_depth(std::clamp(x + dx, 0, inverse_depth.width() - 1),
+                             std::clamp(y + dy, 0, inverse_depth.height() - 1));
       };
       const float scale = 1 / (centre * centre * full_depth);
       float hidden = 0;
@@ -244,7 +252,20 @@ void average_samples(const Image<Rgb>& samples, int top, int end, Image<Rgb>& pi
   }
 }
 
-}  // namespace
+void check_mesh(const Mesh& mesh) {
+  const std::size_t count = mesh.vertices.size();
+  if (mesh.normals.size() != count || (!mesh.colors.empty() && mesh.colors.size() != count)) {
+    throw InvalidArgument(
+        fmt::format("the mesh has {} vertices, {} normals and {} colours; give one for each vertex",
+                    count, mesh.normals.size(), mesh.colors.size()));
+  }
+  for (const auto& triangle : mesh.triangles) {
+    if (const std::uint32_t last = std::ranges::max(triangle); last >= count) {
+      throw InvalidArgument(
+          fmt::format("a triangle names vertex {}, but the mesh has only {}", last, count));
+    }
+  }
+}
 
 Image<Rgb> draw_preview(const Mesh& mesh, const std::vector<Pose>& trajectory,
                         const Camera& scanner, int threads) {
@@ -253,9 +274,9 @@ Image<Rgb> draw_preview(const Mesh& mesh, const std::vector<Pose>& trajectory,
   Canvas canvas{{view.camera.width, view.camera.height, kBackground},
                 {view.camera.width, view.camera.height}};
   ThreadPool pool(threads);
-  draw_mesh(pool, mesh, view, canvas);
+  rasterize_mesh(pool, mesh, view, canvas);
   for_each_band(pool, view.camera.height,
-                [&](int top, int end) { shade_hollows(view, top, end, canvas); });
+                [&](int top, int end) { add_ambient_occlusion(view, top, end, canvas); });
   if (!trajectory.empty()) {
     draw_path(trajectory, view, canvas);
   }
@@ -265,4 +286,19 @@ Image<Rgb> draw_preview(const Mesh& mesh, const std::vector<Pose>& trajectory,
   return picture;
 }
 
-}  // namespace saccade::detail
+}  // namespace
+}  // namespace detail
+
+Image<Rgb> draw_mesh(const Mesh& mesh, const Trajectory& trajectory, const Camera& camera,
+                     int threads) {
+  constexpr int kMostThreads = 1024;
+  detail::check_range("threads", threads, 0, kMostThreads);
+  detail::check_mesh(mesh);
+  std::vector<Pose> poses;
+  for (const auto& [timestamp, pose] : trajectory) {
+    if (detail::is_finite(pose)) poses.push_back(pose);
+  }
+  return detail::draw_preview(mesh, poses, camera, threads);
+}
+
+}  // namespace saccade

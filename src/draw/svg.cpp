@@ -4,7 +4,7 @@
 #include <cmath>
 #include <string_view>
 
-#include "draw/figure.hpp"
+#include "draw/drawing.hpp"
 #include "draw/lettering.hpp"
 #include "io/images/png.hpp"
 
@@ -87,15 +87,15 @@ std::string element(const Image<Rgb>& image) {
 
 }  // namespace
 
-std::string to_svg(const Figure& figure) {
+std::string to_svg(const Drawing& drawing) {
   // The view starts at -0.5, since pixels' centres are at integers.
   std::string text = fmt::format(
       R"(<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" )"
       R"(width="{0}" height="{1}" viewBox="-0.5 -0.5 {0} {1}" font-family="sans-serif" )"
       R"(stroke-linejoin="round" stroke-linecap="round" paint-order="stroke">)"
       "\n{2}\n",
-      figure.background.width(), figure.background.height(), element(figure.background));
-  for (const auto& shape : figure.shapes) {
+      drawing.background.width(), drawing.background.height(), element(drawing.background));
+  for (const auto& shape : drawing.shapes) {
     text += std::visit([](const auto& each) { return element(each); }, shape) + '\n';
   }
   return text + "</svg>\n";

@@ -1,5 +1,4 @@
-#include "draw/trajectory_plot.hpp"
-
+// A camera's path beside the true one.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,9 +9,12 @@
 
 #include "core/association.hpp"
 #include "core/rigid.hpp"
+#include "draw/drawing.hpp"
 #include "draw/lettering.hpp"
+#include "saccade/error.hpp"
 
-namespace saccade::detail {
+namespace saccade {
+namespace detail {
 namespace {
 
 constexpr int kWidth = 1000;
@@ -53,12 +55,12 @@ double round_step(double least) {
 }
 
 /// `share` of the text lies left of the point.
-void write(Figure& figure, Spot at, double share, const std::string& text) {
-  figure.shapes.emplace_back(
+void write(Drawing& drawing, Spot at, double share, const std::string& text) {
+  drawing.shapes.emplace_back(
       Label{{at.x - share * text_width(text, kTextHeight), at.y}, text, kTextHeight, kInk});
 }
 
-/// A pair of axes across the figure, with y up.
+/// A pair of axes across the drawing, with y up.
 struct Chart {
   double top = 0;
   double bottom = 0;
@@ -70,25 +72,25 @@ struct Chart {
             bottom - (value.y - y.low) / y.length() * (bottom - top)};
   }
 
-  void draw(Figure& figure, std::vector<Spot> values, const Pen& pen) const {
+  void draw(Drawing& drawing, std::vector<Spot> values, const Pen& pen) const {
     for (Spot& value : values) {
       value = place(value);
     }
-    figure.shapes.emplace_back(Polyline{std::move(values), pen});
+    drawing.shapes.emplace_back(Polyline{std::move(values), pen});
   }
 
-  void draw_axes(Figure& figure, const std::string& x_title, const std::string& y_title) const {
+  void draw_axes(Drawing& drawing, const std::string& x_title, const std::string& y_title) const {
     for_each_tick(x, kRight - kLeft, [&](double value, const std::string& text) {
-      draw(figure, {{value, y.low}, {value, y.high}}, kGridPen);
-      write(figure, {place({value, 0}).x, bottom + 20}, 0.5, text);
+      draw(drawing, {{value, y.low}, {value, y.high}}, kGridPen);
+      write(drawing, {place({value, 0}).x, bottom + 20}, 0.5, text);
     });
     for_each_tick(y, bottom - top, [&](double value, const std::string& text) {
-      draw(figure, {{x.low, value}, {x.high, value}}, kGridPen);
-      write(figure, {kLeft - 8, place({0, value}).y + kTextHeight / 2}, 1, text);
+      draw(drawing, {{x.low, value}, {x.high, value}}, kGridPen);
+      write(drawing, {kLeft - 8, place({0, value}).y + kTextHeight / 2}, 1, text);
     });
-    draw(figure, {{x.low, y.high}, {x.low, y.low}, {x.high, y.low}}, {kInk});
-    write(figure, {(kLeft + kRight) / 2, bottom + 42}, 0.5, x_title);
-    write(figure, {kLeft - 40, top - 14}, 0, y_title);
+    draw(drawing, {{x.low, y.high}, {x.low, y.low}, {x.high, y.low}}, {kInk});
+    write(drawing, {(kLeft + kRight) / 2, bottom + 42}, 0.5, x_title);
+    write(drawing, {kLeft - 40, top - 14}, 0, y_title);
   }
 
   template <class Visit>
@@ -111,7 +113,7 @@ struct Sample {
 };
 
 /// Draws the paths at one scale across and up.
-void draw_paths(Figure& figure, const std::vector<Position>& estimate,
+void draw_paths(Drawing& drawing, const std::vector<Position>& estimate,
                 const std::vector<Sample>& samples, Chart chart) {
   std::array<Range, 3> ranges;
   for (int axis = 0; axis < 3; ++axis) {
@@ -132,26 +134,26 @@ void draw_paths(Figure& figure, const std::vector<Position>& estimate,
                       ranges[up].length() / (chart.bottom - chart.top), kLeastMetresAPixel});
   chart.x = ranges[across].with_length(metres_a_pixel * (kRight - kLeft));
   chart.y = ranges[up].with_length(metres_a_pixel * (chart.bottom - chart.top));
-  chart.draw_axes(figure, fmt::format("{} (m)", "xyz"[across]), fmt::format("{} (m)", "xyz"[up]));
+  chart.draw_axes(drawing, fmt::format("{} (m)", "xyz"[across]), fmt::format("{} (m)", "xyz"[up]));
 
   const auto flat = [&](const Position& position) { return Spot{position[across], position[up]}; };
   std::vector<Spot> points;
   for (const Sample& sample : samples) {
     points.push_back(flat(sample.truth));
-    chart.draw(figure, {points.back(), flat(sample.estimate)}, {kErrorPen.color, 1, 0.35});
+    chart.draw(drawing, {points.back(), flat(sample.estimate)}, {kErrorPen.color, 1, 0.35});
   }
-  chart.draw(figure, points, kTruthPen);
+  chart.draw(drawing, points, kTruthPen);
   points.resize(estimate.size());
   std::ranges::transform(estimate, points.begin(), flat);
-  chart.draw(figure, points, kEstimatePen);
+  chart.draw(drawing, points, kEstimatePen);
 
   const auto [x, y] = chart.place(points.front());
-  figure.shapes.emplace_back(
+  drawing.shapes.emplace_back(
       Polygon{{{x - 6, y}, {x, y - 6}, {x + 6, y}, {x, y + 6}}, kInk, 1, {kPaper, 1.5}});
-  write(figure, {x + 10, y - 8}, 0, "start");
+  write(drawing, {x + 10, y - 8}, 0, "start");
 }
 
-void draw_errors(Figure& figure, const std::vector<Sample>& samples, Chart chart) {
+void draw_errors(Drawing& drawing, const std::vector<Sample>& samples, Chart chart) {
   chart.x = {0, 1e-3};
   chart.y = {0, 0.01};
   std::vector<Spot> points;
@@ -162,13 +164,11 @@ void draw_errors(Figure& figure, const std::vector<Sample>& samples, Chart chart
   }
   const bool has_clock =
       std::ranges::any_of(points, [](Spot point) { return point.x != std::floor(point.x); });
-  chart.draw_axes(figure, has_clock ? "seconds" : "frames", "error (mm)");
-  chart.draw(figure, points, kErrorPen);
+  chart.draw_axes(drawing, has_clock ? "seconds" : "frames", "error (mm)");
+  chart.draw(drawing, points, kErrorPen);
 }
 
-}  // namespace
-
-Figure plot_trajectory(const Trajectory& estimate, const Trajectory& truth) {
+Drawing plot_trajectory(const Trajectory& estimate, const Trajectory& truth) {
   const std::optional<TrajectoryError> error = absolute_trajectory_error(estimate, truth);
   const std::vector<std::optional<Pose>> true_poses = poses_at(truth, timestamps_of(estimate));
   std::vector<Position> positions;
@@ -182,12 +182,12 @@ Figure plot_trajectory(const Trajectory& estimate, const Trajectory& truth) {
     }
   }
 
-  Figure figure{Image<Rgb>(kWidth, error ? 1000 : 740, kPaper)};
-  draw_paths(figure, positions, samples, {.top = 80, .bottom = 670});
+  Drawing drawing{Image<Rgb>(kWidth, error ? 1000 : 740, kPaper)};
+  draw_paths(drawing, positions, samples, {.top = 80, .bottom = 670});
   double key_left = kLeft;
   const auto add_key = [&](const Pen& pen, const std::string& text) {
-    figure.shapes.emplace_back(Polyline{{{key_left, 28}, {key_left + 28, 28}}, pen});
-    write(figure, {key_left + 36, 28 + kTextHeight / 2}, 0, text);
+    drawing.shapes.emplace_back(Polyline{{{key_left, 28}, {key_left + 28, 28}}, pen});
+    write(drawing, {key_left + 36, 28 + kTextHeight / 2}, 0, text);
     key_left += 70 + text_width(text, kTextHeight);
   };
   add_key(kEstimatePen, "estimate");
@@ -195,9 +195,20 @@ Figure plot_trajectory(const Trajectory& estimate, const Trajectory& truth) {
     add_key(kTruthPen, "truth");
     add_key(kErrorPen,
             fmt::format("error: {:.1f} mm RMS over {} poses", 1000 * error->rmse, error->pairs));
-    draw_errors(figure, samples, {.top = 760, .bottom = 940});
+    draw_errors(drawing, samples, {.top = 760, .bottom = 940});
   }
-  return figure;
+  return drawing;
 }
 
-}  // namespace saccade::detail
+}  // namespace
+}  // namespace detail
+
+Figure draw_trajectory(const Trajectory& estimate, const Trajectory& truth) {
+  Trajectory finite = estimate;
+  std::erase_if(finite,
+                [](const StampedPose& pose) { return !detail::is_finite(pose.world_from_camera); });
+  if (finite.empty()) throw InvalidArgument("the estimate has no finite pose to draw");
+  return detail::Drawing::publish(detail::plot_trajectory(finite, truth));
+}
+
+}  // namespace saccade

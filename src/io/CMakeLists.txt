@@ -1,7 +1,6 @@
 add_library(
   saccade_io
   images/flow_file.cpp
-  images/grey_frame.cpp
   images/jpeg.cpp
   images/png.cpp
   images/png_depth_rows.cpp
@@ -31,10 +30,12 @@ add_library(
   text/matrix_files.cpp
   text/text_table.cpp
   text/trajectory_file.cpp
-  video/frame_source.cpp
-  video/video.cpp)
+  video/ffmpeg.cpp
+  video/video_reader.cpp
+  video/video_writer.cpp)
 add_library(saccade::io ALIAS saccade_io)
 saccade_configure_library(saccade_io)
+saccade_precompile_headers(saccade_io <future>)
 target_link_libraries(
   saccade_io
   PUBLIC saccade_core
@@ -44,3 +45,8 @@ target_link_libraries(
 if(SACCADE_FUSION)
   target_sources(saccade_io PRIVATE maps/map_file.cpp)
 endif()
+
+# These run once for a recording or a video, and take half as long again to compile at -O3.
+get_target_property(sources saccade_io SOURCES)
+list(FILTER sources INCLUDE REGEX "layouts/|camera_file|_recording|sequence|frame_queue|ffmpeg")
+set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

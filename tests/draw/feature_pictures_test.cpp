@@ -1,5 +1,3 @@
-#include "draw/feature_pictures.hpp"
-
 #include <gtest/gtest.h>
 
 #include <array>
@@ -7,6 +5,7 @@
 #include <numbers>
 
 #include "draw/canvas.hpp"
+#include "saccade/draw.hpp"
 
 namespace saccade::detail {
 namespace {
@@ -56,7 +55,7 @@ TEST(Canvas, OnlyWhatIsInsideAndFiniteIsDrawn) {
 
 TEST(FeaturePictures, AKeypointsRadiusPointsAlongItsAngle) {
   const std::array keypoints{Keypoint{.x = 20, .y = 20, .size = 70, .angle = 90}};
-  const Image<Rgb> picture = draw_keypoints(Image<std::uint8_t>(40, 40, 100), keypoints);
+  const Image<Rgb> picture = draw_keypoints(Image<std::uint8_t>(40, 40, 100).view(), keypoints);
   EXPECT_FALSE(is_grey(picture(20, 25)));
   EXPECT_TRUE(is_grey(picture(20, 15)));
   EXPECT_FALSE(is_grey(picture(10, 20)));
@@ -65,8 +64,8 @@ TEST(FeaturePictures, AKeypointsRadiusPointsAlongItsAngle) {
 TEST(FeaturePictures, MatchesJoinTheirPointsInImagesOfAnySize) {
   const std::array<Correspondence<double>, 2> matches{{{10, 5, 8000, 40}, {10, 15, 20, 80}}};
   const std::array<std::uint8_t, 2> mask{1, 0};
-  const Image<Rgb> picture =
-      draw_matches(Image<std::uint8_t>(30, 20), Image<std::uint8_t>(8192, 100), matches, mask);
+  const Image<Rgb> picture = draw_matches(Image<std::uint8_t>(30, 20).view(),
+                                          Image<std::uint8_t>(8192, 100).view(), matches, mask);
   ASSERT_EQ(picture.width(), 30 + 8 + 4096);
   ASSERT_EQ(picture.height(), 50);
   EXPECT_FALSE(is_grey(picture(10, 5)));

@@ -1,30 +1,30 @@
-#include "draw/flow_pictures.hpp"
-
 #include <gtest/gtest.h>
 
 #include <set>
 
+#include "draw/drawing.hpp"
+
 namespace saccade::test {
 namespace {
 
-using detail::Figure;
+using detail::Drawing;
 
-Figure needles_of(const Image<FlowVector>& field, float max_flow) {
+Drawing needles_of(const Image<FlowVector>& field, float max_flow) {
   const Needles needles = NeedleMap(Device({.backend = Backend::cpu})).compute(field.view());
-  return detail::draw_needles(needles, max_flow,
-                              Image<std::uint8_t>(field.width(), field.height(), 100));
+  return Drawing::of(draw_needles(
+      needles, Image<std::uint8_t>(field.width(), field.height(), 100).view(), max_flow));
 }
 
 TEST(NeedlePicture, ArrowsRunFromTheCentreAlongTheFlowAndTheKeyGivesTheScale) {
-  const Figure figure = needles_of(Image<FlowVector>(160, 96, {3, -4}), 10);
-  ASSERT_EQ(figure.shapes.size(), 10 * 6 + 3);
+  const Drawing drawing = needles_of(Image<FlowVector>(160, 96, {3, -4}), 10);
+  ASSERT_EQ(drawing.shapes.size(), 10 * 6 + 3);
   // Half the full length of 14, from the centre of the second cell.
-  const detail::Spot tip = std::get<detail::Polygon>(figure.shapes[1]).corners[3];
+  const detail::Spot tip = std::get<detail::Polygon>(drawing.shapes[1]).corners[3];
   EXPECT_NEAR(tip.x, 23.5 + 7 * 0.6, 1e-6);
   EXPECT_NEAR(tip.y, 7.5 - 7 * 0.8, 1e-6);
-  EXPECT_EQ(std::get<detail::Label>(figure.shapes.back()).text, "10 px");
+  EXPECT_EQ(std::get<detail::Label>(drawing.shapes.back()).text, "10 px");
 
-  const Image<Rgb> picture = render(figure);
+  const Image<Rgb> picture = render(drawing);
   EXPECT_EQ(picture(16, 15), (Rgb{85, 85, 85}));
   EXPECT_GT(picture(25, 5).g, 200);
   std::set<int> shades;
@@ -46,10 +46,10 @@ TEST(ColorWheel, HasMiddleburysColours) {
       {{-2, 0}, {0, 209, 255}},  {{0, 2}, {255, 229, 0}},  {{0, -2}, {88, 0, 255}},
       {{5, 0}, {191, 0, 0}},     {kUnknownFlow, {0, 0, 0}}};
   for (const auto& [flow, color] : cases) {
-    EXPECT_EQ(detail::draw_color_wheel(Image<FlowVector>(1, 1, flow), 2)(0, 0), color)
+    EXPECT_EQ(draw_flow(Image<FlowVector>(1, 1, flow).view(), 2)(0, 0), color)
         << flow.u << ", " << flow.v;
   }
-  EXPECT_EQ(detail::draw_color_wheel(Image<FlowVector>(1, 1), 0)(0, 0), cases[0].second);
+  EXPECT_EQ(draw_flow(Image<FlowVector>(1, 1).view(), 0)(0, 0), cases[0].second);
 }
 
 }  // namespace

@@ -1,5 +1,3 @@
-#include "draw/preview.hpp"
-
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -8,6 +6,7 @@
 
 #include "core/vec3.hpp"
 #include "draw/viewpoint.hpp"
+#include "saccade/draw.hpp"
 
 namespace saccade::detail {
 namespace {
@@ -42,12 +41,12 @@ double drawn_share(const Image<Rgb>& picture) {
 }
 
 TEST(Preview, OfNothingIsBlankAndOfOnePoseShowsTheCamera) {
-  EXPECT_EQ(drawn_share(draw_preview({}, {})), 0);
-  EXPECT_GT(drawn_share(draw_preview({}, {Pose{}})), 0);
+  EXPECT_EQ(drawn_share(draw_mesh({}, {})), 0);
+  EXPECT_GT(drawn_share(draw_mesh({}, {StampedPose{}})), 0);
 }
 
 TEST(Preview, FillsThePictureWithAWallThatHasNoCracks) {
-  const Image<Rgb> picture = draw_preview(wall_ahead(), {});
+  const Image<Rgb> picture = draw_mesh(wall_ahead(), {});
   EXPECT_GT(drawn_share(picture), 0.4);
   const Rgb middle = picture(picture.width() / 2, picture.height() / 2);
   for (int y = picture.height() / 3; y < 2 * picture.height() / 3; ++y) {
@@ -61,8 +60,8 @@ TEST(Preview, LeavesOutFacesThatLookAwayInAMirroredViewToo) {
   Mesh reversed;
   add_panel(reversed, {-1, -1, 2}, {2, 0, 0}, {0, 2, 0});
   for (const Camera& scanner : {Camera{500, 500}, Camera{500, -500}}) {
-    EXPECT_EQ(drawn_share(draw_preview(reversed, {}, scanner)), 0);
-    EXPECT_GT(drawn_share(draw_preview(wall_ahead(), {}, scanner)), 0.4);
+    EXPECT_EQ(drawn_share(draw_mesh(reversed, {}, scanner)), 0);
+    EXPECT_GT(drawn_share(draw_mesh(wall_ahead(), {}, scanner)), 0.4);
   }
 }
 
@@ -71,14 +70,14 @@ TEST(Preview, IsNotShrunkByOutliers) {
   mesh.vertices.insert(mesh.vertices.end(),
                        {{900, 0, 0}, {0, 0, -50}, {std::numeric_limits<float>::quiet_NaN(), 0, 0}});
   mesh.normals.resize(mesh.vertices.size());
-  EXPECT_GT(drawn_share(draw_preview(mesh, {})), 0.4);
+  EXPECT_GT(drawn_share(draw_mesh(mesh, {})), 0.4);
 }
 
 TEST(Preview, DrawsThePathInOrange) {
   const auto orange = [](const Rgb& color) { return color.r > color.b + 150; };
-  EXPECT_EQ(std::ranges::count_if(draw_preview(wall_ahead(), {}), orange), 0);
-  const std::vector<Pose> path{{}, {.translation = {0.5, 0, 0}}};
-  EXPECT_GT(std::ranges::count_if(draw_preview(wall_ahead(), path), orange), 100);
+  EXPECT_EQ(std::ranges::count_if(draw_mesh(wall_ahead(), {}), orange), 0);
+  const Trajectory path{{}, {1, {.translation = {0.5, 0, 0}}}};
+  EXPECT_GT(std::ranges::count_if(draw_mesh(wall_ahead(), path), orange), 100);
 }
 
 TEST(Viewpoint, TakesTheFloorAsLevelAndKeepsImagesTheRightWayRound) {

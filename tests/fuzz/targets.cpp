@@ -4,11 +4,8 @@
 #include <fstream>
 
 #include "io/images/encoders.hpp"
-#include "io/images/still.hpp"
 #include "io/recordings/open_recording.hpp"
-#include "io/text/camera_file.hpp"
-#include "io/text/match_file.hpp"
-#include "io/video/video.hpp"
+#include "io/video/ffmpeg.hpp"
 #include "saccade/io.hpp"
 #include "slam/saved_map.hpp"
 
@@ -73,7 +70,7 @@ void drop_slashes(std::string& bytes) {
 }
 
 void read_still(const Path& file) {
-  detail::read_grey_frame(file);
+  read_grey_full_depth(file);
   read_color(file);
 }
 
@@ -156,7 +153,7 @@ FuzzTarget matches(const Path& folder) {
           {"x1,y1,x2,y2,distance\npx,px,px,px,bits\n1.5,2,\"1,234.5\",-4e1,5 # a\nnan,1,2,3,4\n",
            "\uFEFFTitle\r\nsrc_x;src_y;dst_x;dst_y\r\n1,5;\u22122;1\u00A0234,5;4\r\n;;\r\n",
            "# u0 v0 u1 v1\n[1 2 3 4]\n5\t6 7 8\n", ",1,2,3,4\n,5,6,7,8\n"},
-          detail::read_matches};
+          read_matches};
 }
 
 FuzzTarget trajectory(const Path& folder) {
@@ -183,7 +180,7 @@ FuzzTarget icl_trajectory(const Path& folder) {
 FuzzTarget camera_text(const Path& folder) {
   return {folder / "a.txt",
           {"[[585. 0. 320.]\n [0. -580. 240.]\n [0 0 1]]\n1 2 3 4 5\n", kIdentity},
-          detail::read_camera_file};
+          read_camera};
 }
 
 FuzzTarget camera_json(const Path& folder) {

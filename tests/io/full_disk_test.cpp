@@ -4,9 +4,8 @@
 #include <csignal>
 #include <functional>
 
-#include "draw/figure.hpp"
-#include "io/text/match_file.hpp"
-#include "io/video/video.hpp"
+#include "draw/drawing.hpp"
+#include "saccade/video.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace saccade::test {
@@ -74,8 +73,8 @@ TEST_F(FullDisk, IsAnErrorThatKeepsTheEarlierFileOfEveryKind) {
         [&](const Path& to) { write_ply(to, Mesh{.vertices = points, .normals = points}); });
   check("a.txt", [&](const Path& to) { write_trajectory(to, trajectory); });
   check("a.log", [&](const Path& to) { write_trajectory_log(to, trajectory); });
-  check("matches.csv", [&](const Path& to) { detail::write_matches(to, {{{1, 2, 3, 4}}, {5}}); });
-  check("a.svg", [&](const Path& to) { detail::write_figure(to, {Image<Rgb>(8, 6)}); });
+  check("matches.csv", [&](const Path& to) { write_matches(to, {{{1, 2, 3, 4}}, {5}}); });
+  check("a.svg", [&](const Path& to) { detail::Drawing::publish({Image<Rgb>(8, 6)}).write(to); });
 }
 
 TEST_F(FullDisk, LeavesSlamAbleToGoOnAndSaveAgain) {
@@ -103,17 +102,18 @@ TEST_F(FullDisk, IsAnErrorForAVideoWhetherItComesEarlyOrAtTheEnd) {
   std::mt19937 random(1);
   for (Rgb& pixel : noise) pixel.g = static_cast<std::uint8_t>(random());
   check("a.avi", [&](const Path& to) {
-    detail::VideoWriter video(to, noise.width(), noise.height());
-    video.write(noise);
-    video.commit();
+    VideoWriter video(to, noise.width(), noise.height());
+    video.write(noise.view());
+    video.finish();
   });
 
   write("a.avi", "earlier");
   {
     const FileSizeLimit limit(1000);
-    detail::VideoWriter video(path("a.avi"), noise.width(), noise.height());
-    EXPECT_THROW(for (int frame = 0; frame < 10'000; ++frame) video.write(noise), DeviceFailure);
-    EXPECT_THROW(video.commit(), DeviceFailure);
+    VideoWriter video(path("a.avi"), noise.width(), noise.height());
+    EXPECT_THROW(for (int frame = 0; frame < 10'000; ++frame) video.write(noise.view()),
+                 DeviceFailure);
+    EXPECT_THROW(video.finish(), DeviceFailure);
   }
   expect_only_the_earlier("a.avi");
 }

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -68,6 +69,39 @@ def depths():
 @pytest.fixture
 def room(tmp_path):
     return recordings.write_folder(tmp_path / "חדר העבודה")
+
+
+@pytest.fixture
+def colored_room(room):
+    """The room, painted with a pattern that is fixed to its surfaces."""
+    (room / "depth").mkdir()
+    fx, fy, cx, cy = recordings.camera()
+    x, y = np.meshgrid(np.arange(recordings.WIDTH), np.arange(recordings.HEIGHT))
+    rays = np.dstack([(x - cx) / fx, (y - cy) / fy, np.ones_like(x)])
+    for frame in range(8):
+        (room / f"{frame}.png").rename(room / f"depth/{frame}.png")
+        points = rays * recordings.depth_in_metres(frame)[..., None]
+        in_world = points @ recordings.rotation(frame).T + recordings.position(frame)
+        stills.save(room / f"color/{frame}.png", np.uint8(128 + 100 * np.sin(30 * in_world)))
+    return room
+
+
+@pytest.fixture
+def deep_pair(shifted, tmp_path):
+    """16-bit files of the shifted frames. One hot pixel makes their maxima differ 16 times."""
+    a, b = (frame.astype(np.uint16) * 16 for frame in shifted)
+    b[0, 0] = 65535
+    return stills.save(tmp_path / "deep_a.png", a), stills.save(tmp_path / "deep_b.png", b)
+
+
+@pytest.fixture
+def command():
+    """Runs the command that $SACCADE_BIN names, on the CPU. It must succeed."""
+    default = Path(__file__).resolve().parents[2] / "build/release/bin/saccade"
+    binary = os.environ.get("SACCADE_BIN", default)
+    return lambda *arguments: subprocess.run(
+        [binary, *arguments, "--backend", "cpu"], check=True, capture_output=True
+    )
 
 
 @pytest.fixture

@@ -27,6 +27,8 @@ SPELT_OTHERWISE = {
     *("Matches.pairs", "Matches.size", "Sequence.begin", "Sequence.end", "Sequence.size"),
     *("FlowField.device_view", "FlowField.empty", "FlowField.view"),
     *("Sequence.Iterator", "SequenceFrame.storage", "SequenceOptions.stop_waiting"),
+    *("ScanOptions.on_warning", "ScanOptions.should_skip", "ScanOptions.should_stop"),
+    *("Scanner.next", "view_of"),
 }
 
 

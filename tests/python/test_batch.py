@@ -126,6 +126,34 @@ class TestOnACluster:
         assert len(recordings.read_ply(good.path / "mesh.ply")[0]) > 1000
         assert "empty" in bad.error
 
+    def test_deep_frames_keep_one_scale(self, cpu, deep_pair, shifted, tmp_path):
+        mixed = stills.save(tmp_path / "shallow.png", shifted[1]), deep_pair[0]
+        deep, unlike = saccade.batch.flow([deep_pair, mixed], tmp_path / "out", backend="cpu")
+        frames = map(saccade.read_grey_full_depth, deep_pair)
+        assert np.array_equal(deep.load().vectors, saccade.DenseFlow(cpu).compute(*frames).vectors)
+        assert np.abs(unlike.load().vectors - (-3, 2)).mean() < 0.2
+
+    def test_a_scan_is_the_commands(self, command, colored_room, tmp_path):
+        recordings.write_depth(colored_room / "depth/7.png", np.zeros((120, 160)))
+        options = saccade.SlamOptions(voxel_size=0.02)
+        for flags, keywords in [([], {}), (["--no-color"], {"color": False})]:
+            command("slam", colored_room, "-o", tmp_path / "a", "--voxel-size=0.02", *flags)
+            (outcome,) = saccade.batch.slam(
+                [colored_room], tmp_path / "b", options, backend="cpu", **keywords
+            )
+            for name in ("trajectory.txt", "mesh.ply"):
+                assert (outcome.path / name).read_bytes() == (tmp_path / "a" / name).read_bytes()
+            assert outcome.warnings == ["frame 7 (7.png): lost: too few depth readings"]
+
+    def test_wrong_units_and_a_full_map_fail_their_input(self, room, tmp_path):
+        far = saccade.SequenceOptions(depth_scale=100)
+        (outcome,) = saccade.batch.slam([room], tmp_path / "out", None, far)
+        assert "If the units are wrong" in outcome.error
+        (outcome,) = saccade.batch.slam(
+            [room], tmp_path / "out", saccade.SlamOptions(memory_budget=2**16)
+        )
+        assert "the map is full at frame 0" in outcome.error
+
     def test_wrong_options_stop_the_run(self, photos, tmp_path):
         with pytest.raises(saccade.InvalidArgument, match="levels is 0"):
             saccade.batch.features(photos, tmp_path, saccade.OrbOptions(levels=0))

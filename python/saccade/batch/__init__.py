@@ -55,10 +55,15 @@ def slam(
     output: PathLike,
     options: saccade.SlamOptions | None = None,
     sequence_options: saccade.SequenceOptions | None = None,
+    *,
+    color: bool = True,
     **settings: Unpack[Settings],
 ) -> list[Outcome]:
-    """Writes a folder for each recording, with mesh.ply and its tracked frames' trajectory.txt."""
+    """Scans each recording as saccade.scan does, into a folder with mesh.ply and trajectory.txt.
+
+    With color=False, depth alone is used.
+    """
     job = _jobs.Slam(
-        options or saccade.SlamOptions(), sequence_options or saccade.SequenceOptions()
+        options or saccade.SlamOptions(), sequence_options or saccade.SequenceOptions(), color
     )
     return run(job, recordings, output, **settings)

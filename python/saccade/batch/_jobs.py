@@ -1,7 +1,9 @@
 """What a batch does with one input. A job is its options: it travels to each worker as a pickle."""
 
 import dataclasses
+import json
 import os
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar, TypeAlias
@@ -11,6 +13,8 @@ import numpy as np
 import saccade
 
 PathLike: TypeAlias = str | os.PathLike[str]
+
+_WARNINGS = "warnings.json"
 
 
 @dataclasses.dataclass
@@ -24,6 +28,8 @@ class Job:
     # Whether a worker takes several inputs at once, to decode some while it computes another.
     overlaps: ClassVar = True
     result: ClassVar[Any]
+    # It is part of each result's name. Changing it retires the results that a fault has spoiled.
+    revision: ClassVar = ""
 
     def start(self, device: saccade.Device) -> Callable[..., Any]:
         """Makes a worker's long-lived objects. Returns the function from paths to a result."""
@@ -42,6 +48,9 @@ class Job:
             if isinstance(values[field.name], str):
                 values[field.name] = getattr(saccade, str(field.type))(values[field.name])
         return self.result(**values)
+
+    def read_warnings(self, path: Path) -> list[str]:
+        return []
 
 
 class Features(Job):
@@ -67,15 +76,24 @@ class Register(Job):
 class Flow(Job):
     paths = 2
     result = saccade.FlowField
+    revision = "full depth"
 
     def start(self, device: saccade.Device) -> Callable[..., Any]:
         compute = saccade.DenseFlow(device, self.options).compute
-        return lambda a, b: compute(saccade.read_grey(a), saccade.read_grey(b))
+
+        def flow(*paths: Path) -> Any:
+            a, b = map(saccade.read_grey_full_depth, paths)
+            if a.dtype != b.dtype:  # Frames of two depths share no scale, but both fit 8 bits.
+                a, b = map(saccade.read_grey, paths)
+            return compute(a, b)
+
+        return flow
 
 
 @dataclasses.dataclass
 class Slam(Job):
     sequence_options: saccade.SequenceOptions
+    color: bool = True
 
     suffix = ""
     overlaps = False  # A sequence decodes ahead by itself, and a map is large.
@@ -83,37 +101,40 @@ class Slam(Job):
     def start(self, device: saccade.Device) -> Callable[..., Any]:
         # Wrong options stop the run here, where they would otherwise fail every recording.
         saccade.Slam(device, saccade.Camera(64, 64, 32, 24, 64, 48), self.options)
-        threads = self.sequence_options.threads or device.threads
+        options = saccade.ScanOptions(
+            slam=self.options, sequence=self.sequence_options, color=self.color
+        )
 
-        def scan(recording: Path) -> tuple[saccade.Trajectory, saccade.Mesh]:
-            sequence = saccade.open_sequence(
-                recording, self.sequence_options, device=device, threads=threads
-            )
-            slam = saccade.Slam(device, sequence.camera, self.options)
-            timestamps, results = [], []
-            for frame in sequence:
-                result = slam.process(frame)
-                if result.map_full:
+        def scan(recording: Path) -> Any:
+            reason = saccade.TrackingReason.none
+
+            def check(step: saccade.ScanStep) -> None:
+                nonlocal reason
+                reason = step.result.reason
+                # Nobody watches a batch, so a map with surface left out must not pass for a result.
+                if step.result.map_full:
                     raise saccade.LimitExceeded(
-                        f"{recording}: the map is full at frame {frame.index}; raise "
+                        f"{recording}: the map is full at frame {step.frame.index}; raise "
                         "memory_budget or voxel_size"
                     )
-                if result.status == saccade.TrackingStatus.tracked:
-                    timestamps.append(frame.timestamp)
-                    results.append(result)
-            if not results:
-                raise saccade.BadFile(f"{recording}: no frame was tracked: {result.reason}")
-            slam.finish()
-            poses = [slam.corrected_pose(result) for result in results]
-            return saccade.Trajectory(np.array(timestamps), np.array(poses)), slam.mesh()
+
+            # The warnings are kept with the result instead.
+            with warnings.catch_warnings(action="ignore", category=UserWarning):
+                result = saccade.scan(recording, device=device, on_frame=check, options=options)
+            if result.tracked == 0:
+                raise saccade.BadFile(f"{recording}: no frame was tracked: {reason}")
+            return result
 
         return scan
 
     def save(self, result: Any, path: Path) -> None:
-        trajectory, mesh = result
         path.mkdir()
-        saccade.write_trajectory(path / "trajectory.txt", trajectory)
-        saccade.write_ply(path / "mesh.ply", mesh)
+        saccade.write_trajectory(path / "trajectory.txt", result.trajectory)
+        saccade.write_ply(path / "mesh.ply", result.mesh)
+        (path / _WARNINGS).write_text(json.dumps(result.warnings, indent=2) + "\n")
+
+    def read_warnings(self, path: Path) -> list[str]:
+        return list(json.loads((path / _WARNINGS).read_text()))
 
     def load(self, path: Path) -> Any:
         return saccade.read_trajectory(path / "trajectory.txt")

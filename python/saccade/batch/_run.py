@@ -49,6 +49,11 @@ class Outcome:
     def __bool__(self) -> bool:
         return self.path is not None
 
+    @property
+    def warnings(self) -> list[str]:
+        """What a scan found doubtful or left out, such as frames that it lost."""
+        return [] if self.path is None else self._job.read_warnings(self.path)
+
     def load(self) -> Any:
         """Reads the Features, Alignment, FlowField or Trajectory."""
         if self.path is None:
@@ -67,7 +72,7 @@ def _paths(job: Job, given: Any) -> tuple[Path, ...]:
 
 def _result_name(job: Job, paths: tuple[Path, ...]) -> str:
     """It changes with the options and with any file, so a result that exists is never stale."""
-    digest = hashlib.sha256(repr(job).encode())
+    digest = hashlib.sha256((repr(job) + job.revision).encode())
     for path in paths:
         files = sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
         for file in files:

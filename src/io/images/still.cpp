@@ -1,11 +1,12 @@
-#include "io/images/still.hpp"
-
+// Reads stills: picks the decoder, turns the image upright and converts its samples.
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
 #include <string_view>
 
+#include "io/images/grey.hpp"
+#include "io/images/stored_image.hpp"
 #include "platform/file.hpp"
 #include "saccade/io.hpp"
 
@@ -107,10 +108,7 @@ Image<Pixel> upright_grey(const StoredImage& image) {
   });
 }
 
-}  // namespace
-
-GreyFrame read_grey_frame(const std::filesystem::path& path) {
-  const StoredImage image = decode(path);
+GreyImage upright_grey_at_full_depth(const StoredImage& image) {
   switch (image.sample_bytes) {
     case 1:
       return upright_grey<std::uint8_t, std::uint8_t>(image);
@@ -123,6 +121,11 @@ GreyFrame read_grey_frame(const std::filesystem::path& path) {
   }
 }
 
+struct GreyStill {
+  Image<std::uint8_t> upright;
+  int orientation = kUpright;  ///< It is the EXIF code that has been applied.
+};
+
 GreyStill read_grey_still(const std::filesystem::path& path) {
   const StoredImage image = decode_to_8_bits(path);
   return {turn_upright(image.width, image.height, image.orientation,
@@ -130,6 +133,7 @@ GreyStill read_grey_still(const std::filesystem::path& path) {
           image.orientation};
 }
 
+/// Whether a mask's size can tell if it was made for the still as stored or as shown.
 bool size_tells_orientation(const GreyStill& still) {
   return still.orientation == kUpright ||
          (swaps_sides(still.orientation) && still.upright.width() != still.upright.height());
@@ -156,10 +160,30 @@ Image<std::uint8_t> read_mask(const std::filesystem::path& path, const GreyStill
   return upright;
 }
 
+}  // namespace
 }  // namespace detail
 
 Image<std::uint8_t> read_grey(const std::filesystem::path& path) {
   return detail::read_grey_still(path).upright;
+}
+
+GreyImage read_grey_full_depth(const std::filesystem::path& path) {
+  return detail::upright_grey_at_full_depth(detail::decode(path));
+}
+
+FrameView view_of(const GreyImage& image) {
+  return std::visit([](const auto& pixels) { return FrameView(pixels.view()); }, image);
+}
+
+MaskedImage read_grey_with_mask(const std::filesystem::path& image,
+                                const std::filesystem::path& mask) {
+  detail::GreyStill still = detail::read_grey_still(image);
+  MaskedImage masked{.mask = detail::read_mask(mask, still)};
+  if (!detail::size_tells_orientation(still)) {
+    masked.warning = "the image is turned by its EXIF; the mask is taken to fit it as shown";
+  }
+  masked.image = std::move(still.upright);
+  return masked;
 }
 
 Image<Rgb> read_color(const std::filesystem::path& path) {

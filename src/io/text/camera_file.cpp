@@ -1,5 +1,4 @@
-#include "io/text/camera_file.hpp"
-
+// A camera in a file: a matrix as text, or JSON as several programs write it.
 #include <cmath>
 #include <initializer_list>
 #include <nlohmann/json.hpp>
@@ -11,8 +10,10 @@
 #include "io/text/matrix_files.hpp"
 #include "io/text/text_table.hpp"
 #include "platform/file.hpp"
+#include "saccade/io.hpp"
 
-namespace saccade::detail {
+namespace saccade {
+namespace detail {
 namespace {
 
 using Json = nlohmann::json;
@@ -151,12 +152,13 @@ class CameraJson {
 };
 
 }  // namespace
+}  // namespace detail
 
-CameraFile read_camera_file(const std::filesystem::path& path) {
-  if (ends_with_in_any_case(path.string(), ".json")) {
-    return CameraJson(path).read();
+CameraFile read_camera(const std::filesystem::path& path) {
+  if (detail::ends_with_in_any_case(path.string(), ".json")) {
+    return detail::CameraJson(path).read();
   }
-  return {read_camera_matrix(path)};
+  return {detail::read_camera_matrix(path)};
 }
 
-}  // namespace saccade::detail
+}  // namespace saccade

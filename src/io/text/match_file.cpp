@@ -1,5 +1,4 @@
-#include "io/text/match_file.hpp"
-
+// Matches and features in CSV files, which docs/formats.md describes.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -13,8 +12,10 @@
 #include "io/text/cells.hpp"
 #include "io/text/text_table.hpp"
 #include "platform/file.hpp"
+#include "saccade/io.hpp"
 
-namespace saccade::detail {
+namespace saccade {
+namespace detail {
 namespace {
 
 constexpr std::array<std::string_view, 4> kCoordinates{"x1", "y1", "x2", "y2"};
@@ -255,37 +256,63 @@ class MatchReader {
   Layout layout_;
 };
 
-}  // namespace
+/// Keypoints are floats, whose digits as doubles would be noise. Other values keep all of theirs.
+std::string shortest_digits(double value) {
+  const auto narrow = static_cast<float>(value);
+  return narrow == value ? fmt::format("{}", narrow) : fmt::format("{}", value);
+}
 
-PointMatches read_matches(const std::filesystem::path& path) { return MatchReader(path).read(); }
+}  // namespace
+}  // namespace detail
+
+PointMatches read_matches(const std::filesystem::path& path) {
+  return detail::MatchReader(path).read();
+}
 
 void write_matches(const std::filesystem::path& path, const PointMatches& matches) {
-  OutputFile file(path);
-  file.write("x1,y1,x2,y2,distance\n");
-  for (std::size_t i = 0; i < matches.points.size(); ++i) {
-    const auto [x1, y1, x2, y2] = matches.points[i];
-    file.write(fmt::format("{},{},{},{},{}\n", static_cast<float>(x1), static_cast<float>(y1),
-                           static_cast<float>(x2), static_cast<float>(y2), matches.distances[i]));
+  const auto& [points, distances] = matches;
+  const bool has_distances = distances.size() == points.size();
+  if (!has_distances && !distances.empty()) {
+    throw InvalidArgument(
+        fmt::format("there are {} matches and {} distances; give one each, or none", points.size(),
+                    distances.size()));
+  }
+  detail::OutputFile file(path);
+  file.write(has_distances ? "x1,y1,x2,y2,distance\n" : "x1,y1,x2,y2\n");
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    using detail::shortest_digits;
+    const auto [x1, y1, x2, y2] = points[i];
+    file.write(fmt::format("{},{},{},{}", shortest_digits(x1), shortest_digits(y1),
+                           shortest_digits(x2), shortest_digits(y2)));
+    file.write(has_distances ? fmt::format(",{}\n", distances[i]) : "\n");
   }
   file.commit();
 }
 
-void write_features(const std::filesystem::path& path, const Features& features) {
-  OutputFile file(path);
+void write_features(const std::filesystem::path& path, std::span<const Keypoint> keypoints,
+                    const DescriptorView& descriptors) {
+  if (std::ssize(keypoints) != descriptors.count) {
+    throw InvalidArgument(fmt::format("there are {} keypoints and {} descriptors; give one each",
+                                      keypoints.size(), descriptors.count));
+  }
+  const bool has_floats = descriptors.metric == Metric::l2;
+  const std::size_t row_bytes = descriptors.length * (has_floats ? sizeof(float) : 1);
+  const std::size_t stride = descriptors.stride_bytes != 0 ? descriptors.stride_bytes : row_bytes;
+  if (!keypoints.empty() && (descriptors.data == nullptr || descriptors.length < 1 ||
+                             stride < row_bytes || descriptors.memory != Memory::host)) {
+    throw InvalidArgument("the descriptors cannot be read; give whole rows in host memory");
+  }
+  detail::OutputFile file(path);
   file.write("x,y,size,angle,response,octave,sign,descriptor\n");
-  const DescriptorView descriptors = features.descriptors();
-  const auto* bytes = static_cast<const std::uint8_t*>(descriptors.data);
-  const auto* floats = static_cast<const float*>(descriptors.data);
-  std::size_t first = 0;
-  for (const auto& [x, y, size, angle, response, octave, sign] : features.keypoints()) {
-    const std::size_t end = first + descriptors.length;
+  for (std::size_t i = 0; i < keypoints.size(); ++i) {
+    const auto& [x, y, size, angle, response, octave, sign] = keypoints[i];
+    const auto* bytes = static_cast<const std::uint8_t*>(descriptors.data) + i * stride;
+    const auto* floats = reinterpret_cast<const float*>(bytes);
     file.write(fmt::format("{},{},{},{},{},{},{},", x, y, size, angle, response, octave, sign));
-    file.write(descriptors.metric == Metric::l2
-                   ? fmt::format("{}\n", fmt::join(floats + first, floats + end, " "))
-                   : fmt::format("{:02x}\n", fmt::join(bytes + first, bytes + end, "")));
-    first = end;
+    file.write(has_floats ? fmt::format("{}\n", fmt::join(floats, floats + descriptors.length, " "))
+                          : fmt::format("{:02x}\n", fmt::join(bytes, bytes + row_bytes, "")));
   }
   file.commit();
 }
 
-}  // namespace saccade::detail
+}  // namespace saccade

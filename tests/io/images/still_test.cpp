@@ -1,5 +1,3 @@
-#include "io/images/still.hpp"
-
 #include <png.h>
 
 #include <numeric>
@@ -121,13 +119,12 @@ TEST_F(Still, AJpegIsTurnedAsItsExifSays) {
 
 TEST_F(Still, AMaskIsTurnedWithItsImageUnlessItIsUprightAlready) {
   write("a.jpg", encode_jpeg(color_noise(3, 2).data(), 3, 2, JCS_RGB, 3, 6));
-  const detail::GreyStill still = detail::read_grey_still(path("a.jpg"));
   const auto reread = [&](int width, int height) {
     Image<std::uint16_t> mask(width, height);
     mask(0, 0) = 1;
     mask(width - 1, height - 1) = 65535;
     write_png(path("mask.png"), mask.view());
-    return pixels(detail::read_mask(path("mask.png"), still));
+    return pixels(read_grey_with_mask(path("a.jpg"), path("mask.png")).mask);
   };
   EXPECT_THAT(reread(3, 2), ElementsAre(0, 255, 0, 0, 255, 0));
   EXPECT_THAT(reread(2, 3), ElementsAre(255, 0, 0, 0, 0, 255));

@@ -1,5 +1,3 @@
-#include "io/text/match_file.hpp"
-
 #include <cmath>
 
 #include "support/scratch_folder.hpp"
@@ -13,9 +11,9 @@ using testing::IsEmpty;
 
 class MatchFile : public testing::Test, protected ScratchFolder {
  protected:
-  detail::PointMatches parse(std::string_view text) {
+  PointMatches parse(std::string_view text) {
     write("matches.csv", text);
-    return detail::read_matches(path("matches.csv"));
+    return read_matches(path("matches.csv"));
   }
 
   std::vector<double> numbers(std::string_view text) {
@@ -66,11 +64,11 @@ TEST_F(MatchFile, NanIsKeptForTheEstimatorToReject) {
 }
 
 TEST_F(MatchFile, WhatIsWrittenIsReadBack) {
-  detail::write_matches(path("a.csv"), {{{0.1F, 2, 3, 16777215}}, {37}});
+  write_matches(path("a.csv"), {{{0.1F, 2, 3, 16777215}}, {37}});
   EXPECT_EQ(read("a.csv"), "x1,y1,x2,y2,distance\n0.1,2,3,16777215,37\n");
-  EXPECT_THAT(detail::read_matches(path("a.csv")).distances, ElementsAre(37));
-  detail::write_matches(path("a.csv"), {});
-  EXPECT_THAT(detail::read_matches(path("a.csv")).points, IsEmpty());
+  EXPECT_THAT(read_matches(path("a.csv")).distances, ElementsAre(37));
+  write_matches(path("a.csv"), {});
+  EXPECT_THAT(read_matches(path("a.csv")).points, IsEmpty());
 }
 
 TEST_F(MatchFile, WhatIsDamagedOrAmbiguousIsRefusedByLineAndCause) {

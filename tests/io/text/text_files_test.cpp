@@ -1,6 +1,5 @@
 // Trajectories and matrices, as people and their tools really save them.
 #include "core/rigid.hpp"
-#include "io/text/camera_file.hpp"
 #include "io/text/matrix_files.hpp"
 #include "support/scratch_folder.hpp"
 
@@ -137,7 +136,7 @@ TEST_F(TextFiles, ACameraMatrixMayBeFollowedByALens) {
 TEST_F(TextFiles, ACamerasJsonMayComeFromAnyOfTheUsualPrograms) {
   const auto read_json = [&](std::string_view text) {
     write("camera.json", text);
-    return detail::read_camera_file(path("camera.json")).camera;
+    return read_camera(path("camera.json")).camera;
   };
   for (
       const std::string_view text : {

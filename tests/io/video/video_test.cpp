@@ -1,15 +1,14 @@
-#include "io/video/video.hpp"
+#include "saccade/video.hpp"
 
 #include <cstdlib>
 #include <vector>
 
+#include "platform/child_process.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace saccade::test {
 namespace {
 
-using detail::VideoReader;
-using detail::VideoWriter;
 using testing::AllOf;
 using testing::HasSubstr;
 
@@ -26,16 +25,16 @@ Image<Rgb> numbered_frame(int number, int width = 64, int height = 48) {
 void write_video(const std::filesystem::path& path, int frames, int width = 64, int height = 48) {
   VideoWriter writer(path, width, height, 12.5);
   for (int number = 0; number < frames; ++number) {
-    writer.write(numbered_frame(number, width, height));
+    writer.write(numbered_frame(number, width, height).view());
   }
-  writer.commit();
+  writer.finish();
 }
 
 std::vector<Image<Rgb>> read_video(const std::filesystem::path& path) {
   VideoReader reader(path);
   std::vector<Image<Rgb>> frames;
-  for (Image<Rgb> frame; reader.read(frame);) {
-    frames.push_back(frame);
+  while (const std::optional<Image<Rgb>> frame = reader.read_color()) {
+    frames.push_back(*frame);
   }
   return frames;
 }
@@ -131,8 +130,8 @@ TEST_F(Video, AFailedOrAbandonedWriteLeavesNothing) {
               HasSubstr("clip.unheard-of: cannot be written"));
   {
     VideoWriter writer(folder.path("clip.mp4"), 64, 48);
-    writer.write(numbered_frame(0));
-    EXPECT_THAT(error_of<InvalidArgument>([&] { writer.write(numbered_frame(0, 8, 8)); }),
+    writer.write(numbered_frame(0).view());
+    EXPECT_THAT(error_of<InvalidArgument>([&] { writer.write(numbered_frame(0, 8, 8).view()); }),
                 HasSubstr("8x8, but the video is 64x48"));
   }
   EXPECT_TRUE(std::filesystem::is_empty(folder.root()));
@@ -147,6 +146,35 @@ TEST_F(Video, AMissingFfmpegIsNamed) {
   EXPECT_THAT(error_of<DeviceFailure>([&] { write_video(folder.path("new.mp4"), 1); }),
               HasSubstr("install ffmpeg"));
   setenv("PATH", programs.c_str(), 1);
+}
+
+TEST_F(Video, AWriterChecksItsRateItsFramesAndTheOrderOfItsCalls) {
+  const std::filesystem::path path = folder.path("clip.mkv");
+  for (const double rate : {0.0, -1.0, std::nan("")}) {
+    EXPECT_THROW(VideoWriter(path, 64, 48, rate), InvalidArgument);
+  }
+  VideoWriter writer(path, 32, 24);
+  EXPECT_THAT(error_of<InvalidArgument>([&] { writer.finish(); }), HasSubstr("at least one frame"));
+  Image<std::uint8_t> wide(64, 24, 200);
+  for (int y = 0; y < 24; ++y) std::fill_n(&wide(0, y), 32, 90);
+  const ImageView<std::uint8_t> left_half{wide.data(), 32, 24, 64};
+  writer.write(left_half);
+  writer.finish();
+  EXPECT_THROW(writer.write(left_half), InvalidArgument);
+  EXPECT_THROW(writer.finish(), InvalidArgument);
+  EXPECT_NEAR(read_video(path).at(0)(20, 13).g, 90, 2);
+}
+
+TEST_F(Video, AFolderGivesItsFramesInOrderAndAtTheirFullDepth) {
+  folder.write_depth("frames/10.png", 4000);
+  folder.write_depth("frames/9.png", 1000);
+  folder.write_depth("frames/11.png", 1000, 4, 4);
+  VideoReader reader(folder.root() / "frames");
+  EXPECT_EQ(reader.expected_frames(), 3);
+  for (const int value : {1000, 4000}) {
+    EXPECT_EQ(std::get<Image<std::uint16_t>>(reader.read_grey().value())(0, 0), value);
+  }
+  EXPECT_THAT(error_of([&] { reader.read_grey(); }), HasSubstr("11.png: this frame is 4x4"));
 }
 
 }  // namespace

@@ -2,8 +2,8 @@
 // a camera in JSON and poses in a .log, and any other.
 #include "io/recordings/layouts/layout.hpp"
 #include "io/recordings/layouts/listing.hpp"
-#include "io/text/camera_file.hpp"
 #include "platform/file.hpp"
+#include "saccade/io.hpp"
 
 namespace saccade::detail {
 namespace {
@@ -36,7 +36,7 @@ std::optional<Recording> read_frames(const std::filesystem::path& folder, const 
   if (const Paths cameras = find_camera_json(folder); !cameras.empty()) {
     try {
       recording.depth_scale =
-          read_camera_file(cameras.front()).depth_scale.value_or(recording.depth_scale);
+          read_camera(cameras.front()).depth_scale.value_or(recording.depth_scale);
     } catch (const BadFile& error) {
       recording.warnings.push_back(fmt::format("no depth scale is taken from {}", error.what()));
     }

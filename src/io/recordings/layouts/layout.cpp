@@ -4,7 +4,6 @@
 
 #include "io/images/png.hpp"
 #include "io/recordings/layouts/listing.hpp"
-#include "io/text/camera_file.hpp"
 #include "io/text/text_table.hpp"
 #include "platform/file.hpp"
 #include "saccade/io.hpp"
@@ -97,9 +96,9 @@ std::optional<ImpliedCamera> read_camera_in(const std::filesystem::path& folder)
   if (files.empty()) {
     return std::nullopt;
   }
-  const Camera camera = read_camera_file(files.front()).camera;
+  const Camera camera = read_camera(files.front()).camera;
   for (const std::filesystem::path& other : files) {
-    if (other != files.front() && read_camera_file(other).camera != camera) {
+    if (other != files.front() && read_camera(other).camera != camera) {
       throw file_error(files.front(), "{} holds another camera; name the right one with --camera",
                        other.filename().string());
     }

@@ -1,8 +1,8 @@
 // Replica (Straub et al. 2019), as rendered for iMAP and NICE-SLAM: results/ beside traj.txt.
 #include "io/recordings/layouts/layout.hpp"
 #include "io/recordings/layouts/listing.hpp"
-#include "io/text/camera_file.hpp"
 #include "platform/file.hpp"
+#include "saccade/io.hpp"
 
 namespace saccade::detail {
 namespace {
@@ -26,7 +26,7 @@ std::optional<Recording> read_replica(const std::filesystem::path& folder) {
     }
     // The download has one for all its scenes.
     const std::filesystem::path json = first_file(scene, {"cam_params.json", "../cam_params.json"});
-    return ImpliedCamera{json.empty() ? kCamera : read_camera_file(json).camera};
+    return ImpliedCamera{json.empty() ? kCamera : saccade::read_camera(json).camera};
   };
   const auto read_poses = [path = scene / "traj.txt"](const auto&) {
     return is_file(path) ? read_pose_table(path) : PoseTable{};

@@ -1,0 +1,302 @@
+#include "saccade/scan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <exception>
+#include <future>
+#include <utility>
+
+#include "core/timing.hpp"
+#include "io/recordings/frame_queue.hpp"
+#include "io/recordings/open_recording.hpp"
+#include "platform/outputs.hpp"
+#include "saccade/error.hpp"
+#include "saccade/map_file.hpp"
+#include "scan/depth_units.hpp"
+#include "scan/known_poses.hpp"
+#include "scan/scan_files.hpp"
+#include "scan/scan_log.hpp"
+#include "slam/options.hpp"
+
+namespace saccade {
+namespace {
+
+/// Whether all recordings in the layout store depth in the same units.
+bool fixes_depth_scale(std::string_view layout) {
+  return layout != "folder" && layout != "open3d" && layout != "pipe";
+}
+
+/// Checks the options, and makes their two statements of the depth range agree.
+ScanOptions settled(ScanOptions options) {
+  if (options.poses && (options.load_map || options.save_map)) {
+    throw InvalidArgument("a scan with poses does not track, so it has no map to load or save");
+  }
+  for (const auto* path :
+       {&options.output, &options.poses, &options.truth, &options.load_map, &options.save_map}) {
+    if (*path && (*path)->empty())
+      throw InvalidArgument("a path among the scan's options is empty");
+  }
+  SlamOptions& slam = options.slam;
+  slam.min_depth = options.min_depth.value_or(slam.min_depth);
+  slam.max_depth = options.max_depth.value_or(slam.max_depth);
+  // A raised minimum, such as KFusion's, does not say that the scene is near.
+  if (slam.min_depth < SlamOptions{}.min_depth) options.min_depth = slam.min_depth;
+  if (slam.max_depth != SlamOptions{}.max_depth) options.max_depth = slam.max_depth;
+  return options;
+}
+
+Sequence open_for_scan(const Device& device, const std::filesystem::path& path,
+                       const ScanOptions& scan_options) {
+  SequenceOptions options = scan_options.sequence;
+  options.device = device;
+  options.color = scan_options.color;
+  if (options.threads == 0) {
+    options.threads = std::min(device.threads(), detail::kEnoughDecodingThreads);
+  }
+  if (!options.stop_waiting) options.stop_waiting = scan_options.should_stop;
+  if (options.color && !detail::is_pipe(path)) {
+    try {
+      return open_sequence(path, options);
+    } catch (const Error&) {
+      // If the fault is in the colour, finish() warns of it; any other comes again below.
+      options.color = false;
+    }
+  }
+  return open_sequence(path, options);
+}
+
+}  // namespace
+
+class Scanner::Impl {
+ public:
+  Impl(const Device& device, const std::filesystem::path& path, const ScanOptions& options)
+      : device_(device),
+        options_(settled(options)),
+        sequence_(open_for_scan(device, path, options_)),
+        units_({.min_depth = options_.min_depth,
+                .max_depth = options_.max_depth,
+                .scale_is_known =
+                    fixes_depth_scale(sequence_.layout()) && !options_.sequence.depth_scale}) {
+    result_.layout = sequence_.layout();
+    result_.camera = sequence_.camera();
+    result_.depth_scale = sequence_.depth_scale();
+    pass_on_warnings();
+    make_map();
+    check_outputs(path);
+    if (options_.truth) result_.truth = detail::read_known_poses(*options_.truth, sequence_);
+    // These small files are read beside the frames. A pipe tells its colour only at its end.
+    const std::launch when = sequence_.size() == 0 ? std::launch::deferred : std::launch::async;
+    if (!options_.truth) truth_ = std::async(when, [this] { return sequence_.ground_truth(); });
+    if (options_.color) color_ = std::async(when, [this] { return sequence_.color(); });
+    result_.seconds.start = lap();
+  }
+
+  std::optional<ScanStep> next() {
+    // Only a frame that gets all the way through lets the scan go on.
+    if (std::exchange(ended_, true)) return std::nullopt;
+    if (position_) {
+      ++*position_;
+    } else {
+      position_ = sequence_.begin();
+    }
+    const bool at_end = *position_ == Sequence::end();
+    if (options_.should_stop && options_.should_stop()) return std::nullopt;
+    if (at_end) {
+      read_to_end_ = true;
+      return std::nullopt;
+    }
+    const SequenceFrame& frame = **position_;
+    if (const std::optional<std::string> doubt = units_.check(frame)) log_.warn(*doubt);
+    const SlamResult outcome = process(frame);
+    ended_ = false;
+    return ScanStep{frame, outcome, result_.frames, sequence_.size()};
+  }
+
+  const ScanResult& finish() {
+    if (std::exchange(finished_, true)) return result_;
+    ended_ = true;
+    position_.reset();
+    result_.stopped = !read_to_end_ && (sequence_.size() == 0 || result_.frames < sequence_.size());
+    // Each step runs whatever became of the one before, so that one fault loses no other output.
+    std::exception_ptr first_failure;
+    const auto attempt = [&](const auto& step) {
+      try {
+        step();
+      } catch (const std::exception& error) {
+        if (first_failure) {
+          log_.warn(error.what());
+        } else {
+          first_failure = std::current_exception();
+        }
+      }
+    };
+    if (slam_) attempt([&] { log_.correct(*slam_); });
+    result_.seconds.frames = lap();
+    attempt([&] { review(); });
+    if (result_.tracked > 0) {
+      attempt([&] { make_mesh_and_write(); });
+      result_.seconds.save = lap();
+      if (options_.save_map) attempt([&] { save_map(*options_.save_map, *slam_); });
+    }
+    if (first_failure) std::rethrow_exception(first_failure);
+    return result_;
+  }
+
+  ScanResult& result() { return result_; }
+  TsdfVolume& volume() { return slam_ ? slam_->volume() : *volume_; }
+
+  Slam& slam() {
+    if (!slam_) throw InvalidArgument("a scan with poses does not track, so it has no Slam");
+    return *slam_;
+  }
+
+ private:
+  /// The seconds since the last call, or since the start.
+  double lap() { return std::exchange(lap_, {}).milliseconds() / 1000; }
+
+  void pass_on_warnings() {
+    while (warnings_passed_ < sequence_.warnings().size()) {
+      log_.warn(sequence_.warnings()[warnings_passed_++]);
+    }
+  }
+
+  void make_map() {
+    if (options_.poses) {
+      known_poses_.emplace(*options_.poses, sequence_);
+      volume_.emplace(device_, detail::volume_options(options_.slam));
+    } else if (options_.load_map) {
+      slam_ = load_map(*options_.load_map, device_, sequence_.camera(), options_.slam);
+    } else {
+      slam_.emplace(device_, sequence_.camera(), options_.slam);
+    }
+  }
+
+  void check_outputs(const std::filesystem::path& recording) const {
+    std::vector<std::filesystem::path> taken{recording, options_.truth.value_or("")};
+    if (options_.output) {
+      detail::prepare_scan_folder(*options_.output);
+      std::ranges::copy(detail::scan_files(*options_.output), std::back_inserter(taken));
+    }
+    if (options_.save_map) detail::check_outputs({*options_.save_map}, taken);
+  }
+
+  SlamResult process(const SequenceFrame& frame) {
+    SlamResult outcome{{.status = TrackingStatus::skipped}};
+    if (options_.should_skip && options_.should_skip(frame)) {
+      log_.add(frame, outcome, 0);
+      return outcome;
+    }
+    const detail::Stopwatch stopwatch;
+    if (slam_) {
+      Frame input{frame.depth, frame.prior, frame.color};
+      input.color.registered = frame.color.registered && options_.color_is_registered;
+      outcome = slam_->process(input);
+    } else if (const std::optional<Pose> pose = known_poses_->pose_of(frame, result_.frames)) {
+      outcome = {{.status = TrackingStatus::tracked, .world_from_camera = *pose}};
+      outcome.fused = true;
+      outcome.map_full = !volume_->integrate(frame.depth, sequence_.camera(), *pose, frame.color);
+      outcome.stage_times.integrate = stopwatch.milliseconds();
+    } else {
+      log_.add_without_pose(frame);
+      return outcome;
+    }
+    log_.add(frame, outcome, stopwatch.milliseconds());
+    return outcome;
+  }
+
+  /// Completes the statistics and the warnings, and scores the trajectory.
+  void review() {
+    log_.finish();
+    pass_on_warnings();
+    if (color_.valid()) result_.color = or_warn(color_, "the colour cannot be used");
+    if (result_.color && !options_.color_is_registered) result_.color->registered = false;
+    if (result_.tracked > 0) {
+      if (truth_.valid()) result_.truth = or_warn(truth_, "there will be no ATE");
+      result_.ate = absolute_trajectory_error(result_.trajectory, result_.truth);
+      if (!result_.truth.empty() && !result_.ate) {
+        log_.warn("no ATE: fewer than two tracked frames have a true pose within 0.02 s");
+      }
+    }
+    if (result_.lost > 0 && options_.slam.bounds) {
+      log_.warn("the map ends at its box; if the view left it, see --volume-size and --init-pose");
+    }
+  }
+
+  void make_mesh_and_write() {
+    result_.mesh = options_.output
+                       ? detail::write_scan(*options_.output, result_.trajectory, volume(),
+                                            sequence_.camera(), device_.threads())
+                       : volume().mesh();
+    result_.written = options_.output.has_value();
+    result_.map_bytes = volume().memory_used();
+    if (result_.mesh.triangles.empty()) {
+      log_.warn("the mesh is empty; check --min-depth, --max-depth and --voxel-size");
+    }
+  }
+
+  /// A scan can do without its truth and its colour, so a fault in either stops none.
+  template <class Value>
+  Value or_warn(std::future<Value>& value, std::string_view loss) {
+    try {
+      return value.get();
+    } catch (const Error& error) {
+      log_.warn(fmt::format("{}: {}", loss, error.what()));
+      return {};
+    }
+  }
+
+  detail::Stopwatch lap_;
+  Device device_;
+  ScanOptions options_;
+  Sequence sequence_;
+  detail::DepthUnitsCheck units_;
+  ScanResult result_;
+  detail::ScanLog log_{result_, options_.on_warning};
+  std::size_t warnings_passed_ = 0;
+
+  // A scan has either a Slam, or known poses and a volume.
+  std::optional<Slam> slam_;
+  std::optional<detail::KnownPoses> known_poses_;
+  std::optional<TsdfVolume> volume_;
+
+  std::optional<Sequence::Iterator> position_;  // It is at the last frame that next() gave.
+  bool ended_ = false;
+  bool read_to_end_ = false;
+  bool finished_ = false;
+
+  // These come last, since their destructors wait for threads that read the sequence.
+  std::future<Trajectory> truth_;
+  std::future<std::optional<SequenceColor>> color_;
+};
+
+Scanner::Scanner(const Device& device, const std::filesystem::path& path,
+                 const ScanOptions& options)
+    : impl_(std::make_unique<Impl>(device, path, options)) {}
+Scanner::Scanner(Scanner&& other) noexcept = default;
+Scanner& Scanner::operator=(Scanner&& other) noexcept = default;
+Scanner::~Scanner() = default;
+
+std::optional<ScanStep> Scanner::next() { return impl_->next(); }
+const ScanResult& Scanner::finish() { return impl_->finish(); }
+const ScanResult& Scanner::result() const& { return impl_->result(); }
+ScanResult Scanner::result() && { return std::move(impl_->result()); }
+TsdfVolume& Scanner::volume() { return impl_->volume(); }
+Slam& Scanner::slam() { return impl_->slam(); }
+
+ScanResult scan(const Device& device, const std::filesystem::path& path, const ScanOptions& options,
+                const std::function<void(const ScanStep&)>& on_frame) {
+  Scanner scanner(device, path, options);
+  try {
+    while (const std::optional<ScanStep> step = scanner.next()) {
+      if (on_frame) on_frame(*step);
+    }
+  } catch (...) {
+    if (options.output || options.save_map) scanner.finish();
+    throw;
+  }
+  scanner.finish();
+  return std::move(scanner).result();
+}
+
+}  // namespace saccade

@@ -1,0 +1,1 @@
+saccade_add_test(scan SOURCES scan_test.cpp LIBRARIES saccade_io saccade_scene)
