@@ -22,7 +22,7 @@ cmake_dependent_option(SACCADE_TESTS "Build the tests and benchmarks" ${PROJECT_
 option(SACCADE_WERROR "Treat warnings as errors" OFF)
 set(SACCADE_CUDA_ARCHITECTURES
     "75;80;86;89;90;100;120"
-    CACHE STRING "The compute capabilities to compile CUDA kernels for")
+    CACHE STRING "The compute capabilities to compile CUDA kernels for, or native for this machine's")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release)

@@ -37,7 +37,7 @@ endif()
 cmake_path(GET SOURCE STEM name)
 file(
   WRITE ${STEM}.cpp
-  "#include \"runtime/gpu.hpp\"
+  "#include \"runtime/program.hpp\"
 namespace saccade::detail {
 ${cuda_array}
 extern const Program ${SYMBOL};

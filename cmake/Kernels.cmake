@@ -1,22 +1,13 @@
 # Embeds kernel files in a target: as OpenCL C source and, if there is an nvcc, as CUDA code.
 
+include(${CMAKE_CURRENT_LIST_DIR}/CudaArchitectures.cmake)
+
 set(SACCADE_WITH_CUDA OFF)
 if(SACCADE_CUDA)
   find_package(CUDAToolkit 12 QUIET)
   if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
     set(SACCADE_WITH_CUDA ON)
-    # An older toolkit does not know the newest GPUs.
-    execute_process(COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --list-gpu-code OUTPUT_VARIABLE known)
-    set(SACCADE_KNOWN_CUDA_ARCHITECTURES "")
-    foreach(architecture IN LISTS SACCADE_CUDA_ARCHITECTURES)
-      if(known MATCHES "sm_${architecture}\n")
-        list(APPEND SACCADE_KNOWN_CUDA_ARCHITECTURES ${architecture})
-      endif()
-    endforeach()
-    if(NOT SACCADE_KNOWN_CUDA_ARCHITECTURES)
-      message(FATAL_ERROR "nvcc knows none of the architectures ${SACCADE_CUDA_ARCHITECTURES}")
-    endif()
-    message(STATUS "CUDA ${CUDAToolkit_VERSION} for: ${SACCADE_KNOWN_CUDA_ARCHITECTURES}")
+    saccade_choose_cuda_code(SACCADE_CUDA_GENCODE)
   else()
     message(STATUS "No nvcc of CUDA 12 or later was found: the cuda back end is left out")
   endif()
@@ -34,12 +25,7 @@ function(saccade_add_kernels target symbol file)
   if(SACCADE_WITH_CUDA)
     set(cuda_binary ${stem}.fatbin)
     if(NOT ARG_GENCODE)
-      foreach(architecture IN LISTS SACCADE_KNOWN_CUDA_ARCHITECTURES)
-        list(APPEND ARG_GENCODE -gencode=arch=compute_${architecture},code=sm_${architecture})
-      endforeach()
-      # PTX for the newest, which later GPUs compile when they load it.
-      list(GET SACCADE_KNOWN_CUDA_ARCHITECTURES -1 newest)
-      list(APPEND ARG_GENCODE -gencode=arch=compute_${newest},code=compute_${newest})
+      set(ARG_GENCODE ${SACCADE_CUDA_GENCODE})
     endif()
     add_custom_command(
       OUTPUT ${cuda_binary}

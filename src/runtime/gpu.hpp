@@ -10,17 +10,11 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/program.hpp"
 #include "saccade/error.hpp"
 #include "saccade/image.hpp"
 
 namespace saccade::detail {
-
-/// A kernel file as the build embeds it: see saccade_add_kernels in cmake/Kernels.cmake.
-struct Program {
-  std::string_view name;
-  std::string_view opencl_source;
-  std::span<const unsigned char> cuda_binary;  ///< Empty in a build without CUDA.
-};
 
 /// Device memory, as a CUdeviceptr or a cl_mem, freed with its last owner.
 using DeviceMemory = std::shared_ptr<void>;
