@@ -15,17 +15,17 @@ constexpr Shape kOverPixels{600, 128};
 
 }  // namespace
 
-ColorParams make_color_request(const ColorView& color, const Camera& camera, int ratio,
-                               const DepthFormat& format) {
-  constexpr float kMostTaps = 4;
-  const Camera seen_by =
+ColorParams make_color_params(const ColorView& color, const Camera& camera, int ratio,
+                              const DepthFormat& format) {
+  constexpr float kMaxTaps = 4;
+  const Camera color_camera =
       color.camera.value_or(resized(camera, color.pixels.width, color.pixels.height));
   const Camera result = shrunk(camera, ratio);
   // A bilinear tap averages two pixels each way.
-  const float footprint = std::abs(seen_by.fx / result.fx);
-  const float taps = std::clamp(std::round(footprint / 2), 1.0F, kMostTaps);
-  const auto& [k1, k2, p1, p2, k3] = seen_by.distortion;
-  return {.lens = {to_pinhole(seen_by), format, k1, k2, p1, p2, k3},
+  const float footprint = std::abs(color_camera.fx / result.fx);
+  const float taps = std::clamp(std::round(footprint / 2), 1.0F, kMaxTaps);
+  const auto& [k1, k2, p1, p2, k3] = color_camera.distortion;
+  return {.lens = {to_pinhole(color_camera), format, k1, k2, p1, p2, k3},
           .camera = to_pinhole(result),
           .color_from_depth = to_rigid(color.color_from_depth),
           .frame_width = camera.width,
@@ -36,18 +36,18 @@ ColorParams make_color_request(const ColorView& color, const Camera& camera, int
 }
 
 void GpuColor::record_upload(Plan& plan, const GpuDepth& depth) const {
-  plan.upload(request_buffer_, &request_);
+  plan.upload(params_buffer_, &params_);
   plan.upload_rows(bytes_, &rows_);
-  plan.launch_looping(SACCADE_KERNEL(kFrameProgram, register_color), kOverPixels, request_buffer_,
-                      bytes_, depth.bytes(), paints_, depths_);
+  plan.launch_looping(SACCADE_KERNEL(kFrameProgram, register_color), kOverPixels, params_buffer_,
+                      bytes_, depth.bytes(), packed_colors_, depths_);
 }
 
-void GpuColor::set(const ColorView& color, const ColorParams& request) {
-  request_ = request;
+void GpuColor::set(const ColorView& color, const ColorParams& params) {
+  params_ = params;
   rows_ = rows_of(color.pixels);
   bytes_.grow(rows_.bytes());
-  paints_.grow(pixel_count(request.camera));
-  depths_.grow(pixel_count(request.camera));
+  packed_colors_.grow(pixel_count(params.camera));
+  depths_.grow(pixel_count(params.camera));
 }
 
 }  // namespace saccade::detail

@@ -1,4 +1,4 @@
-// Between the public types and the kernels'.
+// Conversions between the public types and those of the kernels.
 #pragma once
 
 #include "core/checks.hpp"
@@ -65,36 +65,37 @@ inline Camera resized(const Camera& camera, int width, int height) {
           camera.distortion};
 }
 
-/// For a Camera or a Pinhole.
+/// Takes a Camera or a Pinhole.
 template <class AnyCamera>
 int pixel_count(const AnyCamera& camera) {
   return camera.width * camera.height;
 }
 
-/// By how much a frame is shrunk for tracking and for its colour: VGA and 848x480 are halved, and
-/// 1280x720 is quartered. Four times the pixels gain about 2% in accuracy, since the errors that
-/// remain are the sensor's systematic ones.
+/// The factor by which a frame is downsampled for tracking and for its colour: VGA and 848x480 are
+/// halved, and 1280x720 is quartered. Four times the pixels gain about 2% in accuracy, since the
+/// errors that remain are the sensor's systematic ones.
 inline int usual_ratio(const Camera& camera) {
-  constexpr int kMostPixels = 128 * 1024;
+  constexpr int kMaxPixels = 128 * 1024;
   int ratio = 1;
-  while (pixel_count(shrunk(camera, ratio)) > kMostPixels) ratio *= 2;
+  while (pixel_count(shrunk(camera, ratio)) > kMaxPixels) ratio *= 2;
   return ratio;
 }
 
-/// For a frame as the caller gives it.
-inline Lens lens_of(const DepthView& depth, const Camera& camera, float min_depth,
-                    float max_depth) {
+/// Describes a frame as the caller gives it.
+inline LensParams make_lens_params(const DepthView& depth, const Camera& camera, float min_depth,
+                                   float max_depth) {
   const auto& [k1, k2, p1, p2, k3] = camera.distortion;
   const DepthFormat format{1 / depth.units_per_metre(), min_depth, max_depth,
                            static_cast<int>(depth.is_float())};
   return {to_pinhole(camera), format, k1, k2, p1, p2, k3};
 }
 
-/// For a frame as kernels find it in GpuDepth::bytes().
+/// The frame's format in GpuDepth::bytes(): the caller's, or metres as floats if it was
+/// undistorted.
 inline DepthFormat format_of(const DepthView& depth, const Camera& camera, float min_depth,
                              float max_depth) {
   if (is_distorted(camera)) return {1, min_depth, max_depth, 1};
-  return lens_of(depth, camera, min_depth, max_depth).depth;
+  return make_lens_params(depth, camera, min_depth, max_depth).depth;
 }
 
 inline Rows rows_of(const DepthView& depth) {

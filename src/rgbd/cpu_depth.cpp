@@ -54,14 +54,14 @@ void convert_rows(const DepthView& depth, const DepthFormat& format, int first, 
   }
 }
 
-/// Where a stretch of a row reads the distorted frame.
+/// Where up to kStretch pixels of a row sample the distorted frame.
 struct Taps {
   int upper[kStretch], lower[kStretch];
   float u[kStretch], v[kStretch];  ///< u is negative for a pixel that the lens does not see.
 };
 
-HWY_INLINE Floats depths_between(const Plane& frame, const Pinhole& camera, const Taps& taps,
-                                 int first) {
+HWY_INLINE Floats interpolate_depths(const Plane& frame, const Pinhole& camera, const Taps& taps,
+                                     int first) {
   const Floats u = load(taps.u + first);
   const Floats v = load(taps.v + first);
   const Runs upper = runs_at(frame.row(0), taps.upper + first);
@@ -73,16 +73,16 @@ HWY_INLINE Floats depths_between(const Plane& frame, const Pinhole& camera, cons
   const Floats d = hn::IfThenElse(has_right, lower.second, c);
   const Floats least = hn::Min(hn::Min(a, b), hn::Min(c, d));
   const Floats spread = hn::Max(hn::Max(a, b), hn::Max(c, d)) - least;
-  const Mask smooth = spread < least * all(kSteepestSlope * std::abs(camera.inverse_fx));
-  const auto blend = [&](Floats from, Floats to, Floats part) HWY_ATTR {
-    const Floats share = hn::IfThenElse(smooth, part, hn::Round(part));
-    return from * (all(1.0F) - share) + to * share;
+  const Mask smooth = spread < least * all(kMaxDepthSlope * std::abs(camera.inverse_fx));
+  const auto blend = [&](Floats from, Floats to, Floats fraction) HWY_ATTR {
+    const Floats weight = hn::IfThenElse(smooth, fraction, hn::Round(fraction));
+    return from * (all(1.0F) - weight) + to * weight;
   };
   const Floats across = u - hn::Floor(u);
   return where(u >= all(0.0F), blend(blend(a, b, across), blend(c, d, across), v - hn::Floor(v)));
 }
 
-void undistort_rows(const Plane& frame, const Lens lens, int first, int end, Plane& metres) {
+void undistort_rows(const Plane& frame, const LensParams lens, int first, int end, Plane& metres) {
   const Pinhole& camera = lens.camera;
   const Ints stride = all_ints(frame.stride());
   const Ints last_row = all_ints(frame.stride() * (camera.height - 1));
@@ -91,9 +91,9 @@ void undistort_rows(const Plane& frame, const Lens lens, int first, int end, Pla
     for (int left = 0; left < camera.width; left += kStretch) {
       const int count = std::min(kStretch, camera.width - left);
       for (int x = 0; x < count; x += kLanes) {
-        const Sightings at = through_lens(lens, rays_along(camera, left + x, y));
-        const Floats u = inside(at.u, camera.width);
-        const Floats v = inside(at.v, camera.height);
+        const Projections at = project_with_distortion(lens, rays_along(camera, left + x, y));
+        const Floats u = clamp_to_image(at.u, camera.width);
+        const Floats v = clamp_to_image(at.v, camera.height);
         const Ints row = truncated(v) * stride;
         store(row + truncated(u), taps.upper + x);
         store(hn::Min(row + stride, last_row) + truncated(u), taps.lower + x);
@@ -103,7 +103,7 @@ void undistort_rows(const Plane& frame, const Lens lens, int first, int end, Pla
       }
       float* depths = metres.row(y) + left;
       for (int x = 0; x < count; x += kLanes)
-        store(depths_between(frame, camera, taps, x), depths + x);
+        store(interpolate_depths(frame, camera, taps, x), depths + x);
     }
   }
 }
@@ -114,7 +114,7 @@ struct Slopes {
 };
 
 HWY_INLINE Slopes depth_slopes(Floats before, Floats depth, Floats after, float inverse_focal) {
-  const Floats max_step = depth * all(kSteepestSlope * std::abs(inverse_focal));
+  const Floats max_step = depth * all(kMaxDepthSlope * std::abs(inverse_focal));
   const Mask has_before = all_of(before > all(0.0F), hn::Abs(depth - before) < max_step);
   const Mask has_after = all_of(after > all(0.0F), hn::Abs(after - depth) < max_step);
   const Floats rise =
@@ -141,8 +141,8 @@ HWY_INLINE Surfels surfels_at(const Plane& depths, const Pinhole& camera, int x,
   return {normal * where(found, all(1.0F) / hn::Sqrt(dot(normal, normal))), where(found, depth)};
 }
 
-void shape_plane_rows(const Plane& depths, Pinhole camera, int first, int end,
-                      SurfelPlanes& surface) {
+void surfel_plane_rows(const Plane& depths, Pinhole camera, int first, int end,
+                       SurfelPlanes& surface) {
   for (int y = first; y < end; ++y) {
     for (int x = 0; x < camera.width; x += kLanes) {
       const Surfels surfels = surfels_at(depths, camera, x, y);
@@ -154,7 +154,7 @@ void shape_plane_rows(const Plane& depths, Pinhole camera, int first, int end,
   }
 }
 
-void shape_surface_rows(const Plane& depths, Pinhole camera, int first, int end, Surfel* surface) {
+void surfel_rows(const Plane& depths, Pinhole camera, int first, int end, Surfel* surface) {
   std::array<Surfel, kLanes> tail{};
   for (int y = first; y < end; ++y) {
     for (int x = 0; x < camera.width; x += kLanes) {
@@ -177,12 +177,12 @@ namespace saccade::detail {
 
 HWY_EXPORT(convert_rows);
 HWY_EXPORT(undistort_rows);
-HWY_EXPORT(shape_plane_rows);
-HWY_EXPORT(shape_surface_rows);
+HWY_EXPORT(surfel_plane_rows);
+HWY_EXPORT(surfel_rows);
 
 void CpuDepth::set(ThreadPool& pool, const DepthView& depth, const Camera& camera, float min_depth,
                    float max_depth) {
-  const Lens lens = lens_of(depth, camera, min_depth, max_depth);
+  const LensParams lens = make_lens_params(depth, camera, min_depth, max_depth);
   Plane& converted = is_distorted(camera) ? distorted_ : metres_;
   converted.resize(camera.width, camera.height);
   for_each_band(pool, camera.height, [&](int first, int end) {
@@ -200,14 +200,14 @@ void shape_planes(ThreadPool& pool, const Plane& depths, const Pinhole& camera,
   for (Plane& plane : surface.normal) plane.resize(camera.width, camera.height);
   surface.depth.resize(camera.width, camera.height);
   for_each_band(pool, camera.height, [&](int first, int end) {
-    HWY_DYNAMIC_DISPATCH(shape_plane_rows)(depths, camera, first, end, surface);
+    HWY_DYNAMIC_DISPATCH(surfel_plane_rows)(depths, camera, first, end, surface);
   });
 }
 
 void shape_surface(ThreadPool& pool, const Plane& depths, const Pinhole& camera,
                    std::span<Surfel> surface) {
   for_each_band(pool, camera.height, [&](int first, int end) {
-    HWY_DYNAMIC_DISPATCH(shape_surface_rows)(depths, camera, first, end, surface.data());
+    HWY_DYNAMIC_DISPATCH(surfel_rows)(depths, camera, first, end, surface.data());
   });
 }
 

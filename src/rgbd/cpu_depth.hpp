@@ -24,7 +24,7 @@ class CpuDepth {
   Plane distorted_;
 };
 
-/// Surfels with each field in a plane of its own, for reading in order.
+/// Surfels as a structure of arrays, for reading in order.
 struct SurfelPlanes {
   std::array<Plane, 3> normal;
   Plane depth;
@@ -33,7 +33,7 @@ struct SurfelPlanes {
 void shape_planes(ThreadPool& pool, const Plane& depths, const Pinhole& camera,
                   SurfelPlanes& surface);
 
-/// Whole surfels, row by row, for looking up at random.
+/// Makes the depths' surfels as an array of structures, row by row, for random access.
 void shape_surface(ThreadPool& pool, const Plane& depths, const Pinhole& camera,
                    std::span<Surfel> surface);
 

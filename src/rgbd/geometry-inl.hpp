@@ -45,7 +45,7 @@ HWY_INLINE Points rays_through(const Pinhole& camera, Floats u, Floats v) {
           (v - all(camera.cy)) * all(camera.inverse_fy), all(1.0F)};
 }
 
-/// Through the pixels of row `y` from `x` on.
+/// The rays through the pixels of row `y` from `x` on.
 HWY_INLINE Points rays_along(const Pinhole& camera, int x, int y) {
   return rays_through(camera, to_floats(counting_from(x)), all(static_cast<float>(y)));
 }
@@ -71,12 +71,12 @@ HWY_INLINE Pixels nearest_pixels(const Pinhole& camera, const Points& projected)
   return {truncated(where(seen, u)), truncated(where(seen, v)), seen};
 }
 
-struct Sightings {
+struct Projections {
   Floats u, v;
   Mask seen;
 };
 
-HWY_INLINE Sightings through_lens(const Lens& lens, const Points& rays) {
+HWY_INLINE Projections project_with_distortion(const LensParams& lens, const Points& rays) {
   const Pinhole& camera = lens.camera;
   const Floats r2 = squared(rays.x) + squared(rays.y);
   const auto series = [&](float k1, float k2, float k3) HWY_ATTR {
@@ -92,12 +92,12 @@ HWY_INLINE Sightings through_lens(const Lens& lens, const Points& rays) {
                  v < all(static_cast<float>(camera.height) - 0.5F))};
 }
 
-HWY_INLINE Floats inside(Floats places, int size) {
-  return hn::Min(where(places > all(0.0F), places), all(static_cast<float>(size - 1)));
+HWY_INLINE Floats clamp_to_image(Floats coordinates, int size) {
+  return hn::Min(where(coordinates > all(0.0F), coordinates), all(static_cast<float>(size - 1)));
 }
 
 HWY_INLINE Floats depth_noise(Floats depth) {
-  return hn::MulAdd(all(kNoiseGrowth), squared(depth - all(kQuietestDepth)), all(kNoiseFloor));
+  return hn::MulAdd(all(kNoiseGrowth), squared(depth - all(kMinNoiseDepth)), all(kNoiseFloor));
 }
 
 }  // namespace saccade::detail::HWY_NAMESPACE

@@ -21,7 +21,7 @@ void GpuDepth::record_upload(Plan& plan, bool distorted) const {
 void GpuDepth::set(const DepthView& depth, const Camera& camera, float min_depth, float max_depth) {
   rows_ = rows_of(depth);
   if (is_distorted(camera)) {
-    lens_ = lens_of(depth, camera, min_depth, max_depth);
+    lens_ = make_lens_params(depth, camera, min_depth, max_depth);
     distorted_bytes_.grow(rows_.bytes());
     bytes_.grow(sizeof(float) * pixel_count(camera));
   } else {

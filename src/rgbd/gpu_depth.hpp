@@ -7,11 +7,15 @@
 
 namespace saccade::detail {
 
-/// A work-item for each pixel.
+/// The image size for which a launch is shaped if the plan is recorded before the size is known.
+inline constexpr int kVgaPixels = 640 * 480;
+
+/// A launch shape with a work-item for each pixel.
 inline Shape over_pixels(int pixels, int items = kMaxGroupSize) {
   return {max_int(divide_up(pixels, items), 1), items};
 }
 
+/// Call record_upload() once for each plan, and set() before each run.
 class GpuDepth {
  public:
   explicit GpuDepth(const Stream& stream)
@@ -20,18 +24,18 @@ class GpuDepth {
   /// The plan then serves only cameras with distortion, or only those without.
   void record_upload(Plan& plan, bool distorted) const;
 
-  /// The frame that the next run uploads.
+  /// Sets the frame that the next run uploads.
   void set(const DepthView& depth, const Camera& camera, float min_depth, float max_depth);
 
-  /// See format_of().
+  /// The undistorted frame, in the format that format_of() gives.
   [[nodiscard]] const Buffer<uchar>& bytes() const { return bytes_; }
 
  private:
   Buffer<uchar> bytes_;
   Buffer<uchar> distorted_bytes_;
-  Buffer<Lens> lens_buffer_;
+  Buffer<LensParams> lens_buffer_;
   Rows rows_;
-  Lens lens_{};
+  LensParams lens_{};
 };
 
 }  // namespace saccade::detail

@@ -34,7 +34,7 @@ class SurfacePool {
  public:
   explicit SurfacePool(std::shared_ptr<DeviceContext> context) : context_(std::move(context)) {}
 
-  /// With room for the camera's pixels.
+  /// The storage has room for the camera's pixels.
   std::shared_ptr<SurfaceStorage> acquire(const Camera& camera, const Pose& world_from_camera);
 
  private:

@@ -15,8 +15,8 @@ namespace saccade::detail::HWY_NAMESPACE {
 HWY_INLINE Floats voxel_distances(Ints voxels) { return to_floats(hn::ShiftRight<16>(voxels)); }
 HWY_INLINE Ints voxel_weights(Ints voxels) { return hn::And(voxels, all_ints(0xffff)); }
 
-HWY_INLINE Floats bands_at(const Band& band, Floats noise) {
-  return hn::Min(all(band.least) + noise, all(band.most));
+HWY_INLINE Floats truncations_at(const TruncationBand& band, Floats noise) {
+  return hn::Min(all(band.min_width) + noise, all(band.max_width));
 }
 
 HWY_INLINE Ints cell_indices(Ints x, Ints y, Ints z, int side) {

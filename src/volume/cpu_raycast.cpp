@@ -1,11 +1,11 @@
 // kernels/raycast.h on the CPU.
 //
 // Rays take very different numbers of steps, and each step waits for two dependent loads. So a
-// batch of rays takes one step together, and those that go on are packed for the next: lanes stay
-// full, and the loads of different vectors overlap.
+// batch of rays takes one step together, and those that go on are compacted for the next: lanes
+// stay full, and the loads of different vectors overlap.
 #include <array>
 
-#include "volume/cpu_view.hpp"
+#include "volume/cpu_passes.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "volume/cpu_raycast.cpp"
@@ -19,11 +19,12 @@ HWY_BEFORE_NAMESPACE();
 namespace saccade::detail::HWY_NAMESPACE {
 namespace {
 
-// The columns of a band that make one batch: its rays and their blocks stay in the first caches.
+// The columns of a task's rows that make one batch, whose rays and blocks stay in the first caches.
 constexpr int kBatchColumns = 64;
 constexpr int kBatchRays = kBatchColumns * kBandRows;
 
-/// Rays, packed at the front. A vector can be stored or loaded at any of them.
+/// Rays as a structure of arrays, compacted at the front. A vector can be stored or loaded at any
+/// of them.
 struct RayList {
   using Column = std::array<float, kBatchRays + kLanes>;
   Column x, y;  ///< The pixel.
@@ -63,19 +64,19 @@ HWY_INLINE int append_rays(const Rays& rays, const Packer& kept, RayList& list, 
 }
 
 HWY_INLINE Points origin_of(const CpuView& view) {
-  return all(scaled(view.grid_from_camera.shift, 1 / view.request.voxel_size));
+  return all(scaled(view.grid_from_camera.shift, 1 / view.params.voxel_size));
 }
 
 HWY_INLINE Points directions_of(const CpuView& view, const Rays& rays) {
-  return rotated(view.grid_from_camera, rays_through(view.request.ray_camera, rays.x, rays.y));
+  return rotated(view.grid_from_camera, rays_through(view.params.ray_camera, rays.x, rays.y));
 }
 
 void start_rays(const CpuView& view, const RayBounds* bounds, int left, int first, int end,
                 RayList& list) {
-  const VolumeParams& request = view.request;
-  const Pinhole& camera = request.ray_camera;
-  const float voxels_per_metre = 1 / request.voxel_size;
-  const int ratio = static_cast<int>(std::rint(request.camera.fx * camera.inverse_fx));
+  const VolumeParams& params = view.params;
+  const Pinhole& camera = params.ray_camera;
+  const float voxels_per_metre = 1 / params.voxel_size;
+  const int ratio = static_cast<int>(std::rint(params.camera.fx * camera.inverse_fx));
   const int right = std::min(left + kBatchColumns, camera.width);
   list.count = 0;
   for (int y = first; y < end; ++y) {
@@ -84,13 +85,14 @@ void start_rays(const CpuView& view, const RayBounds* bounds, int left, int firs
       const Ints x = hn::Min(counting_from(column), all_ints(right - 1));
       const Ints tile = hn::ShiftLeft<1>(hn::ShiftRight<3>(x));
       Floats start = hn::Max(to_floats(hn::GatherIndex(kInts, tiles, tile)),
-                             all(request.depth.nearest * voxels_per_metre));
+                             all(params.depth.nearest * voxels_per_metre));
       const Floats stop = hn::Min(to_floats(hn::GatherIndex(kInts, tiles + 1, tile)),
-                                  all(request.depth.farthest * voxels_per_metre));
+                                  all(params.depth.farthest * voxels_per_metre));
       if (view.metres != nullptr) {
         const Floats reading =
             hn::GatherIndex(kFloats, view.metres->row(y * ratio), x * all_ints(ratio));
-        const Floats ahead = all(kBandsAhead) * bands_at(request.band, depth_noise(reading));
+        const Floats ahead =
+            all(kGuidedStartMargin) * truncations_at(params.truncation, depth_noise(reading));
         start = hn::Max(start, (reading - ahead) * all(voxels_per_metre));
       }
       const Rays rays{to_floats(x), all(static_cast<float>(y)), start, stop, all(0.0F), all(0.0F)};
@@ -106,7 +108,7 @@ HWY_INLINE Floats depth_to_face(Floats at, Floats direction) {
          hn::Max(hn::Abs(direction), all(1e-6F));
 }
 
-/// One axis's terms of a voxel's cell in the grid, and of its place in its block.
+/// One axis's terms of a voxel's cell in the grid, and of its offset in its block.
 struct Address {
   Ints cell, within;
 };
@@ -130,13 +132,13 @@ struct RayVoxels {
 
 // Each of the two dependent loads has a loop to itself, so that many misses are in flight.
 HWY_INLINE void look_up(const CpuView& view, const RayList& list, RayVoxels& found) {
-  const int side = view.request.grid_side;
+  const int side = view.params.grid_side;
   const int count = list.count;
   const int* grid = view.grid;
   const Voxel* pool = view.voxels;
   const Points origin = origin_of(view);
   int cells[kBatchRays];
-  int places[kBatchRays];
+  int offsets[kBatchRays];
   for (int first = 0; first < count; first += kLanes) {
     const Rays rays = load_rays(list, first, present_from(list, first));
     const Points at = origin + directions_of(view, rays) * rays.depth;
@@ -144,32 +146,33 @@ HWY_INLINE void look_up(const CpuView& view, const RayList& list, RayVoxels& fou
                             address_along<1>(truncated(at.y), side) +
                             address_along<2>(truncated(at.z), side);
     store(address.cell, cells + first);
-    store(address.within, places + first);
+    store(address.within, offsets + first);
   }
   for (int first = 0; first < count; first += kLanes) {
     const Ints slots = hn::GatherIndex(kInts, grid, load(cells + first));
     store(slots, found.slots + first);
-    store(hn::ShiftLeft<9>(slots) + load(places + first), places + first);
+    store(hn::ShiftLeft<9>(slots) + load(offsets + first), offsets + first);
   }
   HWY_UNROLL(8)
-  for (int index = 0; index < count; ++index) hwy::Prefetch(pool + places[index]);
+  for (int index = 0; index < count; ++index) hwy::Prefetch(pool + offsets[index]);
   for (int first = 0; first < count; first += kLanes) {
-    store(hn::GatherIndex(kInts, pool, load(places + first)), found.voxels + first);
+    store(hn::GatherIndex(kInts, pool, load(offsets + first)), found.voxels + first);
   }
 }
 
 /// Takes one step on every ray. Those that cross the surface move to `hits`.
 HWY_NOINLINE void step_rays(const CpuView& view, const RayList& from, RayList& to, RayList& hits) {
-  RayVoxels met;
-  look_up(view, from, met);
+  RayVoxels looked_up;
+  look_up(view, from, looked_up);
   const Points origin = origin_of(view);
-  int going = 0;
+  int active = 0;
   int found = hits.count;
   for (int first = 0; first < from.count; first += kLanes) {
     const Rays rays = load_rays(from, first, present_from(from, first));
-    const Ints slots = load(met.slots + first);
-    const Ints voxels = load(met.voxels + first);
-    const Floats distance = voxel_distances(voxels) * all(1 / view.request.band.units_per_voxel);
+    const Ints slots = load(looked_up.slots + first);
+    const Ints voxels = load(looked_up.voxels + first);
+    const Floats distance =
+        voxel_distances(voxels) * all(1 / view.params.truncation.units_per_voxel);
     const Mask unseen = is_zero(voxel_weights(voxels));
 
     const Mask hit =
@@ -178,25 +181,25 @@ HWY_NOINLINE void step_rays(const CpuView& view, const RayList& from, RayList& t
       Rays crossed = rays;
       crossed.depth = rays.last_depth + (rays.depth - rays.last_depth) * rays.last_distance /
                                             (rays.last_distance - distance);
-      found = append_hits(crossed, Packer(all_of(hit, crossed.depth > all(kLargestCorrection))),
+      found = append_hits(crossed, Packer(all_of(hit, crossed.depth > all(kMaxSecantCorrection))),
                           hits, found);
     }
 
-    Floats step = hn::IfThenElse(unseen, all(kBlindStep),
-                                 hn::Max(hn::Abs(distance) * all(kStepShare), all(1.0F)));
+    Floats step = hn::IfThenElse(unseen, all(kUnseenStep),
+                                 hn::Max(hn::Abs(distance) * all(kStepFraction), all(1.0F)));
     if (!none(is_zero(slots))) {
       const Points direction = directions_of(view, rays);
       const Points at = origin + direction * rays.depth;
       const Floats to_face =
           hn::Min(hn::Min(depth_to_face(at.x, direction.x), depth_to_face(at.y, direction.y)),
                   depth_to_face(at.z, direction.z));
-      step = hn::IfThenElse(is_zero(slots), to_face + all(kPastTheFace), step);
+      step = hn::IfThenElse(is_zero(slots), to_face + all(kBlockExitMargin), step);
     }
     const Floats next = rays.depth + step;
-    going = append_rays({rays.x, rays.y, next, rays.end, rays.depth, distance},
-                        Packer(hn::AndNot(hit, next < rays.end)), to, going);
+    active = append_rays({rays.x, rays.y, next, rays.end, rays.depth, distance},
+                         Packer(hn::AndNot(hit, next < rays.end)), to, active);
   }
-  to.count = going;
+  to.count = active;
   hits.count = found;
 }
 
@@ -205,23 +208,23 @@ struct Samples {
   Mask unseen;
 };
 
-HWY_INLINE Floats mix(Floats from, Floats to, Floats part) {
-  return hn::MulAdd(to - from, part, from);
+HWY_INLINE Floats mix(Floats from, Floats to, Floats fraction) {
+  return hn::MulAdd(to - from, fraction, from);
 }
 
 HWY_INLINE Samples interpolate(const CpuView& view, const Points& at) {
-  const int side = view.request.grid_side;
+  const int side = view.params.grid_side;
   const Points centred = at - all(point(0.5F, 0.5F, 0.5F));
   const Ints x = truncated(centred.x);
   const Ints y = truncated(centred.y);
   const Ints z = truncated(centred.z);
-  const Points part = centred - Points{to_floats(x), to_floats(y), to_floats(z)};
+  const Points fraction = centred - Points{to_floats(x), to_floats(y), to_floats(z)};
   const Ints one = all_ints(1);
   const Address xs[] = {address_along<0>(x, side), address_along<0>(x + one, side)};
   const Address ys[] = {address_along<1>(y, side), address_along<1>(y + one, side)};
   const Address zs[] = {address_along<2>(z, side), address_along<2>(z + one, side)};
   Floats corners[8];
-  Ints least_weight = all_ints(1);
+  Ints min_weight = all_ints(1);
   HWY_UNROLL(8)
   for (int corner = 0; corner < 8; ++corner) {
     const Address address = xs[corner & 1] + ys[corner >> 1 & 1] + zs[corner >> 2];
@@ -229,14 +232,14 @@ HWY_INLINE Samples interpolate(const CpuView& view, const Points& at) {
     const Ints voxels =
         hn::GatherIndex(kInts, view.voxels, hn::ShiftLeft<9>(slots) + address.within);
     corners[corner] = voxel_distances(voxels);
-    least_weight = hn::Min(least_weight, voxel_weights(voxels));
+    min_weight = hn::Min(min_weight, voxel_weights(voxels));
   }
-  const Floats low =
-      mix(mix(corners[0], corners[1], part.x), mix(corners[2], corners[3], part.x), part.y);
-  const Floats high =
-      mix(mix(corners[4], corners[5], part.x), mix(corners[6], corners[7], part.x), part.y);
-  return {mix(low, high, part.z) * all(1 / view.request.band.units_per_voxel),
-          is_zero(least_weight)};
+  const Floats low = mix(mix(corners[0], corners[1], fraction.x),
+                         mix(corners[2], corners[3], fraction.x), fraction.y);
+  const Floats high = mix(mix(corners[4], corners[5], fraction.x),
+                          mix(corners[6], corners[7], fraction.x), fraction.y);
+  return {mix(low, high, fraction.z) * all(1 / view.params.truncation.units_per_voxel),
+          is_zero(min_weight)};
 }
 
 HWY_NOINLINE void refine_hits(const CpuView& view, RayList& hits, Plane& depths) {
@@ -246,15 +249,15 @@ HWY_NOINLINE void refine_hits(const CpuView& view, RayList& hits, Plane& depths)
     const Rays rays = load_rays(hits, index, present);
     const Points direction = directions_of(view, rays);
     const Samples first = interpolate(view, origin + direction * rays.depth);
-    const Floats reach =
-        hn::Min(hn::Max(hn::Abs(first.distance), all(kShortestSecant)), all(kLongestSecant));
-    const Floats step = hn::IfThenElse(first.distance > all(0.0F), reach, hn::Neg(reach));
+    const Floats spacing =
+        hn::Min(hn::Max(hn::Abs(first.distance), all(kMinSecantStep)), all(kMaxSecantStep));
+    const Floats step = hn::IfThenElse(first.distance > all(0.0F), spacing, hn::Neg(spacing));
     const Samples second =
         interpolate(view, origin + direction * where(present, rays.depth + step));
     const Floats slope = (first.distance - second.distance) / step;
     const Mask found = hn::AndNot(hn::Or(first.unseen, second.unseen),
-                                  hn::Abs(first.distance) < all(kLargestCorrection) * slope);
-    store(where(found, (rays.depth + first.distance / slope) * all(view.request.voxel_size)),
+                                  hn::Abs(first.distance) < all(kMaxSecantCorrection) * slope);
+    store(where(found, (rays.depth + first.distance / slope) * all(view.params.voxel_size)),
           &hits.depth[index]);
   }
   for (int index = 0; index < hits.count; ++index) {
@@ -286,7 +289,8 @@ namespace saccade::detail {
 
 HWY_EXPORT(cast_rows);
 
-void cast_band(const CpuView& view, const RayBounds* bounds, int first, int end, Plane& depths) {
+void cast_ray_rows(const CpuView& view, const RayBounds* bounds, int first, int end,
+                   Plane& depths) {
   HWY_DYNAMIC_DISPATCH(cast_rows)(view, bounds, first, end, depths);
 }
 

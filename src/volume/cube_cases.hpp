@@ -6,7 +6,7 @@
 
 namespace saccade::detail {
 
-/// Marching cubes' table, indexed by cube_pattern().
+/// Marching cubes' table, indexed by cube_case_index().
 const std::array<CubeCase, 256>& cube_cases();
 
 }  // namespace saccade::detail

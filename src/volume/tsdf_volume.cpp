@@ -3,35 +3,38 @@
 #include "saccade/error.hpp"
 #include "saccade/volume.hpp"
 #include "volume/cpu_volume.hpp"
+#include "volume/dense_grid.hpp"
 #include "volume/gpu_volume.hpp"
 
 namespace saccade {
 namespace {
 
 template <class Sample>
-std::vector<Sample> sample_in_parts(detail::Volume& volume,
-                                    void (detail::Volume::*sample)(std::span<const Vec3>,
-                                                                   std::span<Sample>),
-                                    std::span<const Vec3> points) {
-  // 32 MB of a device's memory.
-  constexpr std::size_t kPointsAtOnce = std::size_t{1} << 20U;
+std::vector<Sample> sample_in_chunks(detail::Volume& volume,
+                                     void (detail::Volume::*sample)(std::span<const Vec3>,
+                                                                    std::span<Sample>),
+                                     std::span<const Vec3> points) {
+  // A chunk's points and samples take 32 MB of a device's memory.
+  constexpr std::size_t kPointsInChunk = std::size_t{1} << 20U;
   std::vector<Sample> samples(points.size());
-  for (std::size_t first = 0; first < points.size(); first += kPointsAtOnce) {
-    const std::size_t count = std::min(kPointsAtOnce, points.size() - first);
+  for (std::size_t first = 0; first < points.size(); first += kPointsInChunk) {
+    const std::size_t count = std::min(kPointsInChunk, points.size() - first);
     (volume.*sample)(points.subspan(first, count), std::span(samples).subspan(first, count));
   }
   return samples;
 }
 
-constexpr Rgb kUnpainted{128, 128, 128};
+// The colour of a surface that no colour frame has seen.
+constexpr Rgb kUnknownColor{128, 128, 128};
 
-/// None if the volume has no colour.
+/// Returns none if the volume has no colour.
 std::vector<Rgb> colors_at(detail::Volume& volume, std::span<const Vec3> points) {
-  if (!volume.has_color()) return {};
+  if (!volume.pool().has_color()) return {};
   std::vector<Rgb> colors(points.size());
-  std::ranges::transform(
-      sample_in_parts(volume, &detail::Volume::sample_colors, points), colors.begin(),
-      [](detail::PackedColor paint) { return paint != 0 ? detail::to_rgb(paint) : kUnpainted; });
+  std::ranges::transform(sample_in_chunks(volume, &detail::Volume::sample_colors, points),
+                         colors.begin(), [](detail::PackedColor packed) {
+                           return packed != 0 ? detail::to_rgb(packed) : kUnknownColor;
+                         });
   return colors;
 }
 
@@ -74,7 +77,14 @@ Image<Rgb> TsdfVolume::render(const Camera& camera, const Pose& world_from_camer
   if (light && !std::isfinite(light->x + light->y + light->z)) {
     throw InvalidArgument("the light's place is not finite");
   }
-  return volume_->render(camera, pose, light.value_or(pose * Vec3{}));
+  const std::vector<detail::uchar> greys = volume_->render_grey(
+      {camera, camera, pose, detail::range_covering_map(volume_->pool(), camera, pose)},
+      detail::to_point(inverse(pose) * light.value_or(pose * Vec3{})));
+  Image<Rgb> image(camera.width, camera.height);
+  std::ranges::transform(greys, image.begin(), [](detail::uchar grey) {
+    return Rgb{grey, grey, grey};
+  });
+  return image;
 }
 
 Image<Rgb> TsdfVolume::render_color(const Camera& camera, const Pose& world_from_camera) {
@@ -89,7 +99,7 @@ Image<Rgb> TsdfVolume::render_color(const Camera& camera, const Pose& world_from
     points.push_back(surface.world_from_camera() * Vec3{x, y, z});
   }
   std::vector<Rgb> colors = colors_at(*volume_, points);
-  colors.resize(points.size(), kUnpainted);
+  colors.resize(points.size(), kUnknownColor);
   auto color = colors.begin();
   for (std::size_t pixel = 0; pixel < depth.size(); ++pixel) {
     if (depth.data()[pixel] != 0) image.data()[pixel] = *color++;
@@ -98,13 +108,13 @@ Image<Rgb> TsdfVolume::render_color(const Camera& camera, const Pose& world_from
 }
 
 std::vector<FieldSample> TsdfVolume::sample(std::span<const Vec3> points) {
-  return sample_in_parts(*volume_, &detail::Volume::sample, points);
+  return sample_in_chunks(*volume_, &detail::Volume::sample, points);
 }
 
 std::vector<std::int16_t> TsdfVolume::dense_grid(const Box& box,
                                                  const std::array<int, 3>& resolution) {
   detail::check_dense_grid(box, resolution);
-  return volume_->dense_grid(box, resolution);
+  return detail::fill_dense_grid(volume_->pool(), box, resolution);
 }
 
 Mesh TsdfVolume::mesh() {
@@ -119,7 +129,7 @@ PointCloud TsdfVolume::point_cloud() {
   return {std::move(surface.vertices), std::move(surface.normals), std::move(colors)};
 }
 
-std::size_t TsdfVolume::memory_used() const { return volume_->memory_used(); }
+std::size_t TsdfVolume::memory_used() const { return volume_->pool().memory_used(); }
 
 void TsdfVolume::reset() { volume_->reset(); }
 

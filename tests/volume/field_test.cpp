@@ -1,4 +1,5 @@
-// Reading the volume: samples, the dense grid, the cloud and the picture; and its band and box.
+// Reading the volume: samples, the dense grid, the cloud and the picture; and its truncation and
+// bounds.
 #include <gmock/gmock.h>
 
 #include <limits>
@@ -119,7 +120,7 @@ TEST_P(Field, TheDenseGridHoldsScaledDistancesWithXFastest) {
       const double x = -0.4 + 0.8 * (index % cells[0] + 0.5) / cells[0];
       const double y = -0.28 + 0.4 * (row % cells[1] + 0.5) / cells[1];
       const double gap = kWall - (1.2 + 0.6 * (slice + 0.5) / cells[2]);
-      // Within a voxel of the band's edge, the field is not linear.
+      // Within a voxel of the truncation band's edge, the field is not linear.
       if (std::abs(std::abs(gap) - 0.1) < 0.0099) continue;
       const bool has_distance = x < 0.2 && y < 0 && std::abs(gap) < 0.1;
       ASSERT_NEAR(grid[index], has_distance ? gap / 0.1 * 32766 : 32766, has_distance ? 5 : 0)
@@ -137,7 +138,7 @@ TEST_P(Field, TheCloudIsTheMeshsVertices) {
   EXPECT_TRUE((volume.point_cloud() == PointCloud{mesh.vertices, mesh.normals}));
 }
 
-TEST_P(Field, ThePictureIsShadedByTheLightFromAnyDistance) {
+TEST_P(Field, RenderIsLambertShadedFromAnyDistance) {
   TsdfVolume volume = wall();
   EXPECT_EQ(volume.render(kSmallCamera, {})(80, 60), (Rgb{255, 255, 255}));
   // At 60 degrees, and from behind.

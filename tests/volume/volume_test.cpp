@@ -38,16 +38,16 @@ double reference_distance(const Vec3& centre, const std::vector<Depth>& frames) 
     if (x < 0 || y < 0 || x >= kSmallCamera.width || y >= kSmallCamera.height) continue;
     const double depth = frames[number](x, y) / double{scene::kDepthUnitsPerMetre};
     const double noise = 0.0012 + 0.0019 * (depth - 0.4) * (depth - 0.4);
-    const double band = 3 * kCoarseVoxel + noise;
-    if (depth == 0 || depth - at.z < -band) continue;
+    const double truncation = 3 * kCoarseVoxel + noise;
+    if (depth == 0 || depth - at.z < -truncation) continue;
     const double weight = std::max(std::round(0.024 * 0.024 / (noise * noise)), 1.0);
-    sum += weight * std::min(depth - at.z, band);
+    sum += weight * std::min(depth - at.z, truncation);
     weights += weight;
   }
   return sum / weights;
 }
 
-TEST_P(Volume, VerticesLieWhereAPlainFusionCrossesZero) {
+TEST_P(Volume, VerticesLieOnTheReferenceTsdfsZeroCrossing) {
   TsdfVolume volume(device(), kCoarse);
   fuse_room(volume, {0, 1, 2, 3});
   const std::vector frames{room_frame(0), room_frame(1), room_frame(2), room_frame(3)};
@@ -204,7 +204,7 @@ TEST_P(Volume, AFullMapSaysSoKeepsItsNearestSurfaceAndRepeats) {
     EXPECT_EQ(volume.memory_used(), options.memory_budget);
     meshes.push_back(volume.mesh());
   }
-  EXPECT_GT(meshes[0].triangles.size(), 1U << 17U);  // More than a GPU meshes in one piece.
+  EXPECT_GT(meshes[0].triangles.size(), 1U << 17U);  // More than a GPU meshes in one chunk.
   EXPECT_LT(scene::mean_surface_error(scene::furnished_room(), meshes[0], {}), 0.005);
   EXPECT_TRUE(meshes[0] == meshes[1]);
 }

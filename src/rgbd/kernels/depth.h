@@ -7,14 +7,15 @@ BEGIN_SHARED_CODE
 
 typedef struct {
   float metres_per_unit;
-  float nearest, farthest;
+  float nearest, farthest;  // The range of valid readings, in metres.
   int is_float;
 } DepthFormat;
 ASSERT_SIZE(DepthFormat, 16);
 
+// In a 16-bit frame this value marks a hole, as 0 does.
 INT_CONSTANT(kNoReading, 65535);
 
-// In metres; 0 for a hole or a reading out of range.
+// Returns metres, or 0 for a hole or a reading out of range.
 DEVICE float read_depth(const GLOBAL uchar* frame, DepthFormat format, int pixel) {
   float metres = 0.0f;
   if (format.is_float) {
@@ -26,13 +27,14 @@ DEVICE float read_depth(const GLOBAL uchar* frame, DepthFormat format, int pixel
   return metres >= format.nearest && metres <= format.farthest ? metres : 0.0f;
 }
 
-// A structured-light sensor's axial noise in metres (Nguyen, Izadi and Lovell 2012).
-CONSTANT float kNoiseFloor = 0.0012f;
-CONSTANT float kNoiseGrowth = 0.0019f;
-CONSTANT float kQuietestDepth = 0.4f;
+// A structured-light sensor's axial noise (Nguyen, Izadi and Lovell 2012):
+// sigma(z) = kNoiseFloor + kNoiseGrowth * (z - kMinNoiseDepth)^2.
+CONSTANT float kNoiseFloor = 0.0012f;   // In metres.
+CONSTANT float kNoiseGrowth = 0.0019f;  // Per metre.
+CONSTANT float kMinNoiseDepth = 0.4f;   // In metres.
 
 DEVICE float depth_noise(float depth) {
-  return kNoiseFloor + kNoiseGrowth * square(depth - kQuietestDepth);
+  return kNoiseFloor + kNoiseGrowth * square(depth - kMinNoiseDepth);
 }
 
 // One pixel of a surface. All zero where there is none.
@@ -42,14 +44,14 @@ typedef struct ALIGNED_16 {
 } Surfel;
 ASSERT_SIZE(Surfel, 16);
 
-// A neighbour whose depth differs by more than this many pixel widths is on another surface:
-// a slant of 83 degrees.
-CONSTANT float kSteepestSlope = 8.0f;
+// A neighbour whose depth differs by more than this many pixel widths is on another surface.
+// That is a slant of 83 degrees.
+CONSTANT float kMaxDepthSlope = 8.0f;
 
 // The change in depth for one pixel's step, from the neighbours that are on the same surface.
 // One is enough: silhouettes are where a view's rotation shows best. Returns whether there was one.
 DEVICE bool depth_slope(float before, float depth, float after, float inverse_focal, float* slope) {
-  const float max_step = kSteepestSlope * depth * fabsf(inverse_focal);
+  const float max_step = kMaxDepthSlope * depth * fabsf(inverse_focal);
   const bool has_before = before > 0.0f && fabsf(depth - before) < max_step;
   const bool has_after = after > 0.0f && fabsf(after - depth) < max_step;
   *slope = ((has_after ? after : depth) - (has_before ? before : depth)) *

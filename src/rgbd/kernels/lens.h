@@ -1,5 +1,5 @@
-// Resamples a depth frame to what its camera would see through a perfect lens, so that no later
-// stage needs to know of distortion.
+// Undistorts a depth frame, with the Brown-Conrady model and OpenCV's coefficients, so that no
+// later stage needs to know of distortion.
 #pragma once
 
 #include "rgbd/kernels/depth.h"
@@ -10,17 +10,17 @@ typedef struct {
   Pinhole camera;
   DepthFormat depth;
   float k1, k2, p1, p2, k3;
-} Lens;
-ASSERT_SIZE(Lens, 68);
+} LensParams;
+ASSERT_SIZE(LensParams, 68);
 
-// Where a camera sees a ray. The place means nothing if it is not seen.
+// The pixel coordinates of a ray. They mean nothing unless `seen`.
 typedef struct {
   float u, v;
   int seen;
 } Projection;
 
 // `ray` has z = 1.
-DEVICE Projection through_lens(Lens lens, Point ray) {
+DEVICE Projection project_with_distortion(LensParams lens, Point ray) {
   const Pinhole camera = lens.camera;
   const float r2 = square(ray.x) + square(ray.y);
   const float scale = 1.0f + r2 * (lens.k1 + r2 * (lens.k2 + r2 * lens.k3));
@@ -36,12 +36,14 @@ DEVICE Projection through_lens(Lens lens, Point ray) {
   return projection;
 }
 
-// The nearest place between the first and the last of `size` pixels; 0 for NaN.
-DEVICE float inside(float place, int size) { return fminf(fmaxf(place, 0.0f), (float)(size - 1)); }
+// Clamps a coordinate between the first and the last of `size` pixels. NaN becomes 0.
+DEVICE float clamp_to_image(float coordinate, int size) {
+  return fminf(fmaxf(coordinate, 0.0f), (float)(size - 1));
+}
 
-// Between four readings of one surface it interpolates. At an edge or a hole it takes the nearest,
-// since a mean would lie on no surface.
-DEVICE float depth_between(const GLOBAL uchar* frame, Lens lens, float u, float v) {
+// Interpolates bilinearly between four readings of one surface. At an edge or a hole it takes the
+// nearest, since a mean would lie on no surface.
+DEVICE float interpolate_depth(const GLOBAL uchar* frame, LensParams lens, float u, float v) {
   const int width = lens.camera.width;
   const int left = (int)u;
   const int top = (int)v;
@@ -53,25 +55,25 @@ DEVICE float depth_between(const GLOBAL uchar* frame, Lens lens, float u, float 
   const float d = read_depth(frame, lens.depth, bottom * width + right);
   const float least = fminf(fminf(a, b), fminf(c, d));
   const float spread = fmaxf(fmaxf(a, b), fmaxf(c, d)) - least;
-  const bool smooth = spread < least * kSteepestSlope * fabsf(lens.camera.inverse_fx);
+  const bool smooth = spread < least * kMaxDepthSlope * fabsf(lens.camera.inverse_fx);
   const float across = smooth ? u - (float)left : rintf(u - (float)left);
   const float down = smooth ? v - (float)top : rintf(v - (float)top);
   return (a * (1.0f - across) + b * across) * (1.0f - down) +
          (c * (1.0f - across) + d * across) * down;
 }
 
-// Writes metres, as floats. A work-item owns one pixel at a time.
-KERNEL undistort_frame(const GLOBAL Lens* request, const GLOBAL uchar* frame,
+// A work-item owns one pixel at a time. Writes metres, as floats.
+KERNEL undistort_frame(const GLOBAL LensParams* params, const GLOBAL uchar* frame,
                        GLOBAL uchar* metres) {
   await_earlier_launches();
-  const Lens lens = *request;
+  const LensParams lens = *params;
   const Pinhole camera = lens.camera;
   for (int pixel = global_id(); pixel < camera.width * camera.height; pixel += global_size()) {
-    const Projection at = through_lens(lens, ray_of_pixel(camera, pixel));
+    const Projection at = project_with_distortion(lens, ray_of_pixel(camera, pixel));
     ((GLOBAL float*)metres)[pixel] =
-        at.seen
-            ? depth_between(frame, lens, inside(at.u, camera.width), inside(at.v, camera.height))
-            : 0.0f;
+        at.seen ? interpolate_depth(frame, lens, clamp_to_image(at.u, camera.width),
+                                    clamp_to_image(at.v, camera.height))
+                : 0.0f;
   }
 }
 

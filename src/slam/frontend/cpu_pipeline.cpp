@@ -16,35 +16,37 @@ class CpuPipeline final : public Pipeline {
         model_camera_(setup.tracking_camera()),
         tracker_(volume_->context().pool(), setup) {}
 
-  FrameOutcome process(const Frame& frame, const TrackParams& request, const Pose& world_from_model,
+  FrameOutcome process(const Frame& frame, const TrackParams& params, const Pose& world_from_model,
                        bool fuse, StageTimes* times) override {
     FrameOutcome outcome;
-    request_ = halves_.for_search(request);
+    params_ = halves_.for_search(params);
     has_color_ = has_pixels(frame.color);
     run_stage(times, &StageTimes::preprocess, [&] {
-      tracker_.preprocess(request_, frame.depth);
+      tracker_.preprocess(params_, frame.depth);
       if (!has_color_) return;
       color_.set(volume_->context().pool(), frame.color,
-                 make_color_request(frame.color, camera_, request.ratio, {}), tracker_.metres());
-      if (request.has_reference != 0) tracker_.shade(color_.packed_colors());
+                 make_color_params(frame.color, camera_, params.ratio, {}), tracker_.metres());
+      if (params.has_reference != 0) tracker_.shade(color_.packed_colors());
     });
     run_stage(times, &StageTimes::track,
-              [&] { outcome.report = tracker_.search(request_, models_); });
+              [&] { outcome.report = tracker_.search(params_, models_); });
     search_ = outcome.report.search;
-    const Motion motion = motion_of(&request_, search_);
+    const Motion motion = motion_of(&params_, search_);
     if (motion.accepted == 0) return outcome;
     run_stage(times, fuse ? &StageTimes::integrate : &StageTimes::raycast, [&] {
-      volume_->open_view(&tracker_.metres(), {camera_, model_camera_, world_from_model}, motion);
-      if (fuse) outcome.map_full = !volume_->fuse(has_color_ ? &color_ : nullptr);
+      volume_->index().open(&tracker_.metres(), {camera_, model_camera_, world_from_model}, motion);
+      if (fuse)
+        outcome.map_full =
+            !volume_->integrator().integrate_open_view(has_color_ ? &color_ : nullptr);
     });
-    run_stage(times, &StageTimes::raycast, [&] { cast_rays(); });
+    run_stage(times, &StageTimes::raycast, [&] { raycast_model(); });
     return outcome;
   }
 
   Snapshot snapshot(bool with_model) override {
     return make_snapshot(model_camera_, volume_->options().max_depth,
                          tracker_.finest_depths().packed(),
-                         with_model ? volume_->ray_depths().packed() : std::vector<float>{},
+                         with_model ? volume_->raycaster().depths().packed() : std::vector<float>{},
                          has_color_ ? color_.packed_colors() : std::span<const PackedColor>{});
   }
 
@@ -52,18 +54,18 @@ class CpuPipeline final : public Pipeline {
     tracker_.set_reference(packed_colors);
   }
 
-  std::vector<uchar> judge_pixels() override { return tracker_.judge(request_, search_, models_); }
+  std::vector<uchar> judge_pixels() override { return tracker_.judge(params_, search_, models_); }
 
   void render_model(const Pose& world_from_model) override {
-    volume_->open_view(nullptr, {camera_, model_camera_, world_from_model}, kAtTheBase);
-    cast_rays();
+    volume_->index().open(nullptr, {camera_, model_camera_, world_from_model}, kIdentityMotion);
+    raycast_model();
   }
 
   void clear_model() override { std::ranges::fill(models_, Surfel{}); }
 
  private:
-  void cast_rays() {
-    volume_->cast_rays(std::span(models_).subspan(halves_.spare()));
+  void raycast_model() {
+    volume_->raycaster().raycast_open_view(std::span(models_).subspan(halves_.spare()));
     halves_.note_rendered();
   }
 
@@ -73,7 +75,7 @@ class CpuPipeline final : public Pipeline {
   CpuTracker tracker_;
   ModelHalves halves_{model_camera_};
   std::vector<Surfel> models_ = std::vector<Surfel>(halves_.size());
-  TrackParams request_{};
+  TrackParams params_{};
   Search search_{};
   CpuColor color_;
   bool has_color_ = false;

@@ -9,9 +9,9 @@ namespace {
 /// The plans that differ between frames with colour and without.
 struct FramePlans {
   const Stream& stream;
-  Plan whole{stream};
-  Plan mapping{stream};  // The frame's second half, for when the pool overflowed.
-  Plan unfused{stream};
+  Plan whole{stream};          // Tracks, integrates and raycasts.
+  Plan mapping{stream};        // Integrates and raycasts again after the pool has overflowed.
+  Plan tracking_only{stream};  // Tracks and raycasts only.
   // Stages are the same launches as the whole frame, cut where they are timed.
   Plan preprocess_stage{stream};
   Plan integrate_stage{stream};
@@ -31,19 +31,19 @@ class GpuPipeline final : public Pipeline {
     tracker_.record_judging(judging_, model_, outcomes_);
     record_search(search_stage_, true);
     record_raycast(raycast_stage_, true);
-    reference_plan_.upload_rows(reference_paints_, &reference_rows_);
-    tracker_.record_reference(reference_plan_, reference_paints_);
+    reference_plan_.upload_rows(reference_colors_, &reference_rows_);
+    tracker_.record_reference(reference_plan_, reference_colors_);
 
-    volume_->record_known_pose(render_);
+    volume_->index().record_known_pose(render_);
     record_raycast(render_, false);
   }
 
-  FrameOutcome process(const Frame& frame, const TrackParams& request, const Pose& world_from_model,
+  FrameOutcome process(const Frame& frame, const TrackParams& params, const Pose& world_from_model,
                        bool fuse, StageTimes* times) override {
-    tracker_.prepare(halves_.for_search(request));
-    prepare_volume(frame.depth, world_from_model);
+    tracker_.prepare(halves_.for_search(params));
+    prepare_view(frame.depth, world_from_model);
     has_color_ = has_pixels(frame.color);
-    if (has_color_) volume_->prepare_color(frame.color, camera_, request.ratio);
+    volume_->integrator().prepare(frame.color, camera_, params.ratio);
     FramePlans& plans = has_color_ ? color_plans_ : depth_plans_;
     bool fits = true;
     if (times != nullptr) {
@@ -52,17 +52,17 @@ class GpuPipeline final : public Pipeline {
       if (fuse) {
         run_stage(times, &StageTimes::integrate, [&] {
           plans.integrate_stage.run();
-          fits = volume_->commit(plans.integrate_stage);
+          fits = volume_->integrator().commit(plans.integrate_stage);
         });
-        // Again, now that the volume has the frame's new blocks.
-        prepare_volume(frame.depth, world_from_model);
+        // The raycast's parameters must count the blocks that the frame has just added.
+        prepare_view(frame.depth, world_from_model);
       }
       run_stage(times, &StageTimes::raycast, [&] { raycast_stage_.run(); });
     } else if (fuse) {
       plans.whole.run();
-      fits = volume_->commit(plans.mapping);
+      fits = volume_->integrator().commit(plans.mapping);
     } else {
-      plans.unfused.run();
+      plans.tracking_only.run();
     }
     if (tracker_.report().search.verdict == kFits) halves_.note_rendered();
     return {tracker_.report(), !fits};
@@ -70,15 +70,15 @@ class GpuPipeline final : public Pipeline {
 
   Snapshot snapshot(bool with_model) override {
     const std::size_t pixels = pixel_count(model_camera_);
-    return make_snapshot(model_camera_, volume_->options().max_depth,
-                         tracker_.depths().read(pixels),
-                         volume_->ray_depths().read(with_model ? pixels : 0),
-                         volume_->color().packed_colors().read(has_color_ ? pixels : 0));
+    return make_snapshot(
+        model_camera_, volume_->options().max_depth, tracker_.depths().read(pixels),
+        volume_->raycaster().depths().read(with_model ? pixels : 0),
+        volume_->integrator().color().packed_colors().read(has_color_ ? pixels : 0));
   }
 
   void set_reference(std::span<const PackedColor> packed_colors) override {
     reference_rows_ = {packed_colors.data(), packed_colors.size_bytes()};
-    reference_paints_.grow(packed_colors.size());
+    reference_colors_.grow(packed_colors.size());
     reference_plan_.run();
   }
 
@@ -89,7 +89,7 @@ class GpuPipeline final : public Pipeline {
   }
 
   void render_model(const Pose& world_from_model) override {
-    prepare_volume({}, world_from_model);
+    prepare_view({}, world_from_model);
     render_.run();
     halves_.note_rendered();
   }
@@ -97,40 +97,41 @@ class GpuPipeline final : public Pipeline {
   void clear_model() override { model_.fill_bytes(0); }
 
  private:
-  void prepare_volume(const DepthView& depth, const Pose& world_from_model) {
-    volume_->prepare(depth, {camera_, model_camera_, world_from_model}, halves_.spare());
+  void prepare_view(const DepthView& depth, const Pose& world_from_model) {
+    volume_->index().prepare(depth, {camera_, model_camera_, world_from_model}, halves_.spare());
+    volume_->raycaster().prepare();
   }
 
   void record_frames(FramePlans& plans, bool with_color) {
-    for (Plan* plan : {&plans.whole, &plans.unfused, &plans.preprocess_stage})
+    for (Plan* plan : {&plans.whole, &plans.tracking_only, &plans.preprocess_stage})
       record_preprocess(*plan, with_color);
-    for (Plan* plan : {&plans.whole, &plans.unfused}) record_search(*plan, with_color);
+    for (Plan* plan : {&plans.whole, &plans.tracking_only}) record_search(*plan, with_color);
     for (Plan* plan : {&plans.whole, &plans.mapping, &plans.integrate_stage}) {
-      volume_->record_open(*plan);
-      volume_->record_integrate(*plan, with_color);
+      volume_->index().record_open(*plan);
+      volume_->integrator().record(*plan, with_color);
       if (plan != &plans.integrate_stage)
-        volume_->record_raycast(*plan, true, model_, pixel_count(model_camera_));
-      volume_->record_close(*plan);
+        volume_->raycaster().record(*plan, true, model_, pixel_count(model_camera_));
+      volume_->index().record_close(*plan);
     }
-    record_raycast(plans.unfused, true);
+    record_raycast(plans.tracking_only, true);
   }
 
   void record_preprocess(Plan& plan, bool with_color) {
-    volume_->depth().record_upload(plan, is_distorted(camera_));
-    tracker_.record_preprocess(plan, volume_->depth());
+    volume_->index().depth.record_upload(plan, is_distorted(camera_));
+    tracker_.record_preprocess(plan, volume_->index().depth);
     if (!with_color) return;
-    volume_->color().record_upload(plan, volume_->depth());
-    tracker_.record_shading(plan, volume_->color().packed_colors());
+    volume_->integrator().color().record_upload(plan, volume_->index().depth);
+    tracker_.record_shading(plan, volume_->integrator().color().packed_colors());
   }
 
   void record_search(Plan& plan, bool with_color) {
-    tracker_.record_search(plan, model_, volume_->motion(), with_color);
+    tracker_.record_search(plan, model_, volume_->index().motion, with_color);
   }
 
   void record_raycast(Plan& plan, bool guided_by_frame) {
-    volume_->record_open(plan);
-    volume_->record_raycast(plan, guided_by_frame, model_, pixel_count(model_camera_));
-    volume_->record_close(plan);
+    volume_->index().record_open(plan);
+    volume_->raycaster().record(plan, guided_by_frame, model_, pixel_count(model_camera_));
+    volume_->index().record_close(plan);
   }
 
   std::shared_ptr<GpuVolume> volume_;
@@ -140,7 +141,7 @@ class GpuPipeline final : public Pipeline {
   ModelHalves halves_{model_camera_};
   Buffer<Surfel> model_{volume_->stream(), halves_.size()};
   Buffer<uchar> outcomes_{volume_->stream()};
-  Buffer<PackedColor> reference_paints_{volume_->stream()};
+  Buffer<PackedColor> reference_colors_{volume_->stream()};
   Rows reference_rows_;
   bool has_color_ = false;
 

@@ -12,13 +12,14 @@ BEGIN_SHARED_CODE
 // A block is meshed from a tile: its voxels, one more layer below them, and two above.
 INT_CONSTANT(kTileSide, kBlockSide + 3);
 INT_CONSTANT(kTileSize, 1331);
-INT_CONSTANT(kEdgeWords, 48);  // Of 32 bits: bit 512 * axis + voxel marks an edge.
+// The 32-bit words of a block's edge mask, in which bit 512 * axis + voxel marks an edge.
+INT_CONSTANT(kEdgeWords, 48);
 
 // Blocks are numbered by their place in coordinate order.
 typedef struct {
   int x, y, z;
-  int slots[27];   // Of the blocks around it, x fastest; its own is in the middle.
-  int numbers[8];  // Of itself and the blocks above it, x fastest.
+  int slots[27];   // The slots of the 3x3x3 blocks around it, x fastest.
+  int numbers[8];  // The numbers of the 2x2x2 blocks that start at it, x fastest.
 } MeshBlock;
 ASSERT_SIZE(MeshBlock, 152);
 
@@ -29,8 +30,8 @@ DEVICE bool comes_before(Block a, Block b) {
 INT_CONSTANT(kNeighbourRows, 9);
 
 // Finds one row of a block's neighbours: three along x, which follow each other in `sorted`.
-DEVICE void link_row(const GLOBAL Block* sorted, int count, int number, int row,
-                     GLOBAL MeshBlock* links) {
+DEVICE void find_neighbour_row(const GLOBAL Block* sorted, int count, int number, int row,
+                               GLOBAL MeshBlock* links) {
   const Block block = sorted[number];
   const int dy = row % 3 - 1;
   const int dz = row / 3 - 1;
@@ -57,6 +58,7 @@ DEVICE void link_row(const GLOBAL Block* sorted, int count, int number, int row,
   }
 }
 
+// Which of a block's edges have a vertex, and the exclusive prefix sum of each word's count.
 typedef struct {
   uint marks[kEdgeWords];
   ushort marks_before[kEdgeWords];
@@ -91,7 +93,7 @@ DEVICE int in_tile(int voxel) {
 }
 
 DEVICE Voxel fetch_for_tile(const GLOBAL MeshBlock* block, const GLOBAL Voxel* voxels, int at) {
-  // From the corner of the 3x3x3 blocks.
+  // These count from the corner of the 3x3x3 blocks.
   const int x = at % kTileSide + 7;
   const int y = at / kTileSide % kTileSide + 7;
   const int z = at / (kTileSide * kTileSide) + 7;
@@ -99,10 +101,10 @@ DEVICE Voxel fetch_for_tile(const GLOBAL MeshBlock* block, const GLOBAL Voxel* v
   return voxels[slot * kBlockVoxels + z % 8 * 64 + y % 8 * 8 + x % 8];
 }
 
-// Bit n is whether corner n is behind the surface. An unseen corner counts as behind, which closes
-// surfaces seen at a slant, whose band is thin. But no vertex is guessed: if the surface would
-// cross an edge with an unseen end, the pattern is 0.
-DEVICE int cube_pattern(const LOCAL Voxel* tile, int at) {
+// In a cube's case index, bit n is whether corner n is behind the surface. An unseen corner counts
+// as behind, which closes surfaces seen at a slant, whose truncation band is thin. But no vertex is
+// guessed: if the surface would cross an edge with an unseen end, the index is 0.
+DEVICE int cube_case_index(const LOCAL Voxel* tile, int at) {
   int in_front = 0;
   int unseen = 0;
   UNROLL for (int corner = 0; corner < 8; ++corner) {
@@ -111,26 +113,27 @@ DEVICE int cube_pattern(const LOCAL Voxel* tile, int at) {
     in_front |= (voxel > 0 ? 1 : 0) << corner;
     unseen |= (voxel == 0 ? 1 : 0) << corner;
   }
-  const int beside_the_front = (in_front & 0x55) << 1 | (in_front & 0xaa) >> 1 |
-                               (in_front & 0x33) << 2 | (in_front & 0xcc) >> 2 |
-                               (in_front & 0x0f) << 4 | in_front >> 4;
-  return (beside_the_front & unseen) != 0 ? 0 : 0xff ^ in_front;
+  const int adjacent_to_front = (in_front & 0x55) << 1 | (in_front & 0xaa) >> 1 |
+                                (in_front & 0x33) << 2 | (in_front & 0xcc) >> 2 |
+                                (in_front & 0x0f) << 4 | in_front >> 4;
+  return (adjacent_to_front & unseen) != 0 ? 0 : 0xff ^ in_front;
 }
 
 // Whether the surface crosses the edge, and one of the four cubes around it will use the crossing.
-DEVICE bool carries_vertex(const LOCAL Voxel* tile, int at, int axis) {
+DEVICE bool edge_has_vertex(const LOCAL Voxel* tile, int at, int axis) {
   if ((tile[at] > 0) == (tile[at + tile_step(axis)] > 0)) return false;
   const int first = tile_step((axis + 1) % 3);
   const int second = tile_step((axis + 2) % 3);
-  return cube_pattern(tile, at) != 0 || cube_pattern(tile, at - first) != 0 ||
-         cube_pattern(tile, at - second) != 0 || cube_pattern(tile, at - first - second) != 0;
+  return cube_case_index(tile, at) != 0 || cube_case_index(tile, at - first) != 0 ||
+         cube_case_index(tile, at - second) != 0 || cube_case_index(tile, at - first - second) != 0;
 }
 
 DEVICE uint marks_of_word(const LOCAL Voxel* tile, int word) {
   uint marks = 0;
   for (int bit = 0; bit < 32; ++bit) {
     const int edge = 32 * word + bit;
-    if (carries_vertex(tile, in_tile(edge % kBlockVoxels), edge / kBlockVoxels)) marks |= 1U << bit;
+    if (edge_has_vertex(tile, in_tile(edge % kBlockVoxels), edge / kBlockVoxels))
+      marks |= 1U << bit;
   }
   return marks;
 }
@@ -145,7 +148,7 @@ DEVICE uint marks_before(const GLOBAL BlockEdges* edges, int edge) {
 }
 
 // The distance's derivative along an axis, from the neighbours that have been seen.
-DEVICE float distance_slope(const LOCAL Voxel* tile, int at, int axis) {
+DEVICE float distance_derivative(const LOCAL Voxel* tile, int at, int axis) {
   const Voxel before = tile[at - tile_step(axis)];
   const Voxel after = tile[at + tile_step(axis)];
   const bool has_before = voxel_weight(before) > 0;
@@ -155,8 +158,9 @@ DEVICE float distance_slope(const LOCAL Voxel* tile, int at, int axis) {
          (has_before && has_after ? 0.5f : 1.0f);
 }
 
-// Keeps a vertex off the voxel itself, where the vertices of other edges would coincide with it.
-CONSTANT float kLeastCrossing = 0.005f;
+// As a fraction of an edge. It keeps a vertex off the voxel's centre, where the vertices of other
+// edges would coincide with it.
+CONSTANT float kMinEdgeFraction = 0.005f;
 
 DEVICE void make_vertex(const LOCAL Voxel* tile, const GLOBAL MeshBlock* block, int edge,
                         float voxel_size, GLOBAL Point* position, GLOBAL Point* normal) {
@@ -165,8 +169,8 @@ DEVICE void make_vertex(const LOCAL Voxel* tile, const GLOBAL MeshBlock* block, 
   const int from = in_tile(voxel);
   const int to = from + tile_step(axis);
   const float rise = (float)(voxel_distance(tile[to]) - voxel_distance(tile[from]));
-  const float crossing = fminf(fmaxf(-(float)voxel_distance(tile[from]) / rise, kLeastCrossing),
-                               1.0f - kLeastCrossing);
+  const float crossing = fminf(fmaxf(-(float)voxel_distance(tile[from]) / rise, kMinEdgeFraction),
+                               1.0f - kMinEdgeFraction);
   const int corner[3] = {block->x, block->y, block->z};
   float place[3];
   float gradient[3];
@@ -174,8 +178,8 @@ DEVICE void make_vertex(const LOCAL Voxel* tile, const GLOBAL MeshBlock* block, 
     const float within = (float)(voxel >> 3 * other & 7) + 0.5f + (other == axis ? crossing : 0.0f);
     place[other] = ((float)corner[other] * kBlockSide + within) * voxel_size;
     gradient[other] = other == axis ? rise
-                                    : distance_slope(tile, from, other) * (1.0f - crossing) +
-                                          distance_slope(tile, to, other) * crossing;
+                                    : distance_derivative(tile, from, other) * (1.0f - crossing) +
+                                          distance_derivative(tile, to, other) * crossing;
   }
   const Point outward = point(gradient[0], gradient[1], gradient[2]);
   *position = point(place[0], place[1], place[2]);

@@ -17,33 +17,36 @@ DEVICE void load_tile(const GLOBAL MeshBlock* block, const GLOBAL Voxel* voxels,
 }
 
 DEVICE int triangles_of_pair(const LOCAL Voxel* tile, const GLOBAL CubeCase* cases) {
-  return cases[cube_pattern(tile, in_tile(2 * item_id()))].triangles +
-         cases[cube_pattern(tile, in_tile(2 * item_id() + 1))].triangles;
+  return cases[cube_case_index(tile, in_tile(2 * item_id()))].triangles +
+         cases[cube_case_index(tile, in_tile(2 * item_id() + 1))].triangles;
 }
 
-// The blocks of one run.
+// A chunk: the blocks that one run meshes, by their numbers.
 typedef struct {
   int first, end;
-} MeshPiece;
-ASSERT_SIZE(MeshPiece, 8);
+} MeshChunkParams;
+ASSERT_SIZE(MeshChunkParams, 8);
 
-// The piece is all the blocks. Here a work-item owns one row of one block's neighbours at a time.
-KERNEL link_blocks(const GLOBAL MeshPiece* piece, const GLOBAL Block* sorted,
-                   GLOBAL MeshBlock* blocks) {
+// Here a work-item owns one row of one block's neighbours at a time. The chunk must be all the
+// blocks.
+KERNEL find_block_neighbours(const GLOBAL MeshChunkParams* chunk, const GLOBAL Block* sorted,
+                             GLOBAL MeshBlock* blocks) {
   await_earlier_launches();
-  for (int index = global_id(); index < kNeighbourRows * piece->end; index += global_size()) {
+  for (int index = global_id(); index < kNeighbourRows * chunk->end; index += global_size()) {
     const int number = index / kNeighbourRows;
-    link_row(sorted, piece->end, number, index % kNeighbourRows, blocks + number);
+    find_neighbour_row(sorted, chunk->end, number, index % kNeighbourRows, blocks + number);
   }
 }
 
-KERNEL count_mesh(const GLOBAL MeshPiece* piece, const GLOBAL MeshBlock* blocks,
+// A group owns one block at a time. Marks the edges that have a vertex, and counts the block's
+// vertices and triangles.
+KERNEL count_mesh(const GLOBAL MeshChunkParams* chunk, const GLOBAL MeshBlock* blocks,
                   const GLOBAL Voxel* voxels, const GLOBAL CubeCase* cases,
                   GLOBAL BlockEdges* edges, GLOBAL MeshCounts* counts) {
   await_earlier_launches();
   LOCAL_STORAGE Voxel tile[kTileSize];
   LOCAL_STORAGE int scratch[kMaxGroupSize];
-  for (int number = piece->first + group_id(); number < piece->end; number += group_count()) {
+  for (int number = chunk->first + group_id(); number < chunk->end; number += group_count()) {
     load_tile(blocks + number, voxels, tile);
     const uint marks = item_id() < kEdgeWords ? marks_of_word(tile, item_id()) : 0;
     int vertices = 0;
@@ -61,16 +64,17 @@ KERNEL count_mesh(const GLOBAL MeshPiece* piece, const GLOBAL MeshBlock* blocks,
   }
 }
 
-// Writes the piece from the start of the last three buffers.
-KERNEL emit_mesh(const GLOBAL MeshPiece* piece, const GLOBAL MeshBlock* blocks,
+// A group owns one block at a time. Writes the chunk's mesh from the start of the last three
+// buffers.
+KERNEL emit_mesh(const GLOBAL MeshChunkParams* chunk, const GLOBAL MeshBlock* blocks,
                  const GLOBAL Voxel* voxels, const GLOBAL CubeCase* cases,
                  const GLOBAL BlockEdges* edges, const GLOBAL MeshCounts* starts, float voxel_size,
                  GLOBAL Point* positions, GLOBAL Point* normals, GLOBAL Triangle* triangles) {
   await_earlier_launches();
   LOCAL_STORAGE Voxel tile[kTileSize];
   LOCAL_STORAGE int scratch[kMaxGroupSize];
-  const MeshCounts origin = starts[piece->first];
-  for (int number = piece->first + group_id(); number < piece->end; number += group_count()) {
+  const MeshCounts origin = starts[chunk->first];
+  for (int number = chunk->first + group_id(); number < chunk->end; number += group_count()) {
     const GLOBAL MeshBlock* block = blocks + number;
     load_tile(block, voxels, tile);
     for (int edge = item_id(); edge < 3 * kBlockVoxels; edge += group_size()) {
@@ -83,7 +87,7 @@ KERNEL emit_mesh(const GLOBAL MeshPiece* piece, const GLOBAL MeshBlock* blocks,
     uint next = starts[number].triangles - origin.triangles +
                 (uint)group_exclusive_scan(triangles_of_pair(tile, cases), scratch, &total);
     for (int voxel = 2 * item_id(); voxel < 2 * item_id() + 2; ++voxel) {
-      const GLOBAL CubeCase* cube = cases + cube_pattern(tile, in_tile(voxel));
+      const GLOBAL CubeCase* cube = cases + cube_case_index(tile, in_tile(voxel));
       for (int first = 0; first < 3 * cube->triangles; first += 3) {
         triangles[next++] = make_triangle(block, edges, starts, voxel, cube->edges + first);
       }

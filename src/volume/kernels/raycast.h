@@ -5,15 +5,17 @@
 
 BEGIN_SHARED_CODE
 
-// A team owns one visible block at a time, and its lanes share the block's tiles.
-KERNEL bound_rays(const GLOBAL VolumeParams* request, const GLOBAL View* placed,
+// A team owns one visible block at a time, and its lanes share the block's tiles. Widens each
+// tile's depth range to take in the block.
+KERNEL bound_rays(const GLOBAL VolumeParams* params, const GLOBAL GridPlacement* placement,
                   const GLOBAL BlockCounts* counts, const GLOBAL Block* visible,
                   GLOBAL RayBounds* bounds) {
   await_earlier_launches();
-  const int tiles_across = divide_up(request->ray_camera.width, kBoundsTile);
+  const int tiles_across = divide_up(params->ray_camera.width, kBoundsTile);
   for (int index = global_id() / kTeamSize; index < counts->visible_blocks;
        index += global_size() / kTeamSize) {
-    const Footprint footprint = block_footprint(request, placed->grid_from_camera, visible[index]);
+    const Footprint footprint =
+        block_footprint(params, placement->grid_from_camera, visible[index]);
     const int lane = item_id() % kTeamSize;
     for (int y = footprint.first_y + lane / 8; y <= footprint.last_y; y += 4) {
       for (int x = footprint.first_x + lane % 8; x <= footprint.last_x; x += 8) {
@@ -40,6 +42,7 @@ DEVICE Voxel voxel_in(Field field, int slot, int x, int y, int z) {
   return field.voxels[voxel_index(slot, x, y, z)];
 }
 
+// Stands for the distance where a voxel has never been seen.
 CONSTANT float kUnseen = 1e9f;
 
 // The trilinear distance in voxels, or kUnseen.
@@ -48,23 +51,23 @@ DEVICE float interpolate(Field field, Point at) {
   const int x = (int)centred.x;
   const int y = (int)centred.y;
   const int z = (int)centred.z;
-  const Point part = minus(centred, point((float)x, (float)y, (float)z));
+  const Point fraction = minus(centred, point((float)x, (float)y, (float)z));
   float sum = 0.0f;
-  int least_weight = 0xffff;
+  int min_weight = 0xffff;
   UNROLL for (int corner = 0; corner < 8; ++corner) {
     const int dx = corner & 1;
     const int dy = corner >> 1 & 1;
     const int dz = corner >> 2;
     const int slot = slot_at(field, x + dx, y + dy, z + dz);
     const Voxel voxel = voxel_in(field, slot, x + dx, y + dy, z + dz);
-    least_weight = min_int(least_weight, voxel_weight(voxel));
-    sum += (float)voxel_distance(voxel) * (dx ? part.x : 1.0f - part.x) *
-           (dy ? part.y : 1.0f - part.y) * (dz ? part.z : 1.0f - part.z);
+    min_weight = min_int(min_weight, voxel_weight(voxel));
+    sum += (float)voxel_distance(voxel) * (dx ? fraction.x : 1.0f - fraction.x) *
+           (dy ? fraction.y : 1.0f - fraction.y) * (dz ? fraction.z : 1.0f - fraction.z);
   }
-  return least_weight > 0 ? sum * field.voxels_per_unit : kUnseen;
+  return min_weight > 0 ? sum * field.voxels_per_unit : kUnseen;
 }
 
-// How much deeper the ray leaves the block, along one axis.
+// The depth that the ray gains before it leaves its block through a face across this axis.
 DEVICE float depth_to_face(float at, float direction) {
   const float within = at - floorf(at * 0.125f) * 8.0f;
   return (direction > 0.0f ? 8.0f - within : within) / fmaxf(fabsf(direction), 1e-6f);
@@ -77,7 +80,8 @@ typedef struct {
 
 DEVICE Point along(Ray ray, float depth) { return plus(ray.origin, scaled(ray.direction, depth)); }
 
-// Steps from voxel to voxel until the distance turns negative. Returns a rough depth, or 0.
+// Sphere tracing on nearest-voxel distances, skipping empty blocks, until the distance turns
+// negative. Returns the depth of the zero crossing by linear interpolation, or 0.
 DEVICE float march(Field field, Ray ray, float depth, float end) {
   float last_depth = 0.0f;
   float last_distance = 0.0f;
@@ -92,7 +96,7 @@ DEVICE float march(Field field, Ray ray, float depth, float end) {
       depth +=
           fminf(fminf(depth_to_face(at.x, ray.direction.x), depth_to_face(at.y, ray.direction.y)),
                 depth_to_face(at.z, ray.direction.z)) +
-          kPastTheFace;
+          kBlockExitMargin;
       continue;
     }
     const Voxel voxel = voxel_in(field, slot, x, y, z);
@@ -102,36 +106,36 @@ DEVICE float march(Field field, Ray ray, float depth, float end) {
     }
     last_depth = depth;
     last_distance = distance;
-    depth += voxel_weight(voxel) > 0 ? fmaxf(fabsf(distance) * kStepShare, 1.0f) : kBlindStep;
+    depth += voxel_weight(voxel) > 0 ? fmaxf(fabsf(distance) * kStepFraction, 1.0f) : kUnseenStep;
   }
   return 0.0f;
 }
 
 // One secant step on the trilinear field. Returns the surface's depth, or 0.
-DEVICE float refine(Field field, Ray ray, float rough) {
-  // Nearer, a sample or the answer could fall behind the camera.
-  if (rough <= kLargestCorrection) return 0.0f;
-  const float first = interpolate(field, along(ray, rough));
+DEVICE float refine(Field field, Ray ray, float crossing) {
+  // Any nearer, and a sample or the answer could fall behind the camera.
+  if (crossing <= kMaxSecantCorrection) return 0.0f;
+  const float first = interpolate(field, along(ray, crossing));
   if (first == kUnseen) return 0.0f;
-  const float reach = fminf(fmaxf(fabsf(first), kShortestSecant), kLongestSecant);
-  const float step = first > 0.0f ? reach : -reach;
-  const float second = interpolate(field, along(ray, rough + step));
+  const float spacing = fminf(fmaxf(fabsf(first), kMinSecantStep), kMaxSecantStep);
+  const float step = first > 0.0f ? spacing : -spacing;
+  const float second = interpolate(field, along(ray, crossing + step));
   const float slope = (first - second) / step;
-  if (second == kUnseen || fabsf(first) >= kLargestCorrection * slope) return 0.0f;
-  return rough + first / slope;
+  if (second == kUnseen || fabsf(first) >= kMaxSecantCorrection * slope) return 0.0f;
+  return crossing + first / slope;
 }
 
-// Gives each pixel's depth. A team owns 8x4 pixels of one tile at a time, a work-item one ray.
-// With `guided`, the frame that was just fused says where each ray can start.
-KERNEL cast_rays(const GLOBAL VolumeParams* request, const GLOBAL Motion* motion,
-                 const GLOBAL View* placed, const GLOBAL BlockCounts* counts,
+// A team owns 8x4 pixels of one tile at a time, and a work-item one ray. Writes each pixel's depth
+// in metres. With `guided`, each ray starts just in front of the frame's reading.
+KERNEL cast_rays(const GLOBAL VolumeParams* params, const GLOBAL Motion* motion,
+                 const GLOBAL GridPlacement* placement, const GLOBAL BlockCounts* counts,
                  const GLOBAL int* grid, const GLOBAL Voxel* voxels, const GLOBAL RayBounds* bounds,
                  const GLOBAL uchar* frame, int guided, GLOBAL float* depths) {
   await_earlier_launches();
-  if (!motion->accepted || has_overflowed(request, counts)) return;
-  const Pinhole camera = request->ray_camera;
-  const Field field = {grid, voxels, request->grid_side, 1.0f / request->band.units_per_voxel};
-  const float voxels_per_metre = 1.0f / request->voxel_size;
+  if (!motion->accepted || has_overflowed(params, counts)) return;
+  const Pinhole camera = params->ray_camera;
+  const Field field = {grid, voxels, params->grid_side, 1.0f / params->truncation.units_per_voxel};
+  const float voxels_per_metre = 1.0f / params->voxel_size;
   const int tiles_across = divide_up(camera.width, kBoundsTile);
   const int tile_pixels = kBoundsTile * kBoundsTile;
   for (int index = global_id(); index < tile_count(camera) * tile_pixels; index += global_size()) {
@@ -139,43 +143,44 @@ KERNEL cast_rays(const GLOBAL VolumeParams* request, const GLOBAL Motion* motion
     const int x = tile % tiles_across * kBoundsTile + index % kBoundsTile;
     const int y = tile / tiles_across * kBoundsTile + index % tile_pixels / kBoundsTile;
     if (x >= camera.width || y >= camera.height) continue;
-    float start = fmaxf((float)bounds[tile].nearest, request->depth.nearest * voxels_per_metre);
+    float start = fmaxf((float)bounds[tile].nearest, params->depth.nearest * voxels_per_metre);
     const float end =
-        fminf((float)bounds[tile].farthest, request->depth.farthest * voxels_per_metre);
+        fminf((float)bounds[tile].farthest, params->depth.farthest * voxels_per_metre);
     if (guided) {
-      const int ratio = (int)rintf(request->camera.fx * camera.inverse_fx);
+      const int ratio = (int)rintf(params->camera.fx * camera.inverse_fx);
       const float reading =
-          read_depth(frame, request->depth, (y * request->camera.width + x) * ratio);
-      start = fmaxf(start,
-                    (reading - kBandsAhead * band_at(request->band, reading)) * voxels_per_metre);
+          read_depth(frame, params->depth, (y * params->camera.width + x) * ratio);
+      start =
+          fmaxf(start, (reading - kGuidedStartMargin * truncation_at(params->truncation, reading)) *
+                           voxels_per_metre);
     }
-    const Rigid grid_from_camera = placed->grid_from_camera;
+    const Rigid grid_from_camera = placement->grid_from_camera;
     const Ray ray = {scaled(grid_from_camera.shift, voxels_per_metre),
                      rotated(grid_from_camera, ray_through(camera, (float)x, (float)y))};
     const float depth = refine(field, ray, march(field, ray, start, end));
-    depths[y * camera.width + x] = depth * request->voxel_size;
+    depths[y * camera.width + x] = depth * params->voxel_size;
   }
 }
 
-// Adds normals to the depths. A work-item owns one pixel at a time.
-KERNEL shape_surface(const GLOBAL VolumeParams* request, const GLOBAL Motion* motion,
-                     const GLOBAL BlockCounts* counts, const GLOBAL float* depths,
-                     GLOBAL Surfel* surface) {
+// A work-item owns one pixel at a time. Makes surfels from the depths.
+KERNEL compute_normals(const GLOBAL VolumeParams* params, const GLOBAL Motion* motion,
+                       const GLOBAL BlockCounts* counts, const GLOBAL float* depths,
+                       GLOBAL Surfel* surface) {
   await_earlier_launches();
-  if (!motion->accepted || has_overflowed(request, counts)) return;
-  const Pinhole camera = request->ray_camera;
+  if (!motion->accepted || has_overflowed(params, counts)) return;
+  const Pinhole camera = params->ray_camera;
   for (int pixel = global_id(); pixel < camera.width * camera.height; pixel += global_size()) {
-    surface[request->surface_offset + pixel] = surfel_at(depths, camera, pixel);
+    surface[params->surface_offset + pixel] = surfel_at(depths, camera, pixel);
   }
 }
 
-// `light` is in the camera's frame. A work-item owns one pixel at a time.
-KERNEL shade_surface(const GLOBAL VolumeParams* request, const GLOBAL Surfel* surface,
-                     const GLOBAL Point* light, GLOBAL uchar* greys) {
+// A work-item owns one pixel at a time. `light` is in the camera's frame.
+KERNEL render_lambert(const GLOBAL VolumeParams* params, const GLOBAL Surfel* surface,
+                      const GLOBAL Point* light, GLOBAL uchar* greys) {
   await_earlier_launches();
-  const Pinhole camera = request->ray_camera;
+  const Pinhole camera = params->ray_camera;
   for (int pixel = global_id(); pixel < camera.width * camera.height; pixel += global_size()) {
-    greys[pixel] = shade(surface[pixel], ray_of_pixel(camera, pixel), *light);
+    greys[pixel] = lambert_grey(surface[pixel], ray_of_pixel(camera, pixel), *light);
   }
 }
 

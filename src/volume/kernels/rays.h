@@ -1,22 +1,25 @@
-// How far rays go and how they step, for kernels and the CPU back end. Depths are in voxels.
+// The bounds and step sizes of ray marching, for kernels and the CPU back end. Depths are in
+// voxels.
 #pragma once
 
 #include "volume/kernels/blocks.h"
 
 BEGIN_SHARED_CODE
 
-// A ray advances by this share of the distance that it reads, and by at least one voxel.
-CONSTANT float kStepShare = 0.9f;
-// Through unseen voxels it takes steps that cannot jump the front half of a band.
-CONSTANT float kBlindStep = 2.0f;
-// It leaves an empty block by this much, so that rounding cannot hold it at the face.
-CONSTANT float kPastTheFace = 0.05f;
-// Where a frame has just been fused, a ray starts this many bands in front of its reading.
-CONSTANT float kBandsAhead = 1.5f;
-// The secant's two samples are this far apart, and it may move the surface this far.
-CONSTANT float kShortestSecant = 0.25f;
-CONSTANT float kLongestSecant = 1.5f;
-CONSTANT float kLargestCorrection = 3.0f;
+// A ray advances by this fraction of the distance that it reads, and by at least one voxel.
+CONSTANT float kStepFraction = 0.9f;
+// The step through unseen voxels, in voxels. It cannot jump the front half of a truncation band.
+CONSTANT float kUnseenStep = 2.0f;
+// A ray skips this many voxels past an empty block, so that rounding cannot hold it at the face.
+CONSTANT float kBlockExitMargin = 0.05f;
+// Where a frame has just been fused, a ray starts this many truncation distances in front of its
+// reading.
+CONSTANT float kGuidedStartMargin = 1.5f;
+// The least and the greatest spacing of the secant step's two samples, in voxels.
+CONSTANT float kMinSecantStep = 0.25f;
+CONSTANT float kMaxSecantStep = 1.5f;
+// A hit is dropped if the secant step would move it by this many voxels or more.
+CONSTANT float kMaxSecantCorrection = 3.0f;
 
 // The side, in pixels, of the squares that share bounds on their rays.
 INT_CONSTANT(kBoundsTile, 8);
@@ -35,10 +38,10 @@ DEVICE int tile_at(float coordinate, int size) {
   return (int)fminf(fmaxf(coordinate + 0.5f, 0.0f), (float)(size - 1)) / kBoundsTile;
 }
 
-DEVICE Footprint block_footprint(const GLOBAL VolumeParams* request, Rigid grid_from_camera,
+DEVICE Footprint block_footprint(const GLOBAL VolumeParams* params, Rigid grid_from_camera,
                                  Block cell) {
-  const Pinhole camera = request->ray_camera;
-  const float voxel_size = request->voxel_size;
+  const Pinhole camera = params->ray_camera;
+  const float voxel_size = params->voxel_size;
   const Point origin = block_point(grid_from_camera, voxel_size, cell, point(0.0f, 0.0f, 0.0f));
   Point low = point(1e9f, 1e9f, 1e9f);
   Point high = point(-1e9f, -1e9f, -1e9f);
@@ -65,12 +68,14 @@ typedef struct {
 } RayBounds;
 ASSERT_SIZE(RayBounds, 8);
 
-INT_CONSTANT(kBeyondAnyBlock, 1 << 20);
+// In voxels. It is beyond any block, and is the `nearest` of a tile that sees none.
+INT_CONSTANT(kInfiniteDepth, 1 << 20);
 
-// A matt surface under one lamp, as KFusion draws it.
+// As a fraction of white.
 CONSTANT float kAmbientLight = 0.1f;
 
-DEVICE uchar shade(Surfel surfel, Point ray, Point light) {
+// Lambert shading under one point light, as KFusion draws it. It is 0 where there is no surface.
+DEVICE uchar lambert_grey(Surfel surfel, Point ray, Point light) {
   const Point to_light = minus(light, scaled(ray, surfel.depth));
   const float cosine =
       dot_product(surfel.normal, to_light) * rsqrtf(dot_product(to_light, to_light) + 1e-12f);

@@ -1,4 +1,4 @@
-#include "volume/meshing.hpp"
+#include "volume/mesher.hpp"
 
 #include <functional>
 #include <map>
@@ -6,8 +6,8 @@
 #include <random>
 #include <set>
 
-#include "runtime/device_context.hpp"
 #include "support/backends.hpp"
+#include "volume/volume.hpp"
 
 namespace saccade::detail {
 namespace {
@@ -34,13 +34,9 @@ class Meshing : public test::BackendTest {
         voxels.push_back(make_voxel(static_cast<int>(std::clamp(value, -4.F, 4.F) * 4095), 1));
       }
     }
-    DeviceContext& context = *DeviceContext::of(device());
-    if (!context.gpu())
-      return mesh_on_cpu(context.pool(), blocks, voxels.data(), 1, MeshParts::all);
-    const Stream stream(context.gpu());
-    Buffer<Voxel> buffer(stream);
-    buffer.write(voxels);
-    return GpuMesher(stream, buffer, 1).mesh(context.pool(), blocks, MeshParts::all);
+    const std::unique_ptr<Volume> volume = make_volume(device(), {.voxel_size = 1});
+    volume->restore({blocks, voxels});
+    return volume->mesh(MeshParts::all);
   }
 };
 SACCADE_TEST_ON_ALL(Meshing);

@@ -1,4 +1,4 @@
-#include "volume/meshing.hpp"
+#include "volume/mesher.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -14,19 +14,22 @@ extern const Program kVolumeProgram;
 namespace {
 
 constexpr Shape kOverBlocks{1024, kMaxGroupSize};
-// The GPU writes the mesh a piece at a time, so that a map that nearly fills it can still be saved,
-// and so that little memory has to be pinned. Any one block fits.
-constexpr uint kVerticesInPiece = 1U << 16U;
-constexpr uint kTrianglesInPiece = 1U << 17U;
+// The most vertices and triangles in a chunk. The GPU writes the mesh a chunk at a time, so that a
+// map that nearly fills it can still be saved, and so that little memory has to be pinned. Any one
+// block fits.
+constexpr uint kVerticesInChunk = 1U << 16U;
+constexpr uint kTrianglesInChunk = 1U << 17U;
 
-/// Also drops the empty one.
-void sort_blocks(std::vector<Block>& blocks) {
+/// The pool's blocks in coordinate order, without the empty one.
+std::vector<Block> sorted_blocks(const VoxelPool& pool) {
+  std::vector<Block> blocks = pool.list_blocks();
   blocks.erase(blocks.begin(), blocks.begin() + kFirstSlot);
   std::ranges::sort(blocks, [](const Block& a, const Block& b) { return comes_before(a, b); });
+  return blocks;
 }
 
 /// The totals before each block, and then those of the whole mesh.
-std::vector<MeshCounts> running_totals(const std::vector<MeshCounts>& counts) {
+std::vector<MeshCounts> exclusive_scan_counts(const std::vector<MeshCounts>& counts) {
   std::vector<MeshCounts> starts(1);
   for (const MeshCounts& count : counts) {
     const MeshCounts before = starts.back();
@@ -39,18 +42,17 @@ std::vector<MeshCounts> running_totals(const std::vector<MeshCounts>& counts) {
   return starts;
 }
 
-/// Touches the pages of the arrays' spare room, on many threads. Met one by one, their faults take
+/// Prefaults the pages of the arrays' spare capacity, on many threads. One by one, the faults take
 /// longer than all the rest of a GPU's mesh.
 template <class... Arrays>
-void touch_pages(ThreadPool& pool, Arrays&... arrays) {
+void prefault_pages(ThreadPool& threads, Arrays&... arrays) {
   constexpr std::size_t kPageBytes = 4096;
-  constexpr int kShares = 32;
-  pool.for_each(kShares, [&](int share) {
+  constexpr int kTasks = 32;
+  threads.for_each(kTasks, [&](int task) {
     const auto touch = [&](auto& array) {
       auto* bytes = reinterpret_cast<volatile char*>(array.data());
       const std::size_t pages = array.capacity() * sizeof(array[0]) / kPageBytes;
-      for (std::size_t page = pages * share / kShares; page < pages * (share + 1) / kShares;
-           ++page) {
+      for (std::size_t page = pages * task / kTasks; page < pages * (task + 1) / kTasks; ++page) {
         bytes[page * kPageBytes] = 0;
       }
     };
@@ -58,21 +60,21 @@ void touch_pages(ThreadPool& pool, Arrays&... arrays) {
   });
 }
 
-/// Empty, with room for the totals.
-Mesh reserved_mesh(ThreadPool& pool, const MeshCounts& totals, MeshParts parts) {
+/// An empty mesh with capacity for the totals.
+Mesh reserved_mesh(ThreadPool& threads, const MeshCounts& totals, MeshParts parts) {
   Mesh mesh;
   mesh.vertices.reserve(totals.vertices);
   mesh.normals.reserve(totals.vertices);
   if (parts == MeshParts::all) mesh.triangles.reserve(totals.triangles);
-  touch_pages(pool, mesh.vertices, mesh.normals, mesh.triangles);
+  prefault_pages(threads, mesh.vertices, mesh.normals, mesh.triangles);
   return mesh;
 }
 
 /// The most blocks from `first` on whose part of the mesh fits the GPU's buffers.
-MeshPiece piece_from(int first, const std::vector<MeshCounts>& starts) {
+MeshChunkParams chunk_from(int first, const std::vector<MeshCounts>& starts) {
   const auto fits = [&](const MeshCounts& end) {
-    return end.vertices - starts[first].vertices <= kVerticesInPiece &&
-           end.triangles - starts[first].triangles <= kTrianglesInPiece;
+    return end.vertices - starts[first].vertices <= kVerticesInChunk &&
+           end.triangles - starts[first].triangles <= kTrianglesInChunk;
   };
   const auto beyond = std::partition_point(starts.begin() + first, starts.end(), fits);
   return {first, static_cast<int>(beyond - starts.begin()) - 1};
@@ -105,61 +107,62 @@ MeshCounts count_block(const Tile& tile, BlockEdges& edges) {
   }
   const auto& cases = cube_cases();
   for (int voxel = 0; voxel < kBlockVoxels; ++voxel) {
-    counts.triangles += cases[cube_pattern(tile.data(), in_tile(voxel))].triangles;
+    counts.triangles += cases[cube_case_index(tile.data(), in_tile(voxel))].triangles;
   }
   return counts;
 }
 
 }  // namespace
 
-GpuMesher::GpuMesher(const Stream& stream, const Buffer<Voxel>& voxels, float voxel_size)
-    : stream_(stream),
-      positions_(stream, kVerticesInPiece),
-      normals_(stream, kVerticesInPiece),
-      triangles_(stream, kTrianglesInPiece),
-      pinned_(stream.gpu->allocate_pinned(2 * sizeof(Point) * kVerticesInPiece +
-                                          sizeof(Triangle) * kTrianglesInPiece)) {
+GpuMesher::GpuMesher(const GpuVoxelPool& pool)
+    : pool_(pool),
+      positions_(pool.stream(), kVerticesInChunk),
+      normals_(pool.stream(), kVerticesInChunk),
+      triangles_(pool.stream(), kTrianglesInChunk),
+      pinned_(pool.stream().gpu->allocate_pinned(2 * sizeof(Point) * kVerticesInChunk +
+                                                 sizeof(Triangle) * kTrianglesInChunk)) {
   cases_.write(cube_cases());
-  counting_.upload(piece_buffer_, &piece_);
-  counting_.launch_looping(SACCADE_KERNEL(kVolumeProgram, link_blocks), kOverBlocks, piece_buffer_,
-                           sorted_, links_);
-  counting_.launch_looping(SACCADE_KERNEL(kVolumeProgram, count_mesh), kOverBlocks, piece_buffer_,
-                           links_, voxels, cases_, edges_, counts_);
-  emitting_.upload(piece_buffer_, &piece_);
-  emitting_.launch_looping(SACCADE_KERNEL(kVolumeProgram, emit_mesh), kOverBlocks, piece_buffer_,
-                           links_, voxels, cases_, edges_, counts_, voxel_size, positions_,
-                           normals_, triangles_);
+  counting_.upload(chunk_buffer_, &chunk_);
+  counting_.launch_looping(SACCADE_KERNEL(kVolumeProgram, find_block_neighbours), kOverBlocks,
+                           chunk_buffer_, sorted_, links_);
+  counting_.launch_looping(SACCADE_KERNEL(kVolumeProgram, count_mesh), kOverBlocks, chunk_buffer_,
+                           links_, pool.voxels(), cases_, edges_, counts_);
+  emitting_.upload(chunk_buffer_, &chunk_);
+  emitting_.launch_looping(SACCADE_KERNEL(kVolumeProgram, emit_mesh), kOverBlocks, chunk_buffer_,
+                           links_, pool.voxels(), cases_, edges_, counts_,
+                           pool.options().voxel_size, positions_, normals_, triangles_);
   emitting_.download_bytes(&position_bytes_, positions_);
   emitting_.download_bytes(&normal_bytes_, normals_);
   emitting_.download_bytes(&triangle_bytes_, triangles_);
 }
 
-Mesh GpuMesher::mesh(ThreadPool& pool, std::vector<Block> blocks, MeshParts parts) {
-  sort_blocks(blocks);
+Mesh GpuMesher::mesh(MeshParts parts) {
+  ThreadPool& threads = pool_.threads();
+  const std::vector<Block> blocks = sorted_blocks(pool_);
   const int block_count = static_cast<int>(blocks.size());
   sorted_.write(blocks);
   links_.grow(blocks.size());
   edges_.grow(blocks.size());
   counts_.grow(blocks.size() + 1);
-  piece_ = {0, block_count};
+  chunk_ = {0, block_count};
   counting_.run();
-  const std::vector<MeshCounts> starts = running_totals(counts_.read(blocks.size()));
+  const std::vector<MeshCounts> starts = exclusive_scan_counts(counts_.read(blocks.size()));
   counts_.write(starts);
 
-  Mesh mesh = reserved_mesh(pool, starts.back(), parts);
-  for (int next = 0; next < block_count; next = piece_.end) {
-    piece_ = piece_from(next, starts);
-    const std::size_t vertices = starts[piece_.end].vertices - starts[next].vertices;
+  Mesh mesh = reserved_mesh(threads, starts.back(), parts);
+  for (int next = 0; next < block_count; next = chunk_.end) {
+    chunk_ = chunk_from(next, starts);
+    const std::size_t vertices = starts[chunk_.end].vertices - starts[next].vertices;
     const std::size_t triangles =
-        parts == MeshParts::all ? starts[piece_.end].triangles - starts[next].triangles : 0;
+        parts == MeshParts::all ? starts[chunk_.end].triangles - starts[next].triangles : 0;
     // Each array has a fixed place, so that the downloads are aligned.
     auto* const pinned = static_cast<std::byte*>(pinned_.get());
-    constexpr std::size_t kRoom = sizeof(Point) * kVerticesInPiece;
+    constexpr std::size_t kPointBytes = sizeof(Point) * kVerticesInChunk;
     position_bytes_ = {pinned, sizeof(Point) * vertices};
-    normal_bytes_ = {pinned + kRoom, sizeof(Point) * vertices};
-    triangle_bytes_ = {pinned + 2 * kRoom, sizeof(Triangle) * triangles};
+    normal_bytes_ = {pinned + kPointBytes, sizeof(Point) * vertices};
+    triangle_bytes_ = {pinned + 2 * kPointBytes, sizeof(Triangle) * triangles};
     emitting_.run();
-    pool.for_each(3, [&](int array) {
+    threads.for_each(3, [&](int array) {
       if (array == 0) append(triangle_bytes_, mesh.triangles);
       if (array == 1) append(position_bytes_, mesh.vertices);
       if (array == 2) append(normal_bytes_, mesh.normals);
@@ -168,27 +171,29 @@ Mesh GpuMesher::mesh(ThreadPool& pool, std::vector<Block> blocks, MeshParts part
   return mesh;
 }
 
-Mesh mesh_on_cpu(ThreadPool& pool, std::vector<Block> blocks, const Voxel* voxels, float voxel_size,
-                 MeshParts parts) {
-  sort_blocks(blocks);
+Mesh mesh_on_cpu(CpuVoxelPool& pool, MeshParts parts) {
+  ThreadPool& threads = pool.threads();
+  const Voxel* voxels = pool.voxels();
+  const float voxel_size = pool.options().voxel_size;
+  const std::vector<Block> blocks = sorted_blocks(pool);
   const int block_count = static_cast<int>(blocks.size());
   std::vector<MeshBlock> linked(blocks.size());
   std::vector<BlockEdges> edges(linked.size());
   std::vector<MeshCounts> counts(linked.size());
-  pool.for_each(block_count, [&](int number) {
+  threads.for_each(block_count, [&](int number) {
     for (int row = 0; row < kNeighbourRows; ++row) {
-      link_row(blocks.data(), block_count, number, row, &linked[number]);
+      find_neighbour_row(blocks.data(), block_count, number, row, &linked[number]);
     }
     counts[number] = count_block(fetch_tile(linked[number], voxels), edges[number]);
   });
-  const std::vector<MeshCounts> starts = running_totals(counts);
+  const std::vector<MeshCounts> starts = exclusive_scan_counts(counts);
 
-  Mesh mesh = reserved_mesh(pool, starts.back(), parts);
+  Mesh mesh = reserved_mesh(threads, starts.back(), parts);
   mesh.vertices.resize(starts.back().vertices);
   mesh.normals.resize(starts.back().vertices);
   if (parts == MeshParts::all) mesh.triangles.resize(starts.back().triangles);
   const auto& cases = cube_cases();
-  pool.for_each(block_count, [&](int number) {
+  threads.for_each(block_count, [&](int number) {
     if (counts[number].vertices == 0 && counts[number].triangles == 0) return;
     const MeshBlock& block = linked[number];
     const Tile tile = fetch_tile(block, voxels);
@@ -203,7 +208,7 @@ Mesh mesh_on_cpu(ThreadPool& pool, std::vector<Block> blocks, const Voxel* voxel
     }
     if (parts == MeshParts::vertices) return;
     for (int voxel = 0; voxel < kBlockVoxels; ++voxel) {
-      const CubeCase& cube = cases[cube_pattern(tile.data(), in_tile(voxel))];
+      const CubeCase& cube = cases[cube_case_index(tile.data(), in_tile(voxel))];
       for (int first = 0; first < 3 * cube.triangles; first += 3) {
         mesh.triangles[next.triangles++] = std::to_array(
             make_triangle(&block, edges.data(), starts.data(), voxel, cube.edges + first).corners);
