@@ -63,6 +63,7 @@ add_subdirectory(scene)
 add_subdirectory(jobs)
 
 add_subdirectory(install)
+add_subdirectory(release)
 
 # PoCL accepts double and more than OpenCL 1.2; clang, told to, does not.
 find_program(SACCADE_CLANG clang)
