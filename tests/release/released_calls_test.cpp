@@ -364,8 +364,9 @@ TEST_F(ReleasedCalls, Sequences) {
   RETURNS(const SequenceFrame&, *std::as_const(frame));
   RETURNS(const SequenceFrame*, std::as_const(frame).operator->());
   RETURNS(SlamResult, Slam(device, kCamera, {.voxel_size = kVoxelSize}).process(*frame));
-  RETURNS(Sequence::Iterator&, frame.operator++());
-  RETURNS(void, frame.operator++(0));
+  static_assert(std::is_same_v<decltype(++frame), Sequence::Iterator&>);
+  ++frame;
+  frame++;
   EXPECT_TRUE(std::as_const(frame) == std::default_sentinel);
 }
 
