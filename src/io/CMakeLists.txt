@@ -46,7 +46,8 @@ if(SACCADE_FUSION)
   target_sources(saccade_io PRIVATE maps/map_file.cpp)
 endif()
 
-# These run once for a recording or a video, and take half as long again to compile at -O3.
+# These have no loop over pixels, and take half as long again to compile at -O3.
 get_target_property(sources saccade_io SOURCES)
 list(FILTER sources INCLUDE REGEX "layouts/|camera_file|_recording|sequence|frame_queue|ffmpeg")
+list(FILTER sources EXCLUDE REGEX icl_nuim)
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
