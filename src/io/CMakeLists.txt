@@ -43,7 +43,7 @@ target_link_libraries(
           fmt::fmt DEFLATE::DEFLATE EXIF::EXIF JPEG::JPEG PNG::PNG TIFF::TIFF ZLIB::ZLIB
           Threads::Threads)
 if(SACCADE_FUSION)
-  target_sources(saccade_io PRIVATE maps/map_file.cpp)
+  target_sources(saccade_io PRIVATE maps/map_file.cpp maps/map_version1.cpp maps/map_writer.cpp)
 endif()
 
 # These have no loop over pixels, and take half as long again to compile at -O3.

@@ -1,6 +1,9 @@
 // Saving a map, and going on from it.
+#include "slam/saved_map.hpp"
+
 #include <zlib.h>
 
+#include <cstdlib>
 #include <cstring>
 
 #include "support/backends.hpp"
@@ -82,6 +85,38 @@ TEST_F(Version1, OpensWithItsSurfaceColorAndKeyframes) {
   const SlamResult result = slam.process(Rgbd(31, camera_).frame());
   EXPECT_LT(metres_apart(result.world_from_camera, true_pose(31)), 0.03);
   EXPECT_EQ(result.keyframe, 1);
+}
+
+TEST_F(Version1, OpensWhole) {
+  Slam slam = load("room.map");
+  EXPECT_EQ(slam.mesh().vertices.size(), 1882);
+  const detail::SavedMap map = detail::SavedMap::of(slam);
+  EXPECT_EQ(map.volume.blocks.size() - detail::kFirstSlot, 67);
+  EXPECT_TRUE(map.atlas.covers_map);
+  EXPECT_EQ(map.atlas.current, 1);
+  const detail::KeyframeGraph& graph = map.atlas.graph;
+  ASSERT_EQ(graph.size(), 2);
+  EXPECT_EQ(graph.keyframes[0].landmarks.points.size(), 235);
+  EXPECT_EQ(graph.keyframes[1].landmarks.points.size(), 229);
+  EXPECT_EQ(graph.keyframes[1].view.camera, camera_);
+  EXPECT_FLOAT_EQ(graph.keyframes[0].range, 2.052F);
+  EXPECT_EQ(graph.steps.size(), 1);
+  EXPECT_EQ(graph.loops.size(), 0);
+}
+
+TEST_F(Version1, LoadedAndSavedGivesTheSameBytes) {
+  Slam slam = load("room.map");
+  save_map(path("again.map"), slam);
+  EXPECT_TRUE(read("again.map") == read("room.map"));
+}
+
+TEST_F(Version1, OfARealRecordingGivesTheVerticesThatItDidWhenItWasSaved) {
+  const char* data = std::getenv("SACCADE_DATA");
+  const auto file = std::filesystem::path(data != nullptr ? data : SACCADE_DEFAULT_DATA) /
+                    "../cases/version1.map";
+  if (!exists(file)) GTEST_SKIP() << file << " is absent; set SACCADE_DATA";
+  const Camera camera{129.3F, 129.1F, 79.6F, 63.8F, 160, 120};
+  EXPECT_EQ(load_map(file, cpu_, camera).mesh().vertices.size(), 4048);
 }
 
 TEST_F(Version1, CutDamagedNewerOrForeignIsRefusedByName) {
