@@ -57,8 +57,8 @@ void check_graph(const KeyframeGraph& graph, float voxel_size) {
     require(is_positive(keyframe.range) && is_positive(keyframe.view.units_per_metre),
             "a keyframe has no scale");
   }
-  for (const auto* links : {&graph.steps, &graph.loops}) {
-    for (const Link& link : *links) {
+  for (const auto* links : {&graph.odometry_edges, &graph.loop_edges}) {
+    for (const PoseEdge& link : *links) {
       checked_pose(link.first_from_second, "a link");
       require(0 <= link.first && link.first < link.second && link.second < graph.size() &&
                   is_positive(link.weight),
@@ -66,7 +66,7 @@ void check_graph(const KeyframeGraph& graph, float voxel_size) {
     }
   }
   require(
-      graph.size() == 0 || std::ranges::max(graph.links_from(0, false)) < KeyframeGraph::kUnreached,
+      graph.size() == 0 || std::ranges::max(graph.hops_from(0, false)) < KeyframeGraph::kUnreached,
       "its keyframes are not all linked");
 }
 
@@ -76,10 +76,10 @@ void SavedMap::check() const {
   check_volume_options({.voxel_size = voxel_size, .truncation = truncation});
   if (last_pose) check_place(*last_pose, "the last pose", voxel_size);
   check_blocks(std::span(volume.blocks).subspan(kFirstSlot));
-  check_graph(atlas.graph, voxel_size);
-  require(atlas.graph.size() == 0
-              ? atlas.current == -1
-              : last_pose && atlas.current >= 0 && atlas.current < atlas.graph.size(),
+  check_graph(keyframe_map.graph, voxel_size);
+  require(keyframe_map.graph.size() == 0 ? keyframe_map.current == -1
+                                         : last_pose && keyframe_map.current >= 0 &&
+                                               keyframe_map.current < keyframe_map.graph.size(),
           "the camera is at no keyframe");
 }
 

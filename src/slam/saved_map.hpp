@@ -4,7 +4,8 @@
 #include <optional>
 
 #include "saccade/slam.hpp"
-#include "slam/atlas.hpp"
+#include "slam/map/keyframe_graph.hpp"
+#include "volume/volume.hpp"
 
 namespace saccade::detail {
 
@@ -19,7 +20,7 @@ struct SavedMap {
   float voxel_size = 0;
   float truncation = 0;
   VolumeContents volume;
-  AtlasState atlas;
+  KeyframeMap keyframe_map;
   std::optional<Pose> last_pose;  ///< Empty if no frame has been placed.
 };
 

@@ -1,17 +1,21 @@
-// What SLAM does with each frame, whatever the back end: where the search starts, and what
-// follows when it fails.
+// Drives SLAM on any device. For each frame: advance a loop correction, predict the pose, track,
+// relocalise if that fails, and then choose or insert a keyframe and look for a loop.
 #include "saccade/slam.hpp"
 
 #include <fmt/core.h>
 
 #include <cmath>
+#include <numeric>
 
 #include "rgbd/conversions.hpp"
 #include "saccade/error.hpp"
-#include "slam/atlas.hpp"
+#include "slam/backend/loop_closer.hpp"
+#include "slam/frontend/keyframe_policy.hpp"
+#include "slam/frontend/motion_model.hpp"
+#include "slam/frontend/photometric_reference.hpp"
 #include "slam/frontend/pictures.hpp"
 #include "slam/frontend/pipeline.hpp"
-#include "slam/frontend/shutter.hpp"
+#include "slam/frontend/rolling_shutter.hpp"
 #include "slam/options.hpp"
 #include "slam/saved_map.hpp"
 #include "tracking/request.hpp"
@@ -29,9 +33,6 @@ bool is_near(const Pose& world_from_a, const Pose& world_from_b) {
   const double cosine = (rotation[0] + rotation[4] + rotation[8] - 1) / 2;
   return std::hypot(shift[0], shift[1], shift[2]) < kNearMetres && cosine > std::cos(kNearRadians);
 }
-
-// The share of the last frame's motion that is expected again. Under 1, errors die out.
-constexpr float kMomentum = 0.7F;
 
 // Of a pixel's colour, beside its depth.
 constexpr float kPhotometricWeight = 10;
@@ -52,14 +53,16 @@ std::unique_ptr<detail::Pipeline> make_pipeline(const std::shared_ptr<detail::Vo
 class Slam::Impl {
  public:
   Impl(const Device& device, const Camera& camera, const SlamOptions& options)
-      : camera_(camera),
+      : device_(device),
+        camera_(camera),
         options_(detail::checked_options(options)),
         public_volume_(device, detail::volume_options(options)),
         volume_(public_volume_.volume_),
         setup_(camera, detail::tracker_options(options)),
         pipeline_(make_pipeline(volume_, setup_)),
-        atlas_(device, *pipeline_, *volume_, setup_.tracking_camera(), options.close_loops),
-        state_{.last_pose = options_.initial_pose} {}
+        reference_(*pipeline_, setup_.tracking_camera()),
+        policy_(setup_.tracking_camera(), volume_->options().memory_budget),
+        motion_(options_.initial_pose) {}
 
   SlamResult process(const Frame& frame) {
     detail::check_depth(frame.depth, camera_, volume_->context().backend());
@@ -71,13 +74,13 @@ class Slam::Impl {
     ++state_.frame;
     if (state_.last_placed && state_.frame % options_.tracking_rate != 0) {
       result.status = TrackingStatus::skipped;
-      result.world_from_camera = state_.last_pose;
-      atlas_.anchor(result);
+      result.world_from_camera = motion_.pose();
+      anchor(result);
       return result;
     }
-    const Pose guess = prior.value_or(predicted_pose());
+    const Pose guess = prior.value_or(motion_.predict());
     if (!state_.last_placed) state_.world_from_model = guess;
-    attempt(frame, guess, state_.last_was_tracked, result);
+    attempt(frame, guess, motion_.was_tracked(), result);
     const bool prior_settles_it = result.status == TrackingStatus::under_constrained && prior;
     if (prior_settles_it) {
       fuse_as_guessed(frame, result);
@@ -85,49 +88,55 @@ class Slam::Impl {
                result.reason != TrackingReason::too_few_readings && state_.last_placed) {
       recover(frame, guess, result);
     }
-    if (result.status == TrackingStatus::lost) result.world_from_camera = state_.last_pose;
+    if (result.status == TrackingStatus::lost) result.world_from_camera = motion_.pose();
     if (result.status == TrackingStatus::tracked || prior_settles_it) {
-      atlas_.note_placed(frame, state_.color_motion, result);
-    } else {
-      atlas_.anchor(result);
+      on_tracked_frame(frame, result.world_from_camera);
     }
-    remember(result);
+    anchor(result);
+    motion_.update(result);
+    const int rate = options_.integration_rate;
+    if (result.fused) state_.next_to_fuse = (state_.frame / rate + 1) * rate;
     return result;
   }
 
   [[nodiscard]] Pose corrected_pose(const SlamResult& result) const {
     if (result.keyframe < 0) return result.world_from_camera;
-    if (result.keyframe >= atlas_.state().graph.size()) {
+    if (result.keyframe >= map_.graph.size()) {
       throw InvalidArgument(fmt::format(
           "the result is from keyframe {}, but this map has only {}; it is another map's",
-          result.keyframe, atlas_.state().graph.size()));
+          result.keyframe, map_.graph.size()));
     }
-    return atlas_.pose_of(result.keyframe) * result.keyframe_from_camera;
+    return map_.graph.pose_of(result.keyframe) * result.keyframe_from_camera;
   }
 
   /// Works on a correction that is under way, and returns whether that ended it.
   bool follow_correction(int keyframes) {
-    const std::optional<Pose> new_from_old = atlas_.advance(keyframes);
-    if (!new_from_old) return false;
-    state_.last_pose = detail::orthonormalized(*new_from_old * state_.last_pose);
-    state_.last_placed = detail::orthonormalized(*new_from_old * *state_.last_placed);
+    if (!is_correcting()) return false;
+    const Pose before = map_.graph.pose_of(map_.current);
+    if (!back_end_->loops.advance(map_.graph, *volume_, keyframes)) return false;
+    update_hops();
+    // The camera moves with its keyframe.
+    const Pose new_from_old = map_.graph.pose_of(map_.current) * inverse(before);
+    motion_.set_pose(detail::orthonormalized(new_from_old * motion_.pose()));
+    state_.last_placed = detail::orthonormalized(new_from_old * *state_.last_placed);
     move_model(*state_.last_placed);
     return true;
   }
 
   detail::SavedMap save() {
-    return {options_.voxel_size, options_.truncation, volume_->contents(), atlas_.state(),
+    return {options_.voxel_size, options_.truncation, volume_->contents(), map_,
             state_.last_placed};
   }
 
   void load(detail::SavedMap map) {
     volume_->restore(map.volume);
     // Without keyframes, there is no telling what the volume came from.
-    map.atlas.covers_map &=
-        map.atlas.current >= 0 || map.volume.blocks.size() == detail::kFirstSlot;
-    atlas_.restore(std::move(map.atlas));
+    map.keyframe_map.covers_volume &=
+        map.keyframe_map.current >= 0 || map.volume.blocks.size() == detail::kFirstSlot;
+    replace_keyframes(std::move(map.keyframe_map));
     if (!map.last_pose) return;
-    state_.last_placed = state_.last_pose = *map.last_pose;
+    state_.last_placed = map.last_pose;
+    motion_.set_pose(*map.last_pose);
     move_model(*map.last_pose);
   }
 
@@ -136,7 +145,7 @@ class Slam::Impl {
   std::optional<Image<Rgb>> render_model(const std::optional<Pose>& viewpoint,
                                          const std::optional<Vec3>& light) {
     if (state_.frame > 0 && state_.frame % options_.rendering_rate != 0) return std::nullopt;
-    return public_volume_.render(camera_, viewpoint.value_or(state_.last_pose), light);
+    return public_volume_.render(camera_, viewpoint.value_or(motion_.pose()), light);
   }
 
   Image<Rgb> render_tracking() {
@@ -148,33 +157,31 @@ class Slam::Impl {
   void reset() {
     volume_->reset();
     pipeline_->clear_model();
-    atlas_.restore({});
-    state_ = {.last_pose = options_.initial_pose};
+    replace_keyframes({});
+    motion_ = detail::MotionModel(options_.initial_pose);
+    state_ = {};
   }
 
  private:
   struct State {
     Pose world_from_model;
-    Pose last_pose;
     std::optional<Pose> last_placed;  // The last that was sure. Empty until a frame has readings.
     std::int64_t frame = -1;          // The last one's number.
     std::int64_t next_to_fuse = 0;
     bool has_searched = false;
-    bool last_was_tracked = false;
-    detail::Twist last_motion{};  // Zero unless the last two frames were both tracked.
-    detail::ShutterEstimator shutter;
+    detail::RollingShutterEstimator shutter;
     std::int64_t next_with_color = 0;  // The next frame whose colour the tracker sees.
     // Of the last attempt.
     detail::ColorMotion color_motion{};
     bool color_disagreed = false;
   };
 
-  [[nodiscard]] bool fusion_is_due() const { return state_.frame >= state_.next_to_fuse; }
+  struct BackEnd {
+    detail::PlaceRecognizer places;
+    detail::LoopCloser loops;
+  };
 
-  [[nodiscard]] Pose predicted_pose() const {
-    return state_.last_pose *
-           detail::to_pose(small_motion(scaled_twist(state_.last_motion, kMomentum)));
-  }
+  [[nodiscard]] bool fusion_is_due() const { return state_.frame >= state_.next_to_fuse; }
 
   /// `follows_on` says that the model's pose is the last frame's, so that the motion from it is
   /// the camera's speed.
@@ -187,13 +194,10 @@ class Slam::Impl {
                                                  inverse(state_.world_from_model) * guess);
     request.is_first = static_cast<int>(!state_.last_placed);
     if (follows_on) {
-      state_.shutter.apply(request);
+      state_.shutter.configure(request);
       request.color_delay = frame.color.delay / static_cast<float>(options_.tracking_rate);
     }
-    if (detail::has_pixels(frame.color) && state_.frame >= state_.next_with_color) {
-      atlas_.apply(request, state_.world_from_model);
-      request.photometric_weight = frame.color.registered ? kPhotometricWeight : 0;
-    }
+    set_photometric_reference(frame.color, request);
 
     const detail::FrameOutcome outcome =
         pipeline_->process(frame, request, state_.world_from_model, fusion_is_due(),
@@ -210,7 +214,15 @@ class Slam::Impl {
     result.map_full = outcome.map_full;
     state_.world_from_model = result.world_from_camera;
     state_.last_placed = result.world_from_camera;
-    if (follows_on) state_.shutter.learn(request, outcome.report);
+    if (follows_on) state_.shutter.update(request, outcome.report);
+  }
+
+  void set_photometric_reference(const ColorView& color, detail::TrackParams& request) {
+    if (!detail::has_pixels(color) || state_.frame < state_.next_with_color) return;
+    if (map_.current >= 0) {
+      reference_.configure(request, map_.graph.keyframes, map_.current, state_.world_from_model);
+    }
+    request.photometric_weight = color.registered ? kPhotometricWeight : 0;
   }
 
   void recover(const Frame& frame, const Pose& guess, SlamResult& result) {
@@ -219,7 +231,7 @@ class Slam::Impl {
     if (result.status != TrackingStatus::lost || !detail::has_pixels(frame.color)) return;
     relocalize(frame, result);
     // The camera cannot be found elsewhere, so the light or the scene has changed.
-    if (result.status == TrackingStatus::lost && shape_fitted && state_.last_was_tracked) {
+    if (result.status == TrackingStatus::lost && shape_fitted && motion_.was_tracked()) {
       state_.next_with_color = state_.frame + kFramesWithoutColor;
       attempt(frame, guess, false, result);
     }
@@ -227,18 +239,28 @@ class Slam::Impl {
 
   /// The tracker's own verdict, on shape and colour, verifies each place.
   void relocalize(const Frame& frame, SlamResult& result) {
-    const int last_keyframe = atlas_.state().current;
+    const int last_keyframe = map_.current;
     const SlamResult lost = result;
     state_.next_with_color = 0;
-    for (const auto& [keyframe, fit] : atlas_.recognise()) {
-      atlas_.go_to(keyframe);
-      attempt(frame, detail::orthonormalized(atlas_.pose_of(keyframe) * fit.first_from_second),
+    for (const auto& [keyframe, fit] : recognize_places()) {
+      set_current_keyframe(keyframe);
+      attempt(frame, detail::orthonormalized(map_.graph.pose_of(keyframe) * fit.first_from_second),
               false, result);
       result.relocalized = result.status == TrackingStatus::tracked;
       if (result.relocalized) return;
     }
-    atlas_.go_to(last_keyframe);
+    set_current_keyframe(last_keyframe);
     result = lost;
+  }
+
+  /// The keyframes that the pipeline's last frame may show, best first.
+  std::vector<detail::Place> recognize_places() {
+    std::vector<int> candidates(map_.graph.size());
+    std::iota(candidates.begin(), candidates.end(), 0);
+    if (candidates.empty()) return {};
+    detail::PlaceRecognizer& places = back_end().places;
+    return places.find(places.describe(pipeline_->snapshot(false)), map_.graph.keyframes,
+                       candidates);
   }
 
   void fuse_as_guessed(const Frame& frame, SlamResult& result) {
@@ -256,18 +278,78 @@ class Slam::Impl {
     state_.world_from_model = world_from_model;
   }
 
-  void remember(const SlamResult& result) {
-    const bool tracked = result.status == TrackingStatus::tracked;
-    state_.last_motion =
-        tracked && state_.last_was_tracked && !result.relocalized
-            ? twist_of(detail::to_rigid(inverse(state_.last_pose) * result.world_from_camera))
-            : detail::Twist{};
-    state_.last_was_tracked = tracked;
-    state_.last_pose = result.world_from_camera;
-    const int rate = options_.integration_rate;
-    if (result.fused) state_.next_to_fuse = (state_.frame / rate + 1) * rate;
+  /// For the pipeline's last frame, if its pose is trusted.
+  void on_tracked_frame(const Frame& frame, const Pose& world_from_camera) {
+    const detail::KeyframeDecision decision =
+        policy_.decide(map_, world_from_camera, detail::has_pixels(frame.color));
+    if (decision.breaks_coverage) {
+      map_.covers_volume = false;
+      cancel_correction();
+    }
+    if (decision.insert) {
+      insert_keyframe(frame, world_from_camera);
+    } else {
+      set_current_keyframe(decision.keyframe);
+    }
   }
 
+  void insert_keyframe(const Frame& frame, const Pose& world_from_camera) {
+    auto& [places, loops] = back_end();
+    detail::Keyframe keyframe{world_from_camera, state_.color_motion, 0, pipeline_->snapshot(true)};
+    keyframe.range = median_depth(keyframe.view);
+    keyframe.landmarks = places.describe(keyframe.view);
+    const int parent = map_.current;
+    set_current_keyframe(map_.graph.add(std::move(keyframe), parent));
+    // A prior is in the caller's world, which a correction would leave.
+    if (frame.prior && parent >= 0) {
+      cancel_correction();
+    } else if (options_.close_loops && map_.covers_volume) {
+      loops.examine_newest(map_.graph, places);
+      update_hops();
+    }
+  }
+
+  /// Gives the result's pose relative to the current keyframe, which a correction preserves.
+  void anchor(SlamResult& result) const {
+    result.keyframe = map_.current;
+    if (map_.current < 0) return;
+    result.keyframe_from_camera =
+        inverse(map_.graph.pose_of(map_.current)) * result.world_from_camera;
+  }
+
+  void set_current_keyframe(int keyframe) {
+    if (keyframe == map_.current) return;
+    map_.current = keyframe;
+    update_hops();
+  }
+
+  // Until a correction ends, the keyframes beyond its loop are still out of place.
+  void update_hops() { policy_.update_hops(map_, !is_correcting()); }
+
+  void replace_keyframes(detail::KeyframeMap map) {
+    map_ = std::move(map);
+    reference_.reset();
+    policy_.reset();
+    cancel_correction();
+    if (map_.current >= 0) update_hops();
+  }
+
+  [[nodiscard]] bool is_correcting() const { return back_end_ && back_end_->loops.is_correcting(); }
+
+  void cancel_correction() {
+    if (back_end_) back_end_->loops.cancel();
+  }
+
+  BackEnd& back_end() {
+    if (!back_end_) {
+      back_end_ = std::make_unique<BackEnd>(
+          BackEnd{detail::PlaceRecognizer(device_),
+                  detail::LoopCloser(device_, setup_.tracking_camera(), volume_->options())});
+    }
+    return *back_end_;
+  }
+
+  Device device_;
   Camera camera_;
   SlamOptions options_;
   TsdfVolume public_volume_;
@@ -275,7 +357,11 @@ class Slam::Impl {
   std::shared_ptr<detail::Volume> volume_;
   detail::TrackerSetup setup_;
   std::unique_ptr<detail::Pipeline> pipeline_;
-  detail::Atlas atlas_;
+  detail::PhotometricReference reference_;
+  detail::KeyframePolicy policy_;
+  detail::MotionModel motion_;
+  detail::KeyframeMap map_;
+  std::unique_ptr<BackEnd> back_end_;  // Made at first use, so a scan without colour has none.
   State state_;
 };
 

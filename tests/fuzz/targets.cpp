@@ -301,10 +301,10 @@ FuzzTarget map(const Path& folder) {
   Slam first(cpu, kCamera, options);
   scan(first);
   detail::SavedMap saved = detail::SavedMap::of(first);
-  auto& [keyframes, steps, loops] = saved.atlas.graph;
+  auto& [keyframes, odometry_edges, loop_edges] = saved.keyframe_map.graph;
   keyframes.at(0).landmarks = {{{0, 0, 1}}, {{}}};
   keyframes.push_back(keyframes[0]);
-  steps = loops = {{0, 1}};
+  odometry_edges = loop_edges = {{0, 1}};
   Slam linked = std::move(saved).resume(cpu, kCamera, options);
   return {folder / "a",
           {bytes_of(folder / "a", [&](const Path& to) { save_map(to, linked); })},

@@ -92,16 +92,16 @@ TEST_F(Version1, OpensWhole) {
   EXPECT_EQ(slam.mesh().vertices.size(), 1882);
   const detail::SavedMap map = detail::SavedMap::of(slam);
   EXPECT_EQ(map.volume.blocks.size() - detail::kFirstSlot, 67);
-  EXPECT_TRUE(map.atlas.covers_map);
-  EXPECT_EQ(map.atlas.current, 1);
-  const detail::KeyframeGraph& graph = map.atlas.graph;
+  EXPECT_TRUE(map.keyframe_map.covers_volume);
+  EXPECT_EQ(map.keyframe_map.current, 1);
+  const detail::KeyframeGraph& graph = map.keyframe_map.graph;
   ASSERT_EQ(graph.size(), 2);
   EXPECT_EQ(graph.keyframes[0].landmarks.points.size(), 235);
   EXPECT_EQ(graph.keyframes[1].landmarks.points.size(), 229);
   EXPECT_EQ(graph.keyframes[1].view.camera, camera_);
   EXPECT_FLOAT_EQ(graph.keyframes[0].range, 2.052F);
-  EXPECT_EQ(graph.steps.size(), 1);
-  EXPECT_EQ(graph.loops.size(), 0);
+  EXPECT_EQ(graph.odometry_edges.size(), 1);
+  EXPECT_EQ(graph.loop_edges.size(), 0);
 }
 
 TEST_F(Version1, LoadedAndSavedGivesTheSameBytes) {

@@ -109,7 +109,7 @@ Keyframe read_keyframe(MapInput& input) {
   return keyframe;
 }
 
-Link read_edge(MapInput& input) {
+PoseEdge read_edge(MapInput& input) {
   const auto edge = input.read<StoredEdge>();
   return {.first = edge.first,
           .second = edge.second,
@@ -134,11 +134,11 @@ SavedMap read_map(MapInput& input) {
   map.truncation = settings.truncation;
   if (read_flag(input)) map.last_pose = loaded_pose(input.read<StoredPose>());
   map.volume = read_volume(input);
-  map.atlas.covers_map = read_flag(input);
-  map.atlas.current = input.read<StoredKeyframeIndex>();
-  map.atlas.graph.keyframes = read_list(input, read_keyframe);
-  map.atlas.graph.steps = read_list(input, read_edge);
-  map.atlas.graph.loops = read_list(input, read_edge);
+  map.keyframe_map.covers_volume = read_flag(input);
+  map.keyframe_map.current = input.read<StoredKeyframeIndex>();
+  map.keyframe_map.graph.keyframes = read_list(input, read_keyframe);
+  map.keyframe_map.graph.odometry_edges = read_list(input, read_edge);
+  map.keyframe_map.graph.loop_edges = read_list(input, read_edge);
 
   const std::uint32_t expected = input.checksum();
   if (input.read<StoredChecksum>() != expected) input.refuse("its checksum is wrong");

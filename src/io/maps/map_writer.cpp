@@ -83,9 +83,9 @@ void write_keyframe(MapOutput& output, const Keyframe& keyframe) {
   output.write_array<StoredDescriptor>(std::span(landmarks.descriptors), std::identity{});
 }
 
-void write_edges(MapOutput& output, std::span<const Link> edges) {
+void write_edges(MapOutput& output, std::span<const PoseEdge> edges) {
   write_count(output, edges.size());
-  for (const Link& edge : edges) {
+  for (const PoseEdge& edge : edges) {
     output.write(
         StoredEdge{edge.first, edge.second, stored_pose(edge.first_from_second), edge.weight});
   }
@@ -99,13 +99,13 @@ void write_map(MapOutput& output, const SavedMap& map, std::uint64_t file_size) 
   write_flag(output, map.last_pose.has_value());
   if (map.last_pose) output.write(stored_pose(*map.last_pose));
   write_volume(output, map.volume);
-  write_flag(output, map.atlas.covers_map);
-  output.write(StoredKeyframeIndex{map.atlas.current});
-  const KeyframeGraph& graph = map.atlas.graph;
+  write_flag(output, map.keyframe_map.covers_volume);
+  output.write(StoredKeyframeIndex{map.keyframe_map.current});
+  const KeyframeGraph& graph = map.keyframe_map.graph;
   write_count(output, graph.keyframes.size());
   for (const Keyframe& keyframe : graph.keyframes) write_keyframe(output, keyframe);
-  write_edges(output, graph.steps);
-  write_edges(output, graph.loops);
+  write_edges(output, graph.odometry_edges);
+  write_edges(output, graph.loop_edges);
   output.write(StoredChecksum{output.checksum()});
 }
 

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "runtime/device_context.hpp"
+#include "slam/backend/pose_graph.hpp"
 
 namespace saccade::detail {
 namespace {
@@ -35,33 +36,33 @@ LoopCloser::LoopCloser(const Device& device, const Camera& camera, const VolumeO
       options_(options),
       tracker_(device, camera, {options.min_depth, options.max_depth}) {}
 
-void LoopCloser::examine_newest(KeyframeGraph& graph, PlaceFinder& places) {
+void LoopCloser::examine_newest(KeyframeGraph& graph, PlaceRecognizer& places) {
   const Keyframe& newest = graph.keyframes.back();
   if (is_correcting()) {
-    const Link& step = graph.steps.back();
+    const PoseEdge& step = graph.odometry_edges.back();
     corrected_.push_back(corrected_[step.first] * step.first_from_second);
     return;
   }
   // Not through loops: a nearer view of a place that has been linked already measures it better.
-  const std::vector<int> links = graph.links_from(graph.size() - 1, false);
+  const std::vector<int> links = graph.hops_from(graph.size() - 1, false);
   const auto most_drift = [&](int keyframe) {
     return kDriftFloor + kDriftByLink * links[keyframe];
   };
   std::vector<int> candidates;
   for (int index = 0; index < graph.size(); ++index) {
     const Keyframe& old = graph.keyframes[index];
-    if (links[index] > kNearbyLinks && old.view.camera == camera_ &&
+    if (links[index] > kLocalHops && old.view.camera == camera_ &&
         distance_between(old, newest) < kWidestLoop + most_drift(index)) {
       candidates.push_back(index);
     }
   }
   for (const Place& place : places.find(newest.landmarks, graph.keyframes, candidates)) {
-    const std::optional<Link> loop = verify(graph, place);
+    const std::optional<PoseEdge> loop = verify(graph, place);
     if (!loop) continue;
     const Pose found = graph.keyframes[loop->first].world_from_camera * loop->first_from_second;
     const double drift = view_distance(inverse(found) * newest.world_from_camera, newest.range);
     if (drift > most_drift(loop->first)) continue;
-    graph.loops.push_back(*loop);
+    graph.loop_edges.push_back(*loop);
     const double apart = view_distance(loop->first_from_second, newest.range);
     if ((drift - kLinkError * apart) * newest.range >
         kVisibleVoxels * options_.voxel_size + depth_noise(newest.range)) {
@@ -71,7 +72,7 @@ void LoopCloser::examine_newest(KeyframeGraph& graph, PlaceFinder& places) {
   }
 }
 
-std::optional<Link> LoopCloser::verify(const KeyframeGraph& graph, const Place& place) {
+std::optional<PoseEdge> LoopCloser::verify(const KeyframeGraph& graph, const Place& place) {
   const Keyframe& newest = graph.keyframes.back();
   const auto& [guess, inliers] = place.fit;
   if (inliers.size() < kLeastInliers || view_distance(guess, newest.range) > kWidestLoop) return {};
@@ -83,8 +84,8 @@ std::optional<Link> LoopCloser::verify(const KeyframeGraph& graph, const Place& 
     return {};
   }
   const double spacings = view_distance(aligned.world_from_camera, newest.range) / kKeyframeSpacing;
-  return Link{place.keyframe, graph.size() - 1, aligned.world_from_camera,
-              1 / std::max(spacings * spacings, 1.0)};
+  return PoseEdge{place.keyframe, graph.size() - 1, aligned.world_from_camera,
+                  1 / std::max(spacings * spacings, 1.0)};
 }
 
 void LoopCloser::start_correction(const KeyframeGraph& graph) {
@@ -94,8 +95,8 @@ void LoopCloser::start_correction(const KeyframeGraph& graph) {
     poses.push_back(keyframe.world_from_camera);
     ranges += keyframe.range;
   }
-  std::vector<Link> links = graph.steps;
-  links.insert(links.end(), graph.loops.begin(), graph.loops.end());
+  std::vector<PoseEdge> links = graph.odometry_edges;
+  links.insert(links.end(), graph.loop_edges.begin(), graph.loop_edges.end());
   if (!rebuilt_) rebuilt_ = make_volume(device_, options_);
   rebuilt_->reset();
   fused_ = 0;

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "saccade/tracking.hpp"
-#include "slam/backend/places.hpp"
+#include "slam/backend/place_recognition.hpp"
 #include "slam/map/keyframe_graph.hpp"
 #include "volume/volume.hpp"
 
@@ -18,7 +18,7 @@ class LoopCloser {
 
   /// Call for each new keyframe. Links it to an old one that it shows, and starts a correction if
   /// the two have drifted apart.
-  void examine_newest(KeyframeGraph& graph, PlaceFinder& places);
+  void examine_newest(KeyframeGraph& graph, PlaceRecognizer& places);
 
   /// Fuses up to `keyframes` more into the corrected map. When all are in, it gives them their new
   /// poses, moves that map into `volume` and returns true.
@@ -29,7 +29,7 @@ class LoopCloser {
 
  private:
   /// The link from an old keyframe to the newest, if their depth bears out their landmarks.
-  std::optional<Link> verify(const KeyframeGraph& graph, const Place& place);
+  std::optional<PoseEdge> verify(const KeyframeGraph& graph, const Place& place);
   void start_correction(const KeyframeGraph& graph);
 
   Device device_;

@@ -21,7 +21,7 @@ Rotation cross_matrix(const Eigen::Vector3d& vector) {
 
 /// The links' normal equations, in the steps of all poses but the first.
 struct NormalEquations {
-  void add(const Link& link, const LinkError& found, const Vector6& weights) {
+  void add(const PoseEdge& link, const LinkError& found, const Vector6& weights) {
     const std::array<int, 2> places{6 * (link.first - 1), 6 * (link.second - 1)};
     const std::array<Matrix6, 2> jacobians{Matrix6(found.d_error_d_first.data()),
                                            Matrix6(found.d_error_d_second.data())};
@@ -47,7 +47,7 @@ struct NormalEquations {
 
 // The error is the motion that is left over: its shift, and twice its quaternion's vector part,
 // which is the turn itself while that is small.
-LinkError link_error(const Link& link, const Pose& world_from_first,
+LinkError link_error(const PoseEdge& link, const Pose& world_from_first,
                      const Pose& world_from_second) {
   const Pose first_from_second = inverse(world_from_first) * world_from_second;
   const Pose left_over = inverse(link.first_from_second) * first_from_second;
@@ -81,7 +81,7 @@ Pose stepped(const Pose& pose, const std::array<double, 6>& motion) {
   return pose * step;
 }
 
-std::vector<Pose> relax(std::vector<Pose> poses, std::span<const Link> links, double lever) {
+std::vector<Pose> relax(std::vector<Pose> poses, std::span<const PoseEdge> links, double lever) {
   if (poses.size() < 2) return poses;
   const auto unknowns = static_cast<Eigen::Index>(6 * (poses.size() - 1));
   const Vector6 weights{1, 1, 1, lever * lever, lever * lever, lever * lever};
@@ -89,7 +89,7 @@ std::vector<Pose> relax(std::vector<Pose> poses, std::span<const Link> links, do
   Eigen::SimplicialLDLT<Eigen::SparseMatrix<double>> solver;
   for (int iteration = 0; iteration < kMostIterations; ++iteration) {
     NormalEquations equations{Eigen::VectorXd::Zero(unknowns)};
-    for (const Link& link : links) {
+    for (const PoseEdge& link : links) {
       equations.add(link, link_error(link, poses[link.first], poses[link.second]),
                     link.weight * weights);
     }

@@ -5,17 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "saccade/geometry.hpp"
+#include "slam/map/keyframe_graph.hpp"
 
 namespace saccade::detail {
-
-/// A measured motion between two of the graph's poses.
-struct Link {
-  int first = 0;
-  int second = 0;
-  Pose first_from_second;
-  double weight = 1;  ///< The inverse of its variance, on any scale that the links share.
-};
 
 /// How far a link is from holding, and the derivatives of that by each pose's own small motion.
 /// All are in the order (tx, ty, tz, rx, ry, rz), and the matrices are row by row.
@@ -25,13 +17,14 @@ struct LinkError {
   std::array<double, 36> d_error_d_second{};
 };
 
-LinkError link_error(const Link& link, const Pose& world_from_first, const Pose& world_from_second);
+LinkError link_error(const PoseEdge& link, const Pose& world_from_first,
+                     const Pose& world_from_second);
 
 /// The pose after a motion in its own frame: a shift, and a turn as an axis times an angle.
 Pose stepped(const Pose& pose, const std::array<double, 6>& motion);
 
 /// The poses that fit the links best, by Gauss-Newton from the given ones. The first stays, and the
 /// links must connect the rest to it. A radian of error counts as much as `lever` metres.
-std::vector<Pose> relax(std::vector<Pose> poses, std::span<const Link> links, double lever);
+std::vector<Pose> relax(std::vector<Pose> poses, std::span<const PoseEdge> links, double lever);
 
 }  // namespace saccade::detail

@@ -2,16 +2,16 @@
 
 namespace saccade::detail {
 
-std::vector<int> KeyframeGraph::links_from(int from, bool through_loops) const {
+std::vector<int> KeyframeGraph::hops_from(int from, bool through_loops) const {
   std::vector<std::vector<int>> neighbours(keyframes.size());
-  const auto connect = [&](const std::vector<Link>& links) {
-    for (const Link& link : links) {
+  const auto connect = [&](const std::vector<PoseEdge>& links) {
+    for (const PoseEdge& link : links) {
       neighbours[link.first].push_back(link.second);
       neighbours[link.second].push_back(link.first);
     }
   };
-  connect(steps);
-  if (through_loops) connect(loops);
+  connect(odometry_edges);
+  if (through_loops) connect(loop_edges);
 
   std::vector<int> counts(keyframes.size(), kUnreached);
   counts[from] = 0;
@@ -24,6 +24,15 @@ std::vector<int> KeyframeGraph::links_from(int from, bool through_loops) const {
     }
   }
   return counts;
+}
+
+int KeyframeGraph::add(Keyframe keyframe, int parent) {
+  const int index = size();
+  keyframes.push_back(std::move(keyframe));
+  if (parent >= 0) {
+    odometry_edges.push_back({parent, index, inverse(pose_of(parent)) * pose_of(index)});
+  }
+  return index;
 }
 
 }  // namespace saccade::detail

@@ -38,7 +38,7 @@ typedef struct {
   int ratio;     // The frame's pixels along one of the finest level's.
   int is_first;  // With no model yet, any frame that has readings is accepted.
   // The rolling shutter's readout time as a share of the time since the model's pose, and the
-  // motion over such a time that the model was mostly fused with. See slam/shutter.hpp.
+  // motion over such a time that the model was mostly fused with. See slam/frontend/rolling_shutter.hpp.
   float readout_share;
   Twist usual_motion;
   // The keyframe whose colour the frame's is compared with, if there is one.

@@ -15,8 +15,8 @@ TEST(SavedMapCheck, RefusesNumbersThatNoScanGives) {
   const auto flaw_after = [](const std::function<void(SavedMap&, detail::Keyframe&)>& change) {
     SavedMap map{.voxel_size = 0.01F, .last_pose = Pose{}};
     map.volume.blocks.resize(detail::kFirstSlot);
-    map.atlas.current = 0;
-    detail::Keyframe& keyframe = map.atlas.graph.keyframes.emplace_back();
+    map.keyframe_map.current = 0;
+    detail::Keyframe& keyframe = map.keyframe_map.graph.keyframes.emplace_back();
     keyframe.view.camera = {5, 5, 1, 1, 2, 2};
     change(map, keyframe);
     return error_of<Error>([&] { map.check(); });

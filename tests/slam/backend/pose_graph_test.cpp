@@ -12,11 +12,11 @@
 namespace saccade::test {
 namespace {
 
-using detail::Link;
+using detail::PoseEdge;
 using detail::stepped;
 
 TEST(PoseGraph, ALinksDerivativesEqualCentralDifferences) {
-  const Link link{0, 1, stepped({}, {0.3, -0.2, 0.5, 0.1, 0.4, -0.2})};
+  const PoseEdge link{0, 1, stepped({}, {0.3, -0.2, 0.5, 0.1, 0.4, -0.2})};
   const Pose first = stepped({}, {1, 2, -1, 0.7, -0.3, 0.2});
   const Pose second = stepped(first, {0.5, -0.4, 0.1, -0.2, 0.9, 0.3});
   const detail::LinkError found = link_error(link, first, second);
@@ -47,7 +47,7 @@ TEST(PoseGraph, ALoopTakesASteadyDriftOutOfACircle) {
   const Pose step = shifted(0, 0, 0.5) * turned(1, 2 * std::numbers::pi / kPoses);
   std::vector<Pose> truth(1);
   std::vector<Pose> drifted(1);
-  std::vector<Link> links;
+  std::vector<PoseEdge> links;
   for (int index = 1; index < kPoses; ++index) {
     links.push_back({index - 1, index, step * turned(1, 0.01)});
     truth.push_back(truth.back() * step);

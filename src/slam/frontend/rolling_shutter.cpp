@@ -1,4 +1,4 @@
-#include "slam/frontend/shutter.hpp"
+#include "slam/frontend/rolling_shutter.hpp"
 
 #include <algorithm>
 #include <array>
@@ -46,12 +46,12 @@ Evidence weigh(const TrackParams& request, const TrackReport& report) {
 
 }  // namespace
 
-void ShutterEstimator::apply(TrackParams& request) const {
+void RollingShutterEstimator::configure(TrackParams& request) const {
   request.readout_share = readout_share_;
   request.usual_motion = usual_motion_;
 }
 
-void ShutterEstimator::learn(const TrackParams& request, const TrackReport& report) {
+void RollingShutterEstimator::update(const TrackParams& request, const TrackReport& report) {
   // The first motion has no usual one to differ from.
   if (frames_ > 0) {
     const Evidence evidence = weigh(request, report);

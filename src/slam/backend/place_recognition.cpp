@@ -1,4 +1,4 @@
-#include "slam/backend/places.hpp"
+#include "slam/backend/place_recognition.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -40,12 +40,12 @@ float nearest_depth(const Snapshot& view, const Keypoint& keypoint) {
 
 }  // namespace
 
-PlaceFinder::PlaceFinder(const Device& device)
+PlaceRecognizer::PlaceRecognizer(const Device& device)
     : orb_(device, kLandmarkOptions),
       nearest_(device),
       pairing_(device, {.ratio = 0.9F, .mutual = true}) {}
 
-Landmarks PlaceFinder::describe(const Snapshot& view) {
+Landmarks PlaceRecognizer::describe(const Snapshot& view) {
   Landmarks landmarks;
   if (!view.has_color()) return landmarks;
   Image<std::uint8_t> grey(view.camera.width, view.camera.height);
@@ -66,8 +66,9 @@ Landmarks PlaceFinder::describe(const Snapshot& view) {
 
 // One search over all candidates, in which each landmark votes for the owners of its two nearest.
 // A ratio test would fail here, since neighbouring keyframes hold the same corners.
-std::vector<int> PlaceFinder::shortlist(const Landmarks& seen, std::span<const Keyframe> keyframes,
-                                        std::span<const int> candidates) {
+std::vector<int> PlaceRecognizer::shortlist(const Landmarks& seen,
+                                            std::span<const Keyframe> keyframes,
+                                            std::span<const int> candidates) {
   pooled_.clear();
   owners_.clear();
   for (const int candidate : candidates) {
@@ -89,8 +90,8 @@ std::vector<int> PlaceFinder::shortlist(const Landmarks& seen, std::span<const K
   return best;
 }
 
-std::vector<Place> PlaceFinder::find(const Landmarks& seen, std::span<const Keyframe> keyframes,
-                                     std::span<const int> candidates) {
+std::vector<Place> PlaceRecognizer::find(const Landmarks& seen, std::span<const Keyframe> keyframes,
+                                         std::span<const int> candidates) {
   std::vector<Place> places;
   for (const int keyframe : shortlist(seen, keyframes, candidates)) {
     const Landmarks& known = keyframes[keyframe].landmarks;

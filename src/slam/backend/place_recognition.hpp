@@ -16,9 +16,9 @@ struct Place {
   Consensus fit;  ///< The keyframe is its first camera, and the frame its second.
 };
 
-class PlaceFinder {
+class PlaceRecognizer {
  public:
-  explicit PlaceFinder(const Device& device);
+  explicit PlaceRecognizer(const Device& device);
 
   Landmarks describe(const Snapshot& view);
 

@@ -9,13 +9,13 @@
 
 namespace saccade::detail {
 
-class ShutterEstimator {
+class RollingShutterEstimator {
  public:
   /// Has the tracker undo the skew, and measure what is left of it.
-  void apply(TrackParams& request) const;
+  void configure(TrackParams& request) const;
 
-  /// Takes in the report of a frame that was tracked after apply().
-  void learn(const TrackParams& request, const TrackReport& report);
+  /// Takes in the report of a frame that was tracked after configure().
+  void update(const TrackParams& request, const TrackReport& report);
 
  private:
   float readout_share_ = 0;
