@@ -1,4 +1,4 @@
-// SlamOptions, as each part takes it.
+// Splits SlamOptions into the options of the volume and the tracker.
 #pragma once
 
 #include "saccade/slam.hpp"
@@ -8,7 +8,7 @@ namespace saccade::detail {
 VolumeOptions volume_options(const SlamOptions& options);
 TrackerOptions tracker_options(const SlamOptions& options);
 
-/// Checks what is left once the volume and the tracker have checked theirs.
+/// Checks the rates and the initial pose. The volume and the tracker check their own options.
 SlamOptions checked_options(SlamOptions options);
 
 }  // namespace saccade::detail

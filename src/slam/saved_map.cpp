@@ -12,18 +12,19 @@
 namespace saccade::detail {
 namespace {
 
-void require(bool holds, const char* flaw) {
-  if (!holds) throw InvalidArgument(flaw);
+void require(bool holds, const char* message) {
+  if (!holds) throw InvalidArgument(message);
 }
 
 bool is_positive(double value) { return std::isnormal(value) && value > 0; }
 
-// In blocks.
-constexpr int kFarthest = 1 << 30;
+// In blocks: the bound on each coordinate of a block or a camera.
+constexpr int kMaxBlockCoordinate = 1 << 30;
 
-void check_place(const Pose& pose, const char* name, float voxel_size) {
+void check_position(const Pose& pose, const char* name, float voxel_size) {
   const auto [x, y, z] = checked_pose(pose, name).translation;
-  require(std::max({std::abs(x), std::abs(y), std::abs(z)}) / (kBlockSide * voxel_size) < kFarthest,
+  require(std::max({std::abs(x), std::abs(y), std::abs(z)}) / (kBlockSide * voxel_size) <
+              kMaxBlockCoordinate,
           "a camera is too far from the origin");
 }
 
@@ -35,7 +36,8 @@ bool is_finite_vector(const Vector& vector) {
 void check_blocks(std::span<const Block> blocks) {
   for (const Block& block : blocks) {
     const auto [least, most] = std::minmax({block.x, block.y, block.z});
-    require(least > -kFarthest && most < kFarthest, "a block is too far from the origin");
+    require(least > -kMaxBlockCoordinate && most < kMaxBlockCoordinate,
+            "a block is too far from the origin");
   }
   const auto out_of_order = [](const Block& a, const Block& b) {
     return std::tie(a.z, a.y, a.x) >= std::tie(b.z, b.y, b.x);
@@ -46,7 +48,7 @@ void check_blocks(std::span<const Block> blocks) {
 
 void check_graph(const KeyframeGraph& graph, float voxel_size) {
   for (const Keyframe& keyframe : graph.keyframes) {
-    check_place(keyframe.world_from_camera, "a keyframe's pose", voxel_size);
+    check_position(keyframe.world_from_camera, "a keyframe's pose", voxel_size);
     for (const Twist& motion : {keyframe.color_motion.delay, keyframe.color_motion.readout}) {
       require(is_finite_vector(motion.shift) && is_finite_vector(motion.turn),
               "a keyframe's motion is not finite");
@@ -57,11 +59,11 @@ void check_graph(const KeyframeGraph& graph, float voxel_size) {
     require(is_positive(keyframe.range) && is_positive(keyframe.view.units_per_metre),
             "a keyframe has no scale");
   }
-  for (const auto* links : {&graph.odometry_edges, &graph.loop_edges}) {
-    for (const PoseEdge& link : *links) {
-      checked_pose(link.first_from_second, "a link");
-      require(0 <= link.first && link.first < link.second && link.second < graph.size() &&
-                  is_positive(link.weight),
+  for (const auto* edges : {&graph.odometry_edges, &graph.loop_edges}) {
+    for (const PoseEdge& edge : *edges) {
+      checked_pose(edge.first_from_second, "a link");
+      require(0 <= edge.first && edge.first < edge.second && edge.second < graph.size() &&
+                  is_positive(edge.weight),
               "a link joins no keyframes");
     }
   }
@@ -74,7 +76,7 @@ void check_graph(const KeyframeGraph& graph, float voxel_size) {
 
 void SavedMap::check() const {
   check_volume_options({.voxel_size = voxel_size, .truncation = truncation});
-  if (last_pose) check_place(*last_pose, "the last pose", voxel_size);
+  if (last_pose) check_position(*last_pose, "the last pose", voxel_size);
   check_blocks(std::span(volume.blocks).subspan(kFirstSlot));
   check_graph(keyframe_map.graph, voxel_size);
   require(keyframe_map.graph.size() == 0 ? keyframe_map.current == -1

@@ -1,4 +1,4 @@
-// All of a Slam that outlasts it, as plain data for a file.
+// The state of a Slam that a map file holds, as plain data.
 #pragma once
 
 #include <optional>
@@ -10,11 +10,11 @@
 namespace saccade::detail {
 
 struct SavedMap {
-  /// Finishes a correction that is under way.
+  /// First finishes any loop correction that is under way.
   static SavedMap of(Slam& slam);
-  /// The options' voxel size and truncation give way to the map's.
+  /// The map's voxel size and truncation replace the options'.
   Slam resume(const Device& device, const Camera& camera, SlamOptions options) &&;
-  /// Throws if no Slam can have given this.
+  /// Throws if no Slam can have given this. Call it before resume() for a map from a file.
   void check() const;
 
   float voxel_size = 0;

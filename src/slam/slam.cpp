@@ -18,28 +18,30 @@
 #include "slam/frontend/rolling_shutter.hpp"
 #include "slam/options.hpp"
 #include "slam/saved_map.hpp"
-#include "tracking/request.hpp"
 #include "tracking/result.hpp"
+#include "tracking/setup.hpp"
 
 namespace saccade {
 namespace {
 
-// Beyond these, too much of a frame would fall outside the model, so it is rendered anew.
-constexpr double kNearMetres = 0.15;
-constexpr double kNearRadians = 0.15;
+// The model is rendered anew for a guess that is farther from its pose than either of these, since
+// too much of the frame would fall outside it.
+constexpr double kMaxModelMetres = 0.15;
+constexpr double kMaxModelRadians = 0.15;
 
 bool is_near(const Pose& world_from_a, const Pose& world_from_b) {
   const auto [rotation, shift] = inverse(world_from_a) * world_from_b;
   const double cosine = (rotation[0] + rotation[4] + rotation[8] - 1) / 2;
-  return std::hypot(shift[0], shift[1], shift[2]) < kNearMetres && cosine > std::cos(kNearRadians);
+  return std::hypot(shift[0], shift[1], shift[2]) < kMaxModelMetres &&
+         cosine > std::cos(kMaxModelRadians);
 }
 
-// Of a pixel's colour, beside its depth.
+// Relative to the point-to-plane term.
 constexpr float kPhotometricWeight = 10;
-// How long colour is left out of tracking once it has disagreed with a shape that fits.
+// Colour is left out of tracking for this many frames once it has contradicted geometry that fits.
 constexpr int kFramesWithoutColor = 10;
-// What a frame fuses of a map that is being corrected.
-constexpr int kKeyframesAFrame = 4;
+// While a loop is being closed, each frame fuses this many keyframes into the rebuilt volume.
+constexpr int kKeyframesFusedPerFrame = 4;
 
 std::unique_ptr<detail::Pipeline> make_pipeline(const std::shared_ptr<detail::Volume>& volume,
                                                 const detail::TrackerSetup& setup) {
@@ -70,26 +72,26 @@ class Slam::Impl {
     const std::optional<Pose> prior =
         frame.prior ? std::optional(detail::checked_pose(*frame.prior, "the prior")) : std::nullopt;
     SlamResult result;
-    result.closed_loop = follow_correction(kKeyframesAFrame);
+    result.closed_loop = advance_correction(kKeyframesFusedPerFrame);
     ++state_.frame;
-    if (state_.last_placed && state_.frame % options_.tracking_rate != 0) {
+    if (state_.last_trusted && state_.frame % options_.tracking_rate != 0) {
       result.status = TrackingStatus::skipped;
       result.world_from_camera = motion_.pose();
       anchor(result);
       return result;
     }
     const Pose guess = prior.value_or(motion_.predict());
-    if (!state_.last_placed) state_.world_from_model = guess;
-    attempt(frame, guess, motion_.was_tracked(), result);
-    const bool prior_settles_it = result.status == TrackingStatus::under_constrained && prior;
-    if (prior_settles_it) {
-      fuse_as_guessed(frame, result);
+    if (!state_.last_trusted) state_.world_from_model = guess;
+    track(frame, guess, motion_.was_tracked(), result);
+    const bool resolved_by_prior = result.status == TrackingStatus::under_constrained && prior;
+    if (resolved_by_prior) {
+      fuse_at_prior(frame, result);
     } else if (result.status == TrackingStatus::lost &&
-               result.reason != TrackingReason::too_few_readings && state_.last_placed) {
+               result.reason != TrackingReason::too_few_readings && state_.last_trusted) {
       recover(frame, guess, result);
     }
     if (result.status == TrackingStatus::lost) result.world_from_camera = motion_.pose();
-    if (result.status == TrackingStatus::tracked || prior_settles_it) {
+    if (result.status == TrackingStatus::tracked || resolved_by_prior) {
       on_tracked_frame(frame, result.world_from_camera);
     }
     anchor(result);
@@ -109,8 +111,9 @@ class Slam::Impl {
     return map_.graph.pose_of(result.keyframe) * result.keyframe_from_camera;
   }
 
-  /// Works on a correction that is under way, and returns whether that ended it.
-  bool follow_correction(int keyframes) {
+  /// Fuses up to `keyframes` more for a loop correction that is under way, and returns whether that
+  /// completed it.
+  bool advance_correction(int keyframes) {
     if (!is_correcting()) return false;
     const Pose before = map_.graph.pose_of(map_.current);
     if (!back_end_->loops.advance(map_.graph, *volume_, keyframes)) return false;
@@ -118,14 +121,14 @@ class Slam::Impl {
     // The camera moves with its keyframe.
     const Pose new_from_old = map_.graph.pose_of(map_.current) * inverse(before);
     motion_.set_pose(detail::orthonormalized(new_from_old * motion_.pose()));
-    state_.last_placed = detail::orthonormalized(new_from_old * *state_.last_placed);
-    move_model(*state_.last_placed);
+    state_.last_trusted = detail::orthonormalized(new_from_old * *state_.last_trusted);
+    render_model_at(*state_.last_trusted);
     return true;
   }
 
   detail::SavedMap save() {
     return {options_.voxel_size, options_.truncation, volume_->contents(), map_,
-            state_.last_placed};
+            state_.last_trusted};
   }
 
   void load(detail::SavedMap map) {
@@ -135,9 +138,9 @@ class Slam::Impl {
         map.keyframe_map.current >= 0 || map.volume.blocks.size() == detail::kFirstSlot;
     replace_keyframes(std::move(map.keyframe_map));
     if (!map.last_pose) return;
-    state_.last_placed = map.last_pose;
+    state_.last_trusted = map.last_pose;
     motion_.set_pose(*map.last_pose);
-    move_model(*map.last_pose);
+    render_model_at(*map.last_pose);
   }
 
   TsdfVolume& volume() { return public_volume_; }
@@ -165,13 +168,13 @@ class Slam::Impl {
  private:
   struct State {
     Pose world_from_model;
-    std::optional<Pose> last_placed;  // The last that was sure. Empty until a frame has readings.
-    std::int64_t frame = -1;          // The last one's number.
+    std::optional<Pose> last_trusted;  // The last trusted pose. Empty until a frame has readings.
+    std::int64_t frame = -1;           // The last frame's number.
     std::int64_t next_to_fuse = 0;
     bool has_searched = false;
     detail::RollingShutterEstimator shutter;
     std::int64_t next_with_color = 0;  // The next frame whose colour the tracker sees.
-    // Of the last attempt.
+    // These two are from the last call of track().
     detail::ColorMotion color_motion{};
     bool color_disagreed = false;
   };
@@ -183,69 +186,70 @@ class Slam::Impl {
 
   [[nodiscard]] bool fusion_is_due() const { return state_.frame >= state_.next_to_fuse; }
 
-  /// `follows_on` says that the model's pose is the last frame's, so that the motion from it is
+  /// `is_consecutive` says that the model's pose is the last frame's, so that the motion from it is
   /// the camera's speed.
-  void attempt(const Frame& frame, const Pose& guess, bool follows_on, SlamResult& result) {
+  void track(const Frame& frame, const Pose& guess, bool is_consecutive, SlamResult& result) {
     if (!is_near(state_.world_from_model, guess)) {
-      move_model(guess);
-      follows_on = false;
+      render_model_at(guess);
+      is_consecutive = false;
     }
-    detail::TrackParams request = setup_.request(frame.depth, setup_.tracking_camera(),
-                                                 inverse(state_.world_from_model) * guess);
-    request.is_first = static_cast<int>(!state_.last_placed);
-    if (follows_on) {
-      state_.shutter.configure(request);
-      request.color_delay = frame.color.delay / static_cast<float>(options_.tracking_rate);
+    detail::TrackParams params = setup_.params_for(frame.depth, setup_.tracking_camera(),
+                                                   inverse(state_.world_from_model) * guess);
+    params.is_first = static_cast<int>(!state_.last_trusted);
+    if (is_consecutive) {
+      state_.shutter.configure(params);
+      params.color_delay = frame.color.delay / static_cast<float>(options_.tracking_rate);
     }
-    set_photometric_reference(frame.color, request);
+    set_photometric_reference(frame.color, params);
 
     const detail::FrameOutcome outcome =
-        pipeline_->process(frame, request, state_.world_from_model, fusion_is_due(),
+        pipeline_->process(frame, params, state_.world_from_model, fusion_is_due(),
                            options_.time_stages ? &result.stage_times : nullptr);
     state_.has_searched = true;
     static_cast<TrackingResult&>(result) =
-        detail::make_tracking_result(request, outcome.report, state_.world_from_model);
+        detail::make_tracking_result(params, outcome.report, state_.world_from_model);
     const detail::Twist motion = twist_of(outcome.report.search.model_from_camera);
-    state_.color_motion = {scaled_twist(motion, request.color_delay),
-                           scaled_twist(motion, request.readout_share)};
+    state_.color_motion = {scaled_twist(motion, params.color_delay),
+                           scaled_twist(motion, params.readout_share)};
     state_.color_disagreed = outcome.report.search.verdict == detail::kWrongColor;
     if (result.status != TrackingStatus::tracked) return;
     result.fused = fusion_is_due();
     result.map_full = outcome.map_full;
     state_.world_from_model = result.world_from_camera;
-    state_.last_placed = result.world_from_camera;
-    if (follows_on) state_.shutter.update(request, outcome.report);
+    state_.last_trusted = result.world_from_camera;
+    if (is_consecutive) state_.shutter.update(params, outcome.report);
   }
 
-  void set_photometric_reference(const ColorView& color, detail::TrackParams& request) {
+  void set_photometric_reference(const ColorView& color, detail::TrackParams& params) {
     if (!detail::has_pixels(color) || state_.frame < state_.next_with_color) return;
     if (map_.current >= 0) {
-      reference_.configure(request, map_.graph.keyframes, map_.current, state_.world_from_model);
+      reference_.configure(params, map_.graph.keyframes, map_.current, state_.world_from_model);
     }
-    request.photometric_weight = color.registered ? kPhotometricWeight : 0;
+    params.photometric_weight = color.registered ? kPhotometricWeight : 0;
   }
 
+  /// For a lost frame: tries the last trusted pose, then relocalisation, then depth alone.
   void recover(const Frame& frame, const Pose& guess, SlamResult& result) {
-    const bool shape_fitted = state_.color_disagreed;
-    if (guess != *state_.last_placed) attempt(frame, *state_.last_placed, false, result);
+    const bool geometry_fitted = state_.color_disagreed;
+    if (guess != *state_.last_trusted) track(frame, *state_.last_trusted, false, result);
     if (result.status != TrackingStatus::lost || !detail::has_pixels(frame.color)) return;
     relocalize(frame, result);
     // The camera cannot be found elsewhere, so the light or the scene has changed.
-    if (result.status == TrackingStatus::lost && shape_fitted && motion_.was_tracked()) {
+    if (result.status == TrackingStatus::lost && geometry_fitted && motion_.was_tracked()) {
       state_.next_with_color = state_.frame + kFramesWithoutColor;
-      attempt(frame, guess, false, result);
+      track(frame, guess, false, result);
     }
   }
 
-  /// The tracker's own verdict, on shape and colour, verifies each place.
+  /// The tracker's own verdict, on geometry and colour, verifies each candidate place.
   void relocalize(const Frame& frame, SlamResult& result) {
     const int last_keyframe = map_.current;
     const SlamResult lost = result;
     state_.next_with_color = 0;
     for (const auto& [keyframe, fit] : recognize_places()) {
       set_current_keyframe(keyframe);
-      attempt(frame, detail::orthonormalized(map_.graph.pose_of(keyframe) * fit.first_from_second),
-              false, result);
+      track(frame, detail::orthonormalized(map_.graph.pose_of(keyframe) * fit.first_from_second),
+            false, result);
       result.relocalized = result.status == TrackingStatus::tracked;
       if (result.relocalized) return;
     }
@@ -263,22 +267,23 @@ class Slam::Impl {
                        candidates);
   }
 
-  void fuse_as_guessed(const Frame& frame, SlamResult& result) {
+  /// For an under-constrained frame, whose prior has settled the motions that ICP could not.
+  void fuse_at_prior(const Frame& frame, SlamResult& result) {
     result.fused = fusion_is_due();
     if (result.fused) {
       result.map_full =
           !volume_->integrate(frame.depth, frame.color, camera_, result.world_from_camera);
     }
-    move_model(result.world_from_camera);
-    state_.last_placed = result.world_from_camera;
+    render_model_at(result.world_from_camera);
+    state_.last_trusted = result.world_from_camera;
   }
 
-  void move_model(const Pose& world_from_model) {
+  void render_model_at(const Pose& world_from_model) {
     pipeline_->render_model(world_from_model);
     state_.world_from_model = world_from_model;
   }
 
-  /// For the pipeline's last frame, if its pose is trusted.
+  /// Updates the keyframes for the pipeline's last frame, whose pose is trusted.
   void on_tracked_frame(const Frame& frame, const Pose& world_from_camera) {
     const detail::KeyframeDecision decision =
         policy_.decide(map_, world_from_camera, detail::has_pixels(frame.color));
@@ -304,7 +309,7 @@ class Slam::Impl {
     if (frame.prior && parent >= 0) {
       cancel_correction();
     } else if (options_.close_loops && map_.covers_volume) {
-      loops.examine_newest(map_.graph, places);
+      loops.detect_loop(map_.graph, places);
       update_hops();
     }
   }
@@ -375,7 +380,7 @@ SlamResult Slam::process(const Frame& frame) { return impl_->process(frame); }
 
 Pose Slam::corrected_pose(const SlamResult& result) const { return impl_->corrected_pose(result); }
 
-bool Slam::finish() { return impl_->follow_correction(std::numeric_limits<int>::max()); }
+bool Slam::finish() { return impl_->advance_correction(std::numeric_limits<int>::max()); }
 
 TsdfVolume& Slam::volume() { return impl_->volume(); }
 

@@ -24,8 +24,8 @@ HWY_INLINE Cells with_readings(const Cells& cells, Floats depth) {
           hn::Max(cells.most, depth), cells.sum + depth, cells.count + where(valid, all(1.0F))};
 }
 
-void shrink_rows(const Plane& finer, int ratio, float max_spread, int first, int end,
-                 Plane& coarser) {
+void downsample_rows(const Plane& finer, int ratio, float max_spread, int first, int end,
+                     Plane& coarser) {
   for (int y = first; y < end; ++y) {
     for (int x = 0; x < coarser.width(); x += kLanes) {
       const Ints columns =
@@ -44,10 +44,10 @@ void shrink_rows(const Plane& finer, int ratio, float max_spread, int first, int
           cells = with_readings(cells, hn::GatherIndex(kFloats, row + dx, columns));
         }
       }
-      const Mask sound = all_of(hn::FirstN(kFloats, std::min(coarser.width() - x, kLanes)),
-                                cells.count >= all(static_cast<float>(ratio * ratio) / 2),
-                                cells.most - cells.least < all(max_spread) * cells.least);
-      store(where(sound, cells.sum / cells.count), coarser.row(y) + x);
+      const Mask is_valid = all_of(hn::FirstN(kFloats, std::min(coarser.width() - x, kLanes)),
+                                   cells.count >= all(static_cast<float>(ratio * ratio) / 2),
+                                   cells.most - cells.least < all(max_spread) * cells.least);
+      store(where(is_valid, cells.sum / cells.count), coarser.row(y) + x);
     }
   }
 }
@@ -59,21 +59,21 @@ void filter_rows(const Plane& readings, int first, int end, Plane& filtered) {
     for (int x = 0; x < readings.width(); x += kLanes) {
       const Floats depth = load(readings.row(y) + x);
       Floats sum = all(0.0F);
-      Floats votes = all(0.0F);
+      Floats weight_sum = all(0.0F);
       for (int row = top; row <= bottom; ++row) {
         HWY_UNROLL(5)
         for (int dx = -kFilterRadius; dx <= kFilterRadius; ++dx) {
           const Floats other = load(readings.row(row) + x + dx);
-          const Floats base = hn::NegMulAdd(all(vote_falloff()), squared(other - depth),
-                                            all(vote_base(dx, row - y)));
-          Floats vote = where(other > all(0.0F), hn::Max(base, all(kLeastVoteBase)));
+          const Floats base = hn::NegMulAdd(all(filter_range_falloff()), squared(other - depth),
+                                            all(filter_weight_base(dx, row - y)));
+          Floats weight = where(other > all(0.0F), hn::Max(base, all(kMinWeightBase)));
           HWY_UNROLL(6)
-          for (int step = 0; step < kFilterSquarings; ++step) vote = squared(vote);
-          sum = hn::MulAdd(vote, other, sum);
-          votes += vote;
+          for (int step = 0; step < kFilterSquarings; ++step) weight = squared(weight);
+          sum = hn::MulAdd(weight, other, sum);
+          weight_sum += weight;
         }
       }
-      store(where(depth > all(0.0F), sum / votes), filtered.row(y) + x);
+      store(where(depth > all(0.0F), sum / weight_sum), filtered.row(y) + x);
     }
   }
 }
@@ -91,7 +91,8 @@ struct Pairs {
 
 HWY_INLINE void count(Mask mask, Floats& sum) { sum += where(mask, all(1.0F)); }
 
-HWY_INLINE void add_to_audit(const Points& paired, const Points& normal, Mask kept, Sums& sums) {
+HWY_INLINE void add_degeneracy_terms(const Points& paired, const Points& normal, Mask kept,
+                                     Sums& sums) {
   const Floats one = where(kept, all(1.0F));
   const Points live = paired * one;
   add_outer_products(plane_jacobians(live, normal), one, sums.lanes + kSumHessian);
@@ -101,39 +102,39 @@ HWY_INLINE void add_to_audit(const Points& paired, const Points& normal, Mask ke
   for (int index = 0; index < 10; ++index) sums.lanes[kSumPoints + index] += moments[index];
 }
 
-HWY_INLINE Floats pair_weights(const Pairs& pairs, const Points& rays, float huber_width) {
+HWY_INLINE Floats pair_weights(const Pairs& pairs, const Points& rays, float huber_delta) {
   const Floats sigma = pairs.noise * hn::Sqrt(hn::MulAdd(all(1 - kVarianceAtAnySlant),
                                                          squared(dot(pairs.normal, rays)),
                                                          all(kVarianceAtAnySlant)));
-  const Floats width = all(huber_width) + sigma;
+  const Floats width = all(huber_delta) + sigma;
   return width / (hn::Max(hn::Abs(pairs.distance), width) * squared(sigma + all(kModelNoise)));
 }
 
 /// What stays the same along one row of a pass.
-struct RowSetting {
+struct RowContext {
   Rigid model_from_camera;
   Pinhole model_camera;
   const float* model;
-  Level level;
+  IcpLevelParams level;
   Twist skew;  ///< Undoes the rolling shutter in this row.
   RowMap live, in_model;
-  Twist skew_by_share;  ///< Its derivative by the readout share, less the model's own.
+  Twist d_skew_d_share;  ///< Its derivative by the readout share, less the model's own.
 };
 
-RowSetting row_setting(const TrackParams& request, const Search& search, const Level& level,
+RowContext row_context(const TrackParams& params, const Search& search, const IcpLevelParams& level,
                        const Surfel* model, int y) {
   const Twist motion = twist_of(search.model_from_camera);
   const float time = row_time(level.camera, ray_through(level.camera, 0, static_cast<float>(y)).y);
-  const Twist skew = scaled_twist(motion, time * request.readout_share);
+  const Twist skew = scaled_twist(motion, time * params.readout_share);
   const RowMap live = skewed_row(level.camera, y, skew);
   return {search.model_from_camera,
-          request.model_camera,
-          reinterpret_cast<const float*>(model + request.model_offset),
+          params.model_camera,
+          reinterpret_cast<const float*>(model + params.model_offset),
           level,
           skew,
           live,
           moved_row(search.model_from_camera, live),
-          scaled_twist(twist_difference(motion, request.usual_motion), time)};
+          scaled_twist(twist_difference(motion, params.mean_motion), time)};
 }
 
 HWY_INLINE Points normals_at(const SurfelPlanes& frame, int x, int y) {
@@ -141,89 +142,92 @@ HWY_INLINE Points normals_at(const SurfelPlanes& frame, int x, int y) {
           load(frame.normal[2].row(y) + x)};
 }
 
-HWY_INLINE Mask is_paired(const Pairs& pairs, const Points& live_normal, const Level& level) {
-  return all_of(pairs.near, dot(pairs.normal, live_normal) >= all(level.least_cosine));
+HWY_INLINE Mask is_paired(const Pairs& pairs, const Points& live_normal,
+                          const IcpLevelParams& level) {
+  return all_of(pairs.near, dot(pairs.normal, live_normal) >= all(level.min_normal_cosine));
 }
 
-/// The model's pixels that a stretch of a row lands on, for those vectors that have readings.
-struct Landings {
+/// The model's pixels that a stretch of a row projects to, for those vectors that have readings.
+struct ProjectedPixels {
   int columns[kStretch / kLanes];
   int count = 0;
-  int surfels[kStretch];           ///< In floats.
+  int surfels[kStretch];           ///< Offsets into the model, in floats.
   float x[kStretch], y[kStretch];  ///< x is negative outside the image.
 };
 
-HWY_INLINE void land(const RowSetting& row, const float* depths, int left, int right, int y,
-                     Landings& landings) {
+HWY_INLINE void project_to_model(const RowContext& row, const float* depths, int left, int right,
+                                 int y, ProjectedPixels& projected) {
   const Pinhole& model_camera = row.model_camera;
   int count = 0;
   for (int x = left; x < right; x += kLanes) {
-    landings.columns[count] = x;
+    projected.columns[count] = x;
     count += none(load(depths + x) > all(0.0F)) ? 0 : 1;
   }
-  landings.count = count;
+  projected.count = count;
   for (int index = 0; index < count; ++index) {
-    const int x = landings.columns[index];
+    const int x = projected.columns[index];
     const Points at = points_of(row.in_model, rays_along(row.level.camera, x, y), load(depths + x));
     const Pixels pixels = nearest_pixels(model_camera, homogeneous(model_camera, at));
     store(hn::ShiftLeft<2>(pixels.y * all_ints(model_camera.width) + pixels.x),
-          landings.surfels + index * kLanes);
+          projected.surfels + index * kLanes);
     store(hn::IfThenElse(pixels.seen, to_floats(pixels.x), all(-1.0F)),
-          landings.x + index * kLanes);
-    store(to_floats(pixels.y), landings.y + index * kLanes);
+          projected.x + index * kLanes);
+    store(to_floats(pixels.y), projected.y + index * kLanes);
   }
 }
 
 /// Calls visit(x, rays, depth, pairs) for each vector of a row that has readings.
 template <class Visit>
-HWY_INLINE void for_each_pairing(const RowSetting& row, const Plane& depths, int y,
+HWY_INLINE void for_each_pairing(const RowContext& row, const Plane& depths, int y,
                                  const Visit& visit) {
-  Landings landings;
+  ProjectedPixels projected;
   for (int left = 0; left < depths.width(); left += kStretch) {
-    land(row, depths.row(y), left, std::min(left + kStretch, depths.width()), y, landings);
-    for (int index = 0; index < landings.count; ++index) {
-      const int x = landings.columns[index];
+    project_to_model(row, depths.row(y), left, std::min(left + kStretch, depths.width()), y,
+                     projected);
+    for (int index = 0; index < projected.count; ++index) {
+      const int x = projected.columns[index];
       const Floats depth = load(depths.row(y) + x);
       const Points rays = rays_along(row.level.camera, x, y);
       const auto [normal_x, normal_y, normal_z, model_depth] =
-          runs_at(row.model, landings.surfels + index * kLanes);
+          runs_at(row.model, projected.surfels + index * kLanes);
       const Points normal{normal_x, normal_y, normal_z};
-      const Floats model_x = load(landings.x + index * kLanes);
+      const Floats model_x = load(projected.x + index * kLanes);
       const Points gap =
           points_of(row.in_model, rays, depth) -
-          rays_through(row.model_camera, model_x, load(landings.y + index * kLanes)) * model_depth;
+          rays_through(row.model_camera, model_x, load(projected.y + index * kLanes)) * model_depth;
       const Floats noise = depth_noise(depth);
       const Mask in_image = model_x >= all(0.0F);
       const Mask overlaps = all_of(in_image, hn::Min(depth, model_depth) > all(0.0F));
       visit(x, rays, depth,
             Pairs{points_of(row.live, rays, depth), rotated_back(row.model_from_camera, normal),
                   dot(normal, gap), noise, in_image, overlaps,
-                  all_of(overlaps, hn::Abs(gap.z) <= all(row.level.max_gap) + noise)});
+                  all_of(overlaps, hn::Abs(gap.z) <= all(row.level.max_depth_gap) + noise)});
     }
   }
 }
 
 template <Pass kPass>
-void sum_row(const RowSetting row, const SurfelPlanes& frame, int y, Sums& HWY_RESTRICT sums) {
+void sum_row(const RowContext row, const SurfelPlanes& frame, int y, Sums& HWY_RESTRICT sums) {
   for_each_pairing(
       row, frame.depth, y,
       [&](int x, const Points& rays, Floats depth, const Pairs& pairs) HWY_ATTR {
         const Points live_normal = normals_at(frame, x, y);
         const Mask kept = is_paired(pairs, live_normal, row.level);
-        if constexpr (kPass == Pass::audit) {
-          add_to_audit(pairs.live, live_normal, kept, sums);
+        if constexpr (kPass == Pass::degeneracy_check) {
+          add_degeneracy_terms(pairs.live, live_normal, kept, sums);
           return;
         }
         const Jacobians jacobians = plane_jacobians(pairs.live, pairs.normal);
-        const Floats weight = where(kept, pair_weights(pairs, rays, row.level.huber_width));
+        const Floats weight = where(kept, pair_weights(pairs, rays, row.level.huber_delta));
         add_multiples(jacobians, 6, weight * pairs.distance, sums.lanes + kSumGradient);
-        if constexpr (kPass == Pass::step) {
+        if constexpr (kPass == Pass::iteration) {
           add_outer_products(jacobians, weight, sums.lanes + kSumHessian);
         } else {
-          const Floats by_share = dot(pairs.normal, displacement(row.skew_by_share, pairs.live));
-          add_multiples(jacobians, 6, weight * by_share, sums.lanes + kSumCoupling);
-          sums.lanes[kSumShutterHessian] += weight * by_share * by_share;
-          sums.lanes[kSumShutterGradient] += weight * by_share * pairs.distance;
+          const Floats d_distance_d_share =
+              dot(pairs.normal, displacement(row.d_skew_d_share, pairs.live));
+          add_multiples(jacobians, 6, weight * d_distance_d_share, sums.lanes + kSumCoupling);
+          sums.lanes[kSumShutterHessian] += weight * d_distance_d_share * d_distance_d_share;
+          sums.lanes[kSumShutterGradient] += weight * d_distance_d_share * pairs.distance;
           count(depth > all(0.0F), sums.lanes[kSumReadings]);
           count(pairs.overlaps, sums.lanes[kSumOverlaps]);
           count(pairs.near, sums.lanes[kSumPairs]);
@@ -233,50 +237,50 @@ void sum_row(const RowSetting row, const SurfelPlanes& frame, int y, Sums& HWY_R
 }
 
 template <Pass kPass>
-void sum_pass(const TrackParams& request, const Search& search, const PassImages& images, int first,
+void sum_pass(const TrackParams& params, const Search& search, const PassImages& images, int first,
               int end, Sums& sums) {
-  const Level& level = request.levels[level_of(&request, search)];
+  const IcpLevelParams& level = params.levels[level_of(&params, search)];
   for (int y = first; y < end; ++y) {
-    const RowSetting row = row_setting(request, search, level, images.model, y);
-    if constexpr (kPass != Pass::compare) sum_row<kPass>(row, images.live, y, sums);
-    if (kPass == Pass::review || !uses_shades(&request, search.stage)) continue;
+    const RowContext row = row_context(params, search, level, images.model, y);
+    if constexpr (kPass != Pass::color_check) sum_row<kPass>(row, images.live, y, sums);
+    if (kPass == Pass::fit_check || !uses_color(&params, search.stage)) continue;
     const RowMap live = skewed_row(
         level.camera, y,
         twist_difference(row.skew,
-                         scaled_twist(twist_of(search.model_from_camera), -request.color_delay)));
-    sum_shades<kPass>(
+                         scaled_twist(twist_of(search.model_from_camera), -params.color_delay)));
+    sum_photometric_row<kPass>(
         {level.camera, live,
-         moved_row(composed(request.reference_from_model, search.model_from_camera), live),
-         request.reference_readout, request.photometric_weight,
-         images.shades + level.offset + y * level.camera.width, images.reference + level.offset},
+         moved_row(composed(params.reference_from_model, search.model_from_camera), live),
+         params.reference_readout, params.photometric_weight,
+         images.contrasts + level.offset + y * level.camera.width, images.reference + level.offset},
         images.live.depth.row(y), y, sums);
   }
 }
 
-void sum_rows(const TrackParams& request, const Search& search, const PassImages& images, int first,
+void sum_rows(const TrackParams& params, const Search& search, const PassImages& images, int first,
               int end, PassSums& totals) {
   Sums sums;
   for (Floats& sum : sums.lanes) sum = all(0.0F);
-  if (search.stage == kStageAudit) {
-    sum_pass<Pass::audit>(request, search, images, first, end, sums);
-  } else if (search.stage == kStageCompare) {
-    sum_pass<Pass::compare>(request, search, images, first, end, sums);
-  } else if (search.stage == kStageReview) {
-    sum_pass<Pass::review>(request, search, images, first, end, sums);
+  if (search.stage == kStageDegeneracyCheck) {
+    sum_pass<Pass::degeneracy_check>(params, search, images, first, end, sums);
+  } else if (search.stage == kStageColorCheck) {
+    sum_pass<Pass::color_check>(params, search, images, first, end, sums);
+  } else if (search.stage == kStageFitCheck) {
+    sum_pass<Pass::fit_check>(params, search, images, first, end, sums);
   } else {
-    sum_pass<Pass::step>(request, search, images, first, end, sums);
+    sum_pass<Pass::iteration>(params, search, images, first, end, sums);
   }
   for (int index = 0; index < kSumCount; ++index) totals[index] = sum_of(sums.lanes[index]);
 }
 
 // An outcome is the number of tests that a pixel passes.
-void judge_rows(const TrackParams& request, const Search& search, const SurfelPlanes& frame,
-                const Surfel* model, int first, int end, uchar* outcomes) {
-  const Level& level = request.levels[0];
+void classify_rows(const TrackParams& params, const Search& search, const SurfelPlanes& frame,
+                   const Surfel* model, int first, int end, uchar* outcomes) {
+  const IcpLevelParams& level = params.levels[0];
   const int width = level.camera.width;
   std::array<float, kLanes> lanes{};
   for (int y = first; y < end; ++y) {
-    const RowSetting row = row_setting(request, search, level, model, y);
+    const RowContext row = row_context(params, search, level, model, y);
     std::fill_n(outcomes + y * width, width, kNoInput);
     for_each_pairing(row, frame.depth, y,
                      [&](int x, const Points& /*rays*/, Floats depth, const Pairs& pairs) HWY_ATTR {
@@ -299,29 +303,29 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace saccade::detail {
 
-HWY_EXPORT(shrink_rows);
+HWY_EXPORT(downsample_rows);
 HWY_EXPORT(filter_rows);
-HWY_EXPORT(judge_rows);
+HWY_EXPORT(classify_rows);
 HWY_EXPORT(sum_rows);
 
-void shrink_band(const Plane& finer, int ratio, float max_spread, int first, int end,
-                 Plane& coarser) {
-  HWY_DYNAMIC_DISPATCH(shrink_rows)(finer, ratio, max_spread, first, end, coarser);
+void downsample_band(const Plane& finer, int ratio, float max_spread, int first, int end,
+                     Plane& coarser) {
+  HWY_DYNAMIC_DISPATCH(downsample_rows)(finer, ratio, max_spread, first, end, coarser);
 }
 
 void filter_band(const Plane& readings, int first, int end, Plane& filtered) {
   HWY_DYNAMIC_DISPATCH(filter_rows)(readings, first, end, filtered);
 }
 
-void judge_band(const TrackParams& request, const Search& search, const SurfelPlanes& live,
-                const Surfel* model, int first, int end, uchar* outcomes) {
-  HWY_DYNAMIC_DISPATCH(judge_rows)(request, search, live, model, first, end, outcomes);
+void classify_band(const TrackParams& params, const Search& search, const SurfelPlanes& live,
+                   const Surfel* model, int first, int end, uchar* outcomes) {
+  HWY_DYNAMIC_DISPATCH(classify_rows)(params, search, live, model, first, end, outcomes);
 }
 
-PassSums sum_band(const TrackParams& request, const Search& search, const PassImages& images,
+PassSums sum_band(const TrackParams& params, const Search& search, const PassImages& images,
                   int first, int end) {
   PassSums sums{};
-  HWY_DYNAMIC_DISPATCH(sum_rows)(request, search, images, first, end, sums);
+  HWY_DYNAMIC_DISPATCH(sum_rows)(params, search, images, first, end, sums);
   return sums;
 }
 

@@ -4,17 +4,17 @@
 
 namespace saccade::detail {
 
-void CpuTracker::preprocess(const TrackParams& request, const DepthView& depth) {
-  frame_.set(pool_, depth, setup_.camera(), request.depth.nearest, request.depth.farthest);
-  for (int index = 0; index < request.level_count; ++index) {
-    const Level& level = request.levels[index];
+void CpuTracker::preprocess(const TrackParams& params, const DepthView& depth) {
+  frame_.set(pool_, depth, setup_.camera(), params.depth.nearest, params.depth.farthest);
+  for (int index = 0; index < params.level_count; ++index) {
+    const IcpLevelParams& level = params.levels[index];
     const Plane& finer = index == 0 ? metres() : depths_[index - 1];
-    const int ratio = index == 0 ? request.ratio : 2;
+    const int ratio = index == 0 ? params.ratio : 2;
     const bool filters = index == 0 && setup_.options().bilateral_filter;
     Plane& means = filters ? unfiltered_ : depths_[index];
     means.resize(level.camera.width, level.camera.height);
     for_each_band(pool_, level.camera.height, [&](int first, int end) {
-      shrink_band(finer, ratio, level.max_spread, first, end, means);
+      downsample_band(finer, ratio, level.max_spread, first, end, means);
     });
     if (filters) {
       depths_[index].resize(level.camera.width, level.camera.height);
@@ -25,32 +25,32 @@ void CpuTracker::preprocess(const TrackParams& request, const DepthView& depth) 
   }
 }
 
-TrackReport CpuTracker::search(const TrackParams& request, std::span<const Surfel> model) {
-  TrackReport report{.search = first_search(&request)};
+TrackReport CpuTracker::search(const TrackParams& params, std::span<const Surfel> model) {
+  TrackReport report{.search = first_search(&params)};
   while (report.search.stage != kStageDone) {
-    const SurfelPlanes& live = levels_[level_of(&request, report.search)];
+    const SurfelPlanes& live = levels_[level_of(&params, report.search)];
     band_sums_.resize(band_count(live.depth.height()));
     for_each_band(pool_, live.depth.height(), [&](int first, int end) {
       band_sums_[first / kBandRows] =
-          sum_band(request, report.search, {live, model.data(), shades_.data(), reference_.data()},
-                   first, end);
+          sum_band(params, report.search,
+                   {live, model.data(), contrasts_.data(), reference_.data()}, first, end);
     });
     PassSums sums{};
     for (int index = 0; index < kSumCount; ++index) {
       for (const PassSums& band : band_sums_) sums[index] += band[index];
-      note_sum(&report, report.search.stage, index, sums[index]);
+      store_sum(&report, report.search.stage, index, sums[index]);
     }
-    report.search = advanced(&request, report.search, sums.data());
+    report.search = advance_search(&params, report.search, sums.data());
   }
   return report;
 }
 
-std::vector<uchar> CpuTracker::judge(const TrackParams& request, const Search& search,
+std::vector<uchar> CpuTracker::judge(const TrackParams& params, const Search& search,
                                      std::span<const Surfel> model) {
-  const Pinhole& camera = request.levels[0].camera;
+  const Pinhole& camera = params.levels[0].camera;
   std::vector<uchar> outcomes(pixel_count(camera));
   for_each_band(pool_, camera.height, [&](int first, int end) {
-    judge_band(request, search, levels_[0], model.data(), first, end, outcomes.data());
+    classify_band(params, search, levels_[0], model.data(), first, end, outcomes.data());
   });
   return outcomes;
 }

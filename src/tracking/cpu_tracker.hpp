@@ -6,30 +6,33 @@
 #include <vector>
 
 #include "rgbd/cpu_depth.hpp"
+#include "tracking/cpu_local_contrast.hpp"
 #include "tracking/cpu_passes.hpp"
-#include "tracking/cpu_shades.hpp"
-#include "tracking/request.hpp"
+#include "tracking/setup.hpp"
 
 namespace saccade::detail {
 
+/// For each frame, call preprocess(), then shade() if it has a photometric reference, then
+/// search(). set_reference() may come before any search, and judge() after one.
 class CpuTracker {
  public:
   CpuTracker(ThreadPool& pool, const TrackerSetup& setup) : pool_(pool), setup_(setup) {}
 
-  void preprocess(const TrackParams& request, const DepthView& depth);
-  // For colour at the finest level's size: the frame's, and what later searches compare it with.
+  void preprocess(const TrackParams& params, const DepthView& depth);
+  /// Takes the frame's colour, at the finest level's size.
   void shade(std::span<const PackedColor> packed_colors) {
-    shades_.set(pool_, setup_.common_request(), packed_colors);
+    contrasts_.set(pool_, setup_.common_params(), packed_colors);
   }
+  /// Takes the colour that later searches compare with, at the same size.
   void set_reference(std::span<const PackedColor> packed_colors) {
-    CpuShades shades;
-    shades.set(pool_, setup_.common_request(), packed_colors);
-    reference_ = shades.columns(setup_.common_request());
+    CpuContrastPyramid contrasts;
+    contrasts.set(pool_, setup_.common_params(), packed_colors);
+    reference_ = contrasts.columns(setup_.common_params());
   }
 
-  TrackReport search(const TrackParams& request, std::span<const Surfel> model);
-  /// What becomes of each pixel of the finest level at the search's pose.
-  std::vector<uchar> judge(const TrackParams& request, const Search& search,
+  TrackReport search(const TrackParams& params, std::span<const Surfel> model);
+  /// The outcome of each pixel of the finest level, at the search's pose.
+  std::vector<uchar> judge(const TrackParams& params, const Search& search,
                            std::span<const Surfel> model);
 
   [[nodiscard]] const Plane& metres() const { return frame_.metres(); }
@@ -42,8 +45,8 @@ class CpuTracker {
   Plane unfiltered_;
   std::array<Plane, kMaxLevels> depths_;
   std::array<SurfelPlanes, kMaxLevels> levels_;
-  CpuShades shades_;
-  std::vector<ShadeColumn> reference_;
+  CpuContrastPyramid contrasts_;
+  std::vector<ContrastColumn> reference_;
   std::vector<PassSums> band_sums_;
 };
 

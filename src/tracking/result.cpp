@@ -21,20 +21,25 @@ Matrix6 unpack(const float* triangle) {
   return matrix;
 }
 
-/// Projects a motion onto those that the audited surface pins down.
-Matrix6 gripped_projection(const TrackParams& request, const TrackReport& report) {
+/// Projects a motion onto the directions that the surface constrains (solution remapping). Their
+/// constraint ratios are the generalised eigenvalues of the Hessian and the displacement matrix.
+Matrix6 constrained_projection(const TrackParams& params, const TrackReport& report) {
   std::array<float, kTriangleSize> triangle{};
-  displacement_matrix(report.audit, triangle.data());
+  displacement_matrix(report.degeneracy_sums, triangle.data());
   // The small addition keeps it definite when there are no points, or all are on a line.
   Matrix6 displacement = unpack(triangle.data());
   displacement += Matrix6::Identity() * (1e-6 * displacement.trace() + 1e-9);
-  const Eigen::GeneralizedSelfAdjointEigenSolver<Matrix6> grips(unpack(report.audit), displacement);
-  // Noise can lift an open motion a little over the threshold; it stays far under a real grip.
+  const Eigen::GeneralizedSelfAdjointEigenSolver<Matrix6> solver(unpack(report.degeneracy_sums),
+                                                                 displacement);
+  // Noise can lift an unconstrained motion a little over the threshold, but never near the ratio of
+  // a constrained one.
   constexpr double kMargin = 2;
   Matrix6 projection = Matrix6::Zero();
   for (int index = 0; index < 6; ++index) {
-    const Vector6 motion = grips.eigenvectors().col(index);
-    if (grips.eigenvalues()[index] < kMargin * needed_grip(&request, report.audit)) continue;
+    const Vector6 motion = solver.eigenvectors().col(index);
+    if (solver.eigenvalues()[index] <
+        kMargin * required_constraint_ratio(&params, report.degeneracy_sums))
+      continue;
     projection += motion * motion.transpose() * displacement;
   }
   return projection;
@@ -45,7 +50,7 @@ Pose projected(const Matrix6& projection, const Pose& motion) {
   Vector6 step;
   step << Eigen::Vector3d(motion.translation.data()), turn.angle() * turn.axis();
   const Eigen::Matrix<float, 6, 1> kept = (projection * step).cast<float>();
-  return to_pose(small_motion({{kept[0], kept[1], kept[2]}, {kept[3], kept[4], kept[5]}}));
+  return to_pose(cayley_map({{kept[0], kept[1], kept[2]}, {kept[3], kept[4], kept[5]}}));
 }
 
 TrackingReason reason_for(int verdict) {
@@ -57,7 +62,7 @@ TrackingReason reason_for(int verdict) {
     case kLargeResidual:
     case kWrongColor:
       return TrackingReason::large_residual;
-    case kSlides:
+    case kDegenerate:
       return TrackingReason::sliding_geometry;
     default:
       return TrackingReason::none;
@@ -66,28 +71,29 @@ TrackingReason reason_for(int verdict) {
 
 }  // namespace
 
-TrackingResult make_tracking_result(const TrackParams& request, const TrackReport& report,
+TrackingResult make_tracking_result(const TrackParams& params, const TrackReport& report,
                                     const Pose& world_from_model) {
   const int verdict = report.search.verdict;
-  const float pairs = report.review[kSumPairs];
+  const float pairs = report.fit_sums[kSumPairs];
   TrackingResult result{
       .reason = reason_for(verdict),
       .world_from_camera = world_from_model,
-      .residual = std::sqrt(report.review[kSumSquares] / std::max(pairs, 1.0F)),
-      .paired_share = pairs / std::max(report.review[kSumReadings], 1.0F),
+      .residual = std::sqrt(report.fit_sums[kSumSquares] / std::max(pairs, 1.0F)),
+      .paired_share = pairs / std::max(report.fit_sums[kSumReadings], 1.0F),
       .iterations = report.search.iterations,
   };
-  if (verdict != kFits && verdict != kSlides) return result;
+  if (verdict != kFits && verdict != kDegenerate) return result;
 
   result.status = TrackingStatus::tracked;
-  if (request.is_first != 0) return result;
+  if (params.is_first != 0) return result;
   Pose model_from_camera = to_pose(report.search.model_from_camera);
-  Matrix6 information = unpack(report.finest + kSumHessian);
-  if (verdict == kSlides) {
-    // Along the open motions ICP has followed noise, and noise is all the information it has.
+  Matrix6 information = unpack(report.iteration_sums + kSumHessian);
+  if (verdict == kDegenerate) {
+    // Along the unconstrained motions ICP has followed noise, and noise is all the information it
+    // has.
     result.status = TrackingStatus::under_constrained;
-    const Matrix6 projection = gripped_projection(request, report);
-    const Pose guess = to_pose(request.guess);
+    const Matrix6 projection = constrained_projection(params, report);
+    const Pose guess = to_pose(params.guess);
     model_from_camera = guess * projected(projection, inverse(guess) * model_from_camera);
     information = projection.transpose() * information * projection;
   }

@@ -1,4 +1,4 @@
-// From what the tracker's back ends report to what callers get.
+// Turns a back end's TrackReport into the public TrackingResult.
 #pragma once
 
 #include "saccade/tracking.hpp"
@@ -6,7 +6,7 @@
 
 namespace saccade::detail {
 
-TrackingResult make_tracking_result(const TrackParams& request, const TrackReport& report,
+TrackingResult make_tracking_result(const TrackParams& params, const TrackReport& report,
                                     const Pose& world_from_model);
 
 }  // namespace saccade::detail

@@ -12,7 +12,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace saccade::detail::HWY_NAMESPACE {
 
-enum class Pass { step, review, compare, audit };
+enum class Pass { iteration, fit_check, color_check, degeneracy_check };
 
 // Plain arrays: std::array would drop the vector types' alignment attributes.
 struct Sums {
@@ -45,8 +45,8 @@ struct Jacobians {
 };
 
 HWY_INLINE Jacobians plane_jacobians(const Points& live, const Points& normal) {
-  const Points lever = cross(live, normal);
-  return {{normal.x, normal.y, normal.z, lever.x, lever.y, lever.z}};
+  const Points angular = cross(live, normal);
+  return {{normal.x, normal.y, normal.z, angular.x, angular.y, angular.z}};
 }
 
 HWY_INLINE void add_multiples(const Jacobians& jacobians, int count, Floats factor, Floats* sums) {

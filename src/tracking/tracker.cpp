@@ -4,8 +4,8 @@
 #include "saccade/tracking.hpp"
 #include "tracking/cpu_tracker.hpp"
 #include "tracking/gpu_tracker.hpp"
-#include "tracking/request.hpp"
 #include "tracking/result.hpp"
+#include "tracking/setup.hpp"
 
 namespace saccade {
 namespace detail {
@@ -26,15 +26,15 @@ class TrackerBackend {
     }
     const Pose guess =
         prior ? inverse(model.world_from_camera) * checked_pose(*prior, "the prior") : Pose{};
-    const TrackParams request = setup_.request(depth, model.camera, guess);
-    return make_tracking_result(request, search(depth, request, model), model.world_from_camera);
+    const TrackParams params = setup_.params_for(depth, model.camera, guess);
+    return make_tracking_result(params, search(depth, params, model), model.world_from_camera);
   }
 
   SurfaceMap surface(const DepthView& depth, const Pose& world_from_camera) {
     check_depth(depth, setup_.camera(), context_->backend());
     auto storage =
         surfaces_.acquire(setup_.tracking_camera(), checked_pose(world_from_camera, "the pose"));
-    shape(depth, setup_.request(depth, storage->camera, {}), *storage);
+    compute_surface(depth, setup_.params_for(depth, storage->camera, {}), *storage);
     return SurfaceStorage::publish(std::move(storage));
   }
 
@@ -43,10 +43,11 @@ class TrackerBackend {
   [[nodiscard]] const TrackerSetup& setup() const { return setup_; }
 
  private:
-  virtual TrackReport search(const DepthView& depth, const TrackParams& request,
+  virtual TrackReport search(const DepthView& depth, const TrackParams& params,
                              const SurfaceStorage& model) = 0;
-  /// Stores the pyramid's finest level.
-  virtual void shape(const DepthView& depth, const TrackParams& request, SurfaceStorage& into) = 0;
+  /// Stores the depths and normals of the pyramid's finest level.
+  virtual void compute_surface(const DepthView& depth, const TrackParams& params,
+                               SurfaceStorage& into) = 0;
 
   std::shared_ptr<DeviceContext> context_;
   TrackerSetup setup_;
@@ -59,7 +60,7 @@ class TrackerOnGpu final : public TrackerBackend {
  public:
   TrackerOnGpu(const Device& device, const Camera& camera, const TrackerOptions& options)
       : TrackerBackend(device, camera, options) {
-    for (Plan* plan : {&search_plan_, &shape_plan_}) {
+    for (Plan* plan : {&search_plan_, &surface_plan_}) {
       depth_.record_upload(*plan, is_distorted(camera));
       tracker_.record_preprocess(*plan, depth_);
     }
@@ -67,22 +68,23 @@ class TrackerOnGpu final : public TrackerBackend {
   }
 
  private:
-  TrackReport search(const DepthView& depth, const TrackParams& request,
+  TrackReport search(const DepthView& depth, const TrackParams& params,
                      const SurfaceStorage& model) override {
     // The plan is bound to our own buffer, and a copy costs less than binding it anew.
     model_.copy_from(*model.on_gpu, pixel_count(model.camera));
-    run(search_plan_, depth, request);
+    run(search_plan_, depth, params);
     return tracker_.report();
   }
 
-  void shape(const DepthView& depth, const TrackParams& request, SurfaceStorage& into) override {
-    run(shape_plan_, depth, request);
+  void compute_surface(const DepthView& depth, const TrackParams& params,
+                       SurfaceStorage& into) override {
+    run(surface_plan_, depth, params);
     into.on_gpu->copy_from(tracker_.pyramid(), pixel_count(into.camera));
   }
 
-  void run(Plan& plan, const DepthView& depth, const TrackParams& request) {
-    depth_.set(depth, setup().camera(), request.depth.nearest, request.depth.farthest);
-    tracker_.prepare(request);
+  void run(Plan& plan, const DepthView& depth, const TrackParams& params) {
+    depth_.set(depth, setup().camera(), params.depth.nearest, params.depth.farthest);
+    tracker_.prepare(params);
     plan.run();
   }
 
@@ -92,7 +94,7 @@ class TrackerOnGpu final : public TrackerBackend {
   Buffer<Surfel> model_{stream_};
   Buffer<Motion> motion_{stream_};
   Plan search_plan_{stream_};
-  Plan shape_plan_{stream_};
+  Plan surface_plan_{stream_};
 };
 
 class TrackerOnCpu final : public TrackerBackend {
@@ -100,16 +102,16 @@ class TrackerOnCpu final : public TrackerBackend {
   using TrackerBackend::TrackerBackend;
 
  private:
-  TrackReport search(const DepthView& depth, const TrackParams& request,
+  TrackReport search(const DepthView& depth, const TrackParams& params,
                      const SurfaceStorage& model) override {
-    tracker_.preprocess(request, depth);
-    return tracker_.search(request, model.on_cpu);
+    tracker_.preprocess(params, depth);
+    return tracker_.search(params, model.on_cpu);
   }
 
-  void shape(const DepthView& depth, const TrackParams& request, SurfaceStorage& into) override {
-    tracker_.preprocess(request, depth);
-    shape_surface(context().pool(), tracker_.finest_depths(), request.levels[0].camera,
-                  into.on_cpu);
+  void compute_surface(const DepthView& depth, const TrackParams& params,
+                       SurfaceStorage& into) override {
+    tracker_.preprocess(params, depth);
+    shape_surface(context().pool(), tracker_.finest_depths(), params.levels[0].camera, into.on_cpu);
   }
 
   CpuTracker tracker_{context().pool(), setup()};

@@ -123,7 +123,7 @@ TEST_P(Accuracy, ARollingShutterIsLearnedEitherWayUpAndAGlobalOneIsLeftAlone) {
     const double learned = error_with_shutter(
         share, [&](const DepthView& depth) { return slam.process({depth}).world_from_camera; });
 
-    // The parts alone know nothing of shutters.
+    // A Tracker and a volume on their own do not compensate for a rolling shutter.
     const Device cpu({.backend = Backend::cpu});
     TsdfVolume volume(cpu, {.voxel_size = kCoarseVoxel});
     Tracker tracker(cpu, kSmallCamera);

@@ -1,4 +1,4 @@
-// Finding a lost camera again, and closing loops.
+// Relocalisation, the keyframe policy and loop closure.
 
 #include <random>
 
@@ -92,7 +92,7 @@ TEST_P(Recovery, ACameraThatWandersInOnePlaceStopsAddingKeyframes) {
   EXPECT_LT(newest, 20);
 }
 
-/// A little over a lap of the hall, with bent depth.
+/// A little over a lap of the hall, with a systematic depth error that makes tracking drift.
 class Lap {
  public:
   static constexpr int kFrames = 260;
@@ -109,7 +109,7 @@ class Lap {
   struct Outcome {
     int closures = 0;
     double ate = 0;
-    /// From the first frame's readings and the last's, to the map as seen from their poses.
+    /// The larger of the first and last frames' gaps from the map, as raycast from their poses.
     double gap = 0;
   };
 
@@ -136,7 +136,7 @@ class Lap {
   }
 
  private:
-  /// What nine in ten pixels are within, in metres.
+  /// The 90th percentile of the difference in depth, in metres.
   static double gap_between(const Image<float>& map, const Depth& frame) {
     std::vector<float> gaps;
     for (std::size_t pixel = 0; pixel < map.size(); ++pixel) {

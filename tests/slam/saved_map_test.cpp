@@ -60,7 +60,8 @@ TEST_P(SavedMaps, OfDepthAloneOrOfNothingGoOnFromTheLastPose) {
               HasSubstr("memory_budget is 4096"));
 }
 
-/// It is of frames 0 to 30 of the room, at this size. It must never be written anew.
+/// version1.map holds frames 0 to 30 of the room, at this camera's size. It must never be written
+/// anew.
 class Version1 : public testing::Test, public ScratchFolder {
  protected:
   Version1() { std::filesystem::copy(SACCADE_VERSION_1_MAP, path("room.map")); }
@@ -137,8 +138,8 @@ TEST_F(Version1, CutDamagedNewerOrForeignIsRefusedByName) {
   }
 }
 
-TEST_F(Version1, WithASoundChecksumButALinkToNoKeyframeIsRefused) {
-  // It ends with a step of 112 bytes, a count of no loops, and the checksum.
+TEST_F(Version1, WithAValidChecksumButAnEdgeToNoKeyframeIsRefused) {
+  // It ends with an odometry edge of 112 bytes, a count of no loop edges, and the checksum.
   std::string bytes = read("room.map");
   bytes[bytes.size() - 116] = 9;
   const auto checksum = static_cast<std::uint32_t>(

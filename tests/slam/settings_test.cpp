@@ -74,18 +74,18 @@ TEST_P(Settings, TheBilateralFilterIsKFusions) {
     if (filtered(x, y) == 0) continue;
     ASSERT_NE(frame(x, y), 0);
     double sum = 0;
-    double votes = 0;
+    double weight_sum = 0;
     for (int dy = -2; dy <= 2; ++dy) {
       for (int dx = -2; dx <= 2; ++dx) {
         const double other = metres(x + dx, y + dy);
         const double exponent =
             (dx * dx + dy * dy) / 32.0 + std::pow(other - metres(x, y), 2) / 0.02;
-        const double vote = other > 0 ? std::exp(-exponent) : 0;
-        sum += vote * other;
-        votes += vote;
+        const double weight = other > 0 ? std::exp(-exponent) : 0;
+        sum += weight * other;
+        weight_sum += weight;
       }
     }
-    ASSERT_NEAR(filtered(x, y), sum / votes, 0.002) << x << ' ' << y;
+    ASSERT_NEAR(filtered(x, y), sum / weight_sum, 0.002) << x << ' ' << y;
   }
 }
 
@@ -249,7 +249,7 @@ TEST_P(Settings, BadOnesAreRefusedByName) {
 using TinySettings = BackendTest;
 SACCADE_TEST_ON_GPUS(TinySettings);
 
-TEST_P(TinySettings, UndistortFilterJudgeShadeAndSample) {
+TEST_P(TinySettings, UndistortFilterClassifyRenderAndSample) {
   Camera camera = scene::default_camera(42, 34);
   camera.distortion.k1 = 0.05F;
   Slam slam(device(), camera,

@@ -3,7 +3,7 @@
 #include <array>
 #include <random>
 
-#include "tracking/kernels/pairs.h"
+#include "tracking/kernels/point_to_plane.h"
 
 namespace saccade::detail {
 namespace {
@@ -32,7 +32,7 @@ TEST_F(Solver, TheJacobianMatchesCentralDifferences) {
     const auto distance = [&](float amount) {
       Vector6 motion{};
       motion[index] = amount;
-      return dot_product(normal, moved(small_motion(as_twist(motion)), live));
+      return dot_product(normal, moved(cayley_map(as_twist(motion)), live));
     };
     EXPECT_NEAR(analytic[index], (distance(kStep) - distance(-kStep)) / (2 * kStep), 1e-4);
   }
@@ -57,16 +57,16 @@ TEST_F(Solver, CholeskyRecoversAPlantedSolutionAndRefusesASingularMatrix) {
 
 TEST_F(Solver, TheDisplacementMatrixSumsHowFarPointsMove) {
   const Vector6 motion = any_vector();
-  std::array<float, kSumCount> audit{};
+  std::array<float, kSumCount> degeneracy_sums{};
   float expected = 0;
   for (int count = 0; count < 10; ++count) {
     const Point at = any_point();
-    add_to_audit(at, any_point(), audit.data());
+    add_degeneracy_terms(at, any_point(), degeneracy_sums.data());
     const Point shift = displacement(as_twist(motion), at);
     expected += dot_product(shift, shift);
   }
   std::array<float, kTriangleSize> matrix{};
-  displacement_matrix(audit.data(), matrix.data());
+  displacement_matrix(degeneracy_sums.data(), matrix.data());
   float form = 0;
   for (int i = 0; i < 6; ++i) {
     for (int j = 0; j < 6; ++j) {

@@ -9,20 +9,25 @@
 namespace saccade::detail {
 namespace {
 
-// All three are in view_distance(). Beyond the first, two views share too little.
-constexpr double kWidestLoop = 0.8;
-// What tracking can drift, at once and over each link. More is a place that only looks the same.
+// In view_distance()'s radians. Two views that are farther apart overlap too little.
+constexpr double kMaxLoopDistance = 0.8;
+// In the same unit: the drift that is plausible however short the path. A loop that implies more
+// than this plus kDriftPerHop for each edge is taken for perceptual aliasing.
 constexpr double kDriftFloor = 0.03;
-constexpr double kDriftByLink = 0.03;
+// In the same unit: the drift that each odometry edge may add.
+constexpr double kDriftPerHop = 0.03;
 
-constexpr std::size_t kLeastInliers = 30;
-// Of those inliers, the share that must still agree after ICP.
-constexpr double kLeastKept = 0.7;
+// The RANSAC inliers that a loop needs.
+constexpr std::size_t kMinInliers = 30;
+// This share of them must still be inliers at the pose that ICP gives.
+constexpr double kMinInlierShareAfterIcp = 0.7;
 
-// A correction costs the map some detail, so it waits for a drift that would show, and that is
-// clear of the link's own error: in voxels, and as a share of the views' distance in metres.
+// A correction costs the volume some detail, so it waits for a drift of this many voxels beyond the
+// sensor's noise.
 constexpr double kVisibleVoxels = 2;
-constexpr double kLinkError = 0.05;
+// A loop edge's own error, as a share of the distance between its views. It is not counted as
+// drift.
+constexpr double kEdgeErrorShare = 0.05;
 
 double distance_between(const Keyframe& first, const Keyframe& second) {
   return view_distance(inverse(first.world_from_camera) * second.world_from_camera, second.range);
@@ -36,23 +41,22 @@ LoopCloser::LoopCloser(const Device& device, const Camera& camera, const VolumeO
       options_(options),
       tracker_(device, camera, {options.min_depth, options.max_depth}) {}
 
-void LoopCloser::examine_newest(KeyframeGraph& graph, PlaceRecognizer& places) {
+void LoopCloser::detect_loop(KeyframeGraph& graph, PlaceRecognizer& places) {
   const Keyframe& newest = graph.keyframes.back();
   if (is_correcting()) {
     const PoseEdge& step = graph.odometry_edges.back();
     corrected_.push_back(corrected_[step.first] * step.first_from_second);
     return;
   }
-  // Not through loops: a nearer view of a place that has been linked already measures it better.
-  const std::vector<int> links = graph.hops_from(graph.size() - 1, false);
-  const auto most_drift = [&](int keyframe) {
-    return kDriftFloor + kDriftByLink * links[keyframe];
-  };
+  // Loop edges are not followed, so a nearer view of a place that already has one can measure it
+  // better.
+  const std::vector<int> hops = graph.hops_from(graph.size() - 1, false);
+  const auto max_drift = [&](int keyframe) { return kDriftFloor + kDriftPerHop * hops[keyframe]; };
   std::vector<int> candidates;
   for (int index = 0; index < graph.size(); ++index) {
     const Keyframe& old = graph.keyframes[index];
-    if (links[index] > kLocalHops && old.view.camera == camera_ &&
-        distance_between(old, newest) < kWidestLoop + most_drift(index)) {
+    if (hops[index] > kLocalHops && old.view.camera == camera_ &&
+        distance_between(old, newest) < kMaxLoopDistance + max_drift(index)) {
       candidates.push_back(index);
     }
   }
@@ -61,10 +65,10 @@ void LoopCloser::examine_newest(KeyframeGraph& graph, PlaceRecognizer& places) {
     if (!loop) continue;
     const Pose found = graph.keyframes[loop->first].world_from_camera * loop->first_from_second;
     const double drift = view_distance(inverse(found) * newest.world_from_camera, newest.range);
-    if (drift > most_drift(loop->first)) continue;
+    if (drift > max_drift(loop->first)) continue;
     graph.loop_edges.push_back(*loop);
     const double apart = view_distance(loop->first_from_second, newest.range);
-    if ((drift - kLinkError * apart) * newest.range >
+    if ((drift - kEdgeErrorShare * apart) * newest.range >
         kVisibleVoxels * options_.voxel_size + depth_noise(newest.range)) {
       start_correction(graph);
     }
@@ -75,12 +79,14 @@ void LoopCloser::examine_newest(KeyframeGraph& graph, PlaceRecognizer& places) {
 std::optional<PoseEdge> LoopCloser::verify(const KeyframeGraph& graph, const Place& place) {
   const Keyframe& newest = graph.keyframes.back();
   const auto& [guess, inliers] = place.fit;
-  if (inliers.size() < kLeastInliers || view_distance(guess, newest.range) > kWidestLoop) return {};
+  if (inliers.size() < kMinInliers || view_distance(guess, newest.range) > kMaxLoopDistance)
+    return {};
   const SurfaceMap old = tracker_.surface(graph.keyframes[place.keyframe].view.depth_view(), {});
-  // Where the shape leaves a motion open, the tracker keeps the landmarks' guess.
+  // Where the geometry leaves a motion unconstrained, the tracker keeps the landmarks' guess.
   const TrackingResult aligned = tracker_.track(newest.view.depth_view(), old, guess);
   if (aligned.status == TrackingStatus::lost ||
-      agreeing(inliers, aligned.world_from_camera).size() < kLeastKept * inliers.size()) {
+      inliers_of(inliers, aligned.world_from_camera).size() <
+          kMinInlierShareAfterIcp * inliers.size()) {
     return {};
   }
   const double spacings = view_distance(aligned.world_from_camera, newest.range) / kKeyframeSpacing;
@@ -95,12 +101,12 @@ void LoopCloser::start_correction(const KeyframeGraph& graph) {
     poses.push_back(keyframe.world_from_camera);
     ranges += keyframe.range;
   }
-  std::vector<PoseEdge> links = graph.odometry_edges;
-  links.insert(links.end(), graph.loop_edges.begin(), graph.loop_edges.end());
+  std::vector<PoseEdge> edges = graph.odometry_edges;
+  edges.insert(edges.end(), graph.loop_edges.begin(), graph.loop_edges.end());
   if (!rebuilt_) rebuilt_ = make_volume(device_, options_);
   rebuilt_->reset();
   fused_ = 0;
-  corrected_ = relax(std::move(poses), links, ranges / graph.size());
+  corrected_ = optimize_pose_graph(std::move(poses), edges, ranges / graph.size());
 }
 
 bool LoopCloser::advance(KeyframeGraph& graph, Volume& volume, int keyframes) {

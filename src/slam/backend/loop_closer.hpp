@@ -1,4 +1,5 @@
-// Finds loops, corrects the keyframes' poses, and fuses the map anew from the keyframes.
+// Loop closure: detects a loop, optimises the pose graph, and rebuilds the volume from the
+// keyframes.
 #pragma once
 
 #include <memory>
@@ -11,24 +12,28 @@
 
 namespace saccade::detail {
 
+/// Call detect_loop() after each new keyframe, which may start a correction. While is_correcting(),
+/// call advance() until it returns true, or cancel(). Only the advance() that returns true changes
+/// the keyframes' poses and the caller's volume.
 class LoopCloser {
  public:
-  /// `camera` is the keyframes', and `options` are the map's.
+  /// `camera` is the keyframes', and `options` are the volume's.
   LoopCloser(const Device& device, const Camera& camera, const VolumeOptions& options);
 
-  /// Call for each new keyframe. Links it to an old one that it shows, and starts a correction if
-  /// the two have drifted apart.
-  void examine_newest(KeyframeGraph& graph, PlaceRecognizer& places);
+  /// Adds a loop edge to the newest keyframe from an old one that it shows, and starts a correction
+  /// if the two have drifted apart. During a correction it only adds the keyframe to that.
+  void detect_loop(KeyframeGraph& graph, PlaceRecognizer& places);
 
-  /// Fuses up to `keyframes` more into the corrected map. When all are in, it gives them their new
-  /// poses, moves that map into `volume` and returns true.
+  /// Fuses up to `keyframes` more into the rebuilt volume. When all are in, it gives them their new
+  /// poses, moves that volume into `volume` and returns true.
   bool advance(KeyframeGraph& graph, Volume& volume, int keyframes);
 
   [[nodiscard]] bool is_correcting() const { return !corrected_.empty(); }
   void cancel() { corrected_.clear(); }
 
  private:
-  /// The link from an old keyframe to the newest, if their depth bears out their landmarks.
+  /// The edge from an old keyframe to the newest, if ICP on their depth confirms the landmarks'
+  /// pose.
   std::optional<PoseEdge> verify(const KeyframeGraph& graph, const Place& place);
   void start_correction(const KeyframeGraph& graph);
 
@@ -36,8 +41,8 @@ class LoopCloser {
   Camera camera_;
   VolumeOptions options_;
   Tracker tracker_;
-  std::vector<Pose> corrected_;  // For each keyframe; empty unless a correction is under way.
-  int fused_ = 0;
+  std::vector<Pose> corrected_;      // For each keyframe; empty unless a correction is under way.
+  int fused_ = 0;                    // How many keyframes are in the rebuilt volume.
   std::unique_ptr<Volume> rebuilt_;  // Made at first use.
 };
 

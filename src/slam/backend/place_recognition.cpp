@@ -17,10 +17,11 @@ constexpr OrbOptions kLandmarkOptions{.max_features = 600,
                                       .spread = true,
                                       .subpixel = true};
 // In bits. Descriptors of one corner seldom differ by more.
-constexpr float kFarthestMatch = 64;
-constexpr std::size_t kShortlist = 4;
-// Unrelated rooms reach about half of this.
-constexpr std::size_t kLeastInliers = 15;
+constexpr float kMaxHammingDistance = 64;
+// The keyframes with the most votes, this many at most, go on to RANSAC.
+constexpr std::size_t kShortlistSize = 4;
+// The RANSAC inliers that verify a place. Unrelated rooms reach about half of this.
+constexpr std::size_t kMinInliers = 15;
 
 DescriptorView view_of(std::span<const OrbDescriptor> descriptors) {
   return {descriptors.data(), static_cast<int>(descriptors.size()), sizeof(OrbDescriptor)};
@@ -42,8 +43,8 @@ float nearest_depth(const Snapshot& view, const Keypoint& keypoint) {
 
 PlaceRecognizer::PlaceRecognizer(const Device& device)
     : orb_(device, kLandmarkOptions),
-      nearest_(device),
-      pairing_(device, {.ratio = 0.9F, .mutual = true}) {}
+      vote_matcher_(device),
+      pair_matcher_(device, {.ratio = 0.9F, .mutual = true}) {}
 
 Landmarks PlaceRecognizer::describe(const Snapshot& view) {
   Landmarks landmarks;
@@ -64,8 +65,8 @@ Landmarks PlaceRecognizer::describe(const Snapshot& view) {
   return landmarks;
 }
 
-// One search over all candidates, in which each landmark votes for the owners of its two nearest.
-// A ratio test would fail here, since neighbouring keyframes hold the same corners.
+// In one search over all candidates, each landmark votes for the keyframes of its two nearest
+// neighbours. A ratio test would fail here, since neighbouring keyframes hold the same corners.
 std::vector<int> PlaceRecognizer::shortlist(const Landmarks& seen,
                                             std::span<const Keyframe> keyframes,
                                             std::span<const int> candidates) {
@@ -77,16 +78,16 @@ std::vector<int> PlaceRecognizer::shortlist(const Landmarks& seen,
     owners_.resize(pooled_.size(), candidate);
   }
   std::vector<float> votes(keyframes.size());
-  for (const Match& match : nearest_.match(view_of(seen.descriptors), view_of(pooled_))) {
+  for (const Match& match : vote_matcher_.match(view_of(seen.descriptors), view_of(pooled_))) {
     for (const auto& [row, distance] :
          {std::pair{match.train, match.distance}, {match.second_train, match.second_distance}}) {
-      if (distance < kFarthestMatch) votes[owners_[row]] += kFarthestMatch - distance;
+      if (distance < kMaxHammingDistance) votes[owners_[row]] += kMaxHammingDistance - distance;
     }
   }
   std::vector<int> best(candidates.begin(), candidates.end());
   std::erase_if(best, [&](int keyframe) { return votes[keyframe] == 0; });
   std::stable_sort(best.begin(), best.end(), [&](int a, int b) { return votes[a] > votes[b]; });
-  best.resize(std::min(best.size(), kShortlist));
+  best.resize(std::min(best.size(), kShortlistSize));
   return best;
 }
 
@@ -97,13 +98,13 @@ std::vector<Place> PlaceRecognizer::find(const Landmarks& seen, std::span<const 
     const Landmarks& known = keyframes[keyframe].landmarks;
     std::vector<PointMatch> matches;
     for (const Match& match :
-         pairing_.match(view_of(seen.descriptors), view_of(known.descriptors))) {
-      if (match.distance >= kFarthestMatch) continue;
+         pair_matcher_.match(view_of(seen.descriptors), view_of(known.descriptors))) {
+      if (match.distance >= kMaxHammingDistance) continue;
       matches.push_back({known.points[match.train], seen.points[match.query]});
     }
-    if (matches.size() < kLeastInliers) continue;
-    Consensus fit = find_consensus(matches);
-    if (fit.inliers.size() >= kLeastInliers) places.push_back({keyframe, std::move(fit)});
+    if (matches.size() < kMinInliers) continue;
+    Consensus fit = ransac_rigid(matches);
+    if (fit.inliers.size() >= kMinInliers) places.push_back({keyframe, std::move(fit)});
   }
   std::stable_sort(places.begin(), places.end(), [](const Place& a, const Place& b) {
     return a.fit.inliers.size() > b.fit.inliers.size();

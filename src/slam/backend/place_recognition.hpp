@@ -1,4 +1,4 @@
-// Recognises which keyframes a frame shows, and from where.
+// Place recognition: ORB descriptors vote for keyframes, and RANSAC verifies each and gives a pose.
 #pragma once
 
 #include <span>
@@ -16,6 +16,7 @@ struct Place {
   Consensus fit;  ///< The keyframe is its first camera, and the frame its second.
 };
 
+/// It keeps nothing between calls but workspace. describe() a view, and then find() its landmarks.
 class PlaceRecognizer {
  public:
   explicit PlaceRecognizer(const Device& device);
@@ -31,10 +32,10 @@ class PlaceRecognizer {
                              std::span<const int> candidates);
 
   Orb orb_;
-  Matcher nearest_;
-  Matcher pairing_;
-  std::vector<OrbDescriptor> pooled_;
-  std::vector<int> owners_;
+  Matcher vote_matcher_;
+  Matcher pair_matcher_;
+  std::vector<OrbDescriptor> pooled_;  // The descriptors of all candidates.
+  std::vector<int> owners_;            // The keyframe of each of those.
 };
 
 }  // namespace saccade::detail

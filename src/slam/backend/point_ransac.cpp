@@ -12,13 +12,14 @@ namespace {
 
 using namespace vec3;
 
-// Enough for one true match in six. Most samples end at the test of their sides.
-constexpr int kMostSamples = 1500;
-// The search stops after this many samples that were expected to hold only true matches.
-constexpr double kCleanSamples = 10;
+// This is enough for one inlier in six. Most samples are rejected early, by preserves_length().
+constexpr int kMaxSamples = 1500;
+// Sampling stops once this many of the samples drawn are expected to have held only inliers.
+constexpr double kExpectedInlierSamples = 10;
+// The least-squares refits of each new best model.
 constexpr int kRefits = 2;
 
-/// In metres: a corner's place is a few pixels off, and its depth is noisy.
+/// The inlier threshold, in metres. A keypoint is a few pixels off, and its depth is noisy.
 float tolerance(const PointMatch& match) {
   constexpr float kFloor = 0.01F;
   constexpr float kByDepth = 0.015F;
@@ -26,8 +27,9 @@ float tolerance(const PointMatch& match) {
   return kFloor + kByDepth * depth + depth_noise(depth);
 }
 
-/// A rigid motion keeps lengths, and a short side leaves the turn to noise.
-bool is_sound_side(const PointMatch& from, const PointMatch& to) {
+/// Tests a side of a sample's triangle. A rigid motion preserves its length. A short side fails
+/// too, as it leaves the rotation to noise.
+bool preserves_length(const PointMatch& from, const PointMatch& to) {
   const float slack = tolerance(from) + tolerance(to);
   const float side = length(to.in_first - from.in_first);
   return side > 2 * slack && std::abs(side - length(to.in_second - from.in_second)) < slack / 2;
@@ -45,8 +47,8 @@ Pose least_squares(std::span<const PointMatch> matches) {
 
 }  // namespace
 
-std::vector<PointMatch> agreeing(std::span<const PointMatch> matches,
-                                 const Pose& first_from_second) {
+std::vector<PointMatch> inliers_of(std::span<const PointMatch> matches,
+                                   const Pose& first_from_second) {
   std::vector<PointMatch> inliers;
   for (const PointMatch& match : matches) {
     const Vec3 miss = first_from_second * match.in_second - match.in_first;
@@ -55,26 +57,27 @@ std::vector<PointMatch> agreeing(std::span<const PointMatch> matches,
   return inliers;
 }
 
-Consensus find_consensus(std::span<const PointMatch> matches) {
+Consensus ransac_rigid(std::span<const PointMatch> matches) {
   Consensus best;
   if (matches.size() < 3) return best;
   std::minstd_rand random;
-  double clean_share = 0;
-  for (int drawn = 0; drawn < kMostSamples && drawn * clean_share < kCleanSamples; ++drawn) {
+  double all_inlier_probability = 0;
+  for (int drawn = 0;
+       drawn < kMaxSamples && drawn * all_inlier_probability < kExpectedInlierSamples; ++drawn) {
     std::array<PointMatch, 3> sample;
     for (PointMatch& match : sample) match = matches[random() % matches.size()];
     const auto& [a, b, c] = sample;
-    if (!is_sound_side(a, b) || !is_sound_side(b, c) || !is_sound_side(c, a)) continue;
+    if (!preserves_length(a, b) || !preserves_length(b, c) || !preserves_length(c, a)) continue;
     Consensus fit{least_squares(sample)};
-    fit.inliers = agreeing(matches, fit.first_from_second);
+    fit.inliers = inliers_of(matches, fit.first_from_second);
     if (fit.inliers.size() <= best.inliers.size()) continue;
     for (int refit = 0; refit < kRefits && fit.inliers.size() >= sample.size(); ++refit) {
       fit.first_from_second = least_squares(fit.inliers);
-      fit.inliers = agreeing(matches, fit.first_from_second);
+      fit.inliers = inliers_of(matches, fit.first_from_second);
     }
     if (fit.inliers.size() <= best.inliers.size()) continue;
     best = std::move(fit);
-    clean_share = std::pow(static_cast<double>(best.inliers.size()) / matches.size(), 3);
+    all_inlier_probability = std::pow(static_cast<double>(best.inliers.size()) / matches.size(), 3);
   }
   return best;
 }

@@ -1,4 +1,4 @@
-// The rigid motion that most pairs of 3D points agree on.
+// RANSAC for the rigid motion between two sets of matched 3D points.
 #pragma once
 
 #include <span>
@@ -19,11 +19,12 @@ struct Consensus {
   std::vector<PointMatch> inliers;  ///< Empty if no three matches agree.
 };
 
-/// RANSAC, then least squares on the inliers. The same matches give the same bits.
-Consensus find_consensus(std::span<const PointMatch> matches);
+/// LO-RANSAC: each best model is refitted to its inliers by least squares. The same matches give
+/// the same bits.
+Consensus ransac_rigid(std::span<const PointMatch> matches);
 
-/// The matches that the motion brings together, as nearly as a depth camera can tell.
-std::vector<PointMatch> agreeing(std::span<const PointMatch> matches,
-                                 const Pose& first_from_second);
+/// The matches that the motion brings within the depth camera's noise of each other.
+std::vector<PointMatch> inliers_of(std::span<const PointMatch> matches,
+                                   const Pose& first_from_second);
 
 }  // namespace saccade::detail

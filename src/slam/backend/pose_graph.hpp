@@ -1,4 +1,4 @@
-// Poses tied to each other by measured motions.
+// Pose-graph optimisation on SE(3).
 #pragma once
 
 #include <array>
@@ -9,22 +9,24 @@
 
 namespace saccade::detail {
 
-/// How far a link is from holding, and the derivatives of that by each pose's own small motion.
+/// An edge's residual, and its Jacobians by each pose's increment in retract().
 /// All are in the order (tx, ty, tz, rx, ry, rz), and the matrices are row by row.
-struct LinkError {
+struct EdgeResidual {
   std::array<double, 6> error{};
   std::array<double, 36> d_error_d_first{};
   std::array<double, 36> d_error_d_second{};
 };
 
-LinkError link_error(const PoseEdge& link, const Pose& world_from_first,
-                     const Pose& world_from_second);
+EdgeResidual edge_residual(const PoseEdge& edge, const Pose& world_from_first,
+                           const Pose& world_from_second);
 
-/// The pose after a motion in its own frame: a shift, and a turn as an axis times an angle.
-Pose stepped(const Pose& pose, const std::array<double, 6>& motion);
+/// Applies an increment in the pose's own frame: a translation, and a rotation vector.
+Pose retract(const Pose& pose, const std::array<double, 6>& motion);
 
-/// The poses that fit the links best, by Gauss-Newton from the given ones. The first stays, and the
-/// links must connect the rest to it. A radian of error counts as much as `lever` metres.
-std::vector<Pose> relax(std::vector<Pose> poses, std::span<const PoseEdge> links, double lever);
+/// The poses that fit the edges best, by Gauss-Newton from the given ones. The first is held fixed,
+/// and the edges must connect the rest to it. A radian of error counts as much as `rotation_weight`
+/// metres.
+std::vector<Pose> optimize_pose_graph(std::vector<Pose> poses, std::span<const PoseEdge> edges,
+                                      double rotation_weight);
 
 }  // namespace saccade::detail

@@ -14,7 +14,7 @@ class MotionModel {
   explicit MotionModel(const Pose& world_from_camera) : pose_(world_from_camera) {}
 
   [[nodiscard]] Pose predict() const {
-    return pose_ * to_pose(small_motion(scaled_twist(velocity_, kVelocityDecay)));
+    return pose_ * to_pose(cayley_map(scaled_twist(velocity_, kVelocityDecay)));
   }
 
   void update(const SlamResult& result) {

@@ -22,7 +22,7 @@ void PhotometricReference::configure(TrackParams& params, std::span<const Keyfra
   }
   params.has_reference = 1;
   const Pose world_from_color =
-      keyframe.world_from_camera * to_pose(small_motion(keyframe.color_motion.delay));
+      keyframe.world_from_camera * to_pose(cayley_map(keyframe.color_motion.delay));
   params.reference_from_model = to_rigid(inverse(world_from_color) * world_from_model);
   params.reference_readout = keyframe.color_motion.readout;
 }

@@ -1,4 +1,4 @@
-// KFusion's colours for depth and for what tracking made of it.
+// KFusion's false-colour pictures of a depth frame and of each pixel's outcome in ICP.
 #pragma once
 
 #include <cstdint>

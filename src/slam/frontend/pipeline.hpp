@@ -1,4 +1,4 @@
-// One frame's work on a back end. Slam decides what to ask of it.
+// One frame's work on a device: preprocess, track, integrate and raycast.
 #pragma once
 
 #include <chrono>
@@ -6,7 +6,7 @@
 
 #include "saccade/slam.hpp"
 #include "slam/map/keyframe.hpp"
-#include "tracking/request.hpp"
+#include "tracking/setup.hpp"
 #include "volume/volume.hpp"
 
 namespace saccade::detail {
@@ -16,19 +16,20 @@ struct FrameOutcome {
   bool map_full = false;
 };
 
-/// A model buffer has two halves. Rendering leaves the one that the last search read alone, so that
-/// its pixels can still be judged.
+/// The offsets of a double-buffered model. Rendering leaves the half that the last search read
+/// alone, so that its pixels can still be classified. Call for_search() before each search. Render
+/// at spare(), and then call note_rendered().
 class ModelHalves {
  public:
   explicit ModelHalves(const Camera& camera) : pixels_(camera.width * camera.height) {}
 
   [[nodiscard]] std::size_t size() const { return std::size_t{2} * pixels_; }
-  /// The request, pointed at the newest model.
-  TrackParams for_search(TrackParams request) {
-    request.model_offset = searched_ = newest_;
-    return request;
+  /// Returns `params`, pointed at the newest model.
+  TrackParams for_search(TrackParams params) {
+    params.model_offset = searched_ = newest_;
+    return params;
   }
-  /// Where to render.
+  /// The offset at which to render.
   [[nodiscard]] int spare() const { return pixels_ - searched_; }
   void note_rendered() { newest_ = spare(); }
 
@@ -38,24 +39,30 @@ class ModelHalves {
   int newest_ = 0;
 };
 
-/// It keeps the model: the volume as the tracking camera last saw it. The model starts empty.
+/// Keeps the model, which is the volume as last raycast for the tracking camera. It starts empty.
+///
+/// For each frame:
+/// 1. Call render_model() if the model is not near the guess, and set_reference() if the keyframe
+///    has changed.
+/// 2. Call process(). If the frame does not fit, steps 1 and 2 may be repeated with another guess.
+/// 3. snapshot() and judge_pixels() then describe that frame, until the next process().
 class Pipeline {
  public:
   virtual ~Pipeline() = default;
 
   /// Tracks the frame against the model. If it fits, renders the model from there, with the
   /// frame fused first if `fuse` says so. Adds to `times` unless that is null.
-  virtual FrameOutcome process(const Frame& frame, const TrackParams& request,
+  virtual FrameOutcome process(const Frame& frame, const TrackParams& params,
                                const Pose& world_from_model, bool fuse, StageTimes* times) = 0;
 
-  /// The frame of the last process(). `with_model` is for one that was tracked, if nothing has been
-  /// rendered since.
+  /// The frame of the last process(). `with_model` denoises its depth with the model's, which must
+  /// have been last rendered at the frame's pose.
   virtual Snapshot snapshot(bool with_model) = 0;
 
-  /// What later frames' colour is compared with, at the tracking camera's size.
+  /// Sets the photometric reference of later frames, at the tracking camera's size.
   virtual void set_reference(std::span<const PackedColor> packed_colors) = 0;
 
-  /// What became of each pixel in the last process().
+  /// Each pixel's outcome in the last process(), from kNoInput to kPaired.
   virtual std::vector<uchar> judge_pixels() = 0;
 
   virtual void render_model(const Pose& world_from_model) = 0;

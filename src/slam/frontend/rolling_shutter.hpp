@@ -1,4 +1,4 @@
-// Learns a camera's rolling shutter from its own frames.
+// Estimates a camera's rolling-shutter readout time online, from its own frames.
 //
 // Most depth cameras read their rows one after another, so a moving camera sees a skewed scene.
 // The skew is the motion since the last frame times one number: the readout time as a share of
@@ -9,13 +9,15 @@
 
 namespace saccade::detail {
 
+/// For a frame that directly follows a tracked one, call configure() before tracking, and update()
+/// if it is tracked.
 class RollingShutterEstimator {
  public:
   /// Has the tracker undo the skew, and measure what is left of it.
-  void configure(TrackParams& request) const;
+  void configure(TrackParams& params) const;
 
-  /// Takes in the report of a frame that was tracked after configure().
-  void update(const TrackParams& request, const TrackReport& report);
+  /// Refines the estimate with the sums of the fit check.
+  void update(const TrackParams& params, const TrackReport& report);
 
  private:
   float readout_share_ = 0;
@@ -23,7 +25,7 @@ class RollingShutterEstimator {
   double weighted_sum_ = 0;
   double weight_ = 0;
   // At a steady speed the map is as skewed as the frame, so only a change of speed shows the share.
-  Twist usual_motion_{};
+  Twist mean_motion_{};
   int frames_ = 0;
 };
 

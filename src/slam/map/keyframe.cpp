@@ -27,7 +27,7 @@ Snapshot make_snapshot(const Camera& camera, float max_depth, std::span<const fl
 }
 
 float median_depth(const Snapshot& view) {
-  constexpr std::size_t kStride = 37;  // A prime, so that it follows no column.
+  constexpr std::size_t kStride = 37;  // A prime, so that the samples spread over the columns.
   std::vector<std::uint16_t> readings;
   for (std::size_t pixel = 0; pixel < view.depth.size(); pixel += kStride) {
     if (view.depth.data()[pixel] != 0) readings.push_back(view.depth.data()[pixel]);

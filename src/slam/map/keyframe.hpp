@@ -1,4 +1,5 @@
-// A view that the map keeps: to track colour against, to recognise, and to fuse again.
+// A keyframe is a view that the map keeps, as a photometric reference, for place recognition, and
+// to fuse again after a loop closure.
 #pragma once
 
 #include <array>
@@ -12,7 +13,7 @@
 
 namespace saccade::detail {
 
-/// A frame at the tracker's size, with its colour seen from where its depth is.
+/// A frame at the tracker's size, with its colour registered to its depth.
 struct Snapshot {
   Camera camera;
   Image<std::uint16_t> depth;
@@ -31,9 +32,9 @@ struct Landmarks {
   std::vector<OrbDescriptor> descriptors;
 };
 
-/// How the camera had moved on from a frame's pose when its colour was taken.
+/// The camera's motion while a frame's colour was taken, for rolling-shutter compensation.
 struct ColorMotion {
-  Twist delay;    ///< At the row through the principal point.
+  Twist delay;    ///< From the frame's pose to the row through the principal point.
   Twist readout;  ///< Between the first row and the last.
 };
 
@@ -45,15 +46,17 @@ struct Keyframe {
   Landmarks landmarks;
 };
 
-/// The frame's readings. Where `model`, the map as seen from there, agrees with one, it takes its
-/// place, having far less noise; the rest of the map may be from another lap of a loop.
-/// `model` and `colors` may be empty.
+/// `model` is the volume's depth, raycast from the frame's pose. It replaces each reading that it
+/// agrees with, as it has far less noise. Elsewhere it may show another lap of a loop, so the
+/// reading stays. `model` and `colors` may be empty.
 Snapshot make_snapshot(const Camera& camera, float max_depth, std::span<const float> readings,
                        std::span<const float> model, std::span<const PackedColor> colors);
 
+/// In metres, over a sample of the pixels.
 float median_depth(const Snapshot& view);
 
-/// How differently two cameras see what is `range` metres away, in radians.
+/// How differently two cameras see what is `range` metres away, in radians:
+/// hypot(the angle of the rotation, the length of the translation / range).
 double view_distance(const Pose& first_from_second, float range);
 
 }  // namespace saccade::detail

@@ -2,28 +2,29 @@
 
 namespace saccade::detail {
 
+// A breadth-first search.
 std::vector<int> KeyframeGraph::hops_from(int from, bool through_loops) const {
   std::vector<std::vector<int>> neighbours(keyframes.size());
-  const auto connect = [&](const std::vector<PoseEdge>& links) {
-    for (const PoseEdge& link : links) {
-      neighbours[link.first].push_back(link.second);
-      neighbours[link.second].push_back(link.first);
+  const auto connect = [&](const std::vector<PoseEdge>& edges) {
+    for (const PoseEdge& edge : edges) {
+      neighbours[edge.first].push_back(edge.second);
+      neighbours[edge.second].push_back(edge.first);
     }
   };
   connect(odometry_edges);
   if (through_loops) connect(loop_edges);
 
-  std::vector<int> counts(keyframes.size(), kUnreached);
-  counts[from] = 0;
+  std::vector<int> hops(keyframes.size(), kUnreached);
+  hops[from] = 0;
   std::vector<int> queue{from};
   for (std::size_t next = 0; next < queue.size(); ++next) {
     for (const int neighbour : neighbours[queue[next]]) {
-      if (counts[neighbour] != kUnreached) continue;
-      counts[neighbour] = counts[queue[next]] + 1;
+      if (hops[neighbour] != kUnreached) continue;
+      hops[neighbour] = hops[queue[next]] + 1;
       queue.push_back(neighbour);
     }
   }
-  return counts;
+  return hops;
 }
 
 int KeyframeGraph::add(Keyframe keyframe, int parent) {

@@ -25,58 +25,59 @@ DEVICE Cell with_reading(Cell cell, float depth) {
 
 // A square that straddles an edge, or is mostly holes, becomes a hole.
 DEVICE float cell_mean(Cell cell, int side, float max_spread) {
-  const bool sound =
+  const bool is_valid =
       2.0f * cell.count >= (float)(side * side) && cell.most - cell.least < max_spread * cell.least;
-  return sound ? cell.sum / cell.count : 0.0f;
+  return is_valid ? cell.sum / cell.count : 0.0f;
 }
 
 DEVICE bool is_in_image(Pinhole camera, int x, int y) {
   return (uint)x < (uint)camera.width && (uint)y < (uint)camera.height;
 }
 
-// A pixel of the finest level, unfiltered; 0 outside it.
-DEVICE float shrunk_reading(const GLOBAL TrackParams* request, const GLOBAL uchar* frame, int x,
-                            int y) {
-  if (!is_in_image(request->levels[0].camera, x, y)) return 0.0f;
-  const int ratio = request->ratio;
+// The unfiltered depth at a pixel of the finest level, or 0 outside the image.
+DEVICE float downsampled_reading(const GLOBAL TrackParams* params, const GLOBAL uchar* frame, int x,
+                                 int y) {
+  if (!is_in_image(params->levels[0].camera, x, y)) return 0.0f;
+  const int ratio = params->ratio;
   Cell cell = empty_cell();
   for (int dy = 0; dy < ratio; ++dy) {
     for (int dx = 0; dx < ratio; ++dx) {
-      const int pixel = (y * ratio + dy) * request->frame_width + x * ratio + dx;
-      cell = with_reading(cell, read_depth(frame, request->depth, pixel));
+      const int pixel = (y * ratio + dy) * params->frame_width + x * ratio + dx;
+      cell = with_reading(cell, read_depth(frame, params->depth, pixel));
     }
   }
-  return cell_mean(cell, ratio, request->levels[0].max_spread);
+  return cell_mean(cell, ratio, params->levels[0].max_spread);
 }
 
+// The side of a group's tile, in pixels of the finest level.
 INT_CONSTANT(kPyramidTile, 16);
 
-// KFusion's bilateral filter. Holes stay holes and do not vote.
+// KFusion's bilateral filter. Holes stay holes and have no weight.
 INT_CONSTANT(kFilterRadius, 2);
-CONSTANT float kFilterPixelSigma = 4.0f;
-CONSTANT float kFilterDepthSigma = 0.1f;
-// A vote's exp(-x) is taken as (1 - x / 2^n)^(2^n), which is within 0.005 of it, costs a CPU a
+CONSTANT float kFilterPixelSigma = 4.0f;  // In pixels.
+CONSTANT float kFilterDepthSigma = 0.1f;  // In metres.
+// A weight's exp(-x) is taken as (1 - x / 2^n)^(2^n), which is within 0.005 of it, costs a CPU a
 // third as much, and is the same on every back end.
 INT_CONSTANT(kFilterSquarings, 6);
 CONSTANT float kFilterExponentScale = 0.5f / 64.0f;
-// Its power is as good as 0, but no denormal, which would stall a CPU.
-CONSTANT float kLeastVoteBase = 0.5f;
+// The base, 1 - x / 2^n, is clamped to this. Its power is nearly 0 but is not a denormal, which
+// would stall a CPU.
+CONSTANT float kMinWeightBase = 0.5f;
 
-// That base is the first of these, less the second times the square of the difference in depth.
-DEVICE float vote_base(int dx, int dy) {
+// The base is filter_weight_base() - filter_range_falloff() * (the difference in depth)^2.
+DEVICE float filter_weight_base(int dx, int dy) {
   return 1.0f - (float)(dx * dx + dy * dy) * (kFilterExponentScale / square(kFilterPixelSigma));
 }
-DEVICE float vote_falloff(void) { return kFilterExponentScale / square(kFilterDepthSigma); }
+DEVICE float filter_range_falloff(void) { return kFilterExponentScale / square(kFilterDepthSigma); }
 
 INT_CONSTANT(kFilterTile, kPyramidTile + 2 * kFilterRadius);
 
-// Gives the finest level's depths, filtered. A group owns one square tile at a time, and a
-// work-item one of its pixels.
-KERNEL filter_frame(const GLOBAL TrackParams* request, const GLOBAL uchar* frame,
-                    GLOBAL float* depths) {
+// A group owns one square tile of the finest level at a time, and a work-item one of its pixels.
+KERNEL bilateral_filter_depth(const GLOBAL TrackParams* params, const GLOBAL uchar* frame,
+                              GLOBAL float* depths) {
   await_earlier_launches();
   LOCAL_STORAGE float readings[kFilterTile * kFilterTile];
-  const Pinhole camera = request->levels[0].camera;
+  const Pinhole camera = params->levels[0].camera;
   const int tiles_across = divide_up(camera.width, kPyramidTile);
   const int tiles = tiles_across * divide_up(camera.height, kPyramidTile);
   const int column = item_id() % kPyramidTile;
@@ -87,48 +88,49 @@ KERNEL filter_frame(const GLOBAL TrackParams* request, const GLOBAL uchar* frame
     const int top = tile / tiles_across * kPyramidTile;
     group_barrier();
     for (int at = item_id(); at < kFilterTile * kFilterTile; at += group_size()) {
-      readings[at] = shrunk_reading(request, frame, left - kFilterRadius + at % kFilterTile,
-                                    top - kFilterRadius + at / kFilterTile);
+      readings[at] = downsampled_reading(params, frame, left - kFilterRadius + at % kFilterTile,
+                                         top - kFilterRadius + at / kFilterTile);
     }
     group_barrier();
     const float depth = readings[centre];
     float sum = 0.0f;
-    float votes = 0.0f;
+    float weight_sum = 0.0f;
     UNROLL for (int dy = -kFilterRadius; dy <= kFilterRadius; ++dy) {
       UNROLL for (int dx = -kFilterRadius; dx <= kFilterRadius; ++dx) {
         const float other = readings[centre + dy * kFilterTile + dx];
-        const float base = vote_base(dx, dy) - vote_falloff() * square(other - depth);
-        float vote = other > 0.0f ? fmaxf(base, kLeastVoteBase) : 0.0f;
-        UNROLL for (int step = 0; step < kFilterSquarings; ++step) vote *= vote;
-        sum += vote * other;
-        votes += vote;
+        const float base =
+            filter_weight_base(dx, dy) - filter_range_falloff() * square(other - depth);
+        float weight = other > 0.0f ? fmaxf(base, kMinWeightBase) : 0.0f;
+        UNROLL for (int step = 0; step < kFilterSquarings; ++step) weight *= weight;
+        sum += weight * other;
+        weight_sum += weight;
       }
     }
     if (is_in_image(camera, left + column, top + row)) {
-      depths[(top + row) * camera.width + left + column] = depth > 0.0f ? sum / votes : 0.0f;
+      depths[(top + row) * camera.width + left + column] = depth > 0.0f ? sum / weight_sum : 0.0f;
     }
   }
 }
 
-// Gives every level's depths; if `filtered`, the finest is there already. A group owns one square
-// tile of the finest level at a time, and a work-item one of its pixels; then a quarter of them own
-// the next level's, and so on.
-KERNEL shrink_frame(const GLOBAL TrackParams* request, const GLOBAL uchar* frame, int filtered,
-                    GLOBAL float* depths) {
+// A group owns one square tile of the finest level at a time, and a work-item one of its pixels;
+// then a quarter of them own the next level's, and so on. If `filtered`, the finest level's depths
+// are there already.
+KERNEL build_depth_pyramid(const GLOBAL TrackParams* params, const GLOBAL uchar* frame,
+                           int filtered, GLOBAL float* depths) {
   await_earlier_launches();
   LOCAL_STORAGE float finer[kPyramidTile * kPyramidTile];
-  const int tiles_across = divide_up(request->levels[0].camera.width, kPyramidTile);
-  const int tiles = tiles_across * divide_up(request->levels[0].camera.height, kPyramidTile);
+  const int tiles_across = divide_up(params->levels[0].camera.width, kPyramidTile);
+  const int tiles = tiles_across * divide_up(params->levels[0].camera.height, kPyramidTile);
   for (int tile = group_id(); tile < tiles; tile += group_count()) {
     UNROLL for (int index = 0; index < kMaxLevels; ++index) {
-      const Level level = request->levels[index];
+      const IcpLevelParams level = params->levels[index];
       const int side = kPyramidTile >> index;
       const int column = item_id() % side;
       const int row = item_id() / side;
       const int x = tile % tiles_across * side + column;
       const int y = tile / tiles_across * side + row;
       float depth = 0.0f;
-      if (index < request->level_count && row < side && is_in_image(level.camera, x, y)) {
+      if (index < params->level_count && row < side && is_in_image(level.camera, x, y)) {
         GLOBAL float* stored = depths + (level.offset + y * level.camera.width + x);
         if (index > 0) {
           Cell cell = empty_cell();
@@ -138,7 +140,7 @@ KERNEL shrink_frame(const GLOBAL TrackParams* request, const GLOBAL uchar* frame
           }
           depth = cell_mean(cell, 2, level.max_spread);
         } else {
-          depth = filtered ? *stored : shrunk_reading(request, frame, x, y);
+          depth = filtered ? *stored : downsampled_reading(params, frame, x, y);
         }
         *stored = depth;
       }
@@ -149,14 +151,14 @@ KERNEL shrink_frame(const GLOBAL TrackParams* request, const GLOBAL uchar* frame
   }
 }
 
-// Adds normals. A work-item owns one pixel of one level at a time.
-KERNEL shape_pyramid(const GLOBAL TrackParams* request, const GLOBAL float* depths,
-                     GLOBAL Surfel* pyramid) {
+// A work-item owns one pixel of one level at a time, and adds a normal to its depth.
+KERNEL build_surfel_pyramid(const GLOBAL TrackParams* params, const GLOBAL float* depths,
+                            GLOBAL Surfel* pyramid) {
   await_earlier_launches();
-  for (int index = global_id(); index < pyramid_pixels(request); index += global_size()) {
-    const int level = level_holding(request, index);
-    const int offset = request->levels[level].offset;
-    pyramid[index] = surfel_at(depths + offset, request->levels[level].camera, index - offset);
+  for (int index = global_id(); index < pyramid_pixels(params); index += global_size()) {
+    const int level = level_holding(params, index);
+    const int offset = params->levels[level].offset;
+    pyramid[index] = surfel_at(depths + offset, params->levels[level].camera, index - offset);
   }
 }
 

@@ -1,4 +1,4 @@
-// Small dense algebra for ICP, for kernels and the CPU back end. A motion is six numbers,
+// Small dense linear algebra for ICP, for kernels and the CPU back end. A motion is six numbers,
 // (tx, ty, tz, rx, ry, rz); a symmetric 6x6 matrix is its lower triangle, row by row.
 #pragma once
 
@@ -11,7 +11,7 @@ INT_CONSTANT(kTriangleSize, 21);
 DEVICE int triangle_index(int row, int column) { return row * (row + 1) / 2 + column; }
 
 // The sum of the weights behind a Hessian, since normals have unit length.
-DEVICE float whole_weight(const float* hessian) {
+DEVICE float total_weight(const float* hessian) {
   return hessian[triangle_index(0, 0)] + hessian[triangle_index(1, 1)] +
          hessian[triangle_index(2, 2)];
 }
@@ -55,7 +55,7 @@ DEVICE void solve_factored(const float* factor, float* vector) {
 
 // The Cayley map: an exact rotation that agrees with the exponential to second order, and needs no
 // sine, which compilers would each round their own way.
-DEVICE Rigid small_motion(Twist twist) {
+DEVICE Rigid cayley_map(Twist twist) {
   const Point g = scaled(twist.turn, 0.5f);
   const float k = 2.0f / (1.0f + dot_product(g, g));
   const Rigid motion = {

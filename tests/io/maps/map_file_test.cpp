@@ -1,4 +1,5 @@
-// What a map's checksum cannot tell. tests/slam has the maps that are sound, cut or damaged.
+// Invalid values that a map's checksum cannot reveal. tests/slam has whole, truncated and damaged
+// maps.
 #include <cmath>
 #include <functional>
 
@@ -12,7 +13,7 @@ using detail::SavedMap;
 using testing::HasSubstr;
 
 TEST(SavedMapCheck, RefusesNumbersThatNoScanGives) {
-  const auto flaw_after = [](const std::function<void(SavedMap&, detail::Keyframe&)>& change) {
+  const auto error_after = [](const std::function<void(SavedMap&, detail::Keyframe&)>& change) {
     SavedMap map{.voxel_size = 0.01F, .last_pose = Pose{}};
     map.volume.blocks.resize(detail::kFirstSlot);
     map.keyframe_map.current = 0;
@@ -21,15 +22,15 @@ TEST(SavedMapCheck, RefusesNumbersThatNoScanGives) {
     change(map, keyframe);
     return error_of<Error>([&] { map.check(); });
   };
-  EXPECT_EQ(flaw_after([](auto& map, auto&) { map.last_pose->translation[0] = 7e6; }),
+  EXPECT_EQ(error_after([](auto& map, auto&) { map.last_pose->translation[0] = 7e6; }),
             "nothing was thrown");
-  EXPECT_THAT(flaw_after([](auto& map, auto&) { map.last_pose->translation[0] = 1e12; }),
+  EXPECT_THAT(error_after([](auto& map, auto&) { map.last_pose->translation[0] = 1e12; }),
               HasSubstr("too far"));
-  EXPECT_THAT(flaw_after([](auto&, auto& key) { key.world_from_camera.translation[2] = -1e300; }),
+  EXPECT_THAT(error_after([](auto&, auto& key) { key.world_from_camera.translation[2] = -1e300; }),
               HasSubstr("too far"));
-  EXPECT_THAT(flaw_after([](auto&, auto& key) { key.color_motion.readout.turn.y = NAN; }),
+  EXPECT_THAT(error_after([](auto&, auto& key) { key.color_motion.readout.turn.y = NAN; }),
               HasSubstr("motion is not finite"));
-  EXPECT_THAT(flaw_after([](auto&, auto& key) {
+  EXPECT_THAT(error_after([](auto&, auto& key) {
                 key.landmarks.points = {{0, INFINITY, 1}};
               }),
               HasSubstr("landmark"));

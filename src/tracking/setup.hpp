@@ -1,4 +1,4 @@
-// From a frame and a guess to what the tracker's back ends take.
+// Turns the options, a frame and a guess into the TrackParams that every back end takes.
 #pragma once
 
 #include "saccade/tracking.hpp"
@@ -11,21 +11,21 @@ inline constexpr int kMostReductionGroups = 1024;
 /// What the options and the camera settle for every frame.
 class TrackerSetup {
  public:
-  /// Checks both.
+  /// Throws if the camera or the options are invalid.
   TrackerSetup(const Camera& camera, const TrackerOptions& options);
 
-  [[nodiscard]] TrackParams request(const DepthView& depth, const Camera& model_camera,
-                                    const Pose& model_from_guess) const;
+  [[nodiscard]] TrackParams params_for(const DepthView& depth, const Camera& model_camera,
+                                       const Pose& model_from_guess) const;
 
-  /// What all requests share, such as the levels.
-  [[nodiscard]] const TrackParams& common_request() const { return common_; }
+  /// The fields that are the same for every frame, such as the levels.
+  [[nodiscard]] const TrackParams& common_params() const { return common_; }
   [[nodiscard]] const Camera& camera() const { return camera_; }
   [[nodiscard]] const TrackerOptions& options() const { return options_; }
   /// The camera of the pyramid's finest level, and the best size for a model.
   [[nodiscard]] Camera tracking_camera() const;
-  /// The passes of the longest search without colour.
-  [[nodiscard]] int most_passes() const;
-  /// The pixels of all levels.
+  /// The number of passes in the longest search without colour.
+  [[nodiscard]] int max_passes() const;
+  /// The number of pixels in all levels.
   [[nodiscard]] int pyramid_size() const { return pyramid_size_; }
 
  private:

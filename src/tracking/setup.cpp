@@ -1,4 +1,4 @@
-#include "tracking/request.hpp"
+#include "tracking/setup.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -14,19 +14,31 @@ namespace saccade::detail {
 namespace {
 
 // Coarse levels are lenient, to catch fast motion; the finest is strict, to leave out edges and
-// noisy patches. Further levels repeat the last. The fields are described at Level.
-constexpr std::array<Level, 3> kLevelSettings{{
-    {.max_gap = 0.02F, .least_cosine = 0.92F, .huber_width = 0.004F, .small_step = 2e-4F},
-    {.max_gap = 0.08F, .least_cosine = 0.5F, .huber_width = 0.01F, .small_step = 5e-4F},
-    {.max_gap = 0.15F, .least_cosine = 0.5F, .huber_width = 0.03F, .small_step = 1e-3F},
+// noisy patches. Further levels repeat the last. The fields are described at IcpLevelParams.
+constexpr std::array<IcpLevelParams, 3> kLevelSettings{{
+    {.max_depth_gap = 0.02F,
+     .min_normal_cosine = 0.92F,
+     .huber_delta = 0.004F,
+     .convergence_threshold = 2e-4F},
+    {.max_depth_gap = 0.08F,
+     .min_normal_cosine = 0.5F,
+     .huber_delta = 0.01F,
+     .convergence_threshold = 5e-4F},
+    {.max_depth_gap = 0.15F,
+     .min_normal_cosine = 0.5F,
+     .huber_delta = 0.03F,
+     .convergence_threshold = 1e-3F},
 }};
-// For pixels up to the usual finest level's size. It grows with them, as a slope's spread does.
+// A level's max_spread, for pixels up to the size that the default ratio gives. It grows with
+// larger pixels, as the range of depth across a slanted surface does.
 constexpr float kFinestSpread = 0.05F;
-constexpr float kWidestSpread = 0.2F;
-// The audit wants pixels this many levels coarser than the usual finest.
-constexpr int kAuditDepth = 2;
+// The most that max_spread grows to.
+constexpr float kMaxSpread = 0.2F;
+// The degeneracy check runs this many levels coarser than the default ratio's finest.
+constexpr int kDegeneracyLevelOffset = 2;
 
-constexpr int kMostIterations = 100;
+// The most that pyramid_iterations may ask of one level.
+constexpr int kMaxIterations = 100;
 
 void check_options(const Camera& camera, const TrackerOptions& options) {
   check_depth_range(options.min_depth, options.max_depth);
@@ -39,9 +51,9 @@ void check_options(const Camera& camera, const TrackerOptions& options) {
                                       ratio, camera.width, camera.height));
   }
   const auto [fewest, most] = std::ranges::minmax(options.pyramid_iterations);
-  if (fewest < 0 || most < 1 || most > kMostIterations) {
+  if (fewest < 0 || most < 1 || most > kMaxIterations) {
     throw InvalidArgument(fmt::format("pyramid_iterations is {}; give 0 to {}, and not all 0",
-                                      fmt::join(options.pyramid_iterations, ","), kMostIterations));
+                                      fmt::join(options.pyramid_iterations, ","), kMaxIterations));
   }
   if (const float threshold = options.icp_threshold.value_or(0);
       !std::isfinite(threshold) || threshold < 0) {
@@ -68,40 +80,41 @@ TrackerSetup::TrackerSetup(const Camera& camera, const TrackerOptions& options)
   const unsigned ratio = options.compute_size_ratio != 0 ? options.compute_size_ratio : usual;
   common_.frame_width = camera.width;
   common_.ratio = static_cast<int>(ratio);
-  common_.audit_level = std::clamp(std::countr_zero(usual) + kAuditDepth - std::countr_zero(ratio),
-                                   0, kMaxLevels - 1);
-  common_.first_stage = kStageReview;
+  common_.degeneracy_level =
+      std::clamp(std::countr_zero(usual) + kDegeneracyLevelOffset - std::countr_zero(ratio), 0,
+                 kMaxLevels - 1);
+  common_.first_stage = kStageFitCheck;
   for (int index = 0; index < kMaxLevels; ++index) {
-    Level& level = common_.levels[index];
+    IcpLevelParams& level = common_.levels[index];
     level = kLevelSettings[std::min<std::size_t>(index, kLevelSettings.size() - 1)];
     level.camera = to_pinhole(shrunk(camera, common_.ratio << index));
     level.offset = pyramid_size_;
     const auto coarseness = static_cast<float>(std::max((ratio << index) / usual, 1U));
-    level.max_spread = std::min(kFinestSpread * coarseness, kWidestSpread);
-    level.small_step = options.icp_threshold.value_or(level.small_step);
-    level.most_iterations = options.pyramid_iterations[index];
+    level.max_spread = std::min(kFinestSpread * coarseness, kMaxSpread);
+    level.convergence_threshold = options.icp_threshold.value_or(level.convergence_threshold);
+    level.max_iterations = options.pyramid_iterations[index];
     level.next_stage = common_.first_stage;
-    if (level.most_iterations > 0) common_.first_stage = index;
+    if (level.max_iterations > 0) common_.first_stage = index;
     pyramid_size_ += pixel_count(level.camera);
   }
-  common_.level_count = std::max(common_.first_stage, common_.audit_level) + 1;
+  common_.level_count = std::max(common_.first_stage, common_.degeneracy_level) + 1;
 }
 
-TrackParams TrackerSetup::request(const DepthView& depth, const Camera& model_camera,
-                                  const Pose& model_from_guess) const {
-  TrackParams request = common_;
-  request.guess = to_rigid(model_from_guess);
-  request.model_camera = to_pinhole(model_camera);
-  request.depth = format_of(depth, camera_, options_.min_depth, options_.max_depth);
-  return request;
+TrackParams TrackerSetup::params_for(const DepthView& depth, const Camera& model_camera,
+                                     const Pose& model_from_guess) const {
+  TrackParams params = common_;
+  params.guess = to_rigid(model_from_guess);
+  params.model_camera = to_pinhole(model_camera);
+  params.depth = format_of(depth, camera_, options_.min_depth, options_.max_depth);
+  return params;
 }
 
 Camera TrackerSetup::tracking_camera() const { return shrunk(camera_, common_.ratio); }
 
-int TrackerSetup::most_passes() const {
-  constexpr int kReviewAndAudit = 2;
+int TrackerSetup::max_passes() const {
+  constexpr int kCheckPasses = 2;
   return std::reduce(options_.pyramid_iterations.begin(), options_.pyramid_iterations.end(),
-                     kReviewAndAudit);
+                     kCheckPasses);
 }
 
 }  // namespace saccade::detail
