@@ -20,7 +20,7 @@ ColorParams make_color_params(const ColorView& color, const Camera& camera, int 
   constexpr float kMaxTaps = 4;
   const Camera color_camera =
       color.camera.value_or(resized(camera, color.pixels.width, color.pixels.height));
-  const Camera result = shrunk(camera, ratio);
+  const Camera result = downsampled(camera, ratio);
   // A bilinear tap averages two pixels each way.
   const float footprint = std::abs(color_camera.fx / result.fx);
   const float taps = std::clamp(std::round(footprint / 2), 1.0F, kMaxTaps);

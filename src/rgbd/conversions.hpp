@@ -41,7 +41,7 @@ inline Camera undistorted(Camera camera) {
 
 /// The undistorted camera whose pixels are squares of `ratio` of this one's; a partial square is
 /// dropped.
-inline Camera shrunk(const Camera& camera, int ratio) {
+inline Camera downsampled(const Camera& camera, int ratio) {
   const auto scale = static_cast<float>(ratio);
   return {camera.fx / scale,
           camera.fy / scale,
@@ -74,10 +74,10 @@ int pixel_count(const AnyCamera& camera) {
 /// The factor by which a frame is downsampled for tracking and for its colour: VGA and 848x480 are
 /// halved, and 1280x720 is quartered. Four times the pixels gain about 2% in accuracy, since the
 /// errors that remain are the sensor's systematic ones.
-inline int usual_ratio(const Camera& camera) {
+inline int default_downsample_ratio(const Camera& camera) {
   constexpr int kMaxPixels = 128 * 1024;
   int ratio = 1;
-  while (pixel_count(shrunk(camera, ratio)) > kMaxPixels) ratio *= 2;
+  while (pixel_count(downsampled(camera, ratio)) > kMaxPixels) ratio *= 2;
   return ratio;
 }
 
@@ -92,8 +92,8 @@ inline LensParams make_lens_params(const DepthView& depth, const Camera& camera,
 
 /// The frame's format in GpuDepth::bytes(): the caller's, or metres as floats if it was
 /// undistorted.
-inline DepthFormat format_of(const DepthView& depth, const Camera& camera, float min_depth,
-                             float max_depth) {
+inline DepthFormat uploaded_format(const DepthView& depth, const Camera& camera, float min_depth,
+                                   float max_depth) {
   if (is_distorted(camera)) return {1, min_depth, max_depth, 1};
   return make_lens_params(depth, camera, min_depth, max_depth).depth;
 }

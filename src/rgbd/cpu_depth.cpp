@@ -195,8 +195,8 @@ void CpuDepth::set(ThreadPool& pool, const DepthView& depth, const Camera& camer
   });
 }
 
-void shape_planes(ThreadPool& pool, const Plane& depths, const Pinhole& camera,
-                  SurfelPlanes& surface) {
+void compute_surfel_planes(ThreadPool& pool, const Plane& depths, const Pinhole& camera,
+                           SurfelPlanes& surface) {
   for (Plane& plane : surface.normal) plane.resize(camera.width, camera.height);
   surface.depth.resize(camera.width, camera.height);
   for_each_band(pool, camera.height, [&](int first, int end) {
@@ -204,8 +204,8 @@ void shape_planes(ThreadPool& pool, const Plane& depths, const Pinhole& camera,
   });
 }
 
-void shape_surface(ThreadPool& pool, const Plane& depths, const Pinhole& camera,
-                   std::span<Surfel> surface) {
+void compute_surfels(ThreadPool& pool, const Plane& depths, const Pinhole& camera,
+                     std::span<Surfel> surface) {
   for_each_band(pool, camera.height, [&](int first, int end) {
     HWY_DYNAMIC_DISPATCH(surfel_rows)(depths, camera, first, end, surface.data());
   });

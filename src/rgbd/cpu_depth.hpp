@@ -30,11 +30,11 @@ struct SurfelPlanes {
   Plane depth;
 };
 
-void shape_planes(ThreadPool& pool, const Plane& depths, const Pinhole& camera,
-                  SurfelPlanes& surface);
+void compute_surfel_planes(ThreadPool& pool, const Plane& depths, const Pinhole& camera,
+                           SurfelPlanes& surface);
 
 /// Makes the depths' surfels as an array of structures, row by row, for random access.
-void shape_surface(ThreadPool& pool, const Plane& depths, const Pinhole& camera,
-                   std::span<Surfel> surface);
+void compute_surfels(ThreadPool& pool, const Plane& depths, const Pinhole& camera,
+                     std::span<Surfel> surface);
 
 }  // namespace saccade::detail

@@ -27,7 +27,7 @@ class GpuDepth {
   /// Sets the frame that the next run uploads.
   void set(const DepthView& depth, const Camera& camera, float min_depth, float max_depth);
 
-  /// The undistorted frame, in the format that format_of() gives.
+  /// The undistorted frame, in the format that uploaded_format() gives.
   [[nodiscard]] const Buffer<uchar>& bytes() const { return bytes_; }
 
  private:

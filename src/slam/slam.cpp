@@ -153,7 +153,7 @@ class Slam::Impl {
 
   Image<Rgb> render_tracking() {
     return detail::color_outcomes(
-        state_.has_searched ? pipeline_->judge_pixels() : std::vector<std::uint8_t>{},
+        state_.has_searched ? pipeline_->classify_pixels() : std::vector<std::uint8_t>{},
         setup_.tracking_camera());
   }
 

@@ -21,7 +21,7 @@ void CpuTracker::preprocess(const TrackParams& params, const DepthView& depth) {
       for_each_band(pool_, level.camera.height,
                     [&](int first, int end) { filter_band(means, first, end, depths_[index]); });
     }
-    shape_planes(pool_, depths_[index], level.camera, levels_[index]);
+    compute_surfel_planes(pool_, depths_[index], level.camera, levels_[index]);
   }
 }
 
@@ -45,8 +45,8 @@ TrackReport CpuTracker::search(const TrackParams& params, std::span<const Surfel
   return report;
 }
 
-std::vector<uchar> CpuTracker::judge(const TrackParams& params, const Search& search,
-                                     std::span<const Surfel> model) {
+std::vector<uchar> CpuTracker::classify(const TrackParams& params, const Search& search,
+                                        std::span<const Surfel> model) {
   const Pinhole& camera = params.levels[0].camera;
   std::vector<uchar> outcomes(pixel_count(camera));
   for_each_band(pool_, camera.height, [&](int first, int end) {

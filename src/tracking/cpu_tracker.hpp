@@ -12,15 +12,15 @@
 
 namespace saccade::detail {
 
-/// For each frame, call preprocess(), then shade() if it has a photometric reference, then
-/// search(). set_reference() may come before any search, and judge() after one.
+/// For each frame, call preprocess(), then set_color() if it has a photometric reference, then
+/// search(). set_reference() may come before any search, and classify() after one.
 class CpuTracker {
  public:
   CpuTracker(ThreadPool& pool, const TrackerSetup& setup) : pool_(pool), setup_(setup) {}
 
   void preprocess(const TrackParams& params, const DepthView& depth);
   /// Takes the frame's colour, at the finest level's size.
-  void shade(std::span<const PackedColor> packed_colors) {
+  void set_color(std::span<const PackedColor> packed_colors) {
     contrasts_.set(pool_, setup_.common_params(), packed_colors);
   }
   /// Takes the colour that later searches compare with, at the same size.
@@ -32,8 +32,8 @@ class CpuTracker {
 
   TrackReport search(const TrackParams& params, std::span<const Surfel> model);
   /// The outcome of each pixel of the finest level, at the search's pose.
-  std::vector<uchar> judge(const TrackParams& params, const Search& search,
-                           std::span<const Surfel> model);
+  std::vector<uchar> classify(const TrackParams& params, const Search& search,
+                              std::span<const Surfel> model);
 
   [[nodiscard]] const Plane& metres() const { return frame_.metres(); }
   [[nodiscard]] const Plane& finest_depths() const { return depths_[0]; }

@@ -63,7 +63,7 @@ void GpuTracker::record_preprocess(Plan& plan, const GpuDepth& depth) {
                       over_pixels(setup_.pyramid_size()), params_buffer_, depths_, pyramid_);
 }
 
-void GpuTracker::record_shading(Plan& plan, const Buffer<PackedColor>& packed_colors) const {
+void GpuTracker::record_local_contrast(Plan& plan, const Buffer<PackedColor>& packed_colors) const {
   record_contrast_pyramid(plan, packed_colors, contrasts_);
 }
 
@@ -91,8 +91,8 @@ void GpuTracker::record_search(Plan& plan, const Buffer<Surfel>& model,
   plan.download(&report_, report_buffer_);
 }
 
-void GpuTracker::record_judging(Plan& plan, const Buffer<Surfel>& model,
-                                const Buffer<uchar>& outcomes) {
+void GpuTracker::record_classification(Plan& plan, const Buffer<Surfel>& model,
+                                       const Buffer<uchar>& outcomes) {
   plan.launch_looping(SACCADE_KERNEL(kTrackingProgram, classify_pixels),
                       over_pixels(pixel_count(setup_.tracking_camera())), params_buffer_,
                       report_buffer_, pyramid_, model, outcomes);

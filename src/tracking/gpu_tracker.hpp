@@ -19,7 +19,7 @@ class GpuTracker {
 
   void record_preprocess(Plan& plan, const GpuDepth& depth);
   /// Builds the frame's local contrast pyramid, from colour at the finest level's size.
-  void record_shading(Plan& plan, const Buffer<PackedColor>& packed_colors) const;
+  void record_local_contrast(Plan& plan, const Buffer<PackedColor>& packed_colors) const;
   /// Builds the same for the photometric reference of later searches.
   void record_reference(Plan& plan, const Buffer<PackedColor>& packed_colors) const;
 
@@ -27,7 +27,8 @@ class GpuTracker {
   void record_search(Plan& plan, const Buffer<Surfel>& model, const Buffer<Motion>& motion,
                      bool with_color = false);
   /// Gives the outcome of each pixel of the last search. `model` must still hold what that read.
-  void record_judging(Plan& plan, const Buffer<Surfel>& model, const Buffer<uchar>& outcomes);
+  void record_classification(Plan& plan, const Buffer<Surfel>& model,
+                             const Buffer<uchar>& outcomes);
 
   /// Sets up the next run.
   void prepare(const TrackParams& params) { params_ = params; }

@@ -76,7 +76,7 @@ TrackerSetup::TrackerSetup(const Camera& camera, const TrackerOptions& options)
     : camera_(camera), options_(options) {
   check_camera(camera);
   check_options(camera, options);
-  const unsigned usual = usual_ratio(camera);
+  const unsigned usual = default_downsample_ratio(camera);
   const unsigned ratio = options.compute_size_ratio != 0 ? options.compute_size_ratio : usual;
   common_.frame_width = camera.width;
   common_.ratio = static_cast<int>(ratio);
@@ -87,7 +87,7 @@ TrackerSetup::TrackerSetup(const Camera& camera, const TrackerOptions& options)
   for (int index = 0; index < kMaxLevels; ++index) {
     IcpLevelParams& level = common_.levels[index];
     level = kLevelSettings[std::min<std::size_t>(index, kLevelSettings.size() - 1)];
-    level.camera = to_pinhole(shrunk(camera, common_.ratio << index));
+    level.camera = to_pinhole(downsampled(camera, common_.ratio << index));
     level.offset = pyramid_size_;
     const auto coarseness = static_cast<float>(std::max((ratio << index) / usual, 1U));
     level.max_spread = std::min(kFinestSpread * coarseness, kMaxSpread);
@@ -105,11 +105,11 @@ TrackParams TrackerSetup::params_for(const DepthView& depth, const Camera& model
   TrackParams params = common_;
   params.guess = to_rigid(model_from_guess);
   params.model_camera = to_pinhole(model_camera);
-  params.depth = format_of(depth, camera_, options_.min_depth, options_.max_depth);
+  params.depth = uploaded_format(depth, camera_, options_.min_depth, options_.max_depth);
   return params;
 }
 
-Camera TrackerSetup::tracking_camera() const { return shrunk(camera_, common_.ratio); }
+Camera TrackerSetup::tracking_camera() const { return downsampled(camera_, common_.ratio); }
 
 int TrackerSetup::max_passes() const {
   constexpr int kCheckPasses = 2;

@@ -111,7 +111,8 @@ class TrackerOnCpu final : public TrackerBackend {
   void compute_surface(const DepthView& depth, const TrackParams& params,
                        SurfaceStorage& into) override {
     tracker_.preprocess(params, depth);
-    shape_surface(context().pool(), tracker_.finest_depths(), params.levels[0].camera, into.on_cpu);
+    compute_surfels(context().pool(), tracker_.finest_depths(), params.levels[0].camera,
+                    into.on_cpu);
   }
 
   CpuTracker tracker_{context().pool(), setup()};

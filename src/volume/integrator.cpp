@@ -23,7 +23,8 @@ bool CpuIntegrator::integrate(const DepthView& depth, const ColorView& color, co
   depth_.set(pool_.threads(), depth, camera, pool_.options().min_depth, pool_.options().max_depth);
   index_.open(&depth_.metres(), {camera, camera, world_from_camera}, kIdentityMotion);
   if (!has_pixels(color)) return integrate_open_view(nullptr);
-  color_.set(pool_.threads(), color, make_color_params(color, camera, usual_ratio(camera), {}),
+  color_.set(pool_.threads(), color,
+             make_color_params(color, camera, default_downsample_ratio(camera), {}),
              depth_.metres());
   return integrate_open_view(&color_);
 }
@@ -90,7 +91,7 @@ GpuIntegrator::GpuIntegrator(GpuVoxelPool& pool, GpuViewIndex& index) : pool_(po
 bool GpuIntegrator::integrate(const DepthView& depth, const ColorView& color, const Camera& camera,
                               const Pose& world_from_camera) {
   index_.prepare(depth, {camera, camera, world_from_camera});
-  prepare(color, camera, usual_ratio(camera));
+  prepare(color, camera, default_downsample_ratio(camera));
   Plan& plan = plans_[is_distorted(camera)][has_pixels(color)];
   plan.run();
   return commit(plan);

@@ -45,7 +45,7 @@ void CpuRaycaster::raycast_open_view(std::span<Surfel> surface) {
   for_each_band(pool_.threads(), camera.height, [&](int first, int end) {
     cast_ray_rows(view, bounds_.data(), first, end, depths_);
   });
-  shape_surface(pool_.threads(), depths_, camera, surface);
+  compute_surfels(pool_.threads(), depths_, camera, surface);
 }
 
 void CpuRaycaster::find_ray_bounds(const CpuView& view) {

@@ -11,11 +11,11 @@ if(NOT SACCADE_FUZZ_COMPILER)
   return()
 endif()
 get_target_property(sources saccade_io SOURCES)
-list(FILTER sources EXCLUDE REGEX "/draw/")
+list(FILTER sources EXCLUDE REGEX "/(draw|scan)/")
 list(TRANSFORM sources PREPEND src/io/)
-list(APPEND sources src/slam/atlas.cpp src/slam/saved_map.cpp src/slam/slam.cpp
-     src/volume/meshing.cpp src/volume/volume.cpp src/platform/file.cpp src/platform/pipe_reader.cpp
-     src/core/association.cpp tests/fuzz/fuzzer.cpp tests/fuzz/targets.cpp)
+list(APPEND sources src/core/association.cpp src/platform/file.cpp src/platform/pipe_reader.cpp
+     src/slam/map/keyframe_graph.cpp src/slam/saved_map.cpp src/slam/slam.cpp src/volume/mesher.cpp
+     src/volume/view_index.cpp src/volume/voxel_pool.cpp tests/fuzz/fuzzer.cpp tests/fuzz/targets.cpp)
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 set(objects "")
 foreach(source IN LISTS sources)

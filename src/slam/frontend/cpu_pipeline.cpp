@@ -26,7 +26,7 @@ class CpuPipeline final : public Pipeline {
       if (!has_color_) return;
       color_.set(volume_->context().pool(), frame.color,
                  make_color_params(frame.color, camera_, params.ratio, {}), tracker_.metres());
-      if (params.has_reference != 0) tracker_.shade(color_.packed_colors());
+      if (params.has_reference != 0) tracker_.set_color(color_.packed_colors());
     });
     run_stage(times, &StageTimes::track,
               [&] { outcome.report = tracker_.search(params_, models_); });
@@ -54,7 +54,9 @@ class CpuPipeline final : public Pipeline {
     tracker_.set_reference(packed_colors);
   }
 
-  std::vector<uchar> judge_pixels() override { return tracker_.judge(params_, search_, models_); }
+  std::vector<uchar> classify_pixels() override {
+    return tracker_.classify(params_, search_, models_);
+  }
 
   void render_model(const Pose& world_from_model) override {
     volume_->index().open(nullptr, {camera_, model_camera_, world_from_model}, kIdentityMotion);

@@ -28,7 +28,7 @@ class GpuPipeline final : public Pipeline {
 
     record_frames(depth_plans_, false);
     record_frames(color_plans_, true);
-    tracker_.record_judging(judging_, model_, outcomes_);
+    tracker_.record_classification(classification_, model_, outcomes_);
     record_search(search_stage_, true);
     record_raycast(raycast_stage_, true);
     reference_plan_.upload_rows(reference_colors_, &reference_rows_);
@@ -82,9 +82,9 @@ class GpuPipeline final : public Pipeline {
     reference_plan_.run();
   }
 
-  std::vector<uchar> judge_pixels() override {
+  std::vector<uchar> classify_pixels() override {
     outcomes_.grow(pixel_count(model_camera_));
-    judging_.run();
+    classification_.run();
     return outcomes_.read(pixel_count(model_camera_));
   }
 
@@ -121,7 +121,7 @@ class GpuPipeline final : public Pipeline {
     tracker_.record_preprocess(plan, volume_->index().depth);
     if (!with_color) return;
     volume_->integrator().color().record_upload(plan, volume_->index().depth);
-    tracker_.record_shading(plan, volume_->integrator().color().packed_colors());
+    tracker_.record_local_contrast(plan, volume_->integrator().color().packed_colors());
   }
 
   void record_search(Plan& plan, bool with_color) {
@@ -150,7 +150,7 @@ class GpuPipeline final : public Pipeline {
   Plan search_stage_{volume_->stream()};
   Plan raycast_stage_{volume_->stream()};
   Plan render_{volume_->stream()};
-  Plan judging_{volume_->stream()};
+  Plan classification_{volume_->stream()};
   Plan reference_plan_{volume_->stream()};
 };
 

@@ -45,7 +45,7 @@ class ModelHalves {
 /// 1. Call render_model() if the model is not near the guess, and set_reference() if the keyframe
 ///    has changed.
 /// 2. Call process(). If the frame does not fit, steps 1 and 2 may be repeated with another guess.
-/// 3. snapshot() and judge_pixels() then describe that frame, until the next process().
+/// 3. snapshot() and classify_pixels() then describe that frame, until the next process().
 class Pipeline {
  public:
   virtual ~Pipeline() = default;
@@ -63,7 +63,7 @@ class Pipeline {
   virtual void set_reference(std::span<const PackedColor> packed_colors) = 0;
 
   /// Each pixel's outcome in the last process(), from kNoInput to kPaired.
-  virtual std::vector<uchar> judge_pixels() = 0;
+  virtual std::vector<uchar> classify_pixels() = 0;
 
   virtual void render_model(const Pose& world_from_model) = 0;
   virtual void clear_model() = 0;
