@@ -19,7 +19,7 @@ class CpuPipeline final : public Pipeline {
   FrameOutcome process(const Frame& frame, const TrackParams& params, const Pose& world_from_model,
                        bool fuse, StageTimes* times) override {
     FrameOutcome outcome;
-    params_ = halves_.for_search(params);
+    params_ = model_buffers_.for_search(params);
     has_color_ = has_pixels(frame.color);
     run_stage(times, &StageTimes::preprocess, [&] {
       tracker_.preprocess(params_, frame.depth);
@@ -67,16 +67,17 @@ class CpuPipeline final : public Pipeline {
 
  private:
   void raycast_model() {
-    volume_->raycaster().raycast_open_view(std::span(models_).subspan(halves_.spare()));
-    halves_.note_rendered();
+    volume_->raycaster().raycast_open_view(
+        std::span(models_).subspan(model_buffers_.back_offset()));
+    model_buffers_.on_rendered();
   }
 
   std::shared_ptr<CpuVolume> volume_;
   Camera camera_;
   Camera model_camera_;
   CpuTracker tracker_;
-  ModelHalves halves_{model_camera_};
-  std::vector<Surfel> models_ = std::vector<Surfel>(halves_.size());
+  ModelDoubleBuffer model_buffers_{model_camera_};
+  std::vector<Surfel> models_ = std::vector<Surfel>(model_buffers_.size());
   TrackParams params_{};
   Search search_{};
   CpuColor color_;

@@ -40,7 +40,7 @@ class GpuPipeline final : public Pipeline {
 
   FrameOutcome process(const Frame& frame, const TrackParams& params, const Pose& world_from_model,
                        bool fuse, StageTimes* times) override {
-    tracker_.prepare(halves_.for_search(params));
+    tracker_.prepare(model_buffers_.for_search(params));
     prepare_view(frame.depth, world_from_model);
     has_color_ = has_pixels(frame.color);
     volume_->integrator().prepare(frame.color, camera_, params.ratio);
@@ -64,7 +64,7 @@ class GpuPipeline final : public Pipeline {
     } else {
       plans.tracking_only.run();
     }
-    if (tracker_.report().search.verdict == kFits) halves_.note_rendered();
+    if (tracker_.report().search.verdict == kFits) model_buffers_.on_rendered();
     return {tracker_.report(), !fits};
   }
 
@@ -91,14 +91,15 @@ class GpuPipeline final : public Pipeline {
   void render_model(const Pose& world_from_model) override {
     prepare_view({}, world_from_model);
     render_.run();
-    halves_.note_rendered();
+    model_buffers_.on_rendered();
   }
 
   void clear_model() override { model_.fill_bytes(0); }
 
  private:
   void prepare_view(const DepthView& depth, const Pose& world_from_model) {
-    volume_->index().prepare(depth, {camera_, model_camera_, world_from_model}, halves_.spare());
+    volume_->index().prepare(depth, {camera_, model_camera_, world_from_model},
+                             model_buffers_.back_offset());
     volume_->raycaster().prepare();
   }
 
@@ -138,8 +139,8 @@ class GpuPipeline final : public Pipeline {
   Camera camera_;
   Camera model_camera_;
   GpuTracker tracker_;
-  ModelHalves halves_{model_camera_};
-  Buffer<Surfel> model_{volume_->stream(), halves_.size()};
+  ModelDoubleBuffer model_buffers_{model_camera_};
+  Buffer<Surfel> model_{volume_->stream(), model_buffers_.size()};
   Buffer<uchar> outcomes_{volume_->stream()};
   Buffer<PackedColor> reference_colors_{volume_->stream()};
   Rows reference_rows_;

@@ -18,10 +18,10 @@ struct FrameOutcome {
 
 /// The offsets of a double-buffered model. Rendering leaves the half that the last search read
 /// alone, so that its pixels can still be classified. Call for_search() before each search. Render
-/// at spare(), and then call note_rendered().
-class ModelHalves {
+/// at back_offset(), and then call on_rendered().
+class ModelDoubleBuffer {
  public:
-  explicit ModelHalves(const Camera& camera) : pixels_(camera.width * camera.height) {}
+  explicit ModelDoubleBuffer(const Camera& camera) : pixels_(camera.width * camera.height) {}
 
   [[nodiscard]] std::size_t size() const { return std::size_t{2} * pixels_; }
   /// Returns `params`, pointed at the newest model.
@@ -30,8 +30,8 @@ class ModelHalves {
     return params;
   }
   /// The offset at which to render.
-  [[nodiscard]] int spare() const { return pixels_ - searched_; }
-  void note_rendered() { newest_ = spare(); }
+  [[nodiscard]] int back_offset() const { return pixels_ - searched_; }
+  void on_rendered() { newest_ = back_offset(); }
 
  private:
   int pixels_;
