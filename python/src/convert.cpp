@@ -49,6 +49,12 @@ bool Convert<bool>::load(const Given& given, Call& /*call*/) {
   given.refuse("True or False");
 }
 
+std::string load_text(const Given& given) {
+  if (!nb::isinstance<nb::str>(given.object)) given.refuse("a str");
+  // This undoes to_str(), which keeps the bytes of a path that is not UTF-8.
+  return nb::borrow<nb::bytes>(checked(PyUnicode_EncodeFSDefault(given.object.ptr()))).c_str();
+}
+
 std::filesystem::path Convert<std::filesystem::path>::load(const Given& given, Call& /*call*/) {
   PyObject* encoded = nullptr;
   if (PyUnicode_FSConverter(given.object.ptr(), &encoded) == 0) refuse_type(given, "a path");

@@ -80,10 +80,17 @@ struct Convert<T> {
   }
 };
 
+std::string load_text(const Given& given);
+
 template <std::convertible_to<std::string_view> T>
 struct Convert<T> {
   static std::string type(Role /*role*/) { return "str"; }
   static nb::object store(std::string_view text, nb::handle /*owner*/) { return to_str(text); }
+};
+
+template <>
+struct Convert<std::string> : Convert<std::string_view> {
+  static std::string load(const Given& given, Call& /*call*/) { return load_text(given); }
 };
 
 template <>

@@ -65,6 +65,8 @@ void watch_process() {
   nb::module_::import_("atexit").attr("register")(nb::cpp_function(wait_for_visits));
 }
 
+bool is_exiting() { return exiting; }
+
 int usable_threads(int wanted) { return !claim(threads_started_in) && wanted >= 0 ? 1 : wanted; }
 
 bool should_stop() {

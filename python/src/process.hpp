@@ -15,6 +15,9 @@ namespace saccade::python {
 /// Installs the handlers for fork and exit.
 void watch_process();
 
+/// Whether the interpreter has begun to exit. It needs no GIL.
+bool is_exiting();
+
 /// `wanted`, but 1 in the fork of a process that has used a thread pool, where none works.
 int usable_threads(int wanted);
 
