@@ -48,9 +48,9 @@ class SweptRecording {
              {.output = folder_.path / "out",
               .sequence = {.depth_scale = input_.depth_scale, .frames = {.end = frames}},
               .on_warning = print_warning});
-    const auto& [start, running, save] = result.seconds;
+    const auto& [start, running, save, refine] = result.seconds;
     return {{"milliseconds", result.milliseconds},
-            {"per_second", result.frames / (start + running + save)},
+            {"per_second", result.frames / (start + running + refine + save)},
             {"frames_per_second", frames_per_second(result)},
             {"frames", result.frames},
             {"tracked", result.tracked},

@@ -88,8 +88,11 @@ SlamInput load_recording(const Device& device, const std::filesystem::path& fold
     std::copy_n(static_cast<const std::uint16_t*>(frame.depth.data()), copy.size(), copy.data());
     if (with_color) {
       SequenceFrame& color = input.colors.emplace_back();
-      color.color_image = frame.color_image;
       color.color = frame.color;
+      if (frame.color.pixels.data == nullptr) continue;
+      // The sequence's own pixels may be pinned.
+      color.color_image = std::make_shared<Image<Rgb>>(*frame.color_image);
+      color.color.pixels = color.color_image->view();
     }
   }
   return input;

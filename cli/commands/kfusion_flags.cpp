@@ -102,6 +102,7 @@ void apply_box_and_preset(const Choices& choices, bool has_voxel_size, ScanReque
   if (choices.preset) {
     options = preset;
     request.options.color = false;
+    request.options.refine = false;
     options.memory_budget = given.memory_budget;
     options.time_stages = given.time_stages;
   }

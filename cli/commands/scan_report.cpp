@@ -50,6 +50,10 @@ Json to_json(const ScanResult& result, const ScanRequest& request) {
             {"skipped", result.skipped},
             {"relocalized", result.relocalized},
             {"loops_closed", result.loops_closed},
+            {"loop_closure", result.loop_closure},
+            {"segments", result.segments.size()},
+            {"refined", result.refined},
+            {"removed_depth_bias", result.removed_depth_bias},
             {"map_bytes", result.map_bytes},
             {"map_full", result.map_full},
             {"written", result.written},
@@ -59,12 +63,15 @@ Json to_json(const ScanResult& result, const ScanRequest& request) {
             {"seconds",
              {{"start", result.seconds.start},
               {"frames", result.seconds.frames},
+              {"refine", result.seconds.refine},
               {"save", result.seconds.save}}}};
   if (result.color) {
     json["color"] = {{"camera", to_json(result.color->camera)},
                      {"registered", result.color->registered},
                      {"frames_without", result.color->frames_without}};
   }
+  if (const auto& up = result.up)
+    json["up"] = Json::array(std::array{tidy(up->x), tidy(up->y), tidy(up->z)});
   if (result.ate) {
     json["ate_rmse"] = result.ate->rmse;
     json["ate_pairs"] = result.ate->pairs;
@@ -112,6 +119,13 @@ std::string to_text(const ScanResult& result, const ScanRequest& request, const 
   if (result.loops_closed > 0) {
     add("loops", fmt::format("{} closed", result.loops_closed));
   }
+  if (result.refined) {
+    add("refined",
+        fmt::format("in {:.2f} s{}", result.seconds.refine,
+                    result.removed_depth_bias ? ", with the sensor's depth bias removed" : ""));
+  }
+  if (const auto& up = result.up)
+    add("up", fmt::format("{:.3f},{:.3f},{:.3f}", up->x, up->y, up->z));
   add("time", fmt::format("{:.2f} ms a frame (median); {:.0f} frames a second, reading included",
                           result.milliseconds, frames_per_second(result)));
   if (request.options.slam.time_stages) {
@@ -129,7 +143,8 @@ std::string to_text(const ScanResult& result, const ScanRequest& request, const 
                            static_cast<double>(result.map_bytes) / kMegabyte,
                            result.map_full ? " (full)" : "", result.mesh.vertices.size(),
                            result.mesh.triangles.size()));
-    add("wrote", "trajectory.txt, mesh.ply and preview.png in " + request.options.output->string());
+    add("wrote", "trajectory.txt, mesh.ply, preview.png and frames.csv in " +
+                     request.options.output->string());
     for (const std::filesystem::path& path : request.other_outputs()) {
       add("", path.string());
     }

@@ -27,7 +27,8 @@ void check_other_outputs(const ScanRequest& request) {
   const std::filesystem::path& folder = *options.output;
   check_outputs(request.other_outputs(),
                 {request.recording, options.poses.value_or(""), options.truth.value_or(""),
-                 folder / "trajectory.txt", folder / "mesh.ply", folder / "preview.png"});
+                 folder / "trajectory.txt", folder / "mesh.ply", folder / "preview.png",
+                 folder / "frames.csv", options.odometry.value_or("")});
 }
 
 void write_exports(const ScanRequest& request, const ScanResult& result) {
@@ -102,6 +103,7 @@ Report run_scan(const Device& device, const ScanRequest& request) {
     failure = pending_interrupt();
   });
   attempt(failure, [&] { scanner.finish(); });
+  if (!failure && !result.refined) failure = pending_interrupt();
   if (result.written) attempt(failure, [&] { write_exports(request, result); });
   if (result.tracked == 0 && !failure) {
     failure = Failure{kExitNoAnswer, "no frame was tracked, so nothing was written"};

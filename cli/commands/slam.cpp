@@ -95,8 +95,8 @@ void add_flags(const Flags& flags, ScanRequest& request) {
              request.recording);
   // The help lists it under both names, and would call each required.
   flags.show_as("--input-file", "PATH");
-  add_path("-o,--output", "DIR", "The folder for trajectory.txt, mesh.ply and preview.png",
-           options.output);
+  add_path("-o,--output", "DIR",
+           "The folder for trajectory.txt, mesh.ply, preview.png and frames.csv", options.output);
   flags.require("--output");
   // --frame-size builds on --camera, so it is declared later.
   flags.add("--camera", "fx,fy,cx,cy",
@@ -120,10 +120,15 @@ void add_flags(const Flags& flags, ScanRequest& request) {
                options.max_depth);
   flags.add("--frames", "FIRST:END:STEP", "Counted from 0, without END; any part may be left empty",
             [&](const std::string& text) { options.sequence.frames = parse_frames(text); });
+  add_path("--mask", "PNG|FOLDER", "Neither track nor fuse where this is black",
+           options.sequence.mask);
+  flags.integer("--min-confidence", "Drop readings under this level of ARKit's confidence, 0 to 2",
+                options.sequence.min_confidence);
   flags.number("--voxel-size", "M", "A voxel's side, in metres", options.slam.voxel_size);
   flags.add_c_integer(
       "--memory-budget", "MB",
-      fmt::format("The most that the map may take ({} MB)", defaults.memory_budget / kMegabyte),
+      fmt::format("The most that the maps, their colour and their keyframes may take ({} MB)",
+                  defaults.memory_budget / kMegabyte),
       [&](int megabytes) { options.slam.memory_budget = kMegabyte * megabytes; }, 1);
   add_path("--poses", "FILE",
            "Fuse with these poses, and do not track: TUM rows, a .log or a recording",
@@ -137,13 +142,17 @@ void add_flags(const Flags& flags, ScanRequest& request) {
              request.plot);
   flags.toggle("--print-poses", "Print each frame's pose as soon as it is known",
                request.print_poses);
-  flags.turn_off("--no-color", "Use depth alone: no colour, relocalisation or loop closure",
-                 options.color);
+  flags.turn_off("--no-color", "Use depth alone", options.color);
   flags.turn_off("--unregistered-color",
                  "The colour does not line up with depth: do not track by it",
                  options.color_is_registered);
   flags.turn_off("--no-loop-closure", "Never correct the map and the poses",
                  options.slam.close_loops);
+  flags.turn_off("--no-refine", "Leave out the final adjustment and the second fusion",
+                 options.refine);
+  add_path("--odometry", "FILE", "A robot's or a phone's poses of the camera, to guide tracking",
+           options.odometry);
+  flags.turn_off("--no-odometry", "Ignore the recording's own odometry", options.use_odometry);
   add_path("--load-map", "FILE", "Go on from a saved map, at its voxel size", options.load_map);
   add_path("--save-map", "FILE", "Also write the map, to go on from later", options.save_map);
   flags.toggle("--stage-times", "Report each stage's time, which slows a GPU",

@@ -8,6 +8,7 @@
 #include "saccade/draw.hpp"
 #include "saccade/io.hpp"
 #include "saccade/map_file.hpp"
+#include "saccade/scan.hpp"
 
 namespace saccade::cli {
 
@@ -34,15 +35,31 @@ Report show_loop(const Demo& demo) {
                          .relocalized;
   report.json["relocalized_in_saved_map"] = found;
 
+  const std::filesystem::path recording = demo.folder / "hall";
+  save_input(demo.device, input, recording);
+  const auto depth_only_error = [&](bool refine) {
+    const ScanOptions options{.slam = {.voxel_size = kVoxelSize},
+                              .sequence = {.depth_scale = input.depth_scale},
+                              .refine = refine};
+    return saccade::scan(demo.device, recording, options).ate.value().rmse;
+  };
+  const double first_pass_error = depth_only_error(false);
+  const double final_pass_error = depth_only_error(true);
+  report.json["first_pass_ate_rmse"] = first_pass_error;
+  report.json["final_pass_ate_rmse"] = final_pass_error;
+
   report.text =
       summary_line("loop", fmt::format("a 20 m lap with bent depth, at {}x{}", input.camera.width,
                                        input.camera.height)) +
       summary_line("  ATE",
                    fmt::format("{:.1f} cm RMS, or {:.1f} with the loop left open",
                                100 * report.json.at("ate_rmse").number(), 100 * open_error)) +
+      summary_line("  depth",
+                   fmt::format("{:.1f} cm by depth alone with the final pass, or {:.1f} without",
+                               100 * final_pass_error, 100 * first_pass_error)) +
       summary_line("  map", found ? "a frame from halfway was found in the saved map"
                                   : "a frame from halfway was not found in the saved map") +
-      summary_line("  files", "loop-closed.png, loop-open.png, hall.map");
+      summary_line("  files", "loop-closed.png, loop-open.png, hall.map, hall/");
   return report;
 }
 

@@ -21,8 +21,8 @@ namespace saccade {
 
 /// The callbacks run on the caller's thread, and what they throw passes through the scan.
 struct ScanOptions {
-  /// This folder is made, and gets trajectory.txt, mesh.ply and preview.png. Without it, the
-  /// results are only returned.
+  /// This folder is made, and gets trajectory.txt, mesh.ply, preview.png and frames.csv. Without
+  /// it, the results are only returned.
   std::optional<std::filesystem::path> output = std::nullopt;
   /// These set the map's resolution and size, and how frames are tracked.
   SlamOptions slam{};
@@ -34,8 +34,8 @@ struct ScanOptions {
   /// Farther readings are ignored, in metres; it replaces `slam.max_depth`. Giving either also says
   /// that a scene beyond it is cut off on purpose.
   std::optional<float> max_depth = std::nullopt;
-  /// If false, the recording's colour is not read: the mesh has none, and there is no
-  /// relocalisation or loop closure.
+  /// If false, the recording's colour is not read: the mesh has none, places are known by their
+  /// shape alone, and only the final pass closes loops.
   bool color = true;
   /// Set it to false if the colour does not line up with depth, so that it does not move the
   /// tracker. If true, the recording's layout decides.
@@ -49,11 +49,19 @@ struct ScanOptions {
   std::optional<std::filesystem::path> load_map = std::nullopt;
   /// The map is saved to this file at the end, which may be the one loaded. It excludes `poses`.
   std::optional<std::filesystem::path> save_map = std::nullopt;
+  /// A robot's or a phone's poses of the camera, given as `poses`. Their steps guide the tracker,
+  /// and place the frames that it cannot. It replaces the recording's own odometry.
+  std::optional<std::filesystem::path> odometry = std::nullopt;
+  /// If false, the recording's own odometry is ignored.
+  bool use_odometry = true;
+  /// Whether a final pass adjusts all poses together, and fuses every frame again. There is none
+  /// for a pipe, a loaded map, a scan that was stopped, or without `slam.close_loops`.
+  bool refine = true;
 
   /// It is told each of ScanResult::warnings as it arises.
   std::function<void(const std::string&)> on_warning = nullptr;
-  /// It is asked before each frame, and ten times a second while a pipe is silent. True ends the
-  /// frames, and the work so far is kept.
+  /// It is asked before each frame of each pass, and ten times a second while a pipe is silent.
+  /// True ends the frames, and the work so far is kept.
   std::function<bool()> should_stop = nullptr;
   /// It is asked once a frame has been read. True skips that frame, as a live system that has
   /// fallen behind would.
@@ -63,7 +71,8 @@ struct ScanOptions {
 /// One frame of a scan, and the scan's progress.
 struct ScanStep {
   SequenceFrame frame;
-  /// Its pose is the one known so far. Loops that close later correct ScanResult::trajectory.
+  /// Its pose is the one known so far. Later corrections reach only ScanResult::trajectory, which
+  /// also gains the lost frames whose segment is joined.
   SlamResult result;
   std::size_t frames_done = 0;   ///< This frame is counted.
   std::size_t frames_total = 0;  ///< It is 0 for a pipe, which does not tell.
@@ -74,6 +83,14 @@ struct ScanSeconds {
   double start = 0;   ///< It covers opening the recording and setting the job up.
   double frames = 0;  ///< It runs from the first frame's reading to the last one's corrected pose.
   double save = 0;    ///< It covers meshing, drawing and writing.
+  double refine = 0;  ///< It covers the final pass.
+};
+
+/// What was mapped after the camera was lost, and could not be joined to the rest. It has a world
+/// of its own.
+struct ScanSegment {
+  Trajectory trajectory;
+  Mesh mesh;
 };
 
 /// If no frame was tracked, the trajectory and the mesh are empty, the warnings say why, and
@@ -108,11 +125,21 @@ struct ScanResult {
   std::size_t map_bytes = 0;  ///< It is TsdfVolume::memory_used() at the end.
   bool map_full = false;      ///< Whether surface was left out because the budget was spent.
   bool stopped = false;       ///< Whether the scan ended before the recording did.
-  bool written = false;       ///< Whether the output folder got its three files.
+  bool written = false;       ///< Whether the output folder got its files.
 
   double milliseconds = 0;  ///< It is the median frame's time, without reading.
   StageTimes stage_times;   ///< They are the medians, with SlamOptions::time_stages.
   ScanSeconds seconds;
+
+  /// These stay apart from `trajectory` and `mesh`, and their frames are counted as lost. The
+  /// output folder has them in segment-1, segment-2 and so on.
+  std::vector<ScanSegment> segments;
+  bool refined = false;  ///< Whether the final pass ran to its end.
+  /// Whether that pass found a smooth error in the sensor's depth, and took it out.
+  bool removed_depth_bias = false;
+  std::string loop_closure;  ///< It is "on", or a phrase that says why no loop could be closed.
+  /// The unit vector against gravity, in the trajectory's world, if the recording knows it.
+  std::optional<Vec3> up;
 };
 
 /// A scan that the caller drives frame by frame, to watch the map grow. Call next() until it gives
@@ -130,8 +157,8 @@ class Scanner {
   /// and finish() still saves the work so far.
   std::optional<ScanStep> next();
 
-  /// Corrects the poses, scores them, makes the mesh and writes the files. If one output fails, the
-  /// map is still saved before it throws. A second call only returns the result.
+  /// Runs the final pass, scores the poses, makes the mesh and writes the files. If one output
+  /// fails, the map is still saved before it throws. A second call only returns the result.
   const ScanResult& finish();
 
   /// Before finish(), it has how the recording is read, and the counts and warnings so far.

@@ -57,6 +57,13 @@ struct SequenceOptions {
   std::function<bool()> stop_waiting = nullptr;
   /// Replaces the camera's distortion coefficients, and keeps its other intrinsics.
   std::optional<Distortion> distortion = std::nullopt;
+  /// Depth is dropped wherever this image is black, so that it is neither tracked nor fused. It
+  /// must have the depth's size. A folder holds a mask for each frame, in the order of their
+  /// numbers.
+  std::optional<std::filesystem::path> mask = std::nullopt;
+  /// Where a recording has ARKit's confidence maps, readings under this level are dropped: 2 keeps
+  /// only the high ones, 1 also the medium ones, and 0 all. Lower levels add false surfaces.
+  int min_confidence = 2;
 };
 
 /// How a recording's colour images relate to its depth frames.
@@ -82,8 +89,8 @@ struct SequenceFrame : Frame {
   std::filesystem::path path;
   /// This owns the pixels that `depth` views.
   std::shared_ptr<const void> storage;
-  /// The image that `color` views. It is null without SequenceOptions::color, or if the frame has
-  /// no colour.
+  /// The image that `color` shows, which keeps that view valid. It is null without
+  /// SequenceOptions::color, or if the frame has no colour.
   std::shared_ptr<const Image<Rgb>> color_image;
   /// The file that `color_image` was read from. It is empty if there is no such image.
   std::filesystem::path color_path;
@@ -130,8 +137,8 @@ class Sequence {
   /// The selected frames' timestamps, as in SequenceFrame. A pipe gives none.
   [[nodiscard]] std::vector<double> timestamps() const;
 
-  /// "tum", "7-scenes", "icl-nuim", "icl-nuim-native", "scannet", "replica", "open3d", "folder",
-  /// "slambench-raw" or "pipe".
+  /// "tum", "7-scenes", "icl-nuim", "icl-nuim-native", "scannet", "replica", "stray", "open3d",
+  /// "folder", "slambench-raw" or "pipe".
   [[nodiscard]] std::string_view layout() const;
   /// The depth camera's intrinsics, at the frames' size.
   [[nodiscard]] const Camera& camera() const;
@@ -145,6 +152,9 @@ class Sequence {
   /// Reads the recording's reference poses; empty if it has none. A pose that the recording
   /// marks as lost is there, but not finite.
   [[nodiscard]] Trajectory ground_truth() const;
+
+  /// Reads the poses that the recording's device estimated; empty if it has none.
+  [[nodiscard]] Trajectory odometry() const;
 
   /// As read_trajectory(), but for this recording: poses that have no timestamps take those of
   /// their frames, and ICL-NUIM's, whose y axis points up, are mirrored to suit camera().

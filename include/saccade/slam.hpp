@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <string_view>
 
 #include "saccade/color.hpp"
 #include "saccade/device.hpp"
@@ -30,7 +31,7 @@ struct SlamOptions {
   float max_depth = VolumeOptions{}.max_depth;
   /// The most bytes that the voxels may take, from 2 KiB to 8 GiB. Only what the surface needs is
   /// allocated. Their colour may take as many again, and so may the keyframes. A full map takes no
-  /// new surface, but is still tracked against and refined.
+  /// new surface, but is still tracked against and refined. In a scan, all of these share it.
   std::size_t memory_budget = VolumeOptions{}.memory_budget;
   /// Fills SlamResult::stage_times. A GPU then waits after each stage, which slows the frame.
   bool time_stages = false;
@@ -126,7 +127,7 @@ struct SlamResult : TrackingResult {
   bool map_full = false;
   /// The stages' times, which are all 0 without SlamOptions::time_stages.
   StageTimes stage_times;
-  /// Whether tracking had failed, and place recognition on the frame's colour recovered the pose.
+  /// Whether tracking had failed, and the camera was found again elsewhere, by colour or by shape.
   bool relocalized = false;
   /// Whether a loop closure corrected the map just before this frame. The poses of all earlier
   /// results are then out of date, and Slam::corrected_pose() gives the new ones.
@@ -136,10 +137,13 @@ struct SlamResult : TrackingResult {
   int keyframe = -1;
   /// The frame's pose relative to that keyframe, in metres.
   Pose keyframe_from_camera;
+  /// How well a tracked frame fits the map, from 0 to 1; any other frame has 0. It falls as less of
+  /// the frame overlaps the map, and as more of that overlap disagrees. It is not a probability.
+  float confidence = 0;
 };
 
 namespace detail {
-struct SavedMap;
+class SlamSystem;
 }
 
 /// Tracks one camera and builds a map of what it sees. The scene has to be still: anything that
@@ -171,6 +175,9 @@ class Slam {
   /// follow it. Returns whether there was one.
   bool finish();
 
+  /// "on" while loops are being closed, or else a phrase that says why they are not.
+  [[nodiscard]] std::string_view loop_closure() const;
+
   /// The map so far, for raycasts, queries and its size.
   [[nodiscard]] TsdfVolume& volume();
 
@@ -193,9 +200,8 @@ class Slam {
   void reset();
 
  private:
-  friend struct detail::SavedMap;
-  class Impl;
-  std::unique_ptr<Impl> impl_;
+  friend class detail::SlamSystem;
+  std::unique_ptr<detail::SlamSystem> system_;
 };
 
 }  // namespace saccade

@@ -57,8 +57,9 @@ struct FieldSample {
 };
 
 namespace detail {
+class SlamSystem;
 class Volume;
-}
+}  // namespace detail
 
 /// A sparse TSDF in blocks of 8^3 voxels. It needs no bounding box: memory follows the surface
 /// seen.
@@ -113,7 +114,7 @@ class TsdfVolume {
   void reset();
 
  private:
-  friend class Slam;
+  friend class detail::SlamSystem;
   std::shared_ptr<detail::Volume> volume_;
 };
 

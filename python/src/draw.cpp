@@ -14,8 +14,9 @@ void define_pictures(nb::module_& module) {
   define_function(module, "draw_keypoints", {"image", "keypoints"}, draw_keypoints,
                   "A circle for each row of keypoint_dtype, over a grey uint8 image.");
   const auto matches = [](GreyView a, GreyView b, std::span<const Correspondence<double>> rows,
-                          std::optional<std::span<const std::uint8_t>> mask) {
-    return draw_matches(a, b, rows, mask.value_or(std::span<const std::uint8_t>()));
+                          std::optional<std::span<const bool>> mask) {
+    if (!mask) return draw_matches(a, b, rows);
+    return draw_matches(a, b, rows, std::vector<std::uint8_t>(mask->begin(), mask->end()));
   };
   define_function(module, "draw_matches", {"a", "b", "matches", "mask"}, +matches,
                   "Two grey uint8 images side by side, with a line for each row of x1, y1, x2, y2. "

@@ -251,7 +251,11 @@ void define_sequences(nb::module_& module) {
        {"threads", &Options::threads, "Decoding threads; 0 means one for each core, up to 16."},
        {"device", &Options::device, "Frames are decoded into its pinned memory, to save a copy."},
        {"color", &Options::color, "Whether frames come with their colour."},
-       {"distortion", &Options::distortion, "Replaces the camera's lens, and keeps the rest."}});
+       {"distortion", &Options::distortion, "Replaces the camera's lens, and keeps the rest."},
+       {"mask", &Options::mask,
+        "Depth is dropped where this image, or each of this folder's, is black."},
+       {"min_confidence", &Options::min_confidence,
+        "Readings under this level of ARKit's confidence, 0 to 2, are dropped."}});
   define_record<SequenceColor>(
       module, "SequenceColor", "How a recording's colour images relate to its depth frames.",
       {{"camera", &SequenceColor::camera, "At the colour images' own size."},
@@ -292,6 +296,8 @@ void define_sequences(nb::module_& module) {
       .method("__len__", {}, &Sequence::size, "How many frames are selected; 0 for a pipe.")
       .method("ground_truth", {}, &Sequence::ground_truth,
               "Reads the recording's reference poses; empty if it has none.")
+      .method("odometry", {}, &Sequence::odometry,
+              "Reads the poses that the recording's device estimated; empty if it has none.")
       .method("read_poses", {"path"}, &Sequence::read_poses,
               "As read_trajectory, with this recording's timestamps and axes.")
       .method("color", {}, &Sequence::color, "Reads the first colour image; None if there is none.")

@@ -51,7 +51,8 @@ void define_scan_records(nb::module_& module) {
       module, "ScanOptions",
       "What a scan reads, does and writes. As keywords, the fields of slam and sequence can be "
       "given directly.",
-      {{"output", &Options::output, "This folder gets trajectory.txt, mesh.ply and preview.png."},
+      {{"output", &Options::output,
+        "This folder gets trajectory.txt, mesh.ply, preview.png and frames.csv."},
        {"slam", &Options::slam,
         "These set the map's resolution and size, and how frames are tracked."},
        {"sequence", &Options::sequence,
@@ -60,7 +61,7 @@ void define_scan_records(nb::module_& module) {
         "Nearer readings are ignored, in metres. It replaces slam's."},
        {"max_depth", &Options::max_depth,
         "Farther readings are ignored, in metres. It replaces slam's."},
-       {"color", &Options::color, "If false, there is no colour, relocalisation or loop closure."},
+       {"color", &Options::color, "If false, depth alone is used."},
        {"color_is_registered", &Options::color_is_registered,
         "If false, the colour does not move the tracker."},
        {"poses", &Options::poses,
@@ -68,7 +69,12 @@ void define_scan_records(nb::module_& module) {
        {"truth", &Options::truth,
         "The trajectory is scored against these poses, not the recording's own."},
        {"load_map", &Options::load_map, "The scan goes on from this saved map, at its voxel size."},
-       {"save_map", &Options::save_map, "The map is saved to this file at the end."}});
+       {"save_map", &Options::save_map, "The map is saved to this file at the end."},
+       {"odometry", &Options::odometry,
+        "This file has a robot's or a phone's poses of the camera, to guide tracking."},
+       {"use_odometry", &Options::use_odometry, "If false, the recording's own is ignored."},
+       {"refine", &Options::refine,
+        "Whether a final pass adjusts all poses, and fuses every frame again."}});
   define_record<ScanStep>(
       module, "ScanStep", "One frame of a scan, and the scan's progress.",
       {{"frame", &ScanStep::frame, "It is the frame as it was read."},
@@ -80,7 +86,12 @@ void define_scan_records(nb::module_& module) {
       module, "ScanSeconds", "Each is in seconds, by the wall clock.",
       {{"start", &ScanSeconds::start, "It covers opening the recording and setting the job up."},
        {"frames", &ScanSeconds::frames, "It covers reading, tracking and fusing all the frames."},
-       {"save", &ScanSeconds::save, "It covers meshing, drawing and writing."}});
+       {"save", &ScanSeconds::save, "It covers meshing, drawing and writing."},
+       {"refine", &ScanSeconds::refine, "It covers the final pass."}});
+  define_record<ScanSegment>(
+      module, "ScanSegment", "What was mapped after a loss, and could not be joined to the rest.",
+      {{"trajectory", &ScanSegment::trajectory, "It is in a world of its own."},
+       {"mesh", &ScanSegment::mesh, "It is the surface, in that world."}});
   using Result = ScanResult;
   define_record<Result>(
       module, "ScanResult", "What a scan found. If no frame was tracked, the warnings say why.",
@@ -110,10 +121,16 @@ void define_scan_records(nb::module_& module) {
        {"map_full", &Result::map_full,
         "Whether surface was left out because the budget was spent."},
        {"stopped", &Result::stopped, "Whether the scan ended before the recording did."},
-       {"written", &Result::written, "Whether the output folder got its three files."},
+       {"written", &Result::written, "Whether the output folder got its files."},
        {"milliseconds", &Result::milliseconds, "It is the median frame's time, without reading."},
        {"stage_times", &Result::stage_times, "They are the medians, with time_stages."},
-       {"seconds", &Result::seconds, "They are the times of the scan's three parts."}});
+       {"seconds", &Result::seconds, "They are the times of the scan's parts."},
+       {"segments", &Result::segments, "These stay apart, and their frames count as lost."},
+       {"refined", &Result::refined, "Whether the final pass ran to its end."},
+       {"removed_depth_bias", &Result::removed_depth_bias,
+        "Whether that pass found a smooth error in the sensor's depth, and took it out."},
+       {"loop_closure", &Result::loop_closure, "It is 'on', or why no loop could be closed."},
+       {"up", &Result::up, "It is the unit vector against gravity, or None if that is unknown."}});
 }
 
 }  // namespace
@@ -134,7 +151,7 @@ void define_scan(nb::module_& module) {
       .init<Device, Path, ScanOptions>({"device", "path", "options"})
       .method("__next__", {}, next, "Reads, tracks and fuses one frame.")
       .method("finish", {}, &Scanner::finish,
-              "Corrects the poses, makes the mesh and writes the files.")
+              "Runs the final pass, makes the mesh and writes the files.")
       .property("result", result, "A copy, with the camera, the counts and the warnings so far.")
       .property("volume", volume, "The map so far.")
       .property("slam", slam, "What tracks the frames, for its renders. With poses there is none.");
@@ -147,8 +164,10 @@ void define_scan(nb::module_& module) {
     if (output) options.output = output;
     std::function<void(const ScanStep&)> callback;
     if (on_frame) callback = *on_frame;
-    return scan(device ? *device : OpenDevice({}), path, with_callbacks(std::move(options)),
-                callback);
+    std::optional<OpenDevice> best;
+    const Device& chosen =
+        device ? *device : static_cast<const Device&>(best.emplace(DeviceOptions{}));
+    return scan(chosen, path, with_callbacks(std::move(options)), callback);
   };
   define_function(
       module, "scan", {"path", "output", "device", "on_frame", "options"}, +run,

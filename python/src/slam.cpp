@@ -333,6 +333,8 @@ void define_pipeline(nb::module_& module) {
                "The index of the keyframe that Slam.corrected_pose moves this frame with, or -1."},
               {"keyframe_from_camera", &SlamResult::keyframe_from_camera,
                "The frame's 4x4 pose relative to that keyframe, in metres."},
+              {"confidence", &SlamResult::confidence,
+               "How well a tracked frame fits the map, from 0 to 1. It is not a probability."},
           });
   const auto process = [](Slam& slam, const DepthInput& depth, const std::optional<Pose>& prior,
                           Scale scale, const Color& color) {
@@ -352,6 +354,7 @@ void define_pipeline(nb::module_& module) {
               "Where an earlier frame is in the map as it stands, after the loops closed since.")
       .method("finish", {}, &Slam::finish,
               "Completes a loop closure that is under way. Returns whether there was one.")
+      .property("loop_closure", &Slam::loop_closure, "'on', or why no loop is being closed.")
       .method("mesh", {}, &Slam::mesh, "The same as volume.mesh().")
       .method("render_model", {"viewpoint", "light"}, &Slam::render_model,
               "Calls volume.render() with the frames' camera, by default from its latest pose. It "

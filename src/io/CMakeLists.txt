@@ -8,6 +8,7 @@ add_library(
   images/stored_image.cpp
   images/tiff.cpp
   maps/ply.cpp
+  recordings/depth_filter.cpp
   recordings/frame_buffers.cpp
   recordings/frame_queue.cpp
   recordings/layouts/folder.cpp
@@ -19,6 +20,7 @@ add_library(
   recordings/layouts/scannet.cpp
   recordings/layouts/seven_scenes.cpp
   recordings/layouts/slambench_raw.cpp
+  recordings/layouts/stray.cpp
   recordings/layouts/tum.cpp
   recordings/open_recording.cpp
   recordings/piped_recording.cpp
@@ -43,11 +45,11 @@ target_link_libraries(
           fmt::fmt DEFLATE::DEFLATE EXIF::EXIF JPEG::JPEG PNG::PNG TIFF::TIFF ZLIB::ZLIB
           Threads::Threads)
 if(SACCADE_FUSION)
-  target_sources(saccade_io PRIVATE maps/map_file.cpp maps/map_version1.cpp maps/map_writer.cpp)
+  target_sources(saccade_io PRIVATE maps/map_file.cpp maps/map_version1.cpp maps/map_version2.cpp maps/map_writer.cpp)
 endif()
 
 # These have no loop over pixels, and take half as long again to compile at -O3.
 get_target_property(sources saccade_io SOURCES)
-list(FILTER sources INCLUDE REGEX "layouts/|camera_file|_recording|sequence|frame_queue|ffmpeg")
+list(FILTER sources INCLUDE REGEX "layouts/|camera_file|_recording|sequence|frame_queue|ffmpeg|scan/")
 list(FILTER sources EXCLUDE REGEX icl_nuim)
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

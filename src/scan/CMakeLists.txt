@@ -1,1 +1,10 @@
-target_sources(saccade_io PRIVATE depth_units.cpp known_poses.cpp scan.cpp scan_files.cpp scan_log.cpp)
+target_sources(
+  saccade_io
+  PRIVATE depth_units.cpp
+          final_pass.cpp
+          known_poses.cpp
+          odometry.cpp
+          scan.cpp
+          scan_files.cpp
+          scan_log.cpp
+          scan_tracker.cpp)

@@ -14,9 +14,10 @@
 #include "saccade/error.hpp"
 #include "saccade/map_file.hpp"
 #include "scan/depth_units.hpp"
+#include "scan/final_pass.hpp"
 #include "scan/known_poses.hpp"
 #include "scan/scan_files.hpp"
-#include "scan/scan_log.hpp"
+#include "scan/scan_tracker.hpp"
 #include "slam/options.hpp"
 
 namespace saccade {
@@ -32,8 +33,11 @@ ScanOptions settled(ScanOptions options) {
   if (options.poses && (options.load_map || options.save_map)) {
     throw InvalidArgument("a scan with poses does not track, so it has no map to load or save");
   }
-  for (const auto* path :
-       {&options.output, &options.poses, &options.truth, &options.load_map, &options.save_map}) {
+  if (options.odometry && (options.poses || !options.use_odometry)) {
+    throw InvalidArgument("odometry is given, but the scan has poses or is told to use none");
+  }
+  for (const auto* path : {&options.output, &options.poses, &options.truth, &options.load_map,
+                           &options.save_map, &options.odometry}) {
     if (*path && (*path)->empty())
       throw InvalidArgument("a path among the scan's options is empty");
   }
@@ -131,24 +135,28 @@ class Scanner::Impl {
         }
       }
     };
-    if (slam_) attempt([&] { log_.correct(*slam_); });
+    if (tracker_) attempt([&] { tracker_->finish(); });
     result_.seconds.frames = lap();
+    if (may_refine()) {
+      attempt([&] { refine(); });
+      result_.seconds.refine = lap();
+    }
     attempt([&] { review(); });
     if (result_.tracked > 0) {
       attempt([&] { make_mesh_and_write(); });
       result_.seconds.save = lap();
-      if (options_.save_map) attempt([&] { save_map(*options_.save_map, *slam_); });
+      if (options_.save_map) attempt([&] { save_map(*options_.save_map, slam()); });
     }
     if (first_failure) std::rethrow_exception(first_failure);
     return result_;
   }
 
   ScanResult& result() { return result_; }
-  TsdfVolume& volume() { return slam_ ? slam_->volume() : *volume_; }
+  TsdfVolume& volume() { return tracker_ ? slam().volume() : *volume_; }
 
   Slam& slam() {
-    if (!slam_) throw InvalidArgument("a scan with poses does not track, so it has no Slam");
-    return *slam_;
+    if (!tracker_) throw InvalidArgument("a scan with poses does not track, so it has no Slam");
+    return tracker_->segments().slam(0);
   }
 
  private:
@@ -163,17 +171,17 @@ class Scanner::Impl {
 
   void make_map() {
     if (options_.poses) {
+      result_.loop_closure = "the poses are given";
       known_poses_.emplace(*options_.poses, sequence_);
       volume_.emplace(device_, detail::volume_options(options_.slam));
-    } else if (options_.load_map) {
-      slam_ = load_map(*options_.load_map, device_, sequence_.camera(), options_.slam);
     } else {
-      slam_.emplace(device_, sequence_.camera(), options_.slam);
+      tracker_.emplace(device_, sequence_, options_, log_);
     }
   }
 
   void check_outputs(const std::filesystem::path& recording) const {
-    std::vector<std::filesystem::path> taken{recording, options_.truth.value_or("")};
+    std::vector<std::filesystem::path> taken{recording, options_.truth.value_or(""),
+                                             options_.odometry.value_or("")};
     if (options_.output) {
       detail::prepare_scan_folder(*options_.output);
       std::ranges::copy(detail::scan_files(*options_.output), std::back_inserter(taken));
@@ -184,30 +192,84 @@ class Scanner::Impl {
   SlamResult process(const SequenceFrame& frame) {
     SlamResult outcome{{.status = TrackingStatus::skipped}};
     if (options_.should_skip && options_.should_skip(frame)) {
-      log_.add(frame, outcome, 0);
-      return outcome;
-    }
-    const detail::Stopwatch stopwatch;
-    if (slam_) {
-      Frame input{frame.depth, frame.prior, frame.color};
-      input.color.registered = frame.color.registered && options_.color_is_registered;
-      outcome = slam_->process(input);
+      log_.add(frame, {outcome}, 0);
+    } else if (tracker_) {
+      has_priors_ |= frame.prior.has_value();
+      outcome = tracker_->process(frame);
+      result_.loops_closed = tracker_->segments().loops_closed();
     } else if (const std::optional<Pose> pose = known_poses_->pose_of(frame, result_.frames)) {
+      const detail::Stopwatch stopwatch;
       outcome = {{.status = TrackingStatus::tracked, .world_from_camera = *pose}};
       outcome.fused = true;
+      outcome.confidence = 1;
       outcome.map_full = !volume_->integrate(frame.depth, sequence_.camera(), *pose, frame.color);
       outcome.stage_times.integrate = stopwatch.milliseconds();
+      log_.add(frame, {outcome, {.segment = 0}, outcome.confidence}, stopwatch.milliseconds());
+      log_.warn_of_trouble();
     } else {
       log_.add_without_pose(frame);
-      return outcome;
     }
-    log_.add(frame, outcome, stopwatch.milliseconds());
     return outcome;
+  }
+
+  /// The final pass needs every frame that is in the map a second time.
+  [[nodiscard]] bool may_refine() const {
+    return tracker_ && options_.refine && options_.slam.close_loops && !options_.load_map &&
+           read_to_end_ && sequence_.size() > 0 && !has_priors_ && result_.tracked > 0;
+  }
+
+  void refine() {
+    const auto should_stop = [&] { return options_.should_stop && options_.should_stop(); };
+    using End = detail::FinalPassOutcome::End;
+    const auto [end, full_at, removed_depth_bias] =
+        tracker_->retry_lost_frames(sequence_, should_stop)
+            ? detail::run_final_pass(tracker_->segments(), log_.records(), sequence_, should_stop)
+            : detail::FinalPassOutcome{End::stopped};
+    result_.refined = end == End::done;
+    result_.removed_depth_bias = removed_depth_bias;
+    if (end == End::stopped)
+      log_.warn("the final pass was stopped, so the results are the first pass's");
+    if (end == End::no_room)
+      log_.warn(
+          "the final pass has no room for a second map, so the results are the first pass's; raise "
+          "--memory-budget");
+    if (full_at) log_.warn_of_full_map(*full_at);
+    log_.update(tracker_->segments());
+  }
+
+  void review_tracking() {
+    detail::Segments& segments = tracker_->segments();
+    result_.loops_closed = segments.loops_closed();
+    result_.up = tracker_->up();
+    result_.loop_closure = result_.refined ? "on" : slam().loop_closure();
+    if (options_.slam.close_loops && !result_.map_full && !segments.system(0).covers_volume()) {
+      log_.warn(
+          fmt::format("loop closure stopped: {}; raise --memory-budget", slam().loop_closure()));
+    }
+    if (segments.refused_segment()) {
+      log_.warn(
+          "some lost frames are in no segment, as there were eight or --memory-budget had no room "
+          "for another");
+    }
+    for (const int segment : std::span(segments.apart()).subspan(1)) {
+      Trajectory& trajectory = result_.segments.emplace_back().trajectory;
+      std::vector<std::size_t> indices;
+      for (const detail::FrameRecord& record : log_.records()) {
+        if (record.anchor.segment != segment) continue;
+        trajectory.push_back({record.timestamp, record.world_from_camera});
+        indices.push_back(record.index);
+      }
+      log_.warn(fmt::format(
+          "frames {} to {}: lost: {} of them make segment-{}, which has a world of its own, as no "
+          "place joins it to the first",
+          indices.front(), indices.back(), indices.size(), result_.segments.size()));
+    }
   }
 
   /// Completes the statistics and the warnings, and scores the trajectory.
   void review() {
     log_.finish();
+    if (tracker_) review_tracking();
     pass_on_warnings();
     if (color_.valid()) result_.color = or_warn(color_, "the colour cannot be used");
     if (result_.color && !options_.color_is_registered) result_.color->registered = false;
@@ -223,11 +285,27 @@ class Scanner::Impl {
     }
   }
 
+  Mesh mesh_of(TsdfVolume& volume, const Trajectory& trajectory,
+               const std::optional<std::filesystem::path>& folder) const {
+    if (!folder) return volume.mesh();
+    detail::make_output_folder(*folder);
+    return detail::write_scan(*folder, trajectory, volume, sequence_.camera(), device_.threads());
+  }
+
   void make_mesh_and_write() {
-    result_.mesh = options_.output
-                       ? detail::write_scan(*options_.output, result_.trajectory, volume(),
-                                            sequence_.camera(), device_.threads())
-                       : volume().mesh();
+    const std::optional<std::filesystem::path>& output = options_.output;
+    const std::vector<int> apart = tracker_ ? tracker_->segments().apart() : std::vector{0};
+    result_.mesh = mesh_of(volume(), result_.trajectory, output);
+    for (std::size_t number = 1; number <= result_.segments.size(); ++number) {
+      ScanSegment& segment = result_.segments[number - 1];
+      segment.mesh =
+          mesh_of(tracker_->segments().slam(apart[number]).volume(), segment.trajectory,
+                  output ? std::optional(detail::segment_folder(*output, number)) : std::nullopt);
+    }
+    if (output) {
+      detail::write_frame_table(*output, log_.records(), apart);
+      detail::remove_segments_from(*output, apart.size());
+    }
     result_.written = options_.output.has_value();
     result_.map_bytes = volume().memory_used();
     if (result_.mesh.triangles.empty()) {
@@ -255,14 +333,15 @@ class Scanner::Impl {
   detail::ScanLog log_{result_, options_.on_warning};
   std::size_t warnings_passed_ = 0;
 
-  // A scan has either a Slam, or known poses and a volume.
-  std::optional<Slam> slam_;
+  // A scan has either a tracker, or known poses and a volume.
+  std::optional<detail::ScanTracker> tracker_;
   std::optional<detail::KnownPoses> known_poses_;
   std::optional<TsdfVolume> volume_;
 
   std::optional<Sequence::Iterator> position_;  // It is at the last frame that next() gave.
   bool ended_ = false;
   bool read_to_end_ = false;
+  bool has_priors_ = false;
   bool finished_ = false;
 
   // These come last, since their destructors wait for threads that read the sequence.

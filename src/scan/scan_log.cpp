@@ -15,53 +15,89 @@ void ScanLog::warn(const std::string& message) {
   if (on_warning_) on_warning_(message);
 }
 
-void ScanLog::add(const SequenceFrame& frame, const SlamResult& outcome, double milliseconds) {
+void ScanLog::warn_of_full_map(std::size_t frame) {
+  if (std::exchange(result_->map_full, true)) return;
+  warn(
+      fmt::format("frame {}: the map is full, so new surface is left out; raise --memory-budget or "
+                  "--voxel-size",
+                  frame));
+}
+
+void ScanLog::add(const SequenceFrame& frame, const Placing& placing, double milliseconds,
+                  const std::optional<Pose>& odometry_step) {
+  const SlamResult& outcome = placing.result;
   result_->relocalized += outcome.relocalized ? 1 : 0;
-  result_->loops_closed += outcome.closed_loop ? 1 : 0;
   if (!frame.color_fault.empty() && !std::exchange(warned_of_color_, true)) {
     warn(fmt::format("frame {} goes without colour, as will any like it: {}", frame.index,
                      frame.color_fault));
   }
-  if (outcome.status == TrackingStatus::skipped) {
-    ++result_->skipped;
-    count_frame(frame, "");
-    return;
-  }
+  const bool has_reason = outcome.reason != TrackingReason::none;
+  count(records_.emplace_back(FrameRecord{
+      frame.timestamp, frame.index, outcome.status, has_reason ? to_string(outcome.reason) : "",
+      has_reason ? frame.path.filename().string() : "", outcome.world_from_camera, placing.anchor,
+      placing.confidence, placing.fused, placing.by_odometry, placing.readout, odometry_step}));
+  if (outcome.status == TrackingStatus::skipped) return;
   milliseconds_.push_back(milliseconds);
   stage_times_.push_back(outcome.stage_times);
-  if (outcome.status == TrackingStatus::tracked) {
-    ++result_->tracked;
-    result_->trajectory.push_back({frame.timestamp, outcome.world_from_camera});
-    anchors_.push_back(
-        {result_->frame_poses.size(), outcome.keyframe, outcome.keyframe_from_camera});
-    count_frame(frame, "", outcome.world_from_camera);
-  } else {
-    ++(outcome.status == TrackingStatus::lost ? result_->lost : result_->under_constrained);
-    count_frame(frame, fmt::format("{}: {}", to_string(outcome.status), to_string(outcome.reason)));
-  }
-  if (outcome.map_full && !std::exchange(result_->map_full, true)) {
-    warn(fmt::format(
-        "frame {}: the map is full, so new surface is left out; raise --memory-budget or "
-        "--voxel-size",
-        frame.index));
-  }
+  if (outcome.map_full) warn_of_full_map(frame.index);
 }
 
 void ScanLog::add_without_pose(const SequenceFrame& frame) {
-  ++result_->skipped;
-  count_frame(frame, "skipped: no finite pose within 0.02 s");
+  count(records_.emplace_back(FrameRecord{frame.timestamp, frame.index, TrackingStatus::skipped,
+                                          "no finite pose within 0.02 s",
+                                          frame.path.filename().string()}));
 }
 
-void ScanLog::correct(Slam& slam) {
-  result_->loops_closed += slam.finish() ? 1 : 0;
-  for (std::size_t index = 0; result_->loops_closed > 0 && index < anchors_.size(); ++index) {
-    const auto& [frame, keyframe, keyframe_from_camera] = anchors_[index];
-    SlamResult result{{.world_from_camera = result_->trajectory[index].world_from_camera}};
-    result.keyframe = keyframe;
-    result.keyframe_from_camera = keyframe_from_camera;
-    result_->frame_poses[frame].world_from_camera = result_->trajectory[index].world_from_camera =
-        slam.corrected_pose(result);
+void ScanLog::place(FrameRecord& record, const Placing& placing) {
+  placed_after_warning_ += &record < records_.data() + reviewed_ ? 1 : 0;
+  record.status = TrackingStatus::tracked;
+  record.reason = {};
+  record.anchor = placing.anchor;
+  record.confidence = placing.confidence;
+  record.fused = placing.fused;
+  record.readout = placing.readout;
+  if (placing.result.map_full) warn_of_full_map(record.index);
+}
+
+void ScanLog::update(Segments& segments) {
+  ScanResult& result = *result_;
+  result.frames = result.tracked = result.under_constrained = result.lost = result.skipped = 0;
+  result.trajectory.clear();
+  result.frame_poses.clear();
+  for (FrameRecord& record : records_) {
+    const bool was_apart = record.anchor.segment > 0;
+    record.anchor = segments.resolve(record.anchor);
+    if (record.anchor.segment >= 0) record.world_from_camera = segments.pose_of(record.anchor);
+    if (was_apart && record.anchor.segment == 0) {
+      record.status = TrackingStatus::tracked;
+      record.reason = {};
+    }
+    count(record);
   }
+}
+
+void ScanLog::replace_first_segment(int successor) {
+  for (FrameRecord& record : records_) {
+    if (record.anchor.segment == 0) {
+      record.anchor = {};
+      record.status = TrackingStatus::lost;
+      record.reason = "nothing could be tracked from it";
+      warn(fmt::format("frame {} is left out, as {}", record.index, record.reason));
+    } else if (record.anchor.segment == successor) {
+      record.anchor.segment = 0;
+      record.status = TrackingStatus::tracked;
+      record.reason = {};
+    }
+  }
+}
+
+void ScanLog::warn_of_trouble() {
+  std::size_t end = reviewed_;
+  for (std::size_t next = end; next < records_.size() && records_[next].anchor.segment <= 0;) {
+    // A run of trouble is over at a frame that has none.
+    if (records_[next++].reason.empty()) end = next;
+  }
+  warn_of_trouble_before(end);
 }
 
 void ScanLog::finish() {
@@ -73,29 +109,47 @@ void ScanLog::finish() {
     std::erase(times, 0.0);  // Frames that left the stage out, as the integration rate does.
     result_->stage_times.*stage = median(times);
   }
-  warn_of(std::exchange(streak_, {}));
+  warn_of_trouble_before(records_.size());
+  if (placed_after_warning_ > 0)
+    warn(fmt::format("a second try placed {} of the frames that were lost", placed_after_warning_));
+  const auto by_odometry = std::ranges::count_if(records_, &FrameRecord::by_odometry);
+  if (by_odometry > 0) {
+    warn(fmt::format(
+        "the poses of {} of the frames rest on odometry, as tracking could not fix them",
+        by_odometry));
+  }
 }
 
-void ScanLog::count_frame(const SequenceFrame& frame, const std::string& trouble,
-                          const std::optional<Pose>& pose) {
+void ScanLog::count(const FrameRecord& record) {
   constexpr Pose kUnknown{{NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN}, {NAN, NAN, NAN}};
-  ++result_->frames;
-  result_->frame_poses.push_back({static_cast<double>(frame.index), pose.value_or(kUnknown)});
-  if (trouble == streak_.trouble) {
-    streak_.last = frame.index;
-  } else {
-    warn_of(std::exchange(streak_, {trouble, frame.index, frame.index, frame.path}));
-  }
+  ScanResult& result = *result_;
+  const bool is_tracked = record.status == TrackingStatus::tracked;
+  ++result.frames;
+  result.tracked += is_tracked ? 1 : 0;
+  result.under_constrained += record.status == TrackingStatus::under_constrained ? 1 : 0;
+  result.lost += record.status == TrackingStatus::lost ? 1 : 0;
+  result.skipped += record.status == TrackingStatus::skipped ? 1 : 0;
+  result.frame_poses.push_back(
+      {static_cast<double>(record.index), is_tracked ? record.world_from_camera : kUnknown});
+  if (is_tracked) result.trajectory.push_back({record.timestamp, record.world_from_camera});
 }
 
-void ScanLog::warn_of(const Streak& streak) {
-  const auto& [trouble, first, last, first_path] = streak;
-  if (trouble.empty()) {
-    return;
+void ScanLog::warn_of_trouble_before(std::size_t end) {
+  // A segment that stays apart has a warning of its own.
+  const auto trouble_of = [](const FrameRecord& record) {
+    return std::pair(record.status, record.anchor.segment > 0 ? "" : record.reason);
+  };
+  while (reviewed_ < end) {
+    const FrameRecord& first = records_[reviewed_];
+    while (reviewed_ < end && trouble_of(records_[reviewed_]) == trouble_of(first)) ++reviewed_;
+    if (trouble_of(first).second.empty()) continue;
+    const std::size_t last = records_[reviewed_ - 1].index;
+    warn(fmt::format("{}: {}: {}",
+                     first.index == last ? fmt::format("frame {} ({})", last, first.file_name)
+                                         : fmt::format("frames {} to {} (from {})", first.index,
+                                                       last, first.file_name),
+                     to_string(first.status), first.reason));
   }
-  const std::string name = first_path.filename().string();
-  warn(first == last ? fmt::format("frame {} ({}): {}", first, name, trouble)
-                     : fmt::format("frames {} to {} (from {}): {}", first, last, name, trouble));
 }
 
 }  // namespace saccade::detail

@@ -2,18 +2,17 @@
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
 #include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "saccade/scan.hpp"
+#include "scan/frame_record.hpp"
 
 namespace saccade::detail {
 
 /// Fills a result's poses, counts, times and warnings. Consecutive frames with the same trouble
-/// share one warning. Add each frame, then call correct() if they were tracked, and then finish().
+/// share one warning. Add each frame, call update() whenever the map has moved, and then finish().
 class ScanLog {
  public:
   using Warn = std::function<void(const std::string&)>;
@@ -23,36 +22,36 @@ class ScanLog {
       : result_(&result), on_warning_(std::move(on_warning)) {}
 
   void warn(const std::string& message);
-  void add(const SequenceFrame& frame, const SlamResult& outcome, double milliseconds);
+  void warn_of_full_map(std::size_t frame);
+  void add(const SequenceFrame& frame, const Placing& placing, double milliseconds,
+           const std::optional<Pose>& odometry_step = std::nullopt);
   void add_without_pose(const SequenceFrame& frame);
-  /// Moves every pose to where the loops that were closed put it.
-  void correct(Slam& slam);
+  /// For one of records() that was lost, and that the first segment has now placed.
+  void place(FrameRecord& record, const Placing& placing);
+  /// Moves every frame to where joins and corrections have put it.
+  void update(Segments& segments);
+  /// Drops the first segment's frames, and gives its number to another's. Call update() after it.
+  void replace_first_segment(int successor);
+  /// Warns of the frames that were not tracked, up to the first that a join may yet place.
+  void warn_of_trouble();
   void finish();
 
- private:
-  struct Streak {
-    std::string trouble;  ///< Empty for frames that were tracked.
-    std::size_t first = 0;
-    std::size_t last = 0;
-    std::filesystem::path first_path;
-  };
+  [[nodiscard]] const std::vector<FrameRecord>& records() const { return records_; }
+  /// Call update() after a change to them.
+  [[nodiscard]] std::vector<FrameRecord>& records() { return records_; }
 
-  void count_frame(const SequenceFrame& frame, const std::string& trouble,
-                   const std::optional<Pose>& pose = std::nullopt);
-  void warn_of(const Streak& streak);
+ private:
+  void count(const FrameRecord& record);
+  void warn_of_trouble_before(std::size_t end);
 
   ScanResult* result_;
   Warn on_warning_;
-  struct Anchor {
-    std::size_t frame;  ///< It indexes ScanResult::frame_poses.
-    int keyframe;
-    Pose keyframe_from_camera;
-  };
-  std::vector<Anchor> anchors_;  ///< There is one for each pose of the trajectory.
+  std::vector<FrameRecord> records_;
+  std::size_t reviewed_ = 0;  // The trouble of this many records has been warned of.
+  std::size_t placed_after_warning_ = 0;
   bool warned_of_color_ = false;
   std::vector<double> milliseconds_;
   std::vector<StageTimes> stage_times_;
-  Streak streak_;
 };
 
 }  // namespace saccade::detail

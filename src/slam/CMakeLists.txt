@@ -1,17 +1,24 @@
 target_sources(
   saccade_core
-  PRIVATE backend/loop_closer.cpp
+  PRIVATE backend/depth_bias.cpp
+          backend/global_adjustment.cpp
+          backend/loop_closer.cpp
           backend/place_recognition.cpp
           backend/point_ransac.cpp
           backend/pose_graph.cpp
+          backend/self_calibration.cpp
           frontend/cpu_pipeline.cpp
+          frontend/frame_tracker.cpp
           frontend/gpu_pipeline.cpp
           frontend/keyframe_policy.cpp
           frontend/photometric_reference.cpp
           frontend/pictures.cpp
           frontend/rolling_shutter.cpp
+          localizer.cpp
           map/keyframe.cpp
           map/keyframe_graph.cpp
           options.cpp
           saved_map.cpp
-          slam.cpp)
+          segments.cpp
+          slam.cpp
+          system.cpp)

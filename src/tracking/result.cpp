@@ -82,7 +82,7 @@ TrackingResult make_tracking_result(const TrackParams& params, const TrackReport
       .paired_share = pairs / std::max(report.fit_sums[kSumReadings], 1.0F),
       .iterations = report.search.iterations,
   };
-  if (verdict != kFits && verdict != kDegenerate) return result;
+  if (!is_plausible(verdict) && verdict != kDegenerate) return result;
 
   result.status = TrackingStatus::tracked;
   if (params.is_first != 0) return result;

@@ -14,8 +14,8 @@ class CpuVolume final : public Volume {
       : Volume(std::make_unique<CpuVoxelPool>(context, options)) {}
 
   bool integrate(const DepthView& depth, const ColorView& color, const Camera& camera,
-                 const Pose& world_from_camera) override {
-    return integrator_.integrate(depth, color, camera, world_from_camera);
+                 const Pose& world_from_camera, const Twist& readout) override {
+    return integrator_.integrate(depth, color, camera, world_from_camera, readout);
   }
   void raycast(SurfaceStorage& into) override { raycaster_.raycast(into); }
   std::vector<uchar> render_grey(const ViewParams& view, Point light) override {

@@ -19,9 +19,10 @@ constexpr Shape kOverVisibleBlocks{2048, kQuadsInBlock};
 }  // namespace
 
 bool CpuIntegrator::integrate(const DepthView& depth, const ColorView& color, const Camera& camera,
-                              const Pose& world_from_camera) {
+                              const Pose& world_from_camera, const Twist& readout) {
   depth_.set(pool_.threads(), depth, camera, pool_.options().min_depth, pool_.options().max_depth);
-  index_.open(&depth_.metres(), {camera, camera, world_from_camera}, kIdentityMotion);
+  index_.open(&depth_.metres(), {camera, camera, world_from_camera},
+              {kIdentityMotion.base_from_camera, readout, 1});
   if (!has_pixels(color)) return integrate_open_view(nullptr);
   color_.set(pool_.threads(), color,
              make_color_params(color, camera, default_downsample_ratio(camera), {}),
@@ -80,7 +81,7 @@ GpuIntegrator::GpuIntegrator(GpuVoxelPool& pool, GpuViewIndex& index) : pool_(po
       Plan& plan = plans_[distorted][with_color];
       index_.depth.record_upload(plan, distorted);
       if (with_color) color_.record_upload(plan, index_.depth);
-      index_.record_known_pose(plan);
+      plan.upload(index_.motion, &motion_);
       index_.record_open(plan);
       record(plan, with_color);
       index_.record_close(plan);
@@ -89,8 +90,10 @@ GpuIntegrator::GpuIntegrator(GpuVoxelPool& pool, GpuViewIndex& index) : pool_(po
 }
 
 bool GpuIntegrator::integrate(const DepthView& depth, const ColorView& color, const Camera& camera,
-                              const Pose& world_from_camera) {
+                              const Pose& world_from_camera, const Twist& readout) {
   index_.prepare(depth, {camera, camera, world_from_camera});
+  motion_.readout = readout;
+  if (has_pixels(color)) pool_.enable_color();
   prepare(color, camera, default_downsample_ratio(camera));
   Plan& plan = plans_[is_distorted(camera)][has_pixels(color)];
   plan.run();
@@ -115,9 +118,8 @@ void GpuIntegrator::record(Plan& plan, bool with_color) {
 
 void GpuIntegrator::prepare(const ColorView& color, const Camera& camera, int ratio) {
   if (claims_.grow(cell_count(index_.params) / 32 + 1)) claims_.fill_bytes(0);
-  if (!has_pixels(color)) return;
-  color_.set(color, make_color_params(color, camera, ratio, index_.params.depth));
-  pool_.enable_color();
+  if (has_pixels(color))
+    color_.set(color, make_color_params(color, camera, ratio, index_.params.depth));
 }
 
 bool GpuIntegrator::commit(Plan& retry) {

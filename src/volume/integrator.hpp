@@ -16,7 +16,7 @@ class CpuIntegrator {
 
   /// Opens a view at a known pose, and fuses the frame.
   bool integrate(const DepthView& depth, const ColorView& color, const Camera& camera,
-                 const Pose& world_from_camera);
+                 const Pose& world_from_camera, const Twist& readout);
 
   /// Fuses the frame of the view that is open. `color` is null if the frame has none.
   bool integrate_open_view(const CpuColor* color);
@@ -40,11 +40,12 @@ class GpuIntegrator {
   GpuIntegrator(GpuVoxelPool& pool, GpuViewIndex& index);
 
   bool integrate(const DepthView& depth, const ColorView& color, const Camera& camera,
-                 const Pose& world_from_camera);
+                 const Pose& world_from_camera, const Twist& readout);
 
   /// The index's depth, and color() if it is used, must have been uploaded by the time this runs.
   void record(Plan& plan, bool with_color);
   /// `color` is empty if the frame has none. It is resampled at the depth's size over `ratio`.
+  /// Before a run that fuses colour, the pool must have it enabled.
   void prepare(const ColorView& color, const Camera& camera, int ratio);
   /// Counts the run's new blocks as used. If the pool overflowed, the run changed nothing; this
   /// then grows the pool and runs `retry`, which must open the view and integrate again.
@@ -60,6 +61,7 @@ class GpuIntegrator {
   GpuColor color_{pool_.stream()};
   Buffer<int> claims_{pool_.stream()};  // A bit for each grid cell. All are 0 between frames.
   BlockCounts counts_{};
+  Motion motion_ = kIdentityMotion;  // It is for integrate().
   // By whether the camera is distorted, and then by whether the frame has colour.
   Plan plans_[2][2]{{Plan(pool_.stream()), Plan(pool_.stream())},
                     {Plan(pool_.stream()), Plan(pool_.stream())}};

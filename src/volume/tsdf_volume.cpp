@@ -59,7 +59,7 @@ bool TsdfVolume::integrate(const DepthView& depth, const Camera& camera,
   detail::check_depth(depth, camera, volume_->context().backend());
   detail::check_color(color, volume_->context().backend());
   return volume_->integrate(depth, color, camera,
-                            detail::checked_pose(world_from_camera, "the pose"));
+                            detail::checked_pose(world_from_camera, "the pose"), {});
 }
 
 SurfaceMap TsdfVolume::raycast(const Camera& camera, const Pose& world_from_camera) {

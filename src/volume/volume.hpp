@@ -23,8 +23,9 @@ class Volume {
   virtual ~Volume() = default;
 
   // These take input that has been checked. Each part's header describes its calls.
+  // `readout` is the camera's motion between its first row and its last.
   virtual bool integrate(const DepthView& depth, const ColorView& color, const Camera& camera,
-                         const Pose& world_from_camera) = 0;
+                         const Pose& world_from_camera, const Twist& readout) = 0;
   virtual void raycast(SurfaceStorage& into) = 0;
   virtual std::vector<uchar> render_grey(const ViewParams& view, Point light) = 0;
   virtual void sample(std::span<const Vec3> points, std::span<FieldSample> samples) = 0;

@@ -39,6 +39,11 @@ TruncationBand truncation_of(const VolumeOptions& options) {
           static_cast<int>(std::ceil(voxels / kBlockSide))};
 }
 
+int slots_in_budget(const VolumeOptions& options) {
+  return static_cast<int>(
+      std::min(kFirstSlot + options.memory_budget / kBlockBytes, kMaxSlots - 1));
+}
+
 }  // namespace
 
 const VolumeOptions& check_volume_options(const VolumeOptions& options) {
@@ -73,11 +78,16 @@ VoxelPool::VoxelPool(std::shared_ptr<DeviceContext> context, const VolumeOptions
     : context_(std::move(context)),
       options_(check_volume_options(options)),
       truncation_(truncation_of(options)),
-      slot_limit_(static_cast<int>(
-          std::min(kFirstSlot + options.memory_budget / kBlockBytes, kMaxSlots - 1))) {}
+      slot_limit_(slots_in_budget(options)) {}
+
+void VoxelPool::limit_growth(std::size_t bytes, bool with_color) {
+  const std::size_t blocks = bytes / (kBlockBytes * (with_color || has_color_ ? 2 : 1));
+  slot_limit_ =
+      static_cast<int>(std::min<std::size_t>(block_count_ + blocks, slots_in_budget(options_)));
+}
 
 void VoxelPool::grow_to_fit(int slots) {
-  if (slots <= capacity_) return;
+  if (std::min(slots, slot_limit_) <= capacity_) return;
   const int grown = std::min(std::max(slots + slots / 2, kMinCapacity), slot_limit_);
   reallocate(grown);
   capacity_ = grown;
@@ -109,6 +119,7 @@ void VoxelPool::reset() {
 }
 
 void VoxelPool::reset_to(int slots, bool with_color) {
+  slot_limit_ = std::max(slot_limit_, slots);
   grow_to_fit(slots);
   reset();
   if (with_color) enable_color();

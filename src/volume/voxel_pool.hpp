@@ -2,6 +2,7 @@
 // sampler and the mesher act on it.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -50,7 +51,7 @@ class VoxelPool {
   // The slots that are in use, that have memory, and that the budget allows. Each count includes
   // the empty slot.
   [[nodiscard]] int block_count() const { return block_count_; }
-  [[nodiscard]] int capacity() const { return capacity_; }
+  [[nodiscard]] int capacity() const { return std::min(capacity_, slot_limit_); }
   [[nodiscard]] int slot_limit() const { return slot_limit_; }
 
   [[nodiscard]] std::size_t voxel_count() const { return std::size_t{kBlockVoxels} * block_count_; }
@@ -58,6 +59,11 @@ class VoxelPool {
     return (block_count_ - kFirstSlot) * kBlockBytes;
   }
   [[nodiscard]] bool has_color() const { return has_color_; }
+
+  /// The bytes of the voxels and their colour.
+  [[nodiscard]] std::size_t memory_held() const { return memory_used() * (has_color_ ? 2 : 1); }
+  /// Lets memory_held() rise by at most this much, until the next call. The budget holds too.
+  void limit_growth(std::size_t bytes, bool with_color);
 
   /// Makes room for that many slots and some to spare, as far as the budget allows.
   void grow_to_fit(int slots);

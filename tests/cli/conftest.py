@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import recordings
+from real_data import find_real
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 
@@ -77,7 +78,4 @@ def room(tmp_path):
 
 @pytest.fixture
 def real_recordings():
-    folder = Path(os.environ.get("SACCADE_DATA", CHECKOUT.parent / "shared/data")) / "rgbd"
-    if not folder.is_dir():
-        pytest.skip(f"no real recordings in {folder}; set $SACCADE_DATA")
-    return folder
+    return find_real("rgbd")

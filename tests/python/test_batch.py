@@ -143,7 +143,7 @@ class TestOnACluster:
             )
             for name in ("trajectory.txt", "mesh.ply"):
                 assert (outcome.path / name).read_bytes() == (tmp_path / "a" / name).read_bytes()
-            assert outcome.warnings == ["frame 7 (7.png): lost: too few depth readings"]
+            assert outcome.warnings == ["frame 7 (7.png): lost: too few depth readings in range"]
 
     def test_wrong_units_and_a_full_map_fail_their_input(self, room, tmp_path):
         far = saccade.SequenceOptions(depth_scale=100)

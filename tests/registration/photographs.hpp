@@ -10,6 +10,7 @@
 #include "registration/motions.hpp"
 #include "saccade/io.hpp"
 #include "support/backends.hpp"
+#include "support/real_data.hpp"
 
 namespace saccade::test {
 
@@ -18,9 +19,8 @@ inline constexpr std::array kScenes{"graf", "boat", "bikes", "leuven"};
 class Photographs : public BackendTest {
  protected:
   void SetUp() override {
-    const char* data = std::getenv("SACCADE_DATA");
-    folder_ = std::filesystem::path(data != nullptr ? data : SACCADE_DEFAULT_DATA) / "oxford";
-    if (!exists(folder_)) GTEST_SKIP() << folder_ << " is absent; set SACCADE_DATA";
+    folder_ = real_data("oxford");
+    SACCADE_NEED_DATA(folder_);
     BackendTest::SetUp();
   }
 

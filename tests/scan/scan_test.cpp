@@ -48,6 +48,7 @@ SACCADE_TEST_ON_ALL(ScanOnEach);
 TEST_P(ScanOnEach, GivesWhatSlamGivesAndWritesIt) {
   options.output = output;
   options.truth = poses;
+  options.refine = false;
   std::vector<std::size_t> progress;
   const ScanResult result = scan(device(), recording, options, [&](const ScanStep& step) {
     EXPECT_EQ(step.frames_total, kFrames);

@@ -3,6 +3,7 @@
 #include "saccade/sequence.hpp"
 #include "saccade/trajectory.hpp"
 #include "support/backends.hpp"
+#include "support/real_data.hpp"
 #include "support/rgbd.hpp"
 
 namespace saccade::test {
@@ -18,10 +19,8 @@ class Accuracy : public BackendTest {
   /// Every frame must be tracked, and the result must agree with the CPU's to a millimetre.
   void expect_ate(const char* recording, double limit, const SlamOptions& options = {},
                   bool color = false, std::size_t step = 1) const {
-    const char* data = std::getenv("SACCADE_DATA");
-    const auto folder =
-        std::filesystem::path(data != nullptr ? data : SACCADE_DEFAULT_DATA) / "rgbd" / recording;
-    if (!exists(folder)) GTEST_SKIP() << folder << " is absent; set SACCADE_DATA";
+    const auto folder = real_data("rgbd") / recording;
+    SACCADE_NEED_DATA(folder);
     // The preset tracks four times the pixels, for three times the iterations.
     const std::size_t frames = !is_slow() ? 300 : options.bounds ? 6 : 30;
     const Sequence sequence =
@@ -39,16 +38,20 @@ class Accuracy : public BackendTest {
     };
     const double ate = ate_on(device());
     EXPECT_LE(ate, limit);
+    // Over a few frames, a camera that never moved would meet the limit too.
+    Trajectory still;
+    for (const double time : sequence.timestamps()) still.push_back({time, {}});
+    EXPECT_LT(ate, absolute_trajectory_error(still, sequence.ground_truth()).value().rmse / 2);
     if (GetParam() == Backend::cpu) return;
     EXPECT_NEAR(ate, ate_on(Device({.backend = Backend::cpu})), 0.001);
   }
 };
 SACCADE_TEST_ON_ALL(Accuracy);
 
-// The limits are InfiniTAM v3's best on the same frames.
-TEST_P(Accuracy, RealFr1Xyz) { expect_ate("rgbd_dataset_freiburg1_xyz", 0.0166); }
-TEST_P(Accuracy, RealFr3Teddy) { expect_ate("rgbd_dataset_freiburg3_teddy", 0.0064); }
-TEST_P(Accuracy, RealRedKitchen) { expect_ate("redkitchen", 0.0240); }
+// The limits, with colour too, leave a tenth over docs/performance.md, so that they pin no tuning.
+TEST_P(Accuracy, RealFr1Xyz) { expect_ate("rgbd_dataset_freiburg1_xyz", 0.0163); }
+TEST_P(Accuracy, RealFr3Teddy) { expect_ate("rgbd_dataset_freiburg3_teddy", 0.0069); }
+TEST_P(Accuracy, RealRedKitchen) { expect_ate("redkitchen", 0.0204); }
 
 // The limit is that of SLAMBench's KFusion, with the same settings.
 TEST_P(Accuracy, RealFr3TeddyWithKFusionsSettings) {
@@ -57,12 +60,11 @@ TEST_P(Accuracy, RealFr3TeddyWithKFusionsSettings) {
   expect_ate("rgbd_dataset_freiburg3_teddy", 0.0299, options);
 }
 
-// On fr3/teddy and redkitchen, the limits are what depth alone reaches.
-TEST_P(Accuracy, RealFr1XyzInColor) { expect_ate("rgbd_dataset_freiburg1_xyz", 0.011, {}, true); }
+TEST_P(Accuracy, RealFr1XyzInColor) { expect_ate("rgbd_dataset_freiburg1_xyz", 0.0118, {}, true); }
 TEST_P(Accuracy, RealFr3TeddyInColor) {
-  expect_ate("rgbd_dataset_freiburg3_teddy", 0.00627, {}, true);
+  expect_ate("rgbd_dataset_freiburg3_teddy", 0.0066, {}, true);
 }
-TEST_P(Accuracy, RealRedKitchenInColor) { expect_ate("redkitchen", 0.0186, {}, true); }
+TEST_P(Accuracy, RealRedKitchenInColor) { expect_ate("redkitchen", 0.0204, {}, true); }
 
 TEST_P(Accuracy, RealRecordingsInColorLoseNoneOfEveryFifthFrame) {
   for (const char* recording :

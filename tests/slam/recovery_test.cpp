@@ -1,13 +1,19 @@
 // Relocalisation, the keyframe policy and loop closure.
 
+#include <gmock/gmock.h>
+
+#include <numeric>
 #include <random>
 
 #include "saccade/trajectory.hpp"
+#include "slam/backend/place_recognition.hpp"
 #include "support/backends.hpp"
 #include "support/color.hpp"
 
 namespace saccade::test {
 namespace {
+
+using testing::HasSubstr;
 
 using Recovery = BackendTest;
 SACCADE_TEST_ON_ALL(Recovery);
@@ -90,6 +96,71 @@ TEST_P(Recovery, ACameraThatWandersInOnePlaceStopsAddingKeyframes) {
   // By their spacing alone these views would make over 40.
   EXPECT_GE(newest, 11);
   EXPECT_LT(newest, 20);
+}
+
+TEST_P(Recovery, WithoutColorAJumpIsFoundOrLostButNeverMistaken) {
+  int found = 0;
+  for (const int jump : {15, 30, 45, 60, 90, 200, 400}) {
+    Slam slam(device(), kSmallCamera, kCoarse);
+    scan_room(slam, 0, 3);
+    const SlamResult result = slam.process({depth_view(room_frame(jump))});
+    if (result.status == TrackingStatus::lost) {
+      EXPECT_EQ(result.confidence, 0);
+      continue;
+    }
+    ++found;
+    EXPECT_LT(metres_apart(result.world_from_camera, true_pose(jump)), 0.02) << jump;
+    EXPECT_GT(result.confidence, 0.3) << jump;
+  }
+  EXPECT_GE(found, 3);
+}
+
+TEST_P(Recovery, LoopClosureSaysWhyItIsOff) {
+  Slam slam(device(), kColorCamera, kCoarse);
+  for (int number = 0; number < 60; number += 6) slam.process({depth_view(Rgbd(number).depth)});
+  EXPECT_EQ(slam.loop_closure(), "there is no colour");
+  slam.process(Rgbd(60).frame());
+  EXPECT_EQ(slam.loop_closure(), "on");
+  slam.process({.depth = depth_view(Rgbd(61).depth), .prior = true_pose(61)});
+  EXPECT_THAT(slam.loop_closure(), HasSubstr("priors"));
+
+  // The budget has room for one keyframe.
+  Slam small(device(), kColorCamera, {.voxel_size = 0.1F, .memory_budget = 250'000});
+  for (int number = 0; number < 60; number += 3) small.process(Rgbd(number).frame());
+  EXPECT_THAT(small.loop_closure(), HasSubstr("budget"));
+}
+
+TEST_P(Recovery, ALostFrameLeavesAMapWithoutColorAsItWas) {
+  Slam slam(device(), kColorCamera, kCoarse);
+  scan_room(slam, 0, 3, kColorCamera);
+  const std::size_t bytes = slam.volume().memory_used();
+  const Rgbd elsewhere(scene::ring_hall(), kColorCamera, scene::lap_pose(0), 0);
+  EXPECT_EQ(slam.process(elsewhere.frame()).status, TrackingStatus::lost);
+  EXPECT_EQ(slam.volume().memory_used(), bytes);
+  EXPECT_TRUE(slam.mesh().colors.empty());
+}
+
+TEST_P(Recovery, APlaceIsRecognizedAmongThousandsOfKeyframes) {
+  detail::PlaceRecognizer places(device());
+  std::mt19937 random(1);
+  std::uniform_real_distribution<float> metres(1, 3);
+  std::vector<detail::Keyframe> keyframes(7100);
+  for (detail::Keyframe& keyframe : keyframes) keyframe.landmarks.descriptors.resize(600);
+  detail::Landmarks& known = keyframes[7003].landmarks;
+  known.points.resize(600);
+  for (Vec3& point : known.points) point = {metres(random), metres(random), metres(random)};
+  for (auto& descriptor : known.descriptors) std::ranges::generate(descriptor, std::ref(random));
+  const detail::Landmarks seen{{known.points.begin(), known.points.begin() + 30},
+                               {known.descriptors.begin(), known.descriptors.begin() + 30}};
+  std::vector<int> candidates(keyframes.size());
+  std::iota(candidates.begin(), candidates.end(), 0);
+  // A second of lost frames searches them all.
+  std::vector<detail::Place> found;
+  for (int frame = 0; frame < 30 && found.empty(); ++frame) {
+    found = places.find(seen, keyframes, candidates);
+  }
+  ASSERT_EQ(found.size(), 1);
+  EXPECT_EQ(found[0].keyframe, 7003);
 }
 
 /// A little over a lap of the hall, with a systematic depth error that makes tracking drift.

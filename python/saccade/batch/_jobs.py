@@ -131,6 +131,11 @@ class Slam(Job):
         path.mkdir()
         saccade.write_trajectory(path / "trajectory.txt", result.trajectory)
         saccade.write_ply(path / "mesh.ply", result.mesh)
+        for number, segment in enumerate(result.segments, 1):
+            folder = path / f"segment-{number}"
+            folder.mkdir()
+            saccade.write_trajectory(folder / "trajectory.txt", segment.trajectory)
+            saccade.write_ply(folder / "mesh.ply", segment.mesh)
         (path / _WARNINGS).write_text(json.dumps(result.warnings, indent=2) + "\n")
 
     def read_warnings(self, path: Path) -> list[str]:

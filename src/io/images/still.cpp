@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "io/images/grey.hpp"
+#include "io/images/mask.hpp"
 #include "io/images/stored_image.hpp"
 #include "platform/file.hpp"
 #include "saccade/io.hpp"
@@ -139,20 +140,23 @@ bool size_tells_orientation(const GreyStill& still) {
          (swaps_sides(still.orientation) && still.upright.width() != still.upright.height());
 }
 
-Image<std::uint8_t> read_mask(const std::filesystem::path& path, const GreyStill& still) {
+// Any sample that is not zero allows, however faint: scaling or weighting would lose it.
+Image<std::uint8_t> upright_mask(const StoredImage& mask, int orientation) {
+  const int pixel_bytes = mask.channels * mask.sample_bytes;
+  return turn_upright(mask.width, mask.height, orientation, [&](int x, int y) -> std::uint8_t {
+    const std::uint8_t* const pixel = mask.row(y) + x * pixel_bytes;
+    return *std::max_element(pixel, pixel + pixel_bytes) != 0 ? 255 : 0;
+  });
+}
+
+Image<std::uint8_t> read_mask_for(const std::filesystem::path& path, const GreyStill& still) {
   const StoredImage mask = decode_integers(path);
   const int width = still.upright.width();
   const int height = still.upright.height();
   const bool fits_only_as_stored = mask.orientation == kUpright && swaps_sides(still.orientation) &&
                                    mask.width == height && mask.height == width && width != height;
-  // Any sample that is not zero allows, however faint: scaling or weighting would lose it.
-  const int pixel_bytes = mask.channels * mask.sample_bytes;
-  const auto allows = [&](int x, int y) -> std::uint8_t {
-    const std::uint8_t* const pixel = mask.row(y) + x * pixel_bytes;
-    return *std::max_element(pixel, pixel + pixel_bytes) != 0 ? 255 : 0;
-  };
-  Image<std::uint8_t> upright = turn_upright(
-      mask.width, mask.height, fits_only_as_stored ? still.orientation : mask.orientation, allows);
+  Image<std::uint8_t> upright =
+      upright_mask(mask, fits_only_as_stored ? still.orientation : mask.orientation);
   if (upright.width() != width || upright.height() != height) {
     throw file_error(path, "the mask is {}x{}, but the image is {}x{}", upright.width(),
                      upright.height(), width, height);
@@ -161,6 +165,12 @@ Image<std::uint8_t> read_mask(const std::filesystem::path& path, const GreyStill
 }
 
 }  // namespace
+
+Image<std::uint8_t> read_mask(const std::filesystem::path& path) {
+  const StoredImage mask = decode_integers(path);
+  return upright_mask(mask, mask.orientation);
+}
+
 }  // namespace detail
 
 Image<std::uint8_t> read_grey(const std::filesystem::path& path) {
@@ -178,7 +188,7 @@ FrameView view_of(const GreyImage& image) {
 MaskedImage read_grey_with_mask(const std::filesystem::path& image,
                                 const std::filesystem::path& mask) {
   detail::GreyStill still = detail::read_grey_still(image);
-  MaskedImage masked{.mask = detail::read_mask(mask, still)};
+  MaskedImage masked{.mask = detail::read_mask_for(mask, still)};
   if (!detail::size_tells_orientation(still)) {
     masked.warning = "the image is turned by its EXIF; the mask is taken to fit it as shown";
   }

@@ -3,6 +3,7 @@
 
 #include "io/maps/map_stream.hpp"
 #include "io/maps/map_version1.hpp"
+#include "io/maps/map_version2.hpp"
 #include "slam/saved_map.hpp"
 
 namespace saccade {
@@ -17,15 +18,16 @@ SavedMap read_map_file(const std::filesystem::path& path) {
   }
   const auto version = input.read<std::uint32_t>();
   const auto stated_size = input.read<std::uint64_t>();
-  if (version != version1::kVersion) {
+  if (version != version1::kVersion && version != version2::kVersion) {
     throw file_error(path, "the map's format is version {}, and this Saccade reads up to {}",
-                     version, version1::kVersion);
+                     version, version2::kVersion);
   }
   if (size != stated_size) {
     throw file_error(path, "the map is {}: it has {} bytes, and should have {}",
                      size < stated_size ? "cut short" : "damaged", size, stated_size);
   }
-  SavedMap map = version1::read_map(input);
+  SavedMap map =
+      version == version1::kVersion ? version1::read_map(input) : version2::read_map(input);
   try {
     map.check();
   } catch (const Error& error) {

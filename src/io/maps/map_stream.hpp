@@ -16,7 +16,8 @@ namespace saccade::detail {
 
 static_assert(std::endian::native == std::endian::little);
 
-/// A file starts with these bytes, its version as a uint32, and its length as a uint64.
+/// A file starts with these bytes, its version as a uint32, and its length as a uint64. It ends
+/// with the CRC-32 of all the rest.
 using MapMagic = std::array<char, 8>;
 inline constexpr MapMagic kMapMagic{'\x89', 'S', 'A', 'C', 'M', 'A', 'P', '\n'};
 
@@ -57,13 +58,26 @@ class MapInput {
     if (count > (size_ - position_) / bytes_each) refuse("a count runs past its end");
   }
 
+  void skip(std::uint64_t bytes) {
+    std::array<char, kMapChunk> buffer;
+    for (std::uint64_t done = 0; done < bytes; done += kMapChunk) {
+      read_into(std::span(buffer.data(), std::min<std::uint64_t>(kMapChunk, bytes - done)));
+    }
+  }
+
+  /// Reads the checksum, which must be that of all that has been read.
+  void verify_checksum() {
+    const std::uint32_t expected = checksum_;
+    if (read<std::uint32_t>() != expected) refuse("its checksum is wrong");
+  }
+
   [[noreturn]] void refuse(std::string_view cause) const {
     throw file_error(path_, "the map is damaged: {}", cause);
   }
 
   [[nodiscard]] std::uint64_t size() const { return size_; }
-  /// The CRC-32 of all that has been read.
-  [[nodiscard]] std::uint32_t checksum() const { return checksum_; }
+  [[nodiscard]] std::uint64_t position() const { return position_; }
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
  private:
   template <class Stored>

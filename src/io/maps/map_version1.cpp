@@ -127,21 +127,33 @@ std::vector<Element> read_list(MapInput& input, Element (*read_element)(MapInput
 
 }  // namespace
 
-SavedMap read_map(MapInput& input) {
-  SavedMap map;
+void read_settings(MapInput& input, SavedMap& map) {
   const auto settings = input.read<StoredSettings>();
   map.voxel_size = settings.voxel_size;
   map.truncation = settings.truncation;
   if (read_flag(input)) map.last_pose = loaded_pose(input.read<StoredPose>());
-  map.volume = read_volume(input);
+}
+
+void read_blocks(MapInput& input, SavedMap& map) { map.volume = read_volume(input); }
+
+void read_keyframes(MapInput& input, SavedMap& map) {
   map.keyframe_map.covers_volume = read_flag(input);
   map.keyframe_map.current = input.read<StoredKeyframeIndex>();
   map.keyframe_map.graph.keyframes = read_list(input, read_keyframe);
+}
+
+void read_links(MapInput& input, SavedMap& map) {
   map.keyframe_map.graph.odometry_edges = read_list(input, read_edge);
   map.keyframe_map.graph.loop_edges = read_list(input, read_edge);
+}
 
-  const std::uint32_t expected = input.checksum();
-  if (input.read<StoredChecksum>() != expected) input.refuse("its checksum is wrong");
+SavedMap read_map(MapInput& input) {
+  SavedMap map;
+  read_settings(input, map);
+  read_blocks(input, map);
+  read_keyframes(input, map);
+  read_links(input, map);
+  input.verify_checksum();
   return map;
 }
 

@@ -23,7 +23,6 @@ using StoredFlag = std::uint8_t;
 using StoredKeyframeIndex = std::int32_t;
 using StoredDepth = std::uint16_t;
 using StoredDescriptor = std::array<std::uint8_t, 32>;
-using StoredChecksum = std::uint32_t;
 
 struct StoredSettings {
   float voxel_size, truncation;  ///< In metres.
@@ -90,6 +89,12 @@ struct StoredEdge {
   double weight;
 };
 static_assert(sizeof(StoredEdge) == 112);
+
+/// Each reads one part of the file. Version 2 has the same parts, as sections.
+void read_settings(MapInput& input, SavedMap& map);
+void read_blocks(MapInput& input, SavedMap& map);
+void read_keyframes(MapInput& input, SavedMap& map);
+void read_links(MapInput& input, SavedMap& map);
 
 /// Reads all that follows the header, and verifies the checksum. The values are not yet checked.
 SavedMap read_map(MapInput& input);

@@ -1,18 +1,22 @@
-// Writes a map in the newest format, which is version 1. No reader depends on this file.
+// Writes a map in the newest format, which is version 2. No reader depends on this file.
 #include <algorithm>
 #include <functional>
 #include <tuple>
 
 #include "io/maps/map_stream.hpp"
 #include "io/maps/map_version1.hpp"
+#include "io/maps/map_version2.hpp"
 #include "saccade/map_file.hpp"
 #include "slam/saved_map.hpp"
 
 namespace saccade {
-namespace detail::version1 {
+namespace detail {
 namespace {
 
-static_assert(kBlockSide == kStoredBlockSide, "version 1 cannot hold these blocks");
+// The sections hold version 1's records.
+using namespace version1;
+
+static_assert(kBlockSide == kStoredBlockSide, "the format cannot hold these blocks");
 
 StoredPose stored_pose(const Pose& pose) { return {pose.rotation, pose.translation}; }
 
@@ -91,34 +95,50 @@ void write_edges(MapOutput& output, std::span<const PoseEdge> edges) {
   }
 }
 
+void write_section(MapOutput& output, const version2::Tag& tag,
+                   const std::function<void(MapOutput&)>& write_payload) {
+  MapOutput counter;
+  write_payload(counter);
+  output.write(tag);
+  output.write(counter.position());
+  write_payload(output);
+}
+
 void write_map(MapOutput& output, const SavedMap& map, std::uint64_t file_size) {
-  output.write(kMapMagic);
-  output.write(kVersion);
-  output.write(file_size);
-  output.write(StoredSettings{map.voxel_size, map.truncation});
-  write_flag(output, map.last_pose.has_value());
-  if (map.last_pose) output.write(stored_pose(*map.last_pose));
-  write_volume(output, map.volume);
-  write_flag(output, map.keyframe_map.covers_volume);
-  output.write(StoredKeyframeIndex{map.keyframe_map.current});
   const KeyframeGraph& graph = map.keyframe_map.graph;
-  write_count(output, graph.keyframes.size());
-  for (const Keyframe& keyframe : graph.keyframes) write_keyframe(output, keyframe);
-  write_edges(output, graph.odometry_edges);
-  write_edges(output, graph.loop_edges);
-  output.write(StoredChecksum{output.checksum()});
+  output.write(kMapMagic);
+  output.write(version2::kVersion);
+  output.write(file_size);
+  write_section(output, version2::kSettingsTag, [&](MapOutput& payload) {
+    payload.write(StoredSettings{map.voxel_size, map.truncation});
+    write_flag(payload, map.last_pose.has_value());
+    if (map.last_pose) payload.write(stored_pose(*map.last_pose));
+  });
+  write_section(output, version2::kBlocksTag,
+                [&](MapOutput& payload) { write_volume(payload, map.volume); });
+  write_section(output, version2::kKeyframesTag, [&](MapOutput& payload) {
+    write_flag(payload, map.keyframe_map.covers_volume);
+    payload.write(StoredKeyframeIndex{map.keyframe_map.current});
+    write_count(payload, graph.keyframes.size());
+    for (const Keyframe& keyframe : graph.keyframes) write_keyframe(payload, keyframe);
+  });
+  write_section(output, version2::kLinksTag, [&](MapOutput& payload) {
+    write_edges(payload, graph.odometry_edges);
+    write_edges(payload, graph.loop_edges);
+  });
+  output.write(output.checksum());
 }
 
 }  // namespace
-}  // namespace detail::version1
+}  // namespace detail
 
 void save_map(const std::filesystem::path& path, Slam& slam) {
   const detail::SavedMap map = detail::SavedMap::of(slam);
   detail::MapOutput counter;
-  detail::version1::write_map(counter, map, 0);
+  detail::write_map(counter, map, 0);
   detail::OutputFile file(path);
   detail::MapOutput output(file);
-  detail::version1::write_map(output, map, counter.position());
+  detail::write_map(output, map, counter.position());
   file.commit();
 }
 

@@ -1,4 +1,4 @@
-// Memory for decoded depth, used again and again.
+// Memory for decoded frames, used again and again.
 #pragma once
 
 #include <cstddef>

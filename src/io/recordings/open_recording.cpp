@@ -84,6 +84,7 @@ void OpenRecording::choose_camera(const std::filesystem::path& recording,
   camera.distortion = options.distortion.value_or(camera.distortion);
   camera.width = size.width;
   camera.height = size.height;
+  filter_ = {options, whole, size};
   if (is_off_centre(camera.cx, camera.width) || is_off_centre(camera.cy, camera.height)) {
     whole.warnings.push_back(
         fmt::format("the principal point ({}, {}) is far off centre for {}x{} frames; check that "
@@ -98,6 +99,7 @@ SequenceColor OpenRecording::describe_color(FrameSize size) const {
 }
 
 SequenceFrame OpenRecording::make_frame(const FrameFile& file, const FrameBuffer& depth) const {
+  filter_.apply(file, depth.get());
   SequenceFrame frame;
   frame.depth = DepthView({depth.get(), camera.width, camera.height}, whole.depth_scale);
   frame.timestamp = file.timestamp;

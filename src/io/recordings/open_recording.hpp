@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "io/recordings/depth_filter.hpp"
 #include "io/recordings/frame_buffers.hpp"
 #include "io/recordings/layouts/layout.hpp"
 #include "saccade/sequence.hpp"
@@ -42,12 +43,16 @@ class OpenRecording : public std::enable_shared_from_this<OpenRecording> {
   Camera camera;
 
  protected:
-  /// Sets the camera, for frames of that size, and warns if the two disagree.
+  /// Sets the camera and the filter, for frames of that size, and warns if the two disagree.
   void choose_camera(const std::filesystem::path& recording, const std::filesystem::path& frame,
                      FrameSize size);
   /// With the layout's colour camera, or else as registered to depth.
   [[nodiscard]] SequenceColor describe_color(FrameSize size) const;
+  /// It first drops the readings that the filter rules out.
   [[nodiscard]] SequenceFrame make_frame(const FrameFile& file, const FrameBuffer& depth) const;
+
+ private:
+  DepthFilter filter_;
 };
 
 void add_color(SequenceFrame& frame, Image<Rgb> image, const std::filesystem::path& path,

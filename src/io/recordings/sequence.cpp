@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/association.hpp"
+#include "core/checks.hpp"
 #include "io/recordings/open_recording.hpp"
 #include "saccade/error.hpp"
 
@@ -23,6 +24,7 @@ void check(const SequenceOptions& options) {
   if (options.frames.step == 0) {
     throw InvalidArgument("the step between frames is 0; give 1 or more");
   }
+  detail::check_range("min_confidence", options.min_confidence, 0, detail::kHighConfidence);
   if (options.threads < 0 || options.threads > kMaxThreads) {
     throw InvalidArgument(fmt::format("the number of decoding threads is {}; give 0 to {}",
                                       options.threads, kMaxThreads));
@@ -59,6 +61,10 @@ const std::vector<std::string>& Sequence::warnings() const { return recording_->
 
 Trajectory Sequence::ground_truth() const {
   return recording_->adapt(recording_->whole.read_ground_truth(recording_->selected));
+}
+
+Trajectory Sequence::odometry() const {
+  return recording_->adapt(recording_->whole.read_odometry());
 }
 
 Trajectory Sequence::read_poses(const std::filesystem::path& path) const {

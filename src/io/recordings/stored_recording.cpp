@@ -59,7 +59,8 @@ class StoredRecording final : public OpenRecording {
     return std::make_shared<FrameQueue>(
         FrameQueue::Source{
             .frame_count = selected.size(),
-            .frame_pixels = size_of(camera).pixels(),
+            .frame_pixels = pins_color() ? color_offset() + (pinned_color_bytes() + 1) / 2
+                                         : size_of(camera).pixels(),
             .device = options.device,
             .decode = [this, alive = shared_from_this()](
                           std::size_t position,
@@ -128,11 +129,37 @@ class StoredRecording final : public OpenRecording {
       try {
         add_color(frame, whole.reader->read_color(path, file), path, color_setting_.value());
         frame.color.delay = color_delay(position);
+        if (pins_color()) pin_color(frame, buffer);
       } catch (const Error& error) {
         frame.color_fault = error.what();
       }
     }
     return frame;
+  }
+
+  [[nodiscard]] bool pins_color() const {
+    return color_setting_ && options.device && options.device->backend() != Backend::cpu;
+  }
+  /// In a frame's buffer, the colour follows the depth, at the next cache line.
+  [[nodiscard]] std::size_t color_offset() const {
+    return (size_of(camera).pixels() + 127) / 128 * 128;
+  }
+  [[nodiscard]] std::size_t pinned_color_bytes() const {
+    return sizeof(Rgb) * size_of(color_setting_.value().camera).pixels();
+  }
+
+  /// Copies the colour to pinned memory, which spares the tracking thread from doing so.
+  void pin_color(SequenceFrame& frame, const FrameBuffer& buffer) const {
+    const Image<Rgb>& image = *frame.color_image;
+    if (frame.color.pixels.data == nullptr || sizeof(Rgb) * image.size() > pinned_color_bytes())
+      return;
+    auto* pinned = reinterpret_cast<Rgb*>(buffer.get() + color_offset());
+    std::ranges::copy(image, pinned);
+    frame.color.pixels = {pinned, image.width(), image.height()};
+    // Whoever keeps the image counts on it to keep the view's pixels.
+    frame.color_image = {std::make_shared<std::pair<decltype(frame.color_image), FrameBuffer>>(
+                             frame.color_image, buffer),
+                         &image};
   }
 
   [[nodiscard]] float color_delay(std::size_t position) const {

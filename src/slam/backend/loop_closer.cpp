@@ -11,11 +11,6 @@ namespace {
 
 // In view_distance()'s radians. Two views that are farther apart overlap too little.
 constexpr double kMaxLoopDistance = 0.8;
-// In the same unit: the drift that is plausible however short the path. A loop that implies more
-// than this plus kDriftPerHop for each edge is taken for perceptual aliasing.
-constexpr double kDriftFloor = 0.03;
-// In the same unit: the drift that each odometry edge may add.
-constexpr double kDriftPerHop = 0.03;
 
 // The RANSAC inliers that a loop needs.
 constexpr std::size_t kMinInliers = 30;
@@ -35,13 +30,20 @@ double distance_between(const Keyframe& first, const Keyframe& second) {
 
 }  // namespace
 
+bool fuse_keyframe(Volume& volume, const Keyframe& keyframe, const Pose& world_from_camera) {
+  const Snapshot& view = keyframe.view;
+  return volume.integrate(view.depth_view(),
+                          view.has_color() ? ColorView{view.color.view()} : ColorView{},
+                          view.camera, world_from_camera, {});
+}
+
 LoopCloser::LoopCloser(const Device& device, const Camera& camera, const VolumeOptions& options)
     : device_(device),
       camera_(camera),
       options_(options),
       tracker_(device, camera, {options.min_depth, options.max_depth}) {}
 
-void LoopCloser::detect_loop(KeyframeGraph& graph, PlaceRecognizer& places) {
+void LoopCloser::detect_loop(KeyframeGraph& graph, PlaceRecognizer& places, bool may_correct) {
   const Keyframe& newest = graph.keyframes.back();
   if (is_correcting()) {
     const PoseEdge& step = graph.odometry_edges.back();
@@ -51,12 +53,11 @@ void LoopCloser::detect_loop(KeyframeGraph& graph, PlaceRecognizer& places) {
   // Loop edges are not followed, so a nearer view of a place that already has one can measure it
   // better.
   const std::vector<int> hops = graph.hops_from(graph.size() - 1, false);
-  const auto max_drift = [&](int keyframe) { return kDriftFloor + kDriftPerHop * hops[keyframe]; };
   std::vector<int> candidates;
   for (int index = 0; index < graph.size(); ++index) {
     const Keyframe& old = graph.keyframes[index];
     if (hops[index] > kLocalHops && old.view.camera == camera_ &&
-        distance_between(old, newest) < kMaxLoopDistance + max_drift(index)) {
+        distance_between(old, newest) < kMaxLoopDistance + max_drift(hops[index])) {
       candidates.push_back(index);
     }
   }
@@ -65,11 +66,11 @@ void LoopCloser::detect_loop(KeyframeGraph& graph, PlaceRecognizer& places) {
     if (!loop) continue;
     const Pose found = graph.keyframes[loop->first].world_from_camera * loop->first_from_second;
     const double drift = view_distance(inverse(found) * newest.world_from_camera, newest.range);
-    if (drift > max_drift(loop->first)) continue;
+    if (drift > max_drift(hops[loop->first])) continue;
     graph.loop_edges.push_back(*loop);
     const double apart = view_distance(loop->first_from_second, newest.range);
-    if ((drift - kEdgeErrorShare * apart) * newest.range >
-        kVisibleVoxels * options_.voxel_size + depth_noise(newest.range)) {
+    if (may_correct && (drift - kEdgeErrorShare * apart) * newest.range >
+                           kVisibleVoxels * options_.voxel_size + depth_noise(newest.range)) {
       start_correction(graph);
     }
     return;
@@ -106,16 +107,14 @@ void LoopCloser::start_correction(const KeyframeGraph& graph) {
   if (!rebuilt_) rebuilt_ = make_volume(device_, options_);
   rebuilt_->reset();
   fused_ = 0;
+  overflowed_ = false;
   corrected_ = optimize_pose_graph(std::move(poses), edges, ranges / graph.size());
 }
 
 bool LoopCloser::advance(KeyframeGraph& graph, Volume& volume, int keyframes) {
   if (!is_correcting()) return false;
   for (; keyframes > 0 && fused_ < graph.size(); --keyframes, ++fused_) {
-    const Snapshot& view = graph.keyframes[fused_].view;
-    rebuilt_->integrate(view.depth_view(),
-                        view.has_color() ? ColorView{view.color.view()} : ColorView{}, view.camera,
-                        corrected_[fused_]);
+    if (!fuse_keyframe(*rebuilt_, graph.keyframes[fused_], corrected_[fused_])) overflowed_ = true;
   }
   if (fused_ < graph.size()) return false;
   volume.take(*rebuilt_);

@@ -20,6 +20,9 @@ constexpr OrbOptions kLandmarkOptions{.max_features = 600,
 constexpr float kMaxHammingDistance = 64;
 // The keyframes with the most votes, this many at most, go on to RANSAC.
 constexpr std::size_t kShortlistSize = 4;
+// One search covers at most this many keyframes, which bounds its time and its upload. Among more
+// it takes every Nth, as neighbours overlap, and the next search takes the next ones.
+constexpr std::size_t kMaxPooledKeyframes = 256;
 // The RANSAC inliers that verify a place. Unrelated rooms reach about half of this.
 constexpr std::size_t kMinInliers = 15;
 
@@ -72,11 +75,14 @@ std::vector<int> PlaceRecognizer::shortlist(const Landmarks& seen,
                                             std::span<const int> candidates) {
   pooled_.clear();
   owners_.clear();
-  for (const int candidate : candidates) {
+  const std::size_t stride = 1 + candidates.size() / kMaxPooledKeyframes;
+  for (std::size_t index = searches_++ % stride; index < candidates.size(); index += stride) {
+    const int candidate = candidates[index];
     const auto& descriptors = keyframes[candidate].landmarks.descriptors;
     pooled_.insert(pooled_.end(), descriptors.begin(), descriptors.end());
     owners_.resize(pooled_.size(), candidate);
   }
+  if (pooled_.empty()) return {};
   std::vector<float> votes(keyframes.size());
   for (const Match& match : vote_matcher_.match(view_of(seen.descriptors), view_of(pooled_))) {
     for (const auto& [row, distance] :
@@ -91,20 +97,27 @@ std::vector<int> PlaceRecognizer::shortlist(const Landmarks& seen,
   return best;
 }
 
+std::optional<Consensus> PlaceRecognizer::match(const Landmarks& known, const Landmarks& seen) {
+  if (std::min(known.points.size(), seen.points.size()) < kMinInliers) return std::nullopt;
+  std::vector<PointMatch> matches;
+  for (const Match& pair :
+       pair_matcher_.match(view_of(seen.descriptors), view_of(known.descriptors))) {
+    if (pair.distance >= kMaxHammingDistance) continue;
+    matches.push_back({known.points[pair.train], seen.points[pair.query]});
+  }
+  if (matches.size() < kMinInliers) return std::nullopt;
+  Consensus fit = ransac_rigid(matches);
+  if (fit.inliers.size() < kMinInliers) return std::nullopt;
+  return fit;
+}
+
 std::vector<Place> PlaceRecognizer::find(const Landmarks& seen, std::span<const Keyframe> keyframes,
                                          std::span<const int> candidates) {
   std::vector<Place> places;
   for (const int keyframe : shortlist(seen, keyframes, candidates)) {
-    const Landmarks& known = keyframes[keyframe].landmarks;
-    std::vector<PointMatch> matches;
-    for (const Match& match :
-         pair_matcher_.match(view_of(seen.descriptors), view_of(known.descriptors))) {
-      if (match.distance >= kMaxHammingDistance) continue;
-      matches.push_back({known.points[match.train], seen.points[match.query]});
+    if (std::optional<Consensus> fit = match(keyframes[keyframe].landmarks, seen)) {
+      places.push_back({keyframe, *std::move(fit)});
     }
-    if (matches.size() < kMinInliers) continue;
-    Consensus fit = ransac_rigid(matches);
-    if (fit.inliers.size() >= kMinInliers) places.push_back({keyframe, std::move(fit)});
   }
   std::stable_sort(places.begin(), places.end(), [](const Place& a, const Place& b) {
     return a.fit.inliers.size() > b.fit.inliers.size();

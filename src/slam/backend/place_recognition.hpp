@@ -1,6 +1,7 @@
 // Place recognition: ORB descriptors vote for keyframes, and RANSAC verifies each and gives a pose.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -16,12 +17,15 @@ struct Place {
   Consensus fit;  ///< The keyframe is its first camera, and the frame its second.
 };
 
-/// It keeps nothing between calls but workspace. describe() a view, and then find() its landmarks.
+/// Call describe() for a view, and then find() its landmarks.
 class PlaceRecognizer {
  public:
   explicit PlaceRecognizer(const Device& device);
 
   Landmarks describe(const Snapshot& view);
+
+  /// The pose that most matches between two views agree on, if enough do. `known` is the first.
+  std::optional<Consensus> match(const Landmarks& known, const Landmarks& seen);
 
   /// The few of the `candidates` with which the most landmarks agree on a pose, best first.
   std::vector<Place> find(const Landmarks& seen, std::span<const Keyframe> keyframes,
@@ -35,7 +39,8 @@ class PlaceRecognizer {
   Matcher vote_matcher_;
   Matcher pair_matcher_;
   std::vector<OrbDescriptor> pooled_;  // The descriptors of all candidates.
-  std::vector<int> owners_;            // The keyframe of each of those.
+  std::size_t searches_ = 0;
+  std::vector<int> owners_;  // The keyframe of each of those.
 };
 
 }  // namespace saccade::detail

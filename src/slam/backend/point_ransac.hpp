@@ -5,14 +5,9 @@
 #include <vector>
 
 #include "saccade/geometry.hpp"
+#include "tracking/coarse_alignment.hpp"
 
 namespace saccade::detail {
-
-/// One point as two cameras measured it, each in its own frame.
-struct PointMatch {
-  Vec3 in_first;
-  Vec3 in_second;
-};
 
 struct Consensus {
   Pose first_from_second;

@@ -2,6 +2,7 @@
 
 #include <Eigen/Geometry>
 #include <Eigen/SparseCholesky>
+#include <limits>
 
 namespace saccade::detail {
 namespace {
@@ -21,13 +22,13 @@ Rotation skew_symmetric(const Eigen::Vector3d& vector) {
 
 /// The edges' normal equations, in the increments of all poses but the first.
 struct NormalEquations {
-  void add(const PoseEdge& edge, const EdgeResidual& residual, const Vector6& weights) {
+  void add(const PoseEdge& edge, const EdgeResidual& residual, const Matrix6& information) {
     const std::array<int, 2> offsets{6 * (edge.first - 1), 6 * (edge.second - 1)};
     const std::array<Matrix6, 2> jacobians{Matrix6(residual.d_error_d_first.data()),
                                            Matrix6(residual.d_error_d_second.data())};
     for (int one = 0; one < 2; ++one) {
       if (offsets[one] < 0) continue;
-      const Matrix6 weighted = jacobians[one].transpose() * weights.asDiagonal();
+      const Matrix6 weighted = jacobians[one].transpose() * information;
       gradient.segment<6>(offsets[one]) += weighted * Vector6(residual.error.data());
       for (int other = 0; other < 2; ++other) {
         if (offsets[other] < 0 || offsets[other] > offsets[one]) continue;
@@ -83,19 +84,45 @@ Pose retract(const Pose& pose, const std::array<double, 6>& motion) {
   return pose * step;
 }
 
+PoseConstraint isotropic_constraint(const PoseEdge& edge, double metres, double radians) {
+  PoseConstraint constraint{edge};
+  for (int axis = 0; axis < 6; ++axis) {
+    constraint.information[7 * axis] = edge.weight * std::pow(axis < 3 ? metres : radians, -2);
+  }
+  return constraint;
+}
+
+double squared_sigmas(const PoseConstraint& constraint, std::span<const Pose> poses) {
+  const PoseEdge& edge = constraint.edge;
+  const Vector6 error(edge_residual(edge, poses[edge.first], poses[edge.second]).error.data());
+  return error.dot(Matrix6(constraint.information.data()) * error);
+}
+
 std::vector<Pose> optimize_pose_graph(std::vector<Pose> poses, std::span<const PoseEdge> edges,
                                       double rotation_weight) {
+  std::vector<PoseConstraint> constraints;
+  for (const PoseEdge& edge : edges) {
+    constraints.push_back(isotropic_constraint(edge, 1, 1 / rotation_weight));
+  }
+  return optimize_pose_graph(std::move(poses), constraints,
+                             std::numeric_limits<double>::infinity());
+}
+
+std::vector<Pose> optimize_pose_graph(std::vector<Pose> poses,
+                                      std::span<const PoseConstraint> constraints,
+                                      double cauchy_sigmas) {
   if (poses.size() < 2) return poses;
   const auto unknowns = static_cast<Eigen::Index>(6 * (poses.size() - 1));
-  const double squared = rotation_weight * rotation_weight;
-  const Vector6 weights{1, 1, 1, squared, squared, squared};
   Eigen::SparseMatrix<double> hessian(unknowns, unknowns);
   Eigen::SimplicialLDLT<Eigen::SparseMatrix<double>> solver;
   for (int iteration = 0; iteration < kMaxIterations; ++iteration) {
     NormalEquations equations{Eigen::VectorXd::Zero(unknowns)};
-    for (const PoseEdge& edge : edges) {
+    for (const PoseConstraint& constraint : constraints) {
+      const PoseEdge& edge = constraint.edge;
+      const double weight =
+          1 / (1 + squared_sigmas(constraint, poses) / (cauchy_sigmas * cauchy_sigmas));
       equations.add(edge, edge_residual(edge, poses[edge.first], poses[edge.second]),
-                    edge.weight * weights);
+                    weight * Matrix6(constraint.information.data()));
     }
     hessian.setFromTriplets(equations.lower.begin(), equations.lower.end());
     if (iteration == 0) solver.analyzePattern(hessian);

@@ -50,6 +50,14 @@ class CpuPipeline final : public Pipeline {
                          has_color_ ? color_.packed_colors() : std::span<const PackedColor>{});
   }
 
+  std::vector<float> model_depths() override {
+    std::vector<float> depths(pixel_count(model_camera_));
+    std::transform(&models_[model_buffers_.front_offset()],
+                   &models_[model_buffers_.front_offset()] + depths.size(), depths.begin(),
+                   [](const Surfel& surfel) { return surfel.depth; });
+    return depths;
+  }
+
   void set_reference(std::span<const PackedColor> packed_colors) override {
     tracker_.set_reference(packed_colors);
   }

@@ -44,6 +44,7 @@ class GpuPipeline final : public Pipeline {
     prepare_view(frame.depth, world_from_model);
     has_color_ = has_pixels(frame.color);
     volume_->integrator().prepare(frame.color, camera_, params.ratio);
+    if (fuse && has_color_) volume_->pool().enable_color();
     FramePlans& plans = has_color_ ? color_plans_ : depth_plans_;
     bool fits = true;
     if (times != nullptr) {
@@ -74,6 +75,15 @@ class GpuPipeline final : public Pipeline {
         model_camera_, volume_->options().max_depth, tracker_.depths().read(pixels),
         volume_->raycaster().depths().read(with_model ? pixels : 0),
         volume_->integrator().color().packed_colors().read(has_color_ ? pixels : 0));
+  }
+
+  std::vector<float> model_depths() override {
+    const std::size_t first = model_buffers_.front_offset();
+    const std::vector<Surfel> models = model_.read(first + pixel_count(model_camera_));
+    std::vector<float> depths(models.size() - first);
+    std::transform(models.begin() + first, models.end(), depths.begin(),
+                   [](const Surfel& surfel) { return surfel.depth; });
+    return depths;
   }
 
   void set_reference(std::span<const PackedColor> packed_colors) override {

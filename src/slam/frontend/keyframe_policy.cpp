@@ -26,17 +26,15 @@ struct Nearest {
 }  // namespace
 
 KeyframeDecision KeyframePolicy::decide(const KeyframeMap& map, const Pose& world_from_camera,
-                                        bool has_color) {
-  if (!first_pose_) first_pose_ = world_from_camera;
-  if (map.current < 0) {
-    // The first keyframe waits for colour, and cannot stand for frames that were far from it.
-    const double travelled =
-        view_distance(inverse(*first_pose_) * world_from_camera, Keyframe{}.range);
-    return {.insert = has_color, .breaks_coverage = travelled > kKeyframeSpacing};
-  }
-  if (const auto keyframe = select(map, world_from_camera, has_color)) return {*keyframe};
+                                        bool has_color, const Agrees& agrees) const {
+  if (map.current < 0) return {.insert = true};
+  // A frame moves with its keyframe, so it must not take one from across a loop's gap.
+  const std::optional<int> keyframe = select(map, world_from_camera, has_color);
+  if (keyframe && (hops_[*keyframe] <= kLocalHops || agrees(map.graph.keyframes[*keyframe])))
+    return {*keyframe};
   const std::size_t keyframe_bytes = (sizeof(std::uint16_t) + sizeof(Rgb)) * pixel_count(camera_);
-  const bool fits = (map.graph.size() + 1) * keyframe_bytes <= memory_budget_;
+  const bool fits =
+      (map.graph.size() + 1) * keyframe_bytes <= memory_budget_ && keyframe_bytes <= room_;
   return {.keyframe = map.current, .insert = fits, .breaks_coverage = !fits};
 }
 

@@ -1,6 +1,8 @@
 // Decides which keyframe a tracked frame belongs to, and when it becomes a new one.
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -23,15 +25,19 @@ class KeyframePolicy {
   KeyframePolicy(const Camera& tracking_camera, std::size_t memory_budget)
       : camera_(tracking_camera), memory_budget_(memory_budget) {}
 
-  KeyframeDecision decide(const KeyframeMap& map, const Pose& world_from_camera, bool has_color);
+  /// Tells whether the frame agrees with a keyframe, at the poses that they have.
+  using Agrees = std::function<bool(const Keyframe&)>;
+
+  [[nodiscard]] KeyframeDecision decide(const KeyframeMap& map, const Pose& world_from_camera,
+                                        bool has_color, const Agrees& agrees) const;
+
+  /// Lets a new keyframe take at most this much, until the next call. The budget holds too.
+  void limit_growth(std::size_t bytes) { room_ = bytes; }
 
   /// The map must have a current keyframe.
   void update_hops(const KeyframeMap& map, bool through_loops) {
     hops_ = map.graph.hops_from(map.current, through_loops);
   }
-
-  /// Makes the next frame a first frame.
-  void reset() { first_pose_.reset(); }
 
  private:
   /// The existing keyframe that serves a camera at this pose, if one does.
@@ -40,8 +46,8 @@ class KeyframePolicy {
 
   Camera camera_;
   std::size_t memory_budget_;
+  std::size_t room_ = SIZE_MAX;
   std::vector<int> hops_;  // From the current keyframe to each.
-  std::optional<Pose> first_pose_;
 };
 
 }  // namespace saccade::detail

@@ -29,6 +29,8 @@ class ModelDoubleBuffer {
     params.model_offset = searched_ = newest_;
     return params;
   }
+  /// The offset of the newest model.
+  [[nodiscard]] int front_offset() const { return newest_; }
   /// The offset at which to render.
   [[nodiscard]] int back_offset() const { return pixels_ - searched_; }
   void on_rendered() { newest_ = back_offset(); }
@@ -58,6 +60,9 @@ class Pipeline {
   /// The frame of the last process(). `with_model` denoises its depth with the model's, which must
   /// have been last rendered at the frame's pose.
   virtual Snapshot snapshot(bool with_model) = 0;
+
+  /// The depths of the newest model, in metres.
+  virtual std::vector<float> model_depths() = 0;
 
   /// Sets the photometric reference of later frames, at the tracking camera's size.
   virtual void set_reference(std::span<const PackedColor> packed_colors) = 0;

@@ -11,6 +11,8 @@ namespace {
 // in it, over the square of this, and at most 1. Beyond that, the sensor's systematic errors set
 // the precision.
 constexpr float kFullWeightSkew = 0.001F;
+// Those errors grow with the step from the last frame, so that skew is at least this share of it.
+constexpr float kSkewPerStep = 0.05F;
 // In frames of full weight: the weight of the prior, which is a global shutter.
 constexpr double kPriorWeight = 0.4;
 // One frame's correction to the readout share is clamped to plus or minus this.
@@ -41,8 +43,11 @@ ReadoutEstimate estimate_correction(const TrackParams& params, const TrackReport
   const float gradient =
       report.fit_sums[kSumShutterGradient] - (balanced ? 0 : absorbed(kSumGradient));
   if (!std::isnormal(hessian) || hessian < 0) return {};
+  const auto [shift, turn] = twist_of(report.search.model_from_camera);
+  const float squared_step = dot_product(shift, shift) + dot_product(turn, turn);
+  const float squared_skew = std::max(square(kFullWeightSkew), square(kSkewPerStep) * squared_step);
   return {std::clamp(-gradient / hessian, -kMaxCorrection, kMaxCorrection),
-          std::min(hessian / total_weight(report.iteration_sums) / square(kFullWeightSkew), 1.0F)};
+          std::min(hessian / total_weight(report.iteration_sums) / squared_skew, 1.0F)};
 }
 
 }  // namespace

@@ -19,6 +19,7 @@ Snapshot make_snapshot(const Camera& camera, float max_depth, std::span<const fl
     const float metres = std::min(agrees ? fused : reading, max_depth);
     view.depth.data()[pixel] = static_cast<std::uint16_t>(rintf(metres * view.units_per_metre));
   }
+  view.readings = coarsened(camera, readings);
   if (!colors.empty()) {
     view.color = {camera.width, camera.height};
     std::ranges::transform(colors, view.color.begin(), to_rgb);
@@ -38,11 +39,12 @@ float median_depth(const Snapshot& view) {
   return static_cast<float>(*middle) / view.units_per_metre;
 }
 
-double view_distance(const Pose& first_from_second, float range) {
-  const auto& [rotation, shift] = first_from_second;
-  const double cosine = (rotation[0] + rotation[4] + rotation[8] - 1) / 2;
-  return std::hypot(std::acos(std::clamp(cosine, -1.0, 1.0)),
-                    std::hypot(shift[0], shift[1], shift[2]) / range);
+CoarseView coarse_view_of(const Snapshot& view, const Twist& readout) {
+  if (!view.readings.metres.empty()) return CoarseView(view.readings, readout);
+  std::vector<float> depths(view.depth.size());
+  std::ranges::transform(view.depth, depths.begin(),
+                         [&](float units) { return units / view.units_per_metre; });
+  return CoarseView(coarsened(view.camera, depths));
 }
 
 }  // namespace saccade::detail

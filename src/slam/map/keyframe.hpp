@@ -10,6 +10,7 @@
 #include "rgbd/kernels/color.h"
 #include "saccade/geometry.hpp"
 #include "saccade/image.hpp"
+#include "tracking/coarse_alignment.hpp"
 
 namespace saccade::detail {
 
@@ -19,6 +20,8 @@ struct Snapshot {
   Image<std::uint16_t> depth;
   float units_per_metre = 1;
   Image<Rgb> color;  ///< Empty if the frame had none.
+  /// The depth as it was measured, with none of the model's. A saved map does not keep it.
+  CoarseDepth readings;
 
   [[nodiscard]] DepthView depth_view() const { return {depth.view(), units_per_metre}; }
   [[nodiscard]] bool has_color() const { return color.size() > 0; }
@@ -44,6 +47,12 @@ struct Keyframe {
   float range = 1;  ///< Its median depth, in metres.
   Snapshot view;
   Landmarks landmarks;
+
+  [[nodiscard]] std::size_t memory_held() const {
+    return view.depth.size() * sizeof(std::uint16_t) + view.color.size() * sizeof(Rgb) +
+           view.readings.metres.size() * sizeof(float) +
+           landmarks.points.size() * (sizeof(Vec3) + sizeof(OrbDescriptor));
+  }
 };
 
 /// `model` is the volume's depth, raycast from the frame's pose. It replaces each reading that it
@@ -55,8 +64,7 @@ Snapshot make_snapshot(const Camera& camera, float max_depth, std::span<const fl
 /// In metres, over a sample of the pixels.
 float median_depth(const Snapshot& view);
 
-/// How differently two cameras see what is `range` metres away, in radians:
-/// hypot(the angle of the rotation, the length of the translation / range).
-double view_distance(const Pose& first_from_second, float range);
+/// `readout` is the camera's motion between the first row and the last.
+CoarseView coarse_view_of(const Snapshot& view, const Twist& readout = {});
 
 }  // namespace saccade::detail

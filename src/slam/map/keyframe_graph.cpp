@@ -1,5 +1,7 @@
 #include "slam/map/keyframe_graph.hpp"
 
+#include "core/checks.hpp"
+
 namespace saccade::detail {
 
 // A breadth-first search.
@@ -34,6 +36,23 @@ int KeyframeGraph::add(Keyframe keyframe, int parent) {
     odometry_edges.push_back({parent, index, inverse(pose_of(parent)) * pose_of(index)});
   }
   return index;
+}
+
+void KeyframeGraph::append(KeyframeGraph other, PoseEdge edge) {
+  const int offset = size();
+  const Pose new_from_old =
+      pose_of(edge.first) * edge.first_from_second * inverse(other.pose_of(edge.second));
+  for (Keyframe& keyframe : other.keyframes) {
+    keyframe.world_from_camera = orthonormalized(new_from_old * keyframe.world_from_camera);
+    keyframes.push_back(std::move(keyframe));
+  }
+  for (const auto edges : {&KeyframeGraph::odometry_edges, &KeyframeGraph::loop_edges}) {
+    for (const auto& [first, second, first_from_second, weight] : other.*edges) {
+      (this->*edges).push_back({first + offset, second + offset, first_from_second, weight});
+    }
+  }
+  edge.second += offset;
+  odometry_edges.push_back(edge);
 }
 
 }  // namespace saccade::detail

@@ -50,8 +50,12 @@ typedef struct {
   float photometric_weight;  // Relative to the point-to-plane term. At 0, colour is only checked.
   // How long after the depth the colour was taken, as a share of the time since the model's pose.
   float color_delay;
+  // A fit is unverified, and is not fused, if it is this far from the guess in metres and radians,
+  float max_correction;
+  // or if under this share of the readings that project onto the model are paired.
+  float min_sure_share;
 } TrackParams;
-ASSERT_SIZE(TrackParams, 556);
+ASSERT_SIZE(TrackParams, 564);
 
 DEVICE int pyramid_pixels(const GLOBAL TrackParams* params) {
   const IcpLevelParams last = params->levels[params->level_count - 1];
@@ -114,6 +118,9 @@ INT_CONSTANT(kTooFewPairs, 2);
 INT_CONSTANT(kLargeResidual, 3);
 INT_CONSTANT(kDegenerate, 4);
 INT_CONSTANT(kWrongColor, 5);
+INT_CONSTANT(kUnverified, 6);  // It passed every check, but the host must find more evidence.
+
+DEVICE bool is_plausible(int verdict) { return verdict == kFits || verdict == kUnverified; }
 
 typedef struct {
   Rigid model_from_camera;
@@ -235,15 +242,24 @@ CONSTANT float kMinOverlapPairedShare = 0.5f;
 // Geometry repeats, so it is also lost if its readings' mean similarity_vote() is under minus this.
 CONSTANT float kMaxDissimilarity = 0.02f;
 
-DEVICE int fit_verdict(const GLOBAL TrackParams* params, const float* fit_sums) {
+DEVICE bool is_near_guess(const GLOBAL TrackParams* params, Rigid model_from_camera) {
+  const Twist change = twist_difference(twist_of(model_from_camera), twist_of(params->guess));
+  return dot_product(change.shift, change.shift) + dot_product(change.turn, change.turn) <
+         square(params->max_correction);
+}
+
+DEVICE int fit_verdict(const GLOBAL TrackParams* params, Rigid model_from_camera,
+                       const float* fit_sums) {
   const Pinhole finest = params->levels[0].camera;
   if (fit_sums[kSumReadings] <= kMinReadingShare * (float)(finest.width * finest.height)) {
     return kTooFewReadings;
   }
-  if (params->is_first) return kFits;
+  if (params->is_first) return params->max_correction > 0.0f ? kFits : kUnverified;
   if (fit_sums[kSumPairs] < kMinPairedShare * fit_sums[kSumReadings]) return kTooFewPairs;
-  return fit_sums[kSumPairs] < kMinOverlapPairedShare * fit_sums[kSumOverlaps] ? kLargeResidual
-                                                                               : kFits;
+  if (fit_sums[kSumPairs] < kMinOverlapPairedShare * fit_sums[kSumOverlaps]) return kLargeResidual;
+  const bool is_sure = fit_sums[kSumPairs] >= params->min_sure_share * fit_sums[kSumOverlaps] &&
+                       is_near_guess(params, model_from_camera);
+  return is_sure ? kFits : kUnverified;
 }
 
 // The search after a pass has given `sums`.
@@ -254,11 +270,11 @@ DEVICE Search advance_search(const GLOBAL TrackParams* params, Search search, co
   } else if (search.stage == kStageColorCheck) {
     if (sums[kSumSimilarity] < -kMaxDissimilarity * sums[kSumReadings])
       search.verdict = kWrongColor;
-    search.stage = search.verdict == kFits ? kStageDegeneracyCheck : kStageDone;
+    search.stage = is_plausible(search.verdict) ? kStageDegeneracyCheck : kStageDone;
   } else if (search.stage == kStageFitCheck) {
-    search.verdict = fit_verdict(params, sums);
+    search.verdict = fit_verdict(params, search.model_from_camera, sums);
     const int next_stage = params->has_reference ? kStageColorCheck : kStageDegeneracyCheck;
-    search.stage = search.verdict == kFits && !params->is_first ? next_stage : kStageDone;
+    search.stage = is_plausible(search.verdict) && !params->is_first ? next_stage : kStageDone;
   } else {
     const float size = gauss_newton_step(sums, &search.model_from_camera);
     ++search.iterations;

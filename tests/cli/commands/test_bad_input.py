@@ -159,7 +159,7 @@ def test_a_mesh_that_does_not_fit_the_disk_leaves_no_half_written_file(saccade, 
     assert "mesh.ply: cannot be written" in outcome.stderr
     assert len(saccade.trajectory()) == 8
     assert (saccade.output / "mesh.ply").read_bytes() == earlier_mesh
-    assert len(output_files(saccade)) == 3
+    assert len(output_files(saccade)) == 4
 
 
 def test_a_strange_file_name_stays_text(saccade, room):

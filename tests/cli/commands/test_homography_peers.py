@@ -1,24 +1,19 @@
 """The robust fit beside OpenCV's MAGSAC++ and PoseLib, from the same matches."""
 
 import itertools
-import os
-from pathlib import Path
 
 import cv2
 import numpy as np
 import poselib
 import pytest
+from real_data import find_real
 
 CORNERS = np.array([[0, 0], [1000, 0], [1000, 1000], [0, 1000]], np.float32)
 
 
 @pytest.fixture
 def data():
-    beside_checkout = Path(__file__).resolve().parents[4] / "shared/data"
-    folder = Path(os.environ.get("SACCADE_DATA", beside_checkout))
-    if not (folder / "matches").is_dir():
-        pytest.skip(f"no real matches in {folder}; set $SACCADE_DATA")
-    return folder
+    return find_real("matches").parent
 
 
 @pytest.fixture

@@ -1,12 +1,10 @@
 """ORB against OpenCV's, for each of its parameters and on photographs."""
 
-import os
-from pathlib import Path
-
 import cv2
 import numpy as np
 import pytest
 import stills
+from real_data import find_real
 
 FLAGS = {
     "nfeatures": "--max-features",
@@ -91,10 +89,7 @@ def test_with_the_fast_score_only_ties_past_the_cap_are_missing(compare, image):
 
 @pytest.mark.parametrize("name", ["hd/a.png", "oxford/graf/img1.*", "oxford/boat/img1.*"])
 def test_photographs_give_opencvs_features(compare, name):
-    data = Path(os.environ.get("SACCADE_DATA", Path(__file__).resolve().parents[4] / "shared/data"))
-    path = next(data.glob(name), None)
-    if path is None:
-        pytest.skip(f"no {name} in {data}; set $SACCADE_DATA")
+    path = find_real(name)
     assert min(compare(cv2.imread(str(path), cv2.IMREAD_GRAYSCALE), nfeatures=2000)) >= 0.995
 
 

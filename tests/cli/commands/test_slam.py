@@ -23,7 +23,12 @@ def test_a_recording_becomes_a_trajectory_a_mesh_and_a_preview(saccade, room, ba
     assert report["ate_rmse"] < 0.003
     assert report["milliseconds"] > 0
     assert report["frames_per_second"] == pytest.approx(8 / report["seconds"]["frames"])
-    assert sorted(os.listdir(saccade.output)) == ["mesh.ply", "preview.png", "trajectory.txt"]
+    assert sorted(os.listdir(saccade.output)) == [
+        "frames.csv",
+        "mesh.ply",
+        "preview.png",
+        "trajectory.txt",
+    ]
 
     assert saccade.trajectory()[0].tolist() == [0, 0, 0, 0, 0, 0, 0, 1]
     points, normals, triangles = saccade.mesh()

@@ -24,6 +24,7 @@ def test_the_demo_maps_the_room_within_3_mm_and_leaves_its_files_elsewhere(sacca
     assert 0 < outcome.json["flow"]["endpoint_error"] < 0.5 < outcome.json["flow"]["mean_magnitude"]
     loop = outcome.json["loop"]
     assert 0 < loop["ate_rmse"] < loop["open_ate_rmse"] / 3
+    assert 0 < loop["final_pass_ate_rmse"] < loop["first_pass_ate_rmse"] / 3
     assert loop["relocalized_in_saved_map"]
     jobs = [job for job in outcome.json.values() if isinstance(job, dict)]
     assert outcome.json["milliseconds"] == pytest.approx(sum(job["milliseconds"] for job in jobs))

@@ -11,6 +11,7 @@
 #include "runtime/device_context.hpp"
 #include "saccade/io.hpp"
 #include "support/backends.hpp"
+#include "support/real_data.hpp"
 
 namespace saccade::test {
 namespace {
@@ -47,11 +48,8 @@ using SurfTest = BackendTest;
 SACCADE_TEST_ON_ALL(SurfTest);
 
 TEST_P(SurfTest, IsInterchangeableWithOpenCv) {
-  const char* given = std::getenv("SACCADE_DATA");
-  const std::filesystem::path data = given != nullptr ? given : SACCADE_DEFAULT_DATA;
-  if (!exists(data / "surf"))
-    GTEST_SKIP() << data / "surf"
-                 << " is absent; set SACCADE_DATA";
+  const std::filesystem::path data = real_data("");
+  SACCADE_NEED_DATA(data / "surf");
   const Grey image = read_grey(data / "oxford/graf/img1.png");
   const std::vector<std::pair<std::string, SurfOptions>> cases{
       {"graf1_64", {}},

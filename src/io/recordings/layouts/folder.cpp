@@ -1,7 +1,10 @@
 // Folders of 16-bit depth images: Redwood's and Open3D's (Choi et al. 2015, Zhou et al. 2018), with
 // a camera in JSON and poses in a .log, and any other.
+#include <algorithm>
+
 #include "io/recordings/layouts/layout.hpp"
 #include "io/recordings/layouts/listing.hpp"
+#include "io/text/text_table.hpp"
 #include "platform/file.hpp"
 #include "saccade/io.hpp"
 
@@ -14,6 +17,12 @@ constexpr Camera kPrimeSense{525, 525, 319.5F, 239.5F, 640, 480};
 /// Other programs' logs have the same suffix, so the name has to tell.
 std::filesystem::path find_log(const std::filesystem::path& folder) {
   return first_ending_in(folder, {"trajectory.log", "odometry.log", "traj.txt", "traj.log"});
+}
+
+bool is_named_as_color(const std::filesystem::path& file) {
+  const std::string name = lower_case(file.filename().string());
+  const auto has = [&](const char* word) { return name.find(word) != std::string::npos; };
+  return (has("color") || has("colour") || has("rgb")) && !has("depth");
 }
 
 std::optional<Recording> read_frames(const std::filesystem::path& folder, const Paths& files) {
@@ -32,6 +41,7 @@ std::optional<Recording> read_frames(const std::filesystem::path& folder, const 
                           [folder](const auto& frames) {
                             return pair_in_order(frames, list_color_folder(folder));
                           }};
+  if (is_folder(folder / "confidence")) recording.confidence = folder / "confidence";
   // Open3D's RealSense recorder puts the scale in the camera's file.
   if (const Paths cameras = find_camera_json(folder); !cameras.empty()) {
     try {
@@ -49,8 +59,9 @@ std::optional<Recording> read_frames(const std::filesystem::path& folder, const 
 std::optional<Recording> read_open3d(const std::filesystem::path& folder) {
   const std::filesystem::path depth = first_folder(folder, {"depth", "depth_noisy"});
   const bool has_its_files = !find_log(folder).empty() || !find_camera_json(folder).empty();
-  const bool has_its_folders =
-      !color_folder(folder).empty() && !is_file(folder / "camera-intrinsics.txt");
+  const bool has_its_folders = !color_folder(folder).empty() &&
+                               color_folder(folder) != folder / "images" &&
+                               !is_file(folder / "camera-intrinsics.txt");
   if (depth.empty() || !(has_its_files || has_its_folders)) {
     return std::nullopt;
   }
@@ -71,7 +82,22 @@ std::optional<Recording> read_depth_folder(const std::filesystem::path& folder) 
   Paths files = list_folder(is_folder(folder / "depth") ? folder / "depth" : folder, ".png");
   // An earlier scan may have written its results here.
   std::erase(files, folder / "preview.png");
-  return read_frames(folder, files);
+  if (is_folder(folder / "depth")) return read_frames(folder, files);
+
+  if (!std::ranges::all_of(files, is_named_as_color)) std::erase_if(files, is_named_as_color);
+  std::optional<Recording> recording = read_frames(folder, files);
+  if (recording && color_folder(folder).empty()) {
+    recording->find_color = [folder](const Recording::Frames& frames) {
+      Paths beside = list_images(folder);
+      std::erase_if(beside, [&](const std::filesystem::path& file) {
+        return ends_with_in_any_case(file.native(), ".png") &&
+               (!is_named_as_color(file) || is_named_as_color(frames.front().path));
+      });
+      // A stray photograph or two is no stream of colour.
+      return 2 * beside.size() < frames.size() ? Paths{} : pair_in_order(frames, beside);
+    };
+  }
+  return recording;
 }
 
 }  // namespace saccade::detail

@@ -24,6 +24,7 @@ constexpr std::array kLayouts{
     Layout{"7-scenes", read_seven_scenes},
     Layout{"scannet", read_scannet},
     Layout{"replica", read_replica},
+    Layout{"stray", read_stray},
     Layout{"open3d", read_open3d},
     Layout{"folder", read_depth_folder},
 };

@@ -86,6 +86,11 @@ struct Recording {
   std::function<PoseTable(const Frames&)> read_ground_truth = [](const Frames&) {
     return PoseTable{};
   };
+  /// It gives the poses that the device itself estimated.
+  std::function<PoseTable()> read_odometry = [] { return PoseTable{}; };
+  /// This folder has ARKit's confidence map for each frame, under the frame's own name. It is empty
+  /// if there is none.
+  std::filesystem::path confidence;
   /// Takes all the frames, and gives no paths, or one for each: empty if it has no colour.
   std::function<Paths(const Frames&)> find_color = [](const Frames&) { return Paths{}; };
   /// Every colour image with its timestamp, if colour has a clock of its own.
@@ -103,6 +108,7 @@ std::optional<Recording> read_tum(const std::filesystem::path& folder);
 std::optional<Recording> read_seven_scenes(const std::filesystem::path& folder);
 std::optional<Recording> read_scannet(const std::filesystem::path& folder);
 std::optional<Recording> read_replica(const std::filesystem::path& folder);
+std::optional<Recording> read_stray(const std::filesystem::path& folder);
 std::optional<Recording> read_open3d(const std::filesystem::path& folder);
 std::optional<Recording> read_depth_folder(const std::filesystem::path& folder);
 

@@ -113,7 +113,7 @@ std::filesystem::path first_ending_in(const std::filesystem::path& folder,
 }
 
 std::filesystem::path color_folder(const std::filesystem::path& recording) {
-  return first_folder(recording, {"image", "rgb", "color", "colors"});
+  return first_folder(recording, {"image", "rgb", "color", "colors", "images"});
 }
 
 Paths list_color_folder(const std::filesystem::path& recording) {

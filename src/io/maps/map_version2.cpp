@@ -1,0 +1,44 @@
+#include "io/maps/map_version2.hpp"
+
+#include <map>
+#include <set>
+
+#include "io/maps/map_stream.hpp"
+#include "io/maps/map_version1.hpp"
+#include "slam/saved_map.hpp"
+
+namespace saccade::detail::version2 {
+
+SavedMap read_map(MapInput& input) {
+  const std::map<Tag, void (*)(MapInput&, SavedMap&)> readers{
+      {kSettingsTag, version1::read_settings},
+      {kBlocksTag, version1::read_blocks},
+      {kKeyframesTag, version1::read_keyframes},
+      {kLinksTag, version1::read_links}};
+  SavedMap map;
+  std::set<Tag> done;
+  bool needs_later_release = false;
+  while (input.position() + sizeof(std::uint32_t) < input.size()) {
+    const auto tag = input.read<Tag>();
+    const auto length = input.read<std::uint64_t>();
+    input.expect_room(length, 1);
+    const std::uint64_t end = input.position() + length;
+    if (const auto reader = readers.find(tag); reader != readers.end()) {
+      if (!done.insert(tag).second) input.refuse("it has a section twice");
+      reader->second(input, map);
+      if (input.position() != end) input.refuse("a section's length is wrong");
+    } else {
+      needs_later_release |= tag[0] < 'a' || tag[0] > 'z';
+      input.skip(length);
+    }
+  }
+  // The checksum comes first, since a damaged tag looks like one that is not known.
+  input.verify_checksum();
+  if (needs_later_release) {
+    throw file_error(input.path(), "the map has a section that only a later Saccade can read");
+  }
+  if (done.size() < readers.size()) input.refuse("a section is missing");
+  return map;
+}
+
+}  // namespace saccade::detail::version2

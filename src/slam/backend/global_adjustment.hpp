@@ -1,0 +1,25 @@
+// Adjusts all keyframes together: links every pair that overlaps, and optimises the pose graph
+// with a robust loss. The tracker absorbs a small drift where it meets old surface, so only this
+// spreads it along the path.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "runtime/cpu/thread_pool.hpp"
+#include "slam/backend/place_recognition.hpp"
+#include "slam/backend/self_calibration.hpp"
+
+namespace saccade::detail {
+
+/// The keyframes' adjusted poses, with the first where it is. `device_steps` are a robot's or a
+/// phone's odometry between keyframes. `places` may be null if no keyframe has colour. There is no
+/// result once `should_stop` has returned true.
+std::optional<AdjustedKeyframes> adjust_keyframes(const KeyframeGraph& graph,
+                                                  std::span<const PoseEdge> device_steps,
+                                                  PlaceRecognizer* places, ThreadPool& threads,
+                                                  const std::function<bool()>& should_stop);
+
+}  // namespace saccade::detail

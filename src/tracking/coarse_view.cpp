@@ -1,0 +1,112 @@
+#include "tracking/coarse_view.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace saccade::detail {
+namespace {
+
+constexpr int kMaxPixels = 6000;
+// Readings of one block that differ from its median by more than this share are another surface.
+constexpr float kMaxSpread = 0.06F;
+
+/// The mean of the readings around the block's median, or 0 if under half of the block has any.
+float block_depth(std::span<float> readings, int block_pixels) {
+  if (2 * std::ssize(readings) < block_pixels) return 0;
+  // Most blocks have one surface, and then any reading serves for the median.
+  const auto middle = readings.begin() + std::ssize(readings) / 2;
+  float least = *middle;
+  float most = *middle;
+  for (const float depth : readings) {
+    least = std::min(least, depth);
+    most = std::max(most, depth);
+  }
+  if (most - least > kMaxSpread * least) std::nth_element(readings.begin(), middle, readings.end());
+  float sum = 0;
+  int count = 0;
+  for (const float depth : readings) {
+    if (std::abs(depth - *middle) > kMaxSpread * *middle) continue;
+    sum += depth;
+    ++count;
+  }
+  return sum / static_cast<float>(count);
+}
+
+}  // namespace
+
+CoarseDepth coarsened(const Camera& full, std::span<const float> metres) {
+  int ratio = 1;
+  while (pixel_count(downsampled(full, ratio)) > kMaxPixels) ++ratio;
+  const Camera camera = downsampled(full, ratio);
+  std::vector<float> means(pixel_count(camera));
+  std::vector<float> block(static_cast<std::size_t>(ratio) * ratio);
+  for (int pixel = 0; pixel < pixel_count(camera); ++pixel) {
+    const float* corner =
+        &metres[ratio * (pixel / camera.width * full.width + pixel % camera.width)];
+    std::size_t count = 0;
+    for (int y = 0; y < ratio; ++y) {
+      for (const float depth : std::span(corner + y * full.width, ratio)) {
+        if (depth > 0) block[count++] = depth;
+      }
+    }
+    means[pixel] = count > 0 ? block_depth({block.data(), count}, ratio * ratio) : 0;
+  }
+  return {camera, std::move(means)};
+}
+
+CoarseView::CoarseView(const CoarseDepth& coarse, const Twist& readout)
+    : camera(to_pinhole(coarse.camera)),
+      surfels(coarse.metres.size()),
+      points(surfels.size()),
+      free_depths(coarse.metres) {
+  std::vector<float> means = coarse.metres;
+  for (int pixel = 0; pixel < pixel_count(camera); ++pixel) {
+    surfels[pixel] = surfel_at(means.data(), camera, pixel);
+    const int row = pixel / camera.width;
+    const int column = pixel % camera.width;
+    const Point ray = ray_through(camera, column, row);
+    const Point measured = scaled(ray, means[pixel]);
+    points[pixel] =
+        plus(measured, scaled(displacement(readout, measured), row_time(camera, ray.y)));
+    readings += surfels[pixel].depth > 0 ? 1 : 0;
+    for (int around = 0; around < 9; ++around) {
+      const int x = std::clamp(column + around % 3 - 1, 0, camera.width - 1);
+      const int y = std::clamp(row + around / 3 - 1, 0, camera.height - 1);
+      const float depth = means[y * camera.width + x];
+      if (depth > 0) free_depths[pixel] = std::min(free_depths[pixel], depth);
+    }
+  }
+  std::erase(means, 0.0F);
+  if (means.empty()) return;
+  const auto middle = means.begin() + std::ssize(means) / 2;
+  std::nth_element(means.begin(), middle, means.end());
+  range = *middle;
+}
+
+bool is_plain(const CoarseView& view) {
+  constexpr int kPlanes = 4;
+  constexpr double kMinShareOffPlanes = 0.1;
+  constexpr std::size_t kSeeds = 32;
+  // As a share of the range. Normals are not compared, since those along a crease fit no plane.
+  constexpr float kThickness = 0.02F;
+  std::vector<int> left;
+  for (int pixel = 0; pixel < pixel_count(view.camera); ++pixel) {
+    if (view.surfels[pixel].depth > 0) left.push_back(pixel);
+  }
+  const auto plane_through = [&](int seed) {
+    return [&view, normal = view.surfels[seed].normal, origin = view.points[seed]](int pixel) {
+      return std::abs(dot_product(normal, minus(view.points[pixel], origin))) <
+             kThickness * view.range;
+    };
+  };
+  for (int plane = 0; plane < kPlanes && !left.empty(); ++plane) {
+    std::pair<std::ptrdiff_t, int> best;
+    for (std::size_t index = 0; index < left.size(); index += 1 + left.size() / kSeeds) {
+      best = std::max(best, {std::ranges::count_if(left, plane_through(left[index])), left[index]});
+    }
+    std::erase_if(left, plane_through(best.second));
+  }
+  return static_cast<double>(left.size()) <= kMinShareOffPlanes * view.readings;
+}
+
+}  // namespace saccade::detail
