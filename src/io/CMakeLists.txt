@@ -50,6 +50,6 @@ endif()
 
 # These have no loop over pixels, and take half as long again to compile at -O3.
 get_target_property(sources saccade_io SOURCES)
-list(FILTER sources INCLUDE REGEX "layouts/|camera_file|_recording|sequence|frame_queue|ffmpeg|scan/")
+list(FILTER sources INCLUDE REGEX "layouts/|camera_file|_recording|sequence|frame_queue|ffmpeg")
 list(FILTER sources EXCLUDE REGEX icl_nuim)
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

@@ -82,9 +82,10 @@ DEVICE PackedColor sample_color_at(SampleParams params, const GLOBAL Block* tabl
     const PackedColor color = packed_colors[voxel_index(slot, x, y, z)];
     if (color_weight(color) == 0.0f) continue;
     // A mesh's vertex is on an edge, whose own two voxels may both lack colour, so every corner
-    // gets a little weight.
-    const float weight = (1.0f - fabsf(at.x - (float)x)) * (1.0f - fabsf(at.y - (float)y)) *
-                             (1.0f - fabsf(at.z - (float)z)) +
+    // gets a little weight. Past 2^24 voxels a coordinate rounds, which could make that weight
+    // negative.
+    const float weight = fabsf((1.0f - fabsf(at.x - (float)x)) * (1.0f - fabsf(at.y - (float)y)) *
+                               (1.0f - fabsf(at.z - (float)z))) +
                          1e-4f;
     sum = plus(sum, scaled(unpack_color(color), weight));
     weight_sum += weight;

@@ -183,6 +183,8 @@ TEST_P(Flows, OfFourThreadsAreThoseOfOne) {
   const auto compute = [&](int index) {
     return flow_of(device(), {kPresets.at(index % 3), index == 3}, slide.a, slide.b);
   };
+  // These come first, as PoCL 3.1 can abort when two of its queues load one kernel at once.
+  const std::array expected{compute(0), compute(1), compute(2), compute(3)};
   std::array<Field, 4> fields;
   {
     std::vector<std::jthread> threads;
@@ -191,7 +193,7 @@ TEST_P(Flows, OfFourThreadsAreThoseOfOne) {
       threads.emplace_back([&, index] { fields.at(index) = compute(index); });
     }
   }
-  for (int index = 0; index < 4; ++index) EXPECT_TRUE(fields.at(index) == compute(index));
+  for (int index = 0; index < 4; ++index) EXPECT_TRUE(fields.at(index) == expected.at(index));
 }
 
 TEST_P(Flows, LeaveNothingBehind) {
