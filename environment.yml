@@ -23,6 +23,7 @@ dependencies:
   - zlib
   # For scripts/test.
   - ccache
+  - ceres-solver
   - clang
   - gmock
   - gtest

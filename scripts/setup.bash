@@ -13,8 +13,8 @@ venv=$root/build/venv
 command_packages=(g++ cmake ninja-build ffmpeg libcli11-dev libdeflate-dev libeigen3-dev libexif-dev
   libfmt-dev libhwy-dev libjpeg-dev libpng-dev libtbb-dev libtiff-dev nlohmann-json3-dev
   opencl-c-headers zlib1g-dev)
-test_packages=(ccache clang git libgmock-dev libgtest-dev libopencv-core-dev ocl-icd-libopencl1
-  oclgrind patchelf pocl-opencl-icd python3-dev)
+test_packages=(ccache clang git libceres-dev libgmock-dev libgtest-dev libopencv-core-dev
+  ocl-icd-libopencl1 oclgrind patchelf pocl-opencl-icd python3-dev)
 
 fail() {
   echo "error: $*" >&2

@@ -54,6 +54,7 @@ Json to_json(const ScanResult& result, const ScanRequest& request) {
             {"segments", result.segments.size()},
             {"refined", result.refined},
             {"removed_depth_bias", result.removed_depth_bias},
+            {"refined_camera", result.refined_camera ? to_json(*result.refined_camera) : Json()},
             {"map_bytes", result.map_bytes},
             {"map_full", result.map_full},
             {"written", result.written},

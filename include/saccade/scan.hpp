@@ -55,7 +55,8 @@ struct ScanOptions {
   /// If false, the recording's own odometry is ignored.
   bool use_odometry = true;
   /// Whether a final pass adjusts all poses together, and fuses every frame again. There is none
-  /// for a pipe, a loaded map, a scan that was stopped, or without `slam.close_loops`.
+  /// for a loaded map, a scan that was stopped, or without `slam.close_loops`. A pipe's frames are
+  /// kept for it, compressed, within the memory budget.
   bool refine = true;
 
   /// It is told each of ScanResult::warnings as it arises.
@@ -140,6 +141,9 @@ struct ScanResult {
   std::string loop_closure;  ///< It is "on", or a phrase that says why no loop could be closed.
   /// The unit vector against gravity, in the trajectory's world, if the recording knows it.
   std::optional<Vec3> up;
+  /// The camera that the final pass used in place of `camera`, if the frames showed its focal
+  /// length to be wrong.
+  std::optional<Camera> refined_camera;
 };
 
 /// A scan that the caller drives frame by frame, to watch the map grow. Call next() until it gives

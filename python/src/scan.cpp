@@ -130,7 +130,9 @@ void define_scan_records(nb::module_& module) {
        {"removed_depth_bias", &Result::removed_depth_bias,
         "Whether that pass found a smooth error in the sensor's depth, and took it out."},
        {"loop_closure", &Result::loop_closure, "It is 'on', or why no loop could be closed."},
-       {"up", &Result::up, "It is the unit vector against gravity, or None if that is unknown."}});
+       {"up", &Result::up, "It is the unit vector against gravity, or None if that is unknown."},
+       {"refined_camera", &Result::refined_camera,
+        "The final pass used it, if `camera` had a wrong focal length. Otherwise it is None."}});
 }
 
 }  // namespace

@@ -2,6 +2,7 @@ target_sources(
   saccade_io
   PRIVATE depth_units.cpp
           final_pass.cpp
+          frame_replay.cpp
           known_poses.cpp
           odometry.cpp
           scan.cpp

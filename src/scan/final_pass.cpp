@@ -71,40 +71,44 @@ void blend_corrections(std::span<const FrameRecord> records, int segment,
 
 struct Rebuilt {
   std::vector<Pose> keyframe_poses;  // It is empty if they stay.
-  Image<float> bias;                 // It is empty if the depth is fused as it was measured.
+  Calibration calibration;
+  Image<float> bias;  // It is empty if the depth is fused as it was measured.
   std::unique_ptr<Volume> volume;
 };
 
 /// Fuses the frames of the segments that are in `maps`.
 FinalPassOutcome fuse_again(const std::map<int, Rebuilt>& maps,
                             std::span<const FrameRecord> records, std::span<const Pose> poses,
-                            const Sequence& sequence, const std::function<bool()>& should_stop) {
-  const Camera& camera = sequence.camera();
+                            const FrameReplay& frames, const std::function<bool()>& should_stop) {
+  const Camera& camera = frames.camera();
   FinalPassOutcome outcome;
   Image<float> corrected(camera.width, camera.height);
-  Sequence::Iterator frame = sequence.begin();
-  for (std::size_t index = 0; index < records.size(); ++index, ++frame) {
-    if (should_stop() || frame == Sequence::end()) return {FinalPassOutcome::End::stopped};
+  std::size_t done = 0;
+  frames.for_each([&](Frame frame) {
+    if (should_stop()) return false;
+    const std::size_t index = done++;
     const FrameRecord& record = records[index];
-    if (!record.fused || !maps.contains(record.anchor.segment)) continue;
+    if (!record.fused || !maps.contains(record.anchor.segment)) return true;
     const Rebuilt& map = maps.at(record.anchor.segment);
-    DepthView depth = frame->depth;
     if (map.bias.size() > 0) {
-      remove_bias(depth, map.bias, corrected);
-      depth = DepthView(corrected.view());
-      outcome.removed_depth_bias |= record.anchor.segment == 0;
+      remove_bias(frame.depth, map.bias, corrected);
+      frame.depth = DepthView(corrected.view());
     }
-    const bool fits =
-        map.volume->integrate(depth, frame->color, camera, poses[index], record.readout);
+    if (frame.color.camera) frame.color.camera = map.calibration.refocused(*frame.color.camera);
+    const bool fits = map.volume->integrate(
+        frame.depth, frame.color, map.calibration.refocused(camera), poses[index], record.readout);
     if (!fits && !outcome.full_at) outcome.full_at = record.index;
-  }
+    return true;
+  });
+  if (done < records.size()) return {FinalPassOutcome::End::stopped};
+  if (maps.contains(0)) outcome.calibration = maps.at(0).calibration;
   return outcome;
 }
 
 }  // namespace
 
 FinalPassOutcome run_final_pass(Segments& segments, std::span<FrameRecord> records,
-                                const Sequence& sequence,
+                                const FrameReplay& frames,
                                 const std::function<bool()>& should_stop) {
   std::map<int, Rebuilt> maps;
   std::vector<Pose> poses(records.size());
@@ -118,11 +122,11 @@ FinalPassOutcome run_final_pass(Segments& segments, std::span<FrameRecord> recor
     if (!adjusted) return {FinalPassOutcome::End::stopped};
     // The same frames at the same poses would give the same map.
     if (adjusted->poses.empty() && !segments.is_coarse(segment)) continue;
-    Rebuilt& map = maps[segment] = {adjusted->poses};
+    Rebuilt& map = maps[segment] = {adjusted->poses, adjusted->calibration};
     if (!map.keyframe_poses.empty())
       blend_corrections(records, segment, system.graph(), map.keyframe_poses, poses);
-    if (adjusted->bias)
-      map.bias = adjusted->bias->field(sequence.camera().width, sequence.camera().height);
+    if (const std::optional<DepthBias>& bias = adjusted->calibration.bias)
+      map.bias = bias->field(frames.camera().width, frames.camera().height);
     needed += system.volume_memory();
   }
   if (maps.empty()) return {};
@@ -133,7 +137,7 @@ FinalPassOutcome run_final_pass(Segments& segments, std::span<FrameRecord> recor
     map.volume = system.new_volume(system.volume_memory() + (room - needed) / maps.size());
   }
 
-  const FinalPassOutcome outcome = fuse_again(maps, records, poses, sequence, should_stop);
+  const FinalPassOutcome outcome = fuse_again(maps, records, poses, frames, should_stop);
   if (outcome.end != FinalPassOutcome::End::done) return outcome;
   for (const auto& [segment, map] : maps) {
     SlamSystem& system = segments.system(segment);

@@ -113,6 +113,7 @@ class Scanner::Impl {
     const SequenceFrame& frame = **position_;
     if (const std::optional<std::string> doubt = units_.check(frame)) log_.warn(*doubt);
     const SlamResult outcome = process(frame);
+    if (tracker_) account_for(frame);
     ended_ = false;
     return ScanStep{frame, outcome, result_.frames, sequence_.size()};
   }
@@ -137,7 +138,7 @@ class Scanner::Impl {
     };
     if (tracker_) attempt([&] { tracker_->finish(); });
     result_.seconds.frames = lap();
-    if (may_refine()) {
+    if (wants_final_pass() && read_to_end_ && result_.tracked > 0) {
       attempt([&] { refine(); });
       result_.seconds.refine = lap();
     }
@@ -194,7 +195,6 @@ class Scanner::Impl {
     if (options_.should_skip && options_.should_skip(frame)) {
       log_.add(frame, {outcome}, 0);
     } else if (tracker_) {
-      has_priors_ |= frame.prior.has_value();
       outcome = tracker_->process(frame);
       result_.loops_closed = tracker_->segments().loops_closed();
     } else if (const std::optional<Pose> pose = known_poses_->pose_of(frame, result_.frames)) {
@@ -213,26 +213,46 @@ class Scanner::Impl {
   }
 
   /// The final pass needs every frame that is in the map a second time.
-  [[nodiscard]] bool may_refine() const {
-    return tracker_ && options_.refine && options_.slam.close_loops && !options_.load_map &&
-           read_to_end_ && sequence_.size() > 0 && !has_priors_ && result_.tracked > 0;
+  [[nodiscard]] bool wants_final_pass() const {
+    return tracker_ && options_.refine && options_.slam.close_loops && !options_.load_map;
+  }
+
+  /// Keeps the frame if it cannot be read again, and counts what it leaves against the budget.
+  void account_for(const SequenceFrame& frame) {
+    detail::Segments& segments = tracker_->segments();
+    if (wants_final_pass()) replay_.keep(frame);
+    // The kept frames are of no use without room for a second map, and go before any surface does.
+    const std::size_t needed = segments.system(0).volume_memory() + options_.slam.memory_budget / 8;
+    if (replay_.memory_held() > 0 && segments.room() < needed) replay_.give_up();
+    segments.reserve(replay_.memory_held() + log_.memory_held());
   }
 
   void refine() {
-    const auto should_stop = [&] { return options_.should_stop && options_.should_stop(); };
     using End = detail::FinalPassOutcome::End;
-    const auto [end, full_at, removed_depth_bias] =
-        tracker_->retry_lost_frames(sequence_, should_stop)
-            ? detail::run_final_pass(tracker_->segments(), log_.records(), sequence_, should_stop)
-            : detail::FinalPassOutcome{End::stopped};
+    const auto should_stop = [&] { return options_.should_stop && options_.should_stop(); };
+    const auto run = [&]() -> detail::FinalPassOutcome {
+      if (replay_.has_given_up()) return {End::no_room};
+      if (!tracker_->retry_lost_frames(replay_, should_stop)) return {End::stopped};
+      return detail::run_final_pass(tracker_->segments(), log_.records(), replay_, should_stop);
+    };
+    const auto [end, full_at, calibration] = run();
     result_.refined = end == End::done;
-    result_.removed_depth_bias = removed_depth_bias;
+    result_.removed_depth_bias = calibration.bias.has_value();
     if (end == End::stopped)
       log_.warn("the final pass was stopped, so the results are the first pass's");
-    if (end == End::no_room)
-      log_.warn(
-          "the final pass has no room for a second map, so the results are the first pass's; raise "
-          "--memory-budget");
+    if (end == End::no_room) {
+      log_.warn(fmt::format(
+          "the final pass has no room for {}, so the results are the first pass's; raise "
+          "--memory-budget",
+          replay_.has_given_up() ? "the pipe's frames" : "a second map"));
+    }
+    if (calibration.focal_factor != 1) {
+      const Camera& camera = result_.refined_camera.emplace(calibration.refocused(result_.camera));
+      log_.warn(fmt::format(
+          "the frames fit a focal length of {:.1f}, not {:.1f}, so the final pass took that; "
+          "tracking may gain from --camera {:.1f},{:.1f},{},{}",
+          camera.fx, result_.camera.fx, camera.fx, camera.fy, camera.cx, camera.cy));
+    }
     if (full_at) log_.warn_of_full_map(*full_at);
     log_.update(tracker_->segments());
   }
@@ -328,6 +348,7 @@ class Scanner::Impl {
   Device device_;
   ScanOptions options_;
   Sequence sequence_;
+  detail::FrameReplay replay_{sequence_};
   detail::DepthUnitsCheck units_;
   ScanResult result_;
   detail::ScanLog log_{result_, options_.on_warning};
@@ -341,7 +362,6 @@ class Scanner::Impl {
   std::optional<Sequence::Iterator> position_;  // It is at the last frame that next() gave.
   bool ended_ = false;
   bool read_to_end_ = false;
-  bool has_priors_ = false;
   bool finished_ = false;
 
   // These come last, since their destructors wait for threads that read the sequence.

@@ -9,6 +9,14 @@
 #include "core/timing.hpp"
 
 namespace saccade::detail {
+namespace {
+
+void mark_tracked(FrameRecord& record) {
+  record.status = TrackingStatus::tracked;
+  record.reason = {};
+}
+
+}  // namespace
 
 void ScanLog::warn(const std::string& message) {
   result_->warnings.push_back(message);
@@ -50,8 +58,7 @@ void ScanLog::add_without_pose(const SequenceFrame& frame) {
 
 void ScanLog::place(FrameRecord& record, const Placing& placing) {
   placed_after_warning_ += &record < records_.data() + reviewed_ ? 1 : 0;
-  record.status = TrackingStatus::tracked;
-  record.reason = {};
+  mark_tracked(record);
   record.anchor = placing.anchor;
   record.confidence = placing.confidence;
   record.fused = placing.fused;
@@ -68,10 +75,7 @@ void ScanLog::update(Segments& segments) {
     const bool was_apart = record.anchor.segment > 0;
     record.anchor = segments.resolve(record.anchor);
     if (record.anchor.segment >= 0) record.world_from_camera = segments.pose_of(record.anchor);
-    if (was_apart && record.anchor.segment == 0) {
-      record.status = TrackingStatus::tracked;
-      record.reason = {};
-    }
+    if (was_apart && record.anchor.segment == 0) mark_tracked(record);
     count(record);
   }
 }
@@ -85,8 +89,7 @@ void ScanLog::replace_first_segment(int successor) {
       warn(fmt::format("frame {} is left out, as {}", record.index, record.reason));
     } else if (record.anchor.segment == successor) {
       record.anchor.segment = 0;
-      record.status = TrackingStatus::tracked;
-      record.reason = {};
+      mark_tracked(record);
     }
   }
 }

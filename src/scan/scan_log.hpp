@@ -36,6 +36,12 @@ class ScanLog {
   void warn_of_trouble();
   void finish();
 
+  /// The bytes of all that is kept for each frame, here and in the result.
+  [[nodiscard]] std::size_t memory_held() const {
+    return records_.size() *
+           (sizeof(FrameRecord) + 2 * sizeof(StampedPose) + sizeof(double) + sizeof(StageTimes));
+  }
+
   [[nodiscard]] const std::vector<FrameRecord>& records() const { return records_; }
   /// Call update() after a change to them.
   [[nodiscard]] std::vector<FrameRecord>& records() { return records_; }

@@ -72,7 +72,7 @@ void ScanTracker::finish() {
   if (odometry_) odometry_->finish();
 }
 
-bool ScanTracker::retry_lost_frames(const Sequence& sequence,
+bool ScanTracker::retry_lost_frames(const FrameReplay& frames,
                                     const std::function<bool()>& should_stop) {
   std::vector<FrameRecord>& records = log_.records();
   const auto is_lost = [](const FrameRecord& record) {
@@ -88,18 +88,21 @@ bool ScanTracker::retry_lost_frames(const Sequence& sequence,
   first.lose_camera();
   std::optional<Anchor> passed;  // It is the last frame that needed no second try.
   std::size_t index = 0;
-  for (auto frame = sequence.begin(); index < end && !should_stop() && frame != Sequence::end();
-       ++frame) {
-    FrameRecord& record = records[index++];
+  const auto retry = [&](const Frame& frame, FrameRecord& record) {
     if (record.anchor.segment == 0) passed = record.anchor;
-    if (!is_lost(record)) continue;
+    if (!is_lost(record)) return;
     if (passed) resume_from(*std::exchange(passed, std::nullopt));
-    const std::optional<Placing> placing = segments_.retry(input_of(*frame), record.anchor);
-    if (!placing) continue;
+    const std::optional<Placing> placing = segments_.retry(input_of(frame), record.anchor);
+    if (!placing) return;
     const bool has_joined = record.anchor.segment > 0;
     log_.place(record, *placing);
     if (has_joined) log_.update(segments_);
-  }
+  };
+  frames.for_each([&](const Frame& frame) {
+    if (should_stop()) return false;
+    retry(frame, records[index++]);
+    return index < end;
+  });
   segments_.finish_corrections();
   log_.update(segments_);
   // A saved map goes on from the recording's end.
@@ -108,10 +111,9 @@ bool ScanTracker::retry_lost_frames(const Sequence& sequence,
   return index == end;
 }
 
-Frame ScanTracker::input_of(const SequenceFrame& frame) const {
-  Frame input{frame.depth, frame.prior, frame.color};
-  input.color.registered = frame.color.registered && color_is_registered_;
-  return input;
+Frame ScanTracker::input_of(Frame frame) const {
+  frame.color.registered &= color_is_registered_;
+  return frame;
 }
 
 std::optional<Vec3> ScanTracker::up() const {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 
+#include "scan/frame_replay.hpp"
 #include "scan/odometry.hpp"
 #include "scan/scan_log.hpp"
 
@@ -21,14 +22,14 @@ class ScanTracker {
   void finish();
   /// After that, gives the frames that the first segment lacks a second try in it. Returns false if
   /// it was stopped.
-  bool retry_lost_frames(const Sequence& sequence, const std::function<bool()>& should_stop);
+  bool retry_lost_frames(const FrameReplay& frames, const std::function<bool()>& should_stop);
 
   [[nodiscard]] Segments& segments() { return segments_; }
   /// The direction against gravity in the first segment's world, if the recording knows it.
   [[nodiscard]] std::optional<Vec3> up() const;
 
  private:
-  [[nodiscard]] Frame input_of(const SequenceFrame& frame) const;
+  [[nodiscard]] Frame input_of(Frame frame) const;
   float periods_until(double timestamp);
 
   ScanLog& log_;

@@ -1,12 +1,16 @@
 target_sources(
   saccade_core
-  PRIVATE backend/depth_bias.cpp
+  PRIVATE backend/bundle_adjustment.cpp
+          backend/calibration.cpp
           backend/global_adjustment.cpp
+          backend/landmark_terms.cpp
+          backend/landmark_tracks.cpp
           backend/loop_closer.cpp
           backend/place_recognition.cpp
           backend/point_ransac.cpp
           backend/pose_graph.cpp
-          backend/self_calibration.cpp
+          backend/reduced_system.cpp
+          backend/surface_terms.cpp
           frontend/cpu_pipeline.cpp
           frontend/frame_tracker.cpp
           frontend/gpu_pipeline.cpp

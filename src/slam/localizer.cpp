@@ -19,6 +19,8 @@ constexpr EvidenceThresholds kToGoOn{0.25F, 0.12F, 0.5F, 0};
 constexpr EvidenceThresholds kToResumeNearby{0.6F, 0.03F, 0.15F, 0.005F};
 // Keypoints or a close guess vouch for a pose unless the shape flatly contradicts it.
 constexpr EvidenceThresholds kVouchedFor{0.1F, 0.3F, 1, 0};
+// A fit with more conflict along some motion has something against it.
+constexpr float kMaxConflictOfCleanFit = 0.1F;
 
 // In view_distance()'s radians: the radius of what is not far away.
 constexpr double kNearbyPlaces = 1.5;
@@ -40,6 +42,23 @@ constexpr int kKeyframesTriedPerFrame = 12;
 
 bool fits(const Attempt& attempt) { return attempt.result.status != TrackingStatus::lost; }
 
+bool is_tracked(const Attempt& attempt) { return attempt.result.status == TrackingStatus::tracked; }
+
+void mark_tracked(Attempt& attempt, const Pose& world_from_camera) {
+  attempt.result.world_from_camera = world_from_camera;
+  attempt.result.status = TrackingStatus::tracked;
+  attempt.result.reason = TrackingReason::none;
+}
+
+/// Whether free space rules out every pose but the first, as a silhouette does where the normals
+/// leave a motion free.
+bool is_pinned(std::span<const PoseHypothesis> found) {
+  return found.size() > 1 && std::ranges::none_of(found.subspan(1), [](const auto& other) {
+           return other.evidence.overlap >= kToGoOn.min_overlap &&
+                  other.evidence.worst_conflict < kMaxConflictOfCleanFit;
+         });
+}
+
 void mark_under_constrained(Attempt& attempt) {
   attempt.result.status = TrackingStatus::under_constrained;
   attempt.result.reason = TrackingReason::sliding_geometry;
@@ -50,6 +69,7 @@ void mark_under_constrained(Attempt& attempt) {
 std::optional<Placement> Localizer::locate(const Attempt& first, const Situation& situation) {
   const Snapshot snapshot = tracker_.pipeline().snapshot(false);
   view_ = coarse_view_of(snapshot);
+  tracker_.learn_noise(view_.roughness, view_.range);
   has_color_ = snapshot.has_color();
   landmarks_ = snapshot.has_color() ? places().describe(snapshot) : Landmarks{};
   const Evidence evidence = evidence_for(first);
@@ -65,7 +85,9 @@ std::optional<Placement> Localizer::locate(const Attempt& first, const Situation
     return placement;
   };
   if (const std::optional<KeypointFit> nearby = match_nearby(situation.keyframe)) {
-    const Attempt* candidate = kVouchedFor.are_met_by(evidence) ? &first : nullptr;
+    // Far keypoints bear out a fit that has stopped short, so one with conflict is tried afresh.
+    const bool is_clean = evidence.worst_conflict < kMaxConflictOfCleanFit;
+    const Attempt* candidate = is_clean && kVouchedFor.are_met_by(evidence) ? &first : nullptr;
     if (const auto placement = follow_keypoints(*nearby, candidate)) return marked(*placement);
   }
   const EvidenceThresholds& near_guess = situation.is_guess_close ? kVouchedFor : kBeyondDoubt;
@@ -73,6 +95,10 @@ std::optional<Placement> Localizer::locate(const Attempt& first, const Situation
                         (!situation.is_adrift && evidence.constraint >= kMinConstraintFromAfar);
   if (situation.has_guess && fits(first) && is_fixed && correction < kNearGuess &&
       near_guess.are_met_by(evidence)) {
+    if (first.verdict() == kDegenerate && evidence.constraint >= kMinConstraintFromAfar) {
+      const std::optional<Placement> placement = search_nearby(situation);
+      if (placement && is_tracked(placement->attempt)) return placement;
+    }
     return Placement{first, situation.keyframe};
   }
   // Rooms repeat, so a camera whose shape fits where it was expected is not looked for far away.
@@ -146,8 +172,7 @@ std::optional<Placement> Localizer::follow_keypoints(const KeypointFit& fit, con
     return std::nullopt;
   }
   if (!kVouchedFor.are_met_by(evidence)) return std::nullopt;
-  attempt.result.status = TrackingStatus::tracked;
-  attempt.result.reason = TrackingReason::none;
+  mark_tracked(attempt, attempt.result.world_from_camera);
   return Placement{attempt, fit.keyframe};
 }
 
@@ -201,8 +226,11 @@ std::optional<Placement> Localizer::search_nearby(const Situation& situation) {
       placement->attempt.overlap_paired_share() < kMinShareForLeap) {
     return std::nullopt;
   }
-  if (is_weak || evidence_for(placement->attempt).constraint < kMinConstraintFromAfar)
+  if (is_weak || evidence_for(placement->attempt).constraint < kMinConstraintFromAfar) {
     mark_under_constrained(placement->attempt);
+  } else if (is_pinned(found)) {
+    mark_tracked(placement->attempt, placement->attempt.end_pose());
+  }
   return placement;
 }
 

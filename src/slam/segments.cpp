@@ -86,7 +86,7 @@ void Segments::finish_corrections() {
 }
 
 std::size_t Segments::room() {
-  std::size_t bytes = options_.memory_budget;
+  std::size_t bytes = options_.memory_budget - std::min(reserved_, options_.memory_budget);
   for (const int segment : apart_) bytes -= std::min(bytes, system(segment).memory_held());
   return bytes;
 }

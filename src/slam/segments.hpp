@@ -57,7 +57,9 @@ class Segments {
   [[nodiscard]] std::size_t loops_closed() const { return loops_closed_; }
   /// Whether some of a segment's surface was fused from keyframes alone, after a loop or a join.
   [[nodiscard]] bool is_coarse(int segment) const { return segments_[segment].is_coarse; }
-  /// The bytes that all segments together leave of the memory budget.
+  /// Counts this many bytes of the caller's against the memory budget, until the next call.
+  void reserve(std::size_t bytes) { reserved_ = bytes; }
+  /// The bytes that those and all segments together leave of the budget.
   [[nodiscard]] std::size_t room();
   /// Whether a lost camera was refused a new segment, for want of memory or as there are too many.
   [[nodiscard]] bool refused_segment() const { return refused_segment_; }
@@ -90,6 +92,7 @@ class Segments {
   bool refused_segment_ = false;
   bool was_loaded_ = false;    // It is whether the first segment began as a saved map.
   std::optional<Slam> spare_;  // A retired segment's, since a GPU takes long to set one up.
+  std::size_t reserved_ = 0;
   std::size_t frames_ = 0;
   std::size_t offers_ = 0;
   std::size_t loops_closed_ = 0;

@@ -375,6 +375,7 @@ void SlamSystem::insert_keyframe(const Frame& frame, const Attempt& attempt) {
   Keyframe keyframe{attempt.result.world_from_camera, attempt.color_motion(), 0,
                     tracker_.pipeline().snapshot(true)};
   keyframe.range = median_depth(keyframe.view);
+  tracker_.learn_noise(measure_roughness(keyframe.view.readings), keyframe.range);
   const bool has_color = keyframe.view.has_color();
   if (has_color) keyframe.landmarks = localizer_.places().describe(keyframe.view);
   set_current_keyframe(map_.graph.add(std::move(keyframe), map_.current));

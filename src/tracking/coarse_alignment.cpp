@@ -11,7 +11,9 @@ namespace {
 using Triangle = std::array<float, kTriangleSize>;
 
 /// In metres: how far two views of one surface can differ, by noise, bias and a pose's small error.
-float surface_tolerance(float depth) { return 0.015F + 0.015F * depth + 2 * depth_noise(depth); }
+float surface_tolerance(float depth, float noise_scale) {
+  return 0.015F + 0.015F * depth + 2 * noise_scale * depth_noise(depth);
+}
 
 /// The greatest r from `least` to 1 for which a - r b is positive definite, to within 4%; 0 if
 /// none.
@@ -58,6 +60,7 @@ float cauchy_weight(float squared_sigmas) { return 1 / (1 + squared_sigmas / 4);
 void add_surfels(const CoarseView& first, const CoarseView& second, const Rigid& pose, float gate,
                  int stride, NormalEquations& equations) {
   constexpr float kMinNormalCosine = 0.7F;
+  const float noise_scale = noise_scale_of(std::max(first.roughness, second.roughness));
   const float share =
       kIndependentReadings * stride * stride / static_cast<float>(second.surfels.size());
   for_each_projection(first, second, pose, stride, [&](const SurfelPair& pair) {
@@ -65,12 +68,13 @@ void add_surfels(const CoarseView& first, const CoarseView& second, const Rigid&
     const Point own = second.points[from];
     const Point normal = rotated_back(pose, first.surfels[index].normal);
     const float distance = dot_product(first.surfels[index].normal, gap);
-    const float width = gate + surface_tolerance(own.z);
+    const float width = gate + surface_tolerance(own.z, noise_scale);
     if (std::abs(distance) > width || dot_product(gap, gap) > square(2 * width) ||
         dot_product(normal, second.surfels[from].normal) < kMinNormalCosine) {
       return;
     }
-    const float variance = square(depth_noise(own.z) + kDepthBias * own.z) + square(gate / 2);
+    const float variance =
+        square(noise_scale * depth_noise(own.z) + kDepthBias * own.z) + square(gate / 2);
     equations.add(own, normal, distance,
                   share * cauchy_weight(square(distance) / variance) / variance);
   });
@@ -78,16 +82,17 @@ void add_surfels(const CoarseView& first, const CoarseView& second, const Rigid&
 
 // A keypoint is far surer across its ray than along it, where it often lies on a silhouette.
 void add_keypoints(std::span<const PointMatch> matches, const Rigid& pose, float gate,
-                   NormalEquations& equations) {
+                   float noise_scale, NormalEquations& equations) {
   const float share = std::min(kIndependentKeypoints / static_cast<float>(matches.size()), 1.0F);
-  for (const auto& [in_first, in_second] : matches) {
+  for (const auto& [in_first, in_second, keypoints] : matches) {
     const Point own = to_point(in_second);
     const Point gap = minus(own, moved_back(pose, to_point(in_first)));
     const Point along = scaled(own, rsqrtf(dot_product(own, own)));
     const Point across = scaled(point(own.z, 0, -own.x), rsqrtf(square(own.z) + square(own.x)));
     const std::array directions{across, cross_product(along, across), along};
     const float lateral = square(kKeypointNoise * own.z) + square(gate / 2);
-    const std::array variances{lateral, lateral, lateral + square(surface_tolerance(own.z) / 2)};
+    const std::array variances{lateral, lateral,
+                               lateral + square(surface_tolerance(own.z, noise_scale) / 2)};
     float squared_sigmas = 0;
     for (int axis = 0; axis < 3; ++axis)
       squared_sigmas += square(dot_product(directions[axis], gap)) / variances[axis];
@@ -128,11 +133,12 @@ Evidence compare_views(const CoarseView& first, const CoarseView& second,
   std::array<float, kSumCount> agreeing{};
   std::array<float, kSumCount> conflicting{};
   const Rigid pose = to_rigid(first_from_second);
+  const float noise_scale = noise_scale_of(std::max(first.roughness, second.roughness));
   for_each_projection(first, second, pose, 1, [&](const SurfelPair& pair) {
     const auto& [from, index, there, gap] = pair;
     const Point own = second.points[from];
     const Point normal = second.surfels[from].normal;
-    const float tolerance = surface_tolerance(std::max(own.z, there.z));
+    const float tolerance = surface_tolerance(std::max(own.z, there.z), noise_scale);
     if (there.z < first.free_depths[index] - tolerance) {
       add_degeneracy_terms(own, normal, conflicting.data());
     } else if (std::abs(dot_product(first.surfels[index].normal, gap)) < tolerance &&
@@ -144,7 +150,8 @@ Evidence compare_views(const CoarseView& first, const CoarseView& second,
   for_each_projection(second, first, back, 1, [&](const SurfelPair& pair) {
     const auto& [from, index, there, gap] = pair;
     const Surfel& own = first.surfels[from];
-    if (there.z < second.free_depths[index] - surface_tolerance(std::max(own.depth, there.z))) {
+    if (there.z <
+        second.free_depths[index] - surface_tolerance(std::max(own.depth, there.z), noise_scale)) {
       add_degeneracy_terms(there, rotated(back, own.normal), conflicting.data());
     }
   });
@@ -183,7 +190,7 @@ CoarseAlignment align_views(const CoarseView& first, const CoarseView& second, c
     const float width = iteration + 1 < schedule.iterations ? gate : 0;
     equations = {};
     add_surfels(first, second, pose, width, schedule.stride, equations);
-    add_keypoints(matches, pose, width, equations);
+    add_keypoints(matches, pose, width, noise_scale_of(second.roughness), equations);
     Triangle factor = equations.hessian;
     std::array<float, 6> step = equations.gradient;
     const float damping = kViewDamping * total_weight(equations.hessian.data());

@@ -12,10 +12,17 @@
 
 namespace saccade::detail {
 
+/// The indices of two views' keypoints that match.
+struct KeypointPair {
+  int in_first = 0;
+  int in_second = 0;
+};
+
 /// One point as two cameras measured it, each in its own frame.
 struct PointMatch {
   Vec3 in_first;
   Vec3 in_second;
+  KeypointPair keypoints{};
 };
 
 /// What two views say about a pose between them.

@@ -54,11 +54,31 @@ CoarseDepth coarsened(const Camera& full, std::span<const float> metres) {
   return {camera, std::move(means)};
 }
 
+float measure_roughness(const CoarseDepth& coarse) {
+  // This share of the pixels is taken to lie on flat surface. It is the quantile of |N(0, 1)| too.
+  constexpr double kFlatShare = 0.3;
+  constexpr float kQuantile = 0.385F;
+  const int width = coarse.camera.width;
+  std::vector<float> sigmas;
+  for (int pixel = 1; pixel + 1 < pixel_count(coarse.camera); pixel += 3) {
+    const float* depth = &coarse.metres[pixel];
+    if ((pixel + 1) % width < 2 || std::min({depth[-1], depth[0], depth[1]}) == 0) continue;
+    // On a plane 1 / z is linear, so its second difference has only noise, of six variances.
+    const float bend = (1 / depth[-1] + 1 / depth[1] - 2 / *depth) * square(*depth);
+    sigmas.push_back(std::abs(bend) / (std::sqrt(6.0F) * depth_noise(*depth)));
+  }
+  if (sigmas.empty()) return 0;
+  const auto flat = sigmas.begin() + static_cast<int>(kFlatShare * sigmas.size());
+  std::nth_element(sigmas.begin(), flat, sigmas.end());
+  return *flat / kQuantile;
+}
+
 CoarseView::CoarseView(const CoarseDepth& coarse, const Twist& readout)
     : camera(to_pinhole(coarse.camera)),
       surfels(coarse.metres.size()),
       points(surfels.size()),
-      free_depths(coarse.metres) {
+      free_depths(coarse.metres),
+      roughness(measure_roughness(coarse)) {
   std::vector<float> means = coarse.metres;
   for (int pixel = 0; pixel < pixel_count(camera); ++pixel) {
     surfels[pixel] = surfel_at(means.data(), camera, pixel);

@@ -1,6 +1,7 @@
 // A depth image at a few thousand pixels, which is cheap enough to align many times on the host.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -17,6 +18,13 @@ struct CoarseDepth {
 /// Averages blocks of `metres`, each over its main surface alone.
 CoarseDepth coarsened(const Camera& full, std::span<const float> metres);
 
+/// The noise of the view's smoother parts, as a multiple of depth_noise(). A Kinect's is 0.5 to
+/// 0.8, since neighbouring readings share their errors and a block's mean keeps much of them.
+float measure_roughness(const CoarseDepth& coarse);
+
+/// The sensor's noise as a multiple of depth_noise(). It is 1 for a Kinect or anything better.
+inline float noise_scale_of(float roughness) { return std::clamp(2 * roughness - 1, 1.0F, 8.0F); }
+
 struct CoarseView {
   CoarseView() = default;
   /// `readout` is the camera's motion between the first row and the last.
@@ -28,8 +36,9 @@ struct CoarseView {
   /// Each surfel's least depth among its 3x3 neighbours. What is nearer lies in free space, even if
   /// a silhouette is a pixel out of place.
   std::vector<float> free_depths;
-  int readings = 0;  ///< It counts the surfels that have a depth.
-  float range = 1;   ///< It is their median depth, in metres.
+  int readings = 0;     ///< It counts the surfels that have a depth.
+  float range = 1;      ///< It is their median depth, in metres.
+  float roughness = 0;  ///< See measure_roughness().
 };
 
 /// Whether nearly all of the view lies on a few planes. A corner or a box looks the same in many

@@ -119,6 +119,7 @@ struct RowContext {
   Twist skew;  ///< Undoes the rolling shutter in this row.
   RowMap live, in_model;
   Twist d_skew_d_share;  ///< Its derivative by the readout share, less the model's own.
+  float noise_scale, noise_margin;
 };
 
 RowContext row_context(const TrackParams& params, const Search& search, const IcpLevelParams& level,
@@ -134,7 +135,9 @@ RowContext row_context(const TrackParams& params, const Search& search, const Ic
           skew,
           live,
           moved_row(search.model_from_camera, live),
-          scaled_twist(twist_difference(motion, params.mean_motion), time)};
+          scaled_twist(twist_difference(motion, params.mean_motion), time),
+          params.noise_scale,
+          params.noise_margin};
 }
 
 HWY_INLINE Points normals_at(const SurfelPlanes& frame, int x, int y) {
@@ -195,7 +198,7 @@ HWY_INLINE void for_each_pairing(const RowContext& row, const Plane& depths, int
       const Points gap =
           points_of(row.in_model, rays, depth) -
           rays_through(row.model_camera, model_x, load(projected.y + index * kLanes)) * model_depth;
-      const Floats noise = depth_noise(depth);
+      const Floats noise = all(row.noise_scale) * depth_noise(depth);
       const Mask in_image = model_x >= all(0.0F);
       const Mask overlaps = all_of(in_image, hn::Min(depth, model_depth) > all(0.0F));
       visit(x, rays, depth,
@@ -214,7 +217,10 @@ void sum_row(const RowContext row, const SurfelPlanes& frame, int y, Sums& HWY_R
         const Points live_normal = normals_at(frame, x, y);
         const Mask kept = is_paired(pairs, live_normal, row.level);
         if constexpr (kPass == Pass::degeneracy_check) {
-          add_degeneracy_terms(pairs.live, live_normal, kept, sums);
+          const Points gap = (live_normal - pairs.normal) * all(0.5F + 0.5F * row.noise_margin);
+          add_degeneracy_terms(pairs.live, live_normal - gap, kept, sums);
+          add_outer_products(plane_jacobians(pairs.live, gap), where(kept, all(-1.0F)),
+                             sums.lanes + kSumHessian);
           return;
         }
         const Jacobians jacobians = plane_jacobians(pairs.live, pairs.normal);

@@ -23,7 +23,7 @@ Matrix6 unpack(const float* triangle) {
 
 /// Projects a motion onto the directions that the surface constrains (solution remapping). Their
 /// constraint ratios are the generalised eigenvalues of the Hessian and the displacement matrix.
-Matrix6 constrained_projection(const TrackParams& params, const TrackReport& report) {
+Matrix6 constrained_projection(const TrackReport& report) {
   std::array<float, kTriangleSize> triangle{};
   displacement_matrix(report.degeneracy_sums, triangle.data());
   // The small addition keeps it definite when there are no points, or all are on a line.
@@ -33,13 +33,11 @@ Matrix6 constrained_projection(const TrackParams& params, const TrackReport& rep
                                                                  displacement);
   // Noise can lift an unconstrained motion a little over the threshold, but never near the ratio of
   // a constrained one.
-  constexpr double kMargin = 2;
+  constexpr double kMargin = 4;
   Matrix6 projection = Matrix6::Zero();
   for (int index = 0; index < 6; ++index) {
     const Vector6 motion = solver.eigenvectors().col(index);
-    if (solver.eigenvalues()[index] <
-        kMargin * required_constraint_ratio(&params, report.degeneracy_sums))
-      continue;
+    if (solver.eigenvalues()[index] < kMargin * kMinConstraintRatio) continue;
     projection += motion * motion.transpose() * displacement;
   }
   return projection;
@@ -92,7 +90,7 @@ TrackingResult make_tracking_result(const TrackParams& params, const TrackReport
     // Along the unconstrained motions ICP has followed noise, and noise is all the information it
     // has.
     result.status = TrackingStatus::under_constrained;
-    const Matrix6 projection = constrained_projection(params, report);
+    const Matrix6 projection = constrained_projection(report);
     const Pose guess = to_pose(params.guess);
     model_from_camera = guess * projected(projection, inverse(guess) * model_from_camera);
     information = projection.transpose() * information * projection;

@@ -84,6 +84,7 @@ TrackerSetup::TrackerSetup(const Camera& camera, const TrackerOptions& options)
       std::clamp(std::countr_zero(usual) + kDegeneracyLevelOffset - std::countr_zero(ratio), 0,
                  kMaxLevels - 1);
   common_.max_correction = 1e9F;  // A Tracker on its own holds no fit back.
+  common_.noise_scale = 1;
   common_.first_stage = kStageFitCheck;
   for (int index = 0; index < kMaxLevels; ++index) {
     IcpLevelParams& level = common_.levels[index];

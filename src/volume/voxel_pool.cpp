@@ -80,6 +80,11 @@ VoxelPool::VoxelPool(std::shared_ptr<DeviceContext> context, const VolumeOptions
       truncation_(truncation_of(options)),
       slot_limit_(slots_in_budget(options)) {}
 
+void VoxelPool::widen_truncation(float metres) {
+  truncation_ = truncation_of(options_);
+  truncation_.min_width = std::min(truncation_.min_width + metres, truncation_.max_width);
+}
+
 void VoxelPool::limit_growth(std::size_t bytes, bool with_color) {
   const std::size_t blocks = bytes / (kBlockBytes * (with_color || has_color_ ? 2 : 1));
   slot_limit_ =

@@ -47,6 +47,9 @@ class VoxelPool {
   [[nodiscard]] ThreadPool& threads() const { return context_->pool(); }
   [[nodiscard]] const VolumeOptions& options() const { return options_; }
   [[nodiscard]] const TruncationBand& truncation() const { return truncation_; }
+  /// Widens the band of later readings by so many metres, for a sensor that is noisier than
+  /// depth_noise(). Its greatest width stays.
+  void widen_truncation(float metres);
 
   // The slots that are in use, that have memory, and that the budget allows. Each count includes
   // the empty slot.

@@ -1,4 +1,9 @@
 // The final adjustment and the second fusion.
+#include <sys/stat.h>
+
+#include <fstream>
+#include <thread>
+
 #include "scan/generated_recording.hpp"
 
 namespace saccade::test {
@@ -19,6 +24,25 @@ class FinalPass : public testing::Test, protected GeneratedRecording {
   void add_two_segments() {
     add_room(0, 8, 4);
     add_room(160, 0, -8);
+  }
+
+  [[nodiscard]] ScanResult scan_through_pipe(const Device& device) const {
+    const std::filesystem::path fifo = folder.root() / "fifo";
+    mkfifo(fifo.c_str(), S_IRWXU);
+    const std::jthread writer([&] {
+      std::ofstream out(fifo, std::ios::binary);
+      const auto send = [&](const char* kind, const void* pixels, int pixel_bytes) {
+        out << fmt::format("{} {} {}\n", kind, kColorCamera.width, kColorCamera.height);
+        out.write(static_cast<const char*>(pixels),
+                  kColorCamera.width * kColorCamera.height * pixel_bytes);
+      };
+      for (const SequenceFrame& frame :
+           open_sequence(path(), {.camera = kColorCamera, .color = true})) {
+        send("color", frame.color_image->data(), 3);
+        send("depth", frame.depth.data(), 2);
+      }
+    });
+    return saccade::scan(device, fifo, options);
   }
 
   Device cpu{{.backend = Backend::cpu}};
@@ -109,6 +133,36 @@ TEST_F(FinalPass, RemovesADepthBiasOnlyWhereThereIsOne) {
       EXPECT_LT(ate_of(refined), ate_of(scan(cpu)) / 2);
     }
   }
+}
+
+TEST_F(FinalPass, CorrectsTheFocalLengthOnlyWhereItIsWrong) {
+  for (int number = 0; number < 100; ++number)
+    add(scene::ring_hall(), scene::lap_pose(0.004 * number));
+  EXPECT_FALSE(scan(cpu).refined_camera);
+  for (const float factor : {0.92F, 1.08F}) {
+    options.sequence.camera.value().fx = factor * kColorCamera.fx;
+    options.sequence.camera.value().fy = factor * kColorCamera.fy;
+    options.refine = true;
+    const ScanResult refined = scan(cpu);
+    EXPECT_NEAR(refined.refined_camera.value().fx, kColorCamera.fx, 0.02 * kColorCamera.fx);
+    EXPECT_THAT(refined.warnings, testing::Contains(HasSubstr("fit a focal length of")));
+    options.refine = false;
+    EXPECT_LT(ate_of(refined), ate_of(scan(cpu)) / 2);
+  }
+}
+
+TEST_F(FinalPass, KeepsThePipesFramesWhileTheBudgetAllows) {
+  add_two_segments();
+  const ScanResult stored = scan(cpu);
+  const ScanResult piped = scan_through_pipe(cpu);
+  EXPECT_TRUE(piped.refined);
+  EXPECT_EQ(piped.mesh, stored.mesh);
+
+  options.slam.memory_budget = 4 * stored.map_bytes + 500'000;
+  const ScanResult tight = scan_through_pipe(cpu);
+  EXPECT_FALSE(tight.map_full);
+  EXPECT_EQ(tight.tracked, truth.size());
+  EXPECT_THAT(tight.warnings, ElementsAre(HasSubstr("no room for the pipe's frames")));
 }
 
 TEST_F(FinalPass, GivesTheSameBitsWithAnyNumberOfThreads) {

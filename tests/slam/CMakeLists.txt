@@ -1,6 +1,6 @@
 saccade_add_test(
   slam
-  SOURCES accuracy_test.cpp color_test.cpp backend/pose_graph_test.cpp recovery_test.cpp
+  SOURCES accuracy_test.cpp color_test.cpp backend/pose_graph_test.cpp noise_test.cpp recovery_test.cpp
           repeatability_test.cpp saved_map_test.cpp settings_test.cpp
           slam_test.cpp
   LIBRARIES saccade_io saccade_scene hwy::hwy ZLIB::ZLIB)
@@ -11,3 +11,10 @@ endif()
 target_compile_definitions(slam_test PRIVATE SACCADE_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data"
                                              SACCADE_VERSION_1_MAP="${CMAKE_CURRENT_SOURCE_DIR}/version1.map")
 saccade_test_under_oclgrind(slam)
+
+find_package(Ceres QUIET)
+if(Ceres_FOUND)
+  saccade_add_test(bundle SOURCES backend/landmark_terms_test.cpp LIBRARIES saccade_core saccade_scene Ceres::ceres)
+else()
+  message(STATUS "Ceres is not installed, so the bundle adjustment is not compared with it")
+endif()

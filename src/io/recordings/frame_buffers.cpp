@@ -3,16 +3,14 @@
 #include <utility>
 
 namespace saccade::detail {
-namespace {
 
-/// Each buffer starts on a cache line of its own, as a GPU's wide loads need too.
-constexpr std::size_t kAlignmentPixels = 128;
-
-}  // namespace
+std::size_t FrameBuffers::aligned(std::size_t pixels) {
+  constexpr std::size_t kAlignmentPixels = 128;
+  return (pixels + kAlignmentPixels - 1) / kAlignmentPixels * kAlignmentPixels;
+}
 
 FrameBuffers::FrameBuffers(std::optional<Device> device, std::size_t pixels, std::size_t count)
-    : device_(std::move(device)),
-      pixels_((pixels + kAlignmentPixels - 1) / kAlignmentPixels * kAlignmentPixels) {
+    : device_(std::move(device)), pixels_(aligned(pixels)) {
   allocate(count);
 }
 

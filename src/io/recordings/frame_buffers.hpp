@@ -21,6 +21,9 @@ class FrameBuffers : public std::enable_shared_from_this<FrameBuffers> {
   /// The first `count` share one allocation, since pinning costs a GPU's driver much each time.
   FrameBuffers(std::optional<Device> device, std::size_t pixels, std::size_t count);
 
+  /// Rounds up to whole cache lines, at which a GPU's wide loads need each image to start.
+  static std::size_t aligned(std::size_t pixels);
+
   /// Call it on the thread that uses the frames: a GPU's allocator must not run while that thread
   /// records a plan.
   FrameBuffer take();

@@ -142,7 +142,7 @@ class StoredRecording final : public OpenRecording {
   }
   /// In a frame's buffer, the colour follows the depth, at the next cache line.
   [[nodiscard]] std::size_t color_offset() const {
-    return (size_of(camera).pixels() + 127) / 128 * 128;
+    return FrameBuffers::aligned(size_of(camera).pixels());
   }
   [[nodiscard]] std::size_t pinned_color_bytes() const {
     return sizeof(Rgb) * size_of(color_setting_.value().camera).pixels();

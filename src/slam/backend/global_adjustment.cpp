@@ -46,16 +46,10 @@ struct Candidate {
   int hops = 0;  ///< It counts the tracked steps between them.
 };
 
-/// Moves a landmark from where the camera was when its row of colour was read, to the keyframe's
-/// pose.
-Vec3 at_depth_time(const Keyframe& keyframe, const Vec3& landmark) {
-  const auto& [delay, readout] = keyframe.color_motion;
-  const Point seen = to_point(landmark);
-  const float time = row_time(to_pinhole(keyframe.view.camera), seen.y / seen.z);
-  const Point at =
-      plus(seen, plus(displacement(delay, seen), scaled(displacement(readout, seen), time)));
-  return {at.x, at.y, at.z};
-}
+struct Link {
+  PoseConstraint constraint;
+  std::vector<KeypointPair> keypoints;
+};
 
 class Adjustment {
  public:
@@ -101,20 +95,23 @@ class Adjustment {
       found[index] = measure(candidates[index]);
       if (!found[index]) found[index] = measure_by_shape(candidates[index]);
     });
-    for (const std::optional<PoseConstraint>& link : found) {
-      if (link) links_[{link->edge.first, link->edge.second}] = *link;
+    for (std::size_t index = 0; index < found.size(); ++index) {
+      const Candidate& candidate = candidates[index];
+      if (!found[index]) continue;
+      Link& link = links_[{candidate.edge.first, candidate.edge.second}] = {*found[index], {}};
+      for (const PointMatch& match : candidate.matches) link.keypoints.push_back(match.keypoints);
     }
   }
 
   void optimize() {
     const auto solve = [&](double cauchy_sigmas) {
       std::vector<PoseConstraint> constraints = steps_;
-      for (const auto& [pair, link] : links_) constraints.push_back(link);
+      for (const auto& [pair, link] : links_) constraints.push_back(link.constraint);
       poses_ = optimize_pose_graph(std::move(poses_), constraints, cauchy_sigmas);
     };
     for (const double sigmas : kCauchySigmas) solve(sigmas);
     const auto is_false = [&](const auto& entry) {
-      return squared_sigmas(entry.second, poses_) > kFalseLinkSigmas * kFalseLinkSigmas;
+      return squared_sigmas(entry.second.constraint, poses_) > kFalseLinkSigmas * kFalseLinkSigmas;
     };
     if (std::erase_if(links_, is_false) > 0) solve(kCauchySigmas.back());
   }
@@ -122,8 +119,13 @@ class Adjustment {
   [[nodiscard]] std::vector<PoseEdge> links() const {
     std::vector<PoseEdge> edges;
     edges.reserve(links_.size());
-    for (const auto& [pair, link] : links_) edges.push_back(link.edge);
+    for (const auto& [pair, link] : links_) edges.push_back(link.constraint.edge);
     return edges;
+  }
+  [[nodiscard]] std::vector<Track> tracks() const {
+    TrackBuilder builder(graph_.keyframes);
+    for (const auto& [pair, link] : links_) builder.add(pair.first, pair.second, link.keypoints);
+    return builder.tracks();
   }
   [[nodiscard]] bool is_significant() const {
     for (int index = 0; index < graph_.size(); ++index) {
@@ -185,7 +187,7 @@ class Adjustment {
   [[nodiscard]] std::optional<PoseConstraint> measure(const Candidate& candidate) const {
     const PoseEdge& edge = candidate.edge;
     std::vector<PointMatch> matches = candidate.matches;
-    for (auto& [in_first, in_second] : matches) {
+    for (auto& [in_first, in_second, keypoints] : matches) {
       in_first = at_depth_time(graph_.keyframes[edge.first], in_first);
       in_second = at_depth_time(graph_.keyframes[edge.second], in_second);
     }
@@ -228,7 +230,7 @@ class Adjustment {
   std::vector<CoarseView> views_;
   std::vector<Pose> poses_;
   std::vector<PoseConstraint> steps_;
-  std::map<std::pair<int, int>, PoseConstraint> links_;
+  std::map<std::pair<int, int>, Link> links_;
 };
 
 }  // namespace
@@ -250,12 +252,15 @@ std::optional<AdjustedKeyframes> adjust_keyframes(const KeyframeGraph& graph,
     }
     adjustment.optimize();
   }
+  if (graph.size() < 2) return AdjustedKeyframes{};
   bool was_stopped = false;
-  std::optional<AdjustedKeyframes> calibrated =
-      self_calibrate(graph, adjustment.poses(), adjustment.links(), threads,
-                     [&] { return was_stopped = should_stop(); });
-  if (calibrated || was_stopped) return calibrated;
-  return adjustment.is_significant() ? AdjustedKeyframes{adjustment.poses()} : AdjustedKeyframes{};
+  std::optional<AdjustedKeyframes> adjusted =
+      adjust_bundle(graph, adjustment.poses(), adjustment.links(), adjustment.tracks(), threads,
+                    [&] { return was_stopped = should_stop(); });
+  if (was_stopped) return std::nullopt;
+  if (!adjusted) adjusted = {adjustment.poses(), {}};
+  if (adjusted->calibration.corrects_anything() || adjustment.is_significant()) return adjusted;
+  return AdjustedKeyframes{};
 }
 
 }  // namespace saccade::detail

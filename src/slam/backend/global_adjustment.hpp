@@ -1,6 +1,6 @@
-// Adjusts all keyframes together: links every pair that overlaps, and optimises the pose graph
-// with a robust loss. The tracker absorbs a small drift where it meets old surface, so only this
-// spreads it along the path.
+// Adjusts all keyframes together: links every pair that overlaps, optimises the pose graph
+// with a robust loss, and polishes that by bundle adjustment. The tracker absorbs a small drift
+// where it meets old surface, so only this spreads it along the path.
 #pragma once
 
 #include <functional>
@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "runtime/cpu/thread_pool.hpp"
+#include "slam/backend/bundle_adjustment.hpp"
 #include "slam/backend/place_recognition.hpp"
-#include "slam/backend/self_calibration.hpp"
 
 namespace saccade::detail {
 

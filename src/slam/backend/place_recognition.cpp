@@ -103,7 +103,8 @@ std::optional<Consensus> PlaceRecognizer::match(const Landmarks& known, const La
   for (const Match& pair :
        pair_matcher_.match(view_of(seen.descriptors), view_of(known.descriptors))) {
     if (pair.distance >= kMaxHammingDistance) continue;
-    matches.push_back({known.points[pair.train], seen.points[pair.query]});
+    matches.push_back(
+        {known.points[pair.train], seen.points[pair.query], {pair.train, pair.query}});
   }
   if (matches.size() < kMinInliers) return std::nullopt;
   Consensus fit = ransac_rigid(matches);

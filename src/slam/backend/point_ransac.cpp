@@ -38,7 +38,7 @@ bool preserves_length(const PointMatch& from, const PointMatch& to) {
 Pose least_squares(std::span<const PointMatch> matches) {
   std::vector<Position> firsts;
   std::vector<Position> seconds;
-  for (const auto& [first, second] : matches) {
+  for (const auto& [first, second, keypoints] : matches) {
     firsts.push_back({first.x, first.y, first.z});
     seconds.push_back({second.x, second.y, second.z});
   }

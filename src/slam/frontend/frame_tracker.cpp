@@ -27,6 +27,12 @@ constexpr float kMaxSureCorrection = 0.04F;
 // So does one that pairs under this share of the readings that project onto the model.
 constexpr float kMinSureShare = 0.7F;
 
+/// ICP aligns some of a rough sensor's noise, which must not count as shape. A smooth sensor's
+/// roughness is partly fine shape, so there the margin is a little under 0.
+float noise_margin_of(float roughness) {
+  return std::clamp(0.5F * (roughness - 0.88F), -0.05F, 0.4F);
+}
+
 std::unique_ptr<Pipeline> make_pipeline(const std::shared_ptr<Volume>& volume,
                                         const TrackerSetup& setup) {
   volume->check_view(setup.camera());
@@ -87,6 +93,8 @@ Attempt FrameTracker::search(const SearchRequest& request) {
       request.may_accept && (!has_pixels(color) || !fuses_ || volume_->pool().has_color());
   params.max_correction = may_accept ? kMaxSureCorrection : 0;
   params.min_sure_share = kMinSureShare;
+  params.noise_scale = noise_scale_of(roughness_);
+  params.noise_margin = noise_margin_of(roughness_);
 
   const FrameOutcome outcome =
       pipeline_->process(*frame_, params, world_from_model_, may_accept && fuses_, times_);
@@ -109,6 +117,14 @@ void FrameTracker::accept(Attempt& attempt) {
               pipeline_->process(*frame_, params, world_from_model_, fuses_, times_).map_full);
 }
 
+void FrameTracker::learn_noise(float roughness, float range) {
+  // The mean is over about this many estimates, so that one rough view counts for little.
+  constexpr int kMaxEstimates = 8;
+  noise_estimates_ = std::min(noise_estimates_ + 1, kMaxEstimates);
+  roughness_ += (roughness - roughness_) / static_cast<float>(noise_estimates_);
+  volume_->pool().widen_truncation((noise_scale_of(roughness_) - 1) * depth_noise(range));
+}
+
 void FrameTracker::render_model_at(const Pose& world_from_model) {
   pipeline_->render_model(world_from_model);
   world_from_model_ = world_from_model;
@@ -125,6 +141,9 @@ void FrameTracker::reset() {
   pipeline_->clear_model();
   reference_.reset();
   shutter_ = {};
+  roughness_ = 0;
+  noise_estimates_ = 0;
+  volume_->pool().widen_truncation(0);
   model_view_.reset();
   has_searched_ = false;
 }

@@ -60,6 +60,8 @@ class FrameTracker {
 
   /// Leaves colour out of the searches, or lets it in again.
   void set_uses_color(bool uses_color) { uses_color_ = uses_color; }
+  /// Takes in one frame's measure_roughness() and median depth, for the frames that follow.
+  void learn_noise(float roughness, float range);
   void render_model_at(const Pose& world_from_model);
   /// The model is the map as seen from here.
   [[nodiscard]] const Pose& world_from_model() const { return world_from_model_; }
@@ -88,6 +90,8 @@ class FrameTracker {
   std::optional<CoarseView> model_view_;
   bool has_searched_ = false;
   bool uses_color_ = true;
+  float roughness_ = 0;
+  int noise_estimates_ = 0;
 
   const Frame* frame_ = nullptr;
   bool is_first_ = false;

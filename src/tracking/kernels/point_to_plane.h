@@ -80,7 +80,7 @@ __attribute__((always_inline)) DEVICE DepthPair find_pair(const GLOBAL TrackPara
   if (!pixel.seen || target.depth == 0.0f) return pair;
   const Point gap = minus(
       in_model, scaled(ray_through(model_camera, (float)pixel.x, (float)pixel.y), target.depth));
-  pair.noise = depth_noise(reading.depth);
+  pair.noise = params->noise_scale * depth_noise(reading.depth);
   pair.outcome = kTooFar;
   if (fabsf(gap.z) > level.max_depth_gap + pair.noise) return pair;
   pair.distance = dot_product(target.normal, gap);
@@ -104,12 +104,16 @@ DEVICE void add_point_to_plane_term(const GLOBAL TrackParams* params, Search sea
     sums[kSumSquares] += square(distance);
   }
   if (pair.outcome != kPaired) return;
+  float row[6];
   if (search.stage == kStageDegeneracyCheck) {
-    add_degeneracy_terms(live, reading.normal, sums);
+    // With k = noise_margin, the Hessian (1 + k) a b' - k a a' is the difference of two squares.
+    const Point gap = scaled(minus(reading.normal, normal), 0.5f + 0.5f * params->noise_margin);
+    add_degeneracy_terms(live, minus(reading.normal, gap), sums);
+    plane_jacobian(live, gap, row);
+    add_outer_product(row, -1.0f, sums + kSumHessian);
     return;
   }
 
-  float row[6];
   plane_jacobian(live, normal, row);
   const float weight =
       pair_weight(distance, pair.noise, dot_product(normal, ray), level.huber_delta);

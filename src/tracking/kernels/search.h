@@ -54,8 +54,13 @@ typedef struct {
   float max_correction;
   // or if under this share of the readings that project onto the model are paired.
   float min_sure_share;
+  float noise_scale;  // The sensor's noise, as a multiple of depth_noise().
+  // Noise makes a plane's normals seem to constrain every motion. So the degeneracy check's Hessian
+  // is the product of the frame's Jacobians a and the model's b, in which their independent noise
+  // cancels. This share of the frame's noise is taken off besides.
+  float noise_margin;
 } TrackParams;
-ASSERT_SIZE(TrackParams, 564);
+ASSERT_SIZE(TrackParams, 572);
 
 DEVICE int pyramid_pixels(const GLOBAL TrackParams* params) {
   const IcpLevelParams last = params->levels[params->level_count - 1];
@@ -91,7 +96,7 @@ INT_CONSTANT(kSumPairs, 10);    // Those that are also near it, whatever their n
 INT_CONSTANT(kSumSquares, 11);  // Those pairs' r r.
 // The colour check has the readings too, and:
 INT_CONSTANT(kSumSimilarity, 0);  // See similarity_vote().
-// The degeneracy check has the Hessian too, unweighted and from the frame's normals, and the
+// The degeneracy check has the Hessian too, unweighted and from both sides' normals, and the
 // points' moments:
 INT_CONSTANT(kSumPoints, 21);    // x, y, z
 INT_CONSTANT(kSumProducts, 24);  // xx, yy, zz, xy, xz, yz
@@ -211,24 +216,12 @@ DEVICE void displacement_matrix(const float* degeneracy_sums, float* matrix) {
 // for three.
 CONSTANT float kMinConstraintRatio = 0.001f;
 
-// The ratio that constrains a motion: the minimum, plus twice what noise alone gives a plane.
-DEVICE float required_constraint_ratio(const GLOBAL TrackParams* params,
-                                       const float* degeneracy_sums) {
-  const float depth =
-      sqrtf((degeneracy_sums[kSumProducts + 2] + 1.0f) / (degeneracy_sums[kSumPointCount] + 1.0f));
-  // A normal comes from two means, of ratio^2 readings each, that lie two pixels apart.
-  const float ratio = (float)(params->ratio << params->degeneracy_level);
-  const float pixel_width = depth * params->levels[params->degeneracy_level].camera.inverse_fx;
-  return kMinConstraintRatio + square(depth_noise(depth) / (ratio * pixel_width));
-}
-
 // Every motion exceeds the ratio exactly when H - ratio M is positive definite.
-DEVICE bool is_well_constrained(const GLOBAL TrackParams* params, const float* degeneracy_sums) {
-  const float needed = required_constraint_ratio(params, degeneracy_sums);
+DEVICE bool is_well_constrained(const float* degeneracy_sums) {
   float matrix[kTriangleSize];
   displacement_matrix(degeneracy_sums, matrix);
   UNROLL for (int index = 0; index < kTriangleSize; ++index) {
-    matrix[index] = degeneracy_sums[index] - needed * matrix[index];
+    matrix[index] = degeneracy_sums[index] - kMinConstraintRatio * matrix[index];
   }
   return factor_cholesky(matrix);
 }
@@ -265,7 +258,7 @@ DEVICE int fit_verdict(const GLOBAL TrackParams* params, Rigid model_from_camera
 // The search after a pass has given `sums`.
 DEVICE Search advance_search(const GLOBAL TrackParams* params, Search search, const float* sums) {
   if (search.stage == kStageDegeneracyCheck) {
-    if (!is_well_constrained(params, sums)) search.verdict = kDegenerate;
+    if (!is_well_constrained(sums)) search.verdict = kDegenerate;
     search.stage = kStageDone;
   } else if (search.stage == kStageColorCheck) {
     if (sums[kSumSimilarity] < -kMaxDissimilarity * sums[kSumReadings])

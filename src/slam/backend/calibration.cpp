@@ -1,6 +1,7 @@
-#include "slam/backend/depth_bias.hpp"
+#include "slam/backend/calibration.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
@@ -55,6 +56,20 @@ Image<float> DepthBias::field(int width, int height) const {
     }
   }
   return values;
+}
+
+Camera Calibration::refocused(Camera camera) const {
+  const auto factor = static_cast<float>(focal_factor);
+  camera.fx *= factor;
+  camera.fy *= factor;
+  // The lens is rescaled so that it moves each pixel as it did.
+  auto& [k1, k2, p1, p2, k3] = camera.distortion;
+  k1 *= std::pow(factor, 2.0F);
+  k2 *= std::pow(factor, 4.0F);
+  k3 *= std::pow(factor, 6.0F);
+  p1 *= factor;
+  p2 *= factor;
+  return camera;
 }
 
 void remove_bias(const DepthView& depth, const Image<float>& field, Image<float>& metres) {
