@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX} AND NOT CMAKE_TOOLCHAIN_FILE)
   find_program(SACCADE_COMPILER NAMES c++ g++ clang++ NO_CACHE)
   if(NOT SACCADE_COMPILER)
@@ -21,7 +21,7 @@ cmake_dependent_option(SACCADE_TESTS "Build the tests and benchmarks" ${PROJECT_
                        "SACCADE_SURF;SACCADE_FUSION" OFF)
 option(SACCADE_WERROR "Treat warnings as errors" OFF)
 set(SACCADE_CUDA_ARCHITECTURES
-    "75;80;86;89;90;100;120"
+    "75;80;86;87;89;90;100;101;110;120"
     CACHE STRING "The compute capabilities to compile CUDA kernels for, or native for this machine's")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

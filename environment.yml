@@ -5,14 +5,13 @@ channels:
   - conda-forge
 dependencies:
   - cxx-compiler
-  - cmake>=3.25
+  - cmake>=3.22
   - ninja
   - cli11
   - eigen=3.4
-  - ffmpeg>=5.1
+  - ffmpeg>=4.4
   - fmt
   - libdeflate
-  - libexif
   - libhwy
   - libjpeg-turbo
   - libpng

@@ -59,6 +59,7 @@ void add_common_flags(const Flags& flags, CommonFlags& common) {
 Report run_on_device(const Run& run, const DeviceOptions& options) {
   try {
     const Device device(options);
+    if (!device.passed_over().empty()) print_warning(device.passed_over());
     Report report = run(device);
     Json json{{"backend", to_string(device.backend())},
               {"device", device.name()},

@@ -1,4 +1,4 @@
-# Turns SACCADE_CUDA_ARCHITECTURES into nvcc's flags.
+# Finds nvcc's flags: for SACCADE_CUDA_ARCHITECTURES, and for a host compiler that it accepts.
 
 # The compute capabilities of this machine's GPUs, such as 86; none if it has no NVIDIA driver.
 function(saccade_find_local_gpus result)
@@ -37,9 +37,11 @@ function(saccade_choose_cuda_code result)
     endif()
   endforeach()
 
-  # Later GPUs compile the PTX when they load it.
+  # A GPU with no code of its own compiles the newest PTX that it can: the first serves any GPU from
+  # there on, and the last gives later ones their features.
   if(chosen)
-    list(GET chosen -1 ptx)
+    list(GET chosen 0 -1 ptx)
+    list(REMOVE_DUPLICATES ptx)
     message(STATUS "CUDA ${CUDAToolkit_VERSION} for: ${chosen}")
   elseif(SACCADE_CUDA_ARCHITECTURES STREQUAL native)
     # The build may be run elsewhere, as from a cluster's login node, and must not lack CUDA there.
@@ -49,5 +51,26 @@ function(saccade_choose_cuda_code result)
   else()
     message(FATAL_ERROR "nvcc knows none of the architectures ${SACCADE_CUDA_ARCHITECTURES}")
   endif()
-  set(${result} ${flags} -gencode=arch=compute_${ptx},code=compute_${ptx} PARENT_SCOPE)
+  list(TRANSFORM ptx REPLACE "(.+)" "-gencode=arch=compute_\\1,code=compute_\\1")
+  set(${result} ${flags} ${ptx} PARENT_SCOPE)
+endfunction()
+
+# Sets SACCADE_NVCC_HOST to the flags with which nvcc accepts a host compiler, if any do. Only the
+# compiler's headers are used, so one that is newer than nvcc knows often serves.
+function(saccade_find_nvcc_host)
+  if(DEFINED SACCADE_NVCC_HOST)
+    return()
+  endif()
+  foreach(compiler IN ITEMS ${CMAKE_CXX_COMPILER} g++ g++-14 g++-13 g++-12 g++-11)
+    set(flags -ccbin=${compiler} -allow-unsupported-compiler)
+    execute_process(
+      COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} ${flags} -x cu -std=c++17 --ptx /dev/null -o
+              ${PROJECT_BINARY_DIR}/probe.ptx
+      RESULT_VARIABLE status
+      OUTPUT_QUIET ERROR_QUIET)
+    if(status EQUAL 0)
+      set(SACCADE_NVCC_HOST ${flags} CACHE STRING "How nvcc is given its host compiler")
+      return()
+    endif()
+  endforeach()
 endfunction()

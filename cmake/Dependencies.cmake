@@ -14,13 +14,12 @@ find_package(Threads REQUIRED)
 saccade_find(libcli11-dev CLI11)
 saccade_find(libdeflate-dev DEFLATE)
 saccade_find(libeigen3-dev Eigen3 3.4 NO_MODULE)
-saccade_find(libexif-dev EXIF)
 saccade_find(libfmt-dev fmt)
-saccade_find(libhwy-dev hwy)
+saccade_find(libhwy-dev hwy 1)
 saccade_find(libjpeg-dev JPEG)
 saccade_find(libpng-dev PNG)
 saccade_find(libtbb-dev TBB)
-saccade_find(libtiff-dev TIFF 4.5)
+saccade_find(libtiff-dev TIFF)
 saccade_find(nlohmann-json3-dev nlohmann_json)
 saccade_find(zlib1g-dev ZLIB)
 # Only the headers: the loader is opened at run time.
@@ -32,12 +31,21 @@ if(SACCADE_TESTS)
   saccade_find("libgtest-dev;libgmock-dev" GTest)
 endif()
 
+string(CONCAT install_highway
+       "  git clone --depth 1 --branch 1.2.0 https://github.com/google/highway\n"
+       "  cmake -S highway -B highway/build -DBUILD_TESTING=OFF -DHWY_ENABLE_CONTRIB=OFF\n"
+       "  sudo cmake --build highway/build --target install\n")
+
 if(missing_packages)
+  if(libhwy-dev IN_LIST missing_packages)
+    set(otherwise "Where apt has no libhwy-dev of version 1, as on Ubuntu 22.04:\n${install_highway}")
+  endif()
   list(JOIN missing_packages " " missing_packages)
   message(
     FATAL_ERROR
       "Some libraries are missing. On Debian and Ubuntu:\n"
       "  sudo apt-get install ${missing_packages}\n"
+      "${otherwise}"
       "Elsewhere:\n"
       "  conda env create -f ${PROJECT_SOURCE_DIR}/environment.yml && conda activate saccade\n")
 endif()

@@ -1,5 +1,5 @@
 # Writes STEM.cpp, which defines one Program. Kernels.cmake runs it as a script.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 
 # A driver compiles one string, so each project header goes in place of its first #include.
 function(inline_includes file result)

@@ -5,11 +5,18 @@ include(${CMAKE_CURRENT_LIST_DIR}/CudaArchitectures.cmake)
 set(SACCADE_WITH_CUDA OFF)
 if(SACCADE_CUDA)
   find_package(CUDAToolkit 12 QUIET)
-  if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
-    set(SACCADE_WITH_CUDA ON)
-    saccade_choose_cuda_code(SACCADE_CUDA_GENCODE)
-  else()
+  if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
     message(STATUS "No nvcc of CUDA 12 or later was found: the cuda back end is left out")
+  else()
+    saccade_find_nvcc_host()
+    if(SACCADE_NVCC_HOST)
+      set(SACCADE_WITH_CUDA ON)
+      saccade_choose_cuda_code(SACCADE_CUDA_GENCODE)
+    else()
+      message(WARNING "nvcc ${CUDAToolkit_VERSION} accepts none of this machine's compilers, so the "
+                      "cuda back end is left out. To have it, run this and configure again:\n"
+                      "  sudo apt-get install g++-12\n")
+    endif()
   endif()
 endif()
 
@@ -30,7 +37,8 @@ function(saccade_add_kernels target symbol file)
     add_custom_command(
       OUTPUT ${cuda_binary}
       COMMAND
-        ${CUDAToolkit_NVCC_EXECUTABLE} -x cu -std=c++17 --fatbin --use_fast_math --restrict
+        ${CUDAToolkit_NVCC_EXECUTABLE} ${SACCADE_NVCC_HOST} -x cu -std=c++17 --fatbin
+        --use_fast_math --restrict
         -Xfatbin=-compress-all ${ARG_GENCODE} -I${PROJECT_SOURCE_DIR}/src -MD -MF ${stem}.fatbin.d
         --pre-include ${source} -o ${cuda_binary} /dev/null
       DEPENDS ${source}
@@ -56,5 +64,27 @@ function(saccade_add_kernels target symbol file)
   target_sources(${target} PRIVATE $<TARGET_OBJECTS:${symbol}>)
   if(NOT ARG_CUDA_ONLY)
     set_property(GLOBAL APPEND PROPERTY SACCADE_OPENCL_SOURCES ${stem}.cl)
+    set_property(TARGET ${target} APPEND PROPERTY SACCADE_OPENCL_PROGRAMS ${symbol})
   endif()
+endfunction()
+
+# Defines opencl_programs() in the target, once all of its kernels have been added.
+function(saccade_list_opencl_programs target)
+  get_target_property(symbols ${target} SACCADE_OPENCL_PROGRAMS)
+  list(JOIN symbols ", " names)
+  list(JOIN symbols ", &" addresses)
+  set(file ${PROJECT_BINARY_DIR}/kernels/opencl_programs.cpp)
+  file(
+    CONFIGURE OUTPUT ${file}
+    CONTENT "#include \"runtime/program.hpp\"
+namespace saccade::detail {
+extern const Program @names@;
+std::span<const Program* const> opencl_programs() {
+  static constexpr const Program* kAll[] = {&@addresses@};
+  return kAll;
+}
+}
+"
+    @ONLY)
+  target_sources(${target} PRIVATE ${file})
 endfunction()

@@ -3,7 +3,6 @@
 include(CMakeFindDependencyMacro)
 list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_LIST_DIR})
 find_dependency(DEFLATE)
-find_dependency(EXIF)
 list(POP_BACK CMAKE_MODULE_PATH)
 find_dependency(fmt)
 find_dependency(hwy)

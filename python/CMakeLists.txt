@@ -1,10 +1,10 @@
 # The Python package. It is laid out in the build tree as it is installed, so that
 # PYTHONPATH=BUILD_DIR/python imports it.
 
-find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module
+find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module
              OPTIONAL_COMPONENTS NumPy ${SKBUILD_SABI_COMPONENT})
 if(NOT Python_FOUND)
-  message(FATAL_ERROR "Python 3.11 or later is missing, or its headers. On Debian and Ubuntu:\n"
+  message(FATAL_ERROR "Python 3.10 or later is missing, or its headers. On Debian and Ubuntu:\n"
                       "  sudo apt-get install python3-dev\n")
 endif()
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
@@ -57,9 +57,7 @@ endforeach()
 
 add_custom_command(
   OUTPUT ${package}/_core.pyi
-  # pip's own entries in the path lead to the packages that it installed for the build.
-  COMMAND ${CMAKE_COMMAND} -E env --modify PYTHONPATH=path_list_prepend:${CMAKE_CURRENT_BINARY_DIR}
-          ${Python_EXECUTABLE} -P ${CMAKE_CURRENT_SOURCE_DIR}/write_stub.py ${package}/_core.pyi
+  COMMAND ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/write_stub.py ${package}/_core.pyi
   DEPENDS saccade_module write_stub.py ${package}/_records.py
   COMMENT "Writing the Python type stub"
   VERBATIM)

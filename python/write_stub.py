@@ -1,4 +1,4 @@
-"""write_stub.py FILE writes the type stub of the saccade._core that it imports.
+"""write_stub.py FILE writes the type stub of the saccade._core that lies beside FILE.
 
 nanobind's own generator knows neither dataclasses nor the comments of their fields.
 """
@@ -11,11 +11,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+# The sources beside this script have no module to import.
+sys.path[0] = str(Path(sys.argv[1]).parents[1])
 from saccade import _core, _records
 
 HEADER = """\
 import dataclasses
-import enum
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -72,7 +73,7 @@ def definition(value: type) -> str:
         head = f"@dataclasses.dataclass(init=False)\nclass {name}(_records.{bases})"
         members = list(record_members(value))
     elif issubclass(value, enum.Enum):
-        head = f"class {name}(enum.{bases})"
+        head = f"class {name}(_records.{bases})"
         members = [f"{member.name} = {member.value!r}" for member in value]
     else:
         head = f"class {name}({bases})"

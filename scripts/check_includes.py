@@ -54,6 +54,8 @@ PUBLIC_ONLY = re.compile(r"cli/commands/|cli/common/.*\.hpp$")
 IO_HEADER = re.compile(r"saccade/(draw|io|map_file|saccade|scan|sequence|video)\.hpp")
 IN_CORE = re.compile(r"src/(?!io/|draw/|scan/)")
 SLOW_TO_COMPILE = re.compile(r"CLI/|Eigen/|nlohmann/")
+#: Only the bundle adjustment's own sources include this header, and each of them needs Eigen.
+MAY_BE_SLOW = "src/slam/backend/reduced_system.hpp"
 POSIX_HEADER = re.compile(r"sys/|(dirent|dlfcn|fcntl|poll|pthread|sched|spawn|unistd)\.h")
 
 
@@ -80,7 +82,7 @@ def fault_of_own_header(path: Path, folder: str, name: str) -> str | None:
 
 
 def fault_of_system_header(path: Path, folder: str, name: str) -> str | None:
-    if SLOW_TO_COMPILE.match(name) and path.suffix != ".cpp":
+    if SLOW_TO_COMPILE.match(name) and path.suffix != ".cpp" and str(path) != MAY_BE_SLOW:
         return "this is slow to compile, so keep it out of headers"
     if POSIX_HEADER.match(name) and folder not in ("src/platform", "python/src"):
         return "POSIX belongs in src/platform"

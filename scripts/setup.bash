@@ -10,15 +10,28 @@ build=$root/build/$preset
 venv=$root/build/venv
 
 # Debian's and Ubuntu's names. environment.yml has conda-forge's.
-command_packages=(g++ cmake ninja-build ffmpeg libcli11-dev libdeflate-dev libeigen3-dev libexif-dev
-  libfmt-dev libhwy-dev libjpeg-dev libpng-dev libtbb-dev libtiff-dev nlohmann-json3-dev
-  opencl-c-headers zlib1g-dev)
+library_packages=(libcli11-dev libdeflate-dev libeigen3-dev libfmt-dev libhwy-dev libjpeg-dev
+  libpng-dev libtbb-dev libtiff-dev nlohmann-json3-dev opencl-c-headers zlib1g-dev)
+command_packages=(g++ cmake ninja-build ffmpeg "${library_packages[@]}")
 test_packages=(ccache clang git libceres-dev libgmock-dev libgtest-dev libopencv-core-dev
   ocl-icd-libopencl1 oclgrind patchelf pocl-opencl-icd python3-dev)
+# Some releases lack these. Oclgrind's tests are then left out, and CMake says how to get Highway.
+optional_packages=(libhwy-dev oclgrind)
 
 fail() {
   echo "error: $*" >&2
   exit 3
+}
+
+# Prints the packages, less the optional ones that apt has lists for and does not know.
+available() {
+  local package
+  for package in "$@"; do
+    if [[ " ${optional_packages[*]} " != *" $package "* || -z $(apt-get indextargets) ||
+      $(LC_ALL=C apt-cache policy "$package") =~ Candidate:\ [0-9] ]]; then
+      echo "$package"
+    fi
+  done
 }
 
 # Without apt, or in environment.yml's environment, CMake names whatever is missing.
@@ -30,11 +43,14 @@ install_packages() {
     [[ " $installed" == *" installed:$package "* ]] || missing+=("$package")
   done
   ((${#missing[@]} > 0)) || return 0
+  # A package that apt is known to lack is no reason to update its lists on every run.
+  [[ -n $(available "${missing[@]}") ]] || return 0
 
   ((EUID == 0)) || as_root=(sudo)
   echo "Installing ${missing[*]}"
   # One unreachable source fails the update, though the others may have all that is needed.
   "${as_root[@]}" apt-get update -qq || true
+  mapfile -t missing < <(available "${missing[@]}")
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" ||
     fail "as root, run: apt-get install ${missing[*]}"

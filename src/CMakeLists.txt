@@ -24,6 +24,7 @@ if(SACCADE_FUSION)
   add_subdirectory(tracking)
   add_subdirectory(slam)
 endif()
+saccade_list_opencl_programs(saccade_core)
 
 add_subdirectory(io)
 add_subdirectory(draw)

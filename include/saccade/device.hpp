@@ -64,6 +64,9 @@ class Device {
   [[nodiscard]] Backend backend() const;
   /// The GPU's or the processor's name.
   [[nodiscard]] const std::string& name() const;
+  /// If `automatic` passed over a GPU, one line that says why and what to do. Otherwise it is
+  /// empty.
+  [[nodiscard]] const std::string& passed_over() const;
   /// The number of host threads in use.
   [[nodiscard]] int threads() const;
 

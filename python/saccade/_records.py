@@ -5,11 +5,20 @@ import dataclasses
 import enum
 import functools
 import os
+import sys
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any, NoReturn, Protocol, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+if sys.version_info >= (3, 11):
+    StrEnum = enum.StrEnum
+else:
+
+    class StrEnum(str, enum.Enum):
+        def __str__(self) -> str:
+            return str(self.value)
 
 
 class SupportsDLPack(Protocol):
@@ -138,7 +147,7 @@ def make_record(name: str, base: type[Record], doc: str, fields: list[Field]) ->
 
 
 def make_enum(name: str, doc: str, members: dict[str, str]) -> Any:
-    made = cast(Any, enum.StrEnum)(name, members, module="saccade")
+    made = cast(Any, StrEnum)(name, members, module="saccade")
     made.__doc__ = doc
     return made
 

@@ -270,7 +270,13 @@ nb::object borrow_tensor(nb::handle producer, Call& call) {
   constexpr std::uintptr_t kDefaultStream = 1;
   const auto stream = reinterpret_cast<std::uintptr_t>(call.device->options.cuda_stream);
   call.awaits_default_stream = stream == 0;
-  return producer.attr("__dlpack__")(nb::arg("stream") = stream == 0 ? kDefaultStream : stream);
+  // PyTorch exports only from the current GPU.
+  nb::object capsule;
+  with_current_gpu(*call.device, [&] {
+    capsule =
+        producer.attr("__dlpack__")(nb::arg("stream") = stream == 0 ? kDefaultStream : stream);
+  });
+  return capsule;
 }
 
 std::string dlpack_name(nb::dlpack::dtype dtype) {

@@ -110,6 +110,8 @@ void define_device(nb::module_& module) {
       .init<DeviceOptions>({"options"})
       .property("backend", &Device::backend, "The back end that it runs on.")
       .property("name", &Device::name, "The GPU's or the processor's name.")
+      .property("passed_over", &Device::passed_over,
+                "Why 'auto' did not take a GPU, if it passed one over.")
       .property("threads", &Device::threads, "How many host threads it uses.");
   define(class_of<OpenDevice>, Kind::method, "allocate_pinned",
          "An array with undefined contents that this device reads at full speed: input kept there "

@@ -16,6 +16,11 @@ detail::CudaGpu& gpu_of(const Device& device) {
 
 }  // namespace
 
+void with_current_gpu(const Device& device, const std::function<void()>& work) {
+  const detail::CudaGpu::Scope scope(gpu_of(device));
+  work();
+}
+
 void wait_for_default_stream(const Device& device) {
   const detail::CudaGpu::Scope scope(gpu_of(device));
   gpu_of(device).wait(CU_STREAM_LEGACY);
@@ -27,6 +32,7 @@ void wait_for_all_streams(const Device& device) {
 }
 #else
 // No Device has the cuda back end, so nothing calls these.
+void with_current_gpu(const Device& /*device*/, const std::function<void()>& /*work*/) {}
 void wait_for_default_stream(const Device& /*device*/) {}
 void wait_for_all_streams(const Device& /*device*/) {}
 #endif

@@ -42,7 +42,7 @@ target_link_libraries(
   saccade_io
   PUBLIC saccade_core
   PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
-          fmt::fmt DEFLATE::DEFLATE EXIF::EXIF JPEG::JPEG PNG::PNG TIFF::TIFF ZLIB::ZLIB
+          fmt::fmt DEFLATE::DEFLATE JPEG::JPEG PNG::PNG TIFF::TIFF ZLIB::ZLIB
           Threads::Threads)
 if(SACCADE_FUSION)
   target_sources(saccade_io PRIVATE maps/map_file.cpp maps/map_version1.cpp maps/map_version2.cpp maps/map_writer.cpp)

@@ -62,6 +62,8 @@ using Shorts = hn::Vec<hn::ScalableTag<std::uint16_t> >;
 
 /// For each of two rows, a lower bound of its distances to a step's rows.
 struct Bounds {
+  // GCC gives an implicit constructor no target attributes, and on Arm it then has no vectors.
+  HWY_INLINE Bounds() {}  // NOLINT(modernize-use-equals-default)
   Bytes of[2][kVectors];
 };
 

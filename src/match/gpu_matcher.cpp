@@ -66,7 +66,7 @@ void GpuMatcher::prepare(std::span<const SetPair> pairs, const MatchFilter& filt
   }
   reserve(partials_, partials);
   reserve(kept_, matches);
-  reserve(tile_counts_, matches / kMatchTile);
+  reserve(tile_counts_, matches / kMinGroupSize);
   reserve(matches_, matches);
   if (l2_) l2_->prepare(params_[0]);
 }

@@ -37,7 +37,7 @@ ColorParams make_color_params(const ColorView& color, const Camera& camera, int 
 
 void GpuColor::record_upload(Plan& plan, const GpuDepth& depth) const {
   plan.upload(params_buffer_, &params_);
-  plan.upload_rows(bytes_, &rows_);
+  plan.lend_rows(bytes_, &rows_);
   plan.launch_looping(SACCADE_KERNEL(kFrameProgram, register_color), kOverPixels, params_buffer_,
                       bytes_, depth.bytes(), packed_colors_, depths_);
 }

@@ -7,6 +7,7 @@ target_sources(
           cpu/processor.cpp
           cpu/thread_pool.cpp
           opencl/opencl_gpu.cpp
+          opencl/opencl_programs.cpp
           opencl/opencl_queue.cpp
           opencl/program_cache.cpp)
 target_include_directories(saccade_core SYSTEM PRIVATE ${SACCADE_OPENCL_INCLUDE_DIR})

@@ -61,6 +61,9 @@ class Buffer {
     *storage_ = {other.storage_->memory, other.storage_->bytes, storage_->version + 1};
   }
 
+  /// Has kernels use the buffer's own memory again, after Plan::lend_rows().
+  void end_loan() { storage_->lent = nullptr; }
+
   void fill_bytes(unsigned char byte) { stream_.queue->fill(*storage_, byte); }
 
   /// Replaces the first elements, growing if need be.

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "runtime/cpu/processor.hpp"
 #include "saccade/error.hpp"
 
@@ -16,13 +18,38 @@ void check_index(int index, std::size_t count) {
   }
 }
 
-std::shared_ptr<DeviceContext> open_gpu(const GpuApi& api, const DeviceOptions& options) {
-  const std::vector<GpuCandidate> candidates = api.find_devices();
-  check_index(options.index, candidates.size());
-  const GpuCandidate& candidate = candidates[options.index];
-  if (options.backend == Backend::automatic && !candidate.is_gpu) return nullptr;
-  return std::make_shared<DeviceContext>(api.backend, candidate.name, candidate.open(options),
-                                         options.threads);
+/// Under `automatic` it gives null in place of a failure, and says in `passed_over` why a GPU is
+/// not used, unless that says something already.
+std::shared_ptr<DeviceContext> open_gpu(const GpuApi& api, const DeviceOptions& options,
+                                        std::string& passed_over) {
+  const bool is_automatic = options.backend == Backend::automatic;
+  std::string name;
+  std::string trouble = "it offers no GPU";
+  try {
+    const std::vector<GpuCandidate> candidates = api.find_devices();
+    if (is_automatic && std::cmp_greater_equal(options.index, candidates.size())) return nullptr;
+    check_index(options.index, candidates.size());
+    const GpuCandidate& candidate = candidates[options.index];
+    if (!is_automatic || candidate.is_gpu) {
+      name = candidate.name;
+      return std::make_shared<DeviceContext>(api.backend, name, candidate.open(options),
+                                             options.threads, passed_over);
+    }
+  } catch (const DeviceFailure& failure) {
+    trouble = failure.what();
+    if (!is_automatic) {
+      throw DeviceFailure(
+          fmt::format("the {} back end cannot run: {}", to_string(api.backend), trouble));
+    }
+  }
+  if (!passed_over.empty()) return nullptr;
+  if (!name.empty()) {
+    passed_over = fmt::format("{} is not used with {}: {}", name, to_string(api.backend), trouble);
+  } else if (const std::string cure = api.cure_for_unseen_gpu(); !cure.empty()) {
+    passed_over =
+        fmt::format("a GPU is not used with {}: {}; {}", to_string(api.backend), trouble, cure);
+  }
+  return nullptr;
 }
 
 DeviceInfo describe(Backend backend, int index, const GpuCandidate& candidate) {
@@ -53,15 +80,10 @@ std::shared_ptr<DeviceContext> open_device(const DeviceOptions& options,
   if (options.cuda_stream != nullptr && options.backend != Backend::cuda) {
     throw InvalidArgument("a CUDA stream was given; ask for the cuda back end with it");
   }
+  std::string passed_over;
   for (const GpuApi& api : apis) {
     if (options.backend != api.backend && options.backend != Backend::automatic) continue;
-    try {
-      if (auto context = open_gpu(api, options)) return context;
-    } catch (const DeviceFailure& failure) {
-      if (options.backend == Backend::automatic) continue;
-      throw DeviceFailure(
-          fmt::format("the {} back end cannot run: {}", to_string(api.backend), failure.what()));
-    }
+    if (auto context = open_gpu(api, options, passed_over)) return context;
   }
   if (options.index != 0) {
     throw DeviceFailure(
@@ -69,7 +91,8 @@ std::shared_ptr<DeviceContext> open_device(const DeviceOptions& options,
             ? fmt::format("the cpu back end has no device {}; it has only 0", options.index)
             : fmt::format("there is no device {} on any back end that works", options.index));
   }
-  return std::make_shared<DeviceContext>(Backend::cpu, processor_name(), nullptr, options.threads);
+  return std::make_shared<DeviceContext>(Backend::cpu, processor_name(), nullptr, options.threads,
+                                         passed_over);
 }
 
 std::vector<DeviceInfo> describe_devices(std::span<const GpuApi> apis) {

@@ -14,6 +14,9 @@ namespace saccade::detail {
 struct GpuApi {
   Backend backend;
   std::function<std::vector<GpuCandidate>()> find_devices;
+  /// For a machine on which it finds no GPU: what to do if one is there all the same, or else
+  /// nothing.
+  std::function<std::string()> cure_for_unseen_gpu = [] { return ""; };
 };
 
 // `apis` are in order of preference; the CPU comes after them.

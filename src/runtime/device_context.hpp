@@ -12,13 +12,19 @@ namespace saccade::detail {
 
 class DeviceContext {
  public:
-  DeviceContext(Backend backend, std::string name, std::shared_ptr<Gpu> gpu, int threads)
-      : backend_(backend), name_(std::move(name)), gpu_(std::move(gpu)), pool_(threads) {}
+  DeviceContext(Backend backend, std::string name, std::shared_ptr<Gpu> gpu, int threads,
+                std::string passed_over = {})
+      : backend_(backend),
+        name_(std::move(name)),
+        passed_over_(std::move(passed_over)),
+        gpu_(std::move(gpu)),
+        pool_(threads) {}
 
   static const std::shared_ptr<DeviceContext>& of(const Device& device) { return device.context_; }
 
   [[nodiscard]] Backend backend() const { return backend_; }
   [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const std::string& passed_over() const { return passed_over_; }
   /// Null on the CPU back end.
   [[nodiscard]] const std::shared_ptr<Gpu>& gpu() const { return gpu_; }
   [[nodiscard]] ThreadPool& pool() { return pool_; }
@@ -26,6 +32,7 @@ class DeviceContext {
  private:
   Backend backend_;
   std::string name_;
+  std::string passed_over_;
   std::shared_ptr<Gpu> gpu_;
   ThreadPool pool_;
 };

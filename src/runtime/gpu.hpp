@@ -24,6 +24,8 @@ struct Storage {
   DeviceMemory memory;
   std::size_t bytes = 0;
   int version = 0;
+  /// If set, kernels read these bytes, which an upload has lent, in place of `memory`.
+  const void* lent = nullptr;
 };
 
 /// Rows of bytes in the caller's memory. On the device they lie end to end.
@@ -55,10 +57,12 @@ struct Piece {
 inline constexpr int kMaxPieces = 256;
 
 /// A launch's grid: the number of groups, and the work-items in each. `items` is a multiple of 32,
-/// and at most 256.
+/// and at most 256. A program that was built for smaller groups gets only kGroupSize.
 struct Shape {
   int groups = 1;
   int items = 256;
+  /// Whether the kernel goes by global_id() alone, so that smaller groups must be more.
+  bool is_flat = false;
 };
 
 /// A plan as it was recorded: all uploads, then the launches in order, then all downloads.
@@ -67,6 +71,7 @@ struct Steps {
     std::shared_ptr<Storage> to;
     const Rows* changing_from = nullptr;  ///< If set, looked at anew on every run.
     Rows fixed_from;
+    bool may_lend = false;
 
     [[nodiscard]] const Rows& from() const {
       return changing_from != nullptr ? *changing_from : fixed_from;
@@ -75,6 +80,7 @@ struct Steps {
   struct Gather {
     std::shared_ptr<Storage> to;
     const std::vector<Piece>* pieces = nullptr;  ///< Looked at anew on every run.
+    bool may_lend = false;
   };
   struct Argument {
     std::shared_ptr<Storage> buffer;  ///< Null for a plain value.

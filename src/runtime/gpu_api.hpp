@@ -23,4 +23,7 @@ struct GpuCandidate {
 std::vector<GpuCandidate> find_cuda_devices();
 std::vector<GpuCandidate> find_opencl_devices();
 
+/// What to do about an NVIDIA GPU that find_cuda_devices() does not find.
+extern const char* const kCudaCure;
+
 }  // namespace saccade::detail

@@ -19,7 +19,7 @@ void check_upload(std::size_t bytes, const Storage& to) {
 void Plan::run() {
   for (const Steps::Upload& upload : steps_.uploads)
     check_upload(upload.from().bytes(), *upload.to);
-  for (const auto& [to, pieces] : steps_.gathers) {
+  for (const auto& [to, pieces, may_lend] : steps_.gathers) {
     if (pieces->size() > kMaxPieces) {
       throw LimitExceeded(fmt::format("an upload takes {} pieces", kMaxPieces));
     }

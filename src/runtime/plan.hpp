@@ -54,6 +54,18 @@ class Plan {
     steps_.gathers.push_back({to.storage(), from});
   }
 
+  /// These two are the same, but a GPU that shares the host's memory may read the rows where they
+  /// are. Until the next upload or Buffer::end_loan(), only kernels may use the buffer, only to
+  /// read, and only while the rows last.
+  template <class T>
+  void lend_rows(const Buffer<T>& to, const Rows* from) {
+    steps_.uploads.push_back({to.storage(), from, {}, true});
+  }
+  template <class T>
+  void lend_pieces(const Buffer<T>& to, const std::vector<Piece>* from) {
+    steps_.gathers.push_back({to.storage(), from, true});
+  }
+
   template <class... Parameters>
   void launch(Kernel<void(Parameters...)> kernel, Shape shape,
               const HostArgument<Parameters>&... arguments) {

@@ -13,4 +13,7 @@ struct Program {
   std::span<const unsigned char> cuda_binary;  ///< Empty in a build without CUDA.
 };
 
+/// All of the library's programs that OpenCL runs. The build lists them.
+std::span<const Program* const> opencl_programs();
+
 }  // namespace saccade::detail

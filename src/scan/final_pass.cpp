@@ -117,6 +117,8 @@ FinalPassOutcome run_final_pass(Segments& segments, std::span<FrameRecord> recor
   for (const int segment : segments.apart()) {
     SlamSystem& system = segments.system(segment);
     system.release_spare_volume();
+    if (adjustment_memory(system.graph()) > segments.room())
+      return {FinalPassOutcome::End::no_room};
     const std::optional<AdjustedKeyframes> adjusted =
         system.adjusted_keyframes(device_steps(records, segment), should_stop);
     if (!adjusted) return {FinalPassOutcome::End::stopped};

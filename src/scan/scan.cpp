@@ -244,7 +244,7 @@ class Scanner::Impl {
       log_.warn(fmt::format(
           "the final pass has no room for {}, so the results are the first pass's; raise "
           "--memory-budget",
-          replay_.has_given_up() ? "the pipe's frames" : "a second map"));
+          replay_.has_given_up() ? "the pipe's frames" : "its adjustment or a second map"));
     }
     if (calibration.focal_factor != 1) {
       const Camera& camera = result_.refined_camera.emplace(calibration.refocused(result_.camera));

@@ -16,6 +16,8 @@ enum class Pass { iteration, fit_check, color_check, degeneracy_check };
 
 // Plain arrays: std::array would drop the vector types' alignment attributes.
 struct Sums {
+  // GCC gives an implicit constructor no target attributes, and on Arm it then has no vectors.
+  HWY_INLINE Sums() {}  // NOLINT(modernize-use-equals-default)
   Floats lanes[kSumCount];
 };
 

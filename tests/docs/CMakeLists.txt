@@ -1,5 +1,5 @@
 # test_snippets.py builds the manual's C++ with this, as a user of the installed library.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 load_cache(${SACCADE_BUILD} READ_WITH_PREFIX library_ CMAKE_CXX_COMPILER CMAKE_CXX_FLAGS)
 set(CMAKE_CXX_COMPILER ${library_CMAKE_CXX_COMPILER})
 set(CMAKE_CXX_FLAGS "${library_CMAKE_CXX_FLAGS}")

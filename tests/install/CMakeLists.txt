@@ -7,13 +7,13 @@ set_tests_properties(
              "CMAKE_GENERATOR=${CMAKE_GENERATOR};CXX=${CMAKE_CXX_COMPILER};CXXFLAGS=${CMAKE_CXX_FLAGS}")
 
 add_test(NAME Install.AMissingLibraryIsNamedWithItsCommand
-         COMMAND ${CMAKE_COMMAND} --fresh -S ${PROJECT_SOURCE_DIR} -B without-highway -G
+         COMMAND ${CMAKE_COMMAND} -S ${PROJECT_SOURCE_DIR} -B without-highway -G
                  ${CMAKE_GENERATOR} -DCMAKE_DISABLE_FIND_PACKAGE_hwy=ON)
 set_tests_properties(Install.AMissingLibraryIsNamedWithItsCommand
                      PROPERTIES PASS_REGULAR_EXPRESSION "apt-get install libhwy-dev\n")
 
 add_test(NAME Install.MissingPythonHeadersAreNamedWithTheirCommand
-         COMMAND ${CMAKE_COMMAND} --fresh -S ${PROJECT_SOURCE_DIR} -B without-python -G
+         COMMAND ${CMAKE_COMMAND} -S ${PROJECT_SOURCE_DIR} -B without-python -G
                  ${CMAKE_GENERATOR} -DSACCADE_PYTHON=ON -DCMAKE_DISABLE_FIND_PACKAGE_Python=ON)
 set_tests_properties(Install.MissingPythonHeadersAreNamedWithTheirCommand
                      PROPERTIES PASS_REGULAR_EXPRESSION "apt-get install python3-dev\n")

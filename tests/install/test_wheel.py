@@ -105,7 +105,7 @@ def test_the_wheel_is_self_contained(wheel, tmp_path):
     programs = make_venv(tmp_path / "venv")
     run(programs / "pip", "install", wheel, cwd=tmp_path)
     libraries = run_jobs(programs, tmp_path)
-    for name in ("libtbb-", "libhwy", "libpng", "libtiff", "libjpeg", "libexif"):
+    for name in ("libtbb-", "libhwy", "libpng", "libtiff", "libjpeg"):
         loaded = [path for path in libraries if name in path]
         assert loaded
         assert all("/saccade.libs/" in path for path in loaded)

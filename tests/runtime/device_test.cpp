@@ -5,8 +5,10 @@
 #include <array>
 #include <atomic>
 
+#include "platform/gpu_makers.hpp"
 #include "runtime/device_choice.hpp"
 #include "saccade/error.hpp"
+#include "support/scratch_folder.hpp"
 
 namespace saccade::detail {
 namespace {
@@ -51,6 +53,30 @@ TEST(DeviceChoice, AutoGoesOnToTheCpuAndSaysWhy) {
   EXPECT_THAT(devices[2].note, HasSubstr("not a GPU"));
   EXPECT_TRUE(devices[2].usable);
   EXPECT_EQ(devices[3].note, "");
+}
+
+TEST(DeviceChoice, AutoNamesOnlyAGpuThatItPassesOver) {
+  const auto passed_over = [](std::vector<GpuApi> apis) {
+    return open_device({}, apis)->passed_over();
+  };
+  const auto cure = [] { return "install it"; };
+  EXPECT_EQ(passed_over({{Backend::cuda, no_driver}, working(Backend::opencl, false)}), "");
+  EXPECT_EQ(passed_over({{Backend::cuda, no_driver, cure}}),
+            "a GPU is not used with cuda: no driver here; install it");
+  EXPECT_EQ(passed_over({{Backend::cuda, gpu_without_code}, working(Backend::opencl, true)}),
+            "old GPU is not used with cuda: no code for it");
+}
+
+TEST(GpuMakers, AreToldByTheirDeviceFiles) {
+  const test::ScratchFolder root;
+  EXPECT_FALSE(find_gpu_makers(root.root()).nvidia);
+  root.write("dev/nvhost-gpu", "");
+  root.write("dev/dri/renderD128", "");
+  root.write("sys/class/drm/renderD128/device/vendor", "0x1002\n");
+  root.write("sys/class/drm/renderD129/device/vendor", "0x8086\n");
+  const auto [nvidia, amd, intel, arm] = find_gpu_makers(root.root());
+  EXPECT_TRUE(nvidia && amd);
+  EXPECT_FALSE(intel || arm);
 }
 
 TEST(DeviceChoice, ANamedBackEndRunsOrFailsByName) {

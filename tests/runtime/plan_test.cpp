@@ -53,6 +53,28 @@ TEST_P(Plans, EachRunSeesNewInput) {
   }
 }
 
+TEST_P(Plans, OtherPlansReadWhatWasLastLent) {
+  Tripler reader(new_stream(), 32);
+  Plan lender(new_stream());
+  Rows rows;
+  lender.lend_rows(reader.input, &rows);
+  const std::shared_ptr<void> pinned = device().allocate_pinned(32);
+  std::vector<uchar> pageable(32);
+  auto* const aligned = static_cast<uchar*>(pinned.get());
+  Plan only_reads(new_stream());
+  only_reads.launch(SACCADE_KERNEL(kProbeProgram, scale_and_add), {1, 64}, reader.params_buffer,
+                    reader.input, 3, reader.output);
+  reader.run({pageable.data(), 2}, 0);
+  uchar value = 0;
+  for (uchar* bytes : {aligned, pageable.data(), aligned + 1, aligned + 16}) {
+    std::fill_n(bytes, 2, ++value);
+    rows = {bytes, 2};
+    lender.run();
+    only_reads.run();
+    EXPECT_THAT(reader.output.read(2), ElementsAre(3 * value, 3 * value));
+  }
+}
+
 TEST_P(Plans, UploadsWhateverPiecesEachRunLists) {
   const Stream stream = new_stream();
   const std::vector<uchar> bytes{1, 2, 3, 4, 5};

@@ -10,12 +10,15 @@ again skips what is done. It needs an extra: pip install 'saccade[batch]'.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Unpack
+from typing import TYPE_CHECKING
 
 import saccade
 from saccade.batch import _jobs
 from saccade.batch._jobs import PathLike
 from saccade.batch._run import Outcome, Settings, run
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 __all__ = ["Outcome", "Settings", "features", "flow", "register", "slam"]
 

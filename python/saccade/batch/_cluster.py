@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from unittest import mock
 
 import ray
-from ray._private import ray_constants
 
 import saccade
 
@@ -20,6 +19,9 @@ def loopback_only() -> Iterator[None]:
     Left alone, Ray listens on every interface. It also starts a server for usage statistics, which
     queries the cloud providers' metadata services even when they are off. Neither has an argument.
     """
+    # These names are private, so only a program that starts Ray itself depends on them.
+    from ray._private import ray_constants
+
     with (
         mock.patch.dict(os.environ, {ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR: "0"}),
         mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),

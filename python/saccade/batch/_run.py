@@ -17,7 +17,7 @@ try:
     from saccade.batch._cluster import connect, plan_workers
     from saccade.batch._workers import Crew, Task
 except ModuleNotFoundError as missing:
-    missing.add_note("saccade.batch needs an extra: pip install 'saccade[batch]'")
+    missing.msg += "; saccade.batch needs an extra: pip install 'saccade[batch]'"
     raise
 
 

@@ -2,10 +2,11 @@
 
 import collections
 import dataclasses
+import os
 import uuid
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import ray
 from ray.exceptions import RayActorError, RayTaskError
@@ -37,6 +38,9 @@ class Worker:
                 f"{scratch.parent}: the node {ray.util.get_node_ip_address()} does not see it; "
                 "give a folder that all nodes share"
             )
+        # Ray names an AMD worker's GPU to HIP alone, and ROCm's OpenCL reads another variable.
+        if gpus := os.environ.get("HIP_VISIBLE_DEVICES"):
+            os.environ["GPU_DEVICE_ORDINAL"] = gpus
         self._job = job
         self._scratch = scratch
         self._compute = job.start(saccade.Device(backend=backend, threads=threads))
@@ -86,7 +90,7 @@ class Crew:
         for place in places:
             self._hire(place, failed_starts=0)
 
-    def __enter__(self) -> Self:
+    def __enter__(self) -> "Crew":
         return self
 
     def __exit__(self, *exception: object) -> None:

@@ -3,14 +3,17 @@
 import functools
 import os
 from collections.abc import Callable
-from typing import Any, NoReturn, ParamSpec, Self, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, ParamSpec, TypeVar
 
 import saccade
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 try:
     import cv2 as opencv
 except ModuleNotFoundError as missing:
-    missing.add_note("saccade.cv2 needs OpenCV: pip install opencv-python-headless")
+    missing.msg += "; saccade.cv2 needs OpenCV: pip install opencv-python-headless"
     raise
 
 __all__ = ["Algorithm", "ArgumentError", "like_opencv", "opencv", "refuse", "shared", "use_device"]
@@ -68,5 +71,5 @@ os.register_at_fork(after_in_child=lambda: use_device(None))
 
 class Algorithm:
     @classmethod
-    def create(cls, *positional: Any, **keywords: Any) -> Self:
+    def create(cls, *positional: Any, **keywords: Any) -> "Self":
         return cls(*positional, **keywords)

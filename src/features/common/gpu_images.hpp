@@ -16,7 +16,7 @@ class GpuImages {
 
   explicit GpuImages(const Stream& stream) : bytes_(stream) {}
 
-  void record_upload(Plan& plan) { plan.upload_pieces(bytes_, &pieces_); }
+  void record_upload(Plan& plan) { plan.lend_pieces(bytes_, &pieces_); }
 
   /// Sets the images that the next runs upload, and returns where each will lie in bytes().
   std::span<const BatchImage> load(std::span<const GreyView> images,

@@ -15,7 +15,7 @@ extern const Program kFlowProgram;
 namespace {
 
 Shape one_item_each(int count, int group_size = kMaxGroupSize) {
-  return {divide_up(count, group_size), group_size};
+  return {divide_up(count, group_size), group_size, true};
 }
 
 class GpuFlow final : public FlowEngine {
@@ -78,7 +78,7 @@ class GpuFlow final : public FlowEngine {
 
   void record_pyramids(Plan& plan) {
     plan.upload(params_buffer_, &params_);
-    plan.upload_pieces(input_, &pieces_);
+    plan.lend_pieces(input_, &pieces_);
     const FlowPyramidParams& first = schedule_.pyramid.front();
     plan.launch(SACCADE_KERNEL(kFlowProgram, import_frames), one_item_each(area_of(first.to)),
                 params_buffer_, first, schedule_.pyramid_size, input_, pyramids_);

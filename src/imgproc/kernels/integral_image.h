@@ -6,7 +6,7 @@
 // The row pass also writes a plane of quads, with which bilinear sampling takes one load. Quad
 // (x, y) packs the pixels (x, y), (x + 1, y), (x, y + 1) and (x + 1, y + 1), low byte first.
 //
-// Both passes contain barriers, so all kMaxGroupSize work-items of a group must call them. They
+// Both passes contain barriers, so all kGroupSize work-items of a group must call them. They
 // are always inlined, because PoCL can give an outlined function its own copy of a local array.
 #pragma once
 
@@ -17,7 +17,7 @@ BEGIN_SHARED_CODE
 // The columns that a group sums at once. The pitch is a multiple of it.
 INT_CONSTANT(kIntegralStripWidth, 8);
 // Each column is cut into this many parts, one for each work-item.
-INT_CONSTANT(kIntegralStripParts, kMaxGroupSize / kIntegralStripWidth);
+INT_CONSTANT(kIntegralStripParts, kGroupSize / kIntegralStripWidth);
 
 typedef struct ALIGNED_16 {
   uint words[4];
@@ -32,7 +32,7 @@ __attribute__((always_inline)) DEVICE void integrate_row(const GLOBAL uchar* row
                                                          GLOBAL uint* integral, GLOBAL uint* quads,
                                                          LOCAL int* scratch) {
   int carried = 0;
-  for (int first = 0; first < pitch; first += 4 * kMaxGroupSize) {
+  for (int first = 0; first < pitch; first += 4 * kGroupSize) {
     const int x = first + 4 * item_id();
     uint pairs[5];
     UNROLL for (int i = 0; i < 5; ++i) {

@@ -1,7 +1,5 @@
 #include "io/images/stored_image.hpp"
 
-#include <libexif/exif-data.h>
-
 #include <algorithm>
 #include <new>
 #include <system_error>
@@ -57,17 +55,30 @@ StoredImage allocate_stored_image(const std::filesystem::path& path, std::uint32
   return image;
 }
 
+// The libraries for EXIF are under licences that a wheel should not bundle, and one tag is needed.
 int exif_orientation(std::span<const std::uint8_t> exif) {
-  const std::unique_ptr<ExifData, decltype(&exif_data_unref)> data(
-      exif_data_new_from_data(exif.data(), exif.size()), exif_data_unref);
-  const ExifEntry* const entry =
-      data ? exif_content_get_entry(data->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
-  if (entry == nullptr || entry->format != EXIF_FORMAT_SHORT || entry->size < sizeof(ExifShort)) {
-    return kUpright;
+  constexpr std::size_t kPrefixBytes = 6;
+  constexpr std::size_t kEntryBytes = 12;
+  constexpr std::size_t kOrientationTag = 0x112;
+  constexpr std::size_t kShortType = 3;
+  if (exif.size() <= kPrefixBytes) return kUpright;
+  const std::span tiff = exif.subspan(kPrefixBytes);
+  // A number that lies past the end reads as 0.
+  const auto number = [&](std::size_t at, std::size_t bytes) {
+    std::size_t value = 0;
+    for (std::size_t byte = 0; byte < bytes && at + bytes <= tiff.size(); ++byte)
+      value = value << 8U | tiff[at + (tiff[0] == 'M' ? byte : bytes - 1 - byte)];
+    return value;
+  };
+  const std::size_t directory = number(4, 4);
+  for (std::size_t index = 0; index < number(directory, 2); ++index) {
+    const std::size_t entry = directory + 2 + index * kEntryBytes;
+    if (number(entry, 2) != kOrientationTag || number(entry + 2, 2) != kShortType) continue;
+    const std::size_t code = number(entry + 8, 2);
+    // Some phones write 0 for "unknown".
+    return code >= 1 && code <= 8 ? static_cast<int>(code) : kUpright;
   }
-  const int code = exif_get_short(entry->data, exif_data_get_byte_order(data.get()));
-  // Some phones write 0 for "unknown".
-  return code >= 1 && code <= 8 ? code : kUpright;
+  return kUpright;
 }
 
 }  // namespace saccade::detail

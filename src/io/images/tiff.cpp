@@ -22,12 +22,7 @@ using Message = std::array<char, 1024>;
 class TiffReader {
  public:
   explicit TiffReader(std::filesystem::path path) : path_(std::move(path)) {
-    const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(
-        TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
-    TIFFOpenOptionsSetErrorHandlerExtR(options.get(), on_error, &error_);
-    TIFFOpenOptionsSetWarningHandlerExtR(options.get(), on_warning, this);
-    // "m" reads without mapping, which would crash on a file that shrinks meanwhile.
-    tiff_.reset(TIFFOpenExt(path_.c_str(), "rm", options.get()));
+    open();
     require(tiff_ != nullptr);
   }
   TiffReader(const TiffReader&) = delete;
@@ -67,6 +62,44 @@ class TiffReader {
   }
 
  private:
+  // "m" reads without mapping, which would crash on a file that shrinks meanwhile.
+  static constexpr const char* kMode = "rm";
+
+#if TIFFLIB_VERSION >= 20221213
+  void open() {
+    const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(
+        TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
+    TIFFOpenOptionsSetErrorHandlerExtR(options.get(), on_error, &error_);
+    TIFFOpenOptionsSetWarningHandlerExtR(options.get(), on_warning, this);
+    tiff_.reset(TIFFOpenExt(path_.c_str(), kMode, options.get()));
+  }
+#else
+  // Before 4.5 the handlers are the whole process's, so others' messages go on to the earlier ones.
+  void open() {
+    static const TIFFErrorHandler earlier_errors =
+        TIFFSetErrorHandler([](const char* module, const char* format, va_list arguments) {
+          if (current != nullptr) {
+            on_error(nullptr, &current->error_, module, format, arguments);
+          } else if (earlier_errors != nullptr) {
+            earlier_errors(module, format, arguments);
+          }
+        });
+    static const TIFFErrorHandler earlier_warnings =
+        TIFFSetWarningHandler([](const char* module, const char* format, va_list arguments) {
+          if (current != nullptr) {
+            on_warning(nullptr, current, module, format, arguments);
+          } else if (earlier_warnings != nullptr) {
+            earlier_warnings(module, format, arguments);
+          }
+        });
+    current = this;
+    tiff_.reset(TIFFOpen(path_.c_str(), kMode));
+  }
+
+  static inline thread_local TiffReader* current = nullptr;
+  std::shared_ptr<void> leave_{nullptr, [](void*) { current = nullptr; }};
+#endif
+
   /// Keeps the first message, which has the cause.
   static int on_error(TIFF* /*tiff*/, void* destination, const char* /*module*/, const char* format,
                       va_list arguments) {

@@ -108,15 +108,14 @@ VideoDecoder::VideoDecoder(std::filesystem::path path) : path_(std::move(path)) 
     throw file_error(path_, "cannot be read: there is no such file");
   }
   read_header();
-  // "V" passes over cover pictures, and "passthrough" neither repeats nor drops frames. Each comes
-  // as a PPM image, whose header has its size after turning.
-  ffmpeg_ = start_for_video(path_, {"ffmpeg",      "-nostdin", "-v",
-                                    "error",       "-xerror",  "-protocol_whitelist",
-                                    "file",        "-i",       file_url(path_),
-                                    "-map",        "0:V:0",    "-fps_mode",
-                                    "passthrough", "-pix_fmt", "rgb24",
-                                    "-c:v",        "ppm",      "-f",
-                                    "image2pipe",  "pipe:1"});
+  // "V" passes over cover pictures. "-r" replaces the frames' times with even ones, so that no
+  // version of ffmpeg repeats or drops any. Each comes as a PPM image, whose header has its size
+  // after turning.
+  ffmpeg_ = start_for_video(
+      path_, {"ffmpeg",     "-nostdin", "-v",    "error", "-xerror",       "-protocol_whitelist",
+              "file",       "-r",       "25",    "-i",    file_url(path_), "-map",
+              "0:V:0",      "-pix_fmt", "rgb24", "-c:v",  "ppm",           "-f",
+              "image2pipe", "pipe:1"});
 }
 
 void VideoDecoder::read_header() {

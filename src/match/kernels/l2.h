@@ -184,7 +184,8 @@ KERNEL rank_l2(const GLOBAL MatchParams* params, int chunks, const GLOBAL uint* 
           rerank_task(first + served_team, splits, chunks, query_rows, train_rows, signs, keys),
           team_bounds[served_team]);
       group_barrier();
-      if (row_team == served_team) merge_row_team(&partial, partials + member * kRowTeamSize);
+      if (row_team == served_team && member < kRowTeams)
+        merge_row_team(&partial, partials + member * kRowTeamSize);
       group_barrier();
     }
 

@@ -96,7 +96,7 @@ DEVICE const GLOBAL DescriptorChunk* l2_rows(MatchSet set, const GLOBAL uint* up
 }
 
 // The queries' copies come first, then the train set's.
-DEVICE int copied_rows(int count) { return divide_up(count, kMatchTile) * kMatchTile; }
+DEVICE int copied_rows(int count) { return divide_up(count, kMaxGroupSize) * kMaxGroupSize; }
 
 DEVICE int rows_in_round(int count, int rounds) {
   return divide_up(count, rounds * kPanelRows) * kPanelRows;

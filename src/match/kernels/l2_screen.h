@@ -51,70 +51,83 @@ __attribute__((always_inline)) DEVICE void screen_panels(ScreenTask task, int li
                                                          const GLOBAL float* half_norms,
                                                          const GLOBAL float* signs,
                                                          LOCAL PanelScratch* scratch) {
-  // Neighbouring work-items share one run or the other, which local memory broadcasts in one read.
-  const int own_run = item_id() / kTeamSize * 2 + item_id() % 2;
-  const int other_run = item_id() % kTeamSize / 2;
-  // For the keys, two work-items share a row, and each takes half of a panel's runs.
-  const int keyed_row = item_id() % kPanelRows;
-  const int first_keyed_run = item_id() / kPanelRows * (kPanelRuns / 2);
-  RunKeys kept = no_run_keys();
+  RunKeys kept[kRoles];
+  FOR_EACH_ROLE(role) { kept[role] = no_run_keys(); }
   FetchedLines fetched = fetch_lines(copies, lines, task.first_own, task.begin, 0);
 
   for (int first = task.begin; first < task.end; first += kPanelRows) {
-    const DescriptorChunk starts = ((const GLOBAL DescriptorChunk*)(half_norms + first))[other_run];
-    const DescriptorChunk other_signs = ((const GLOBAL DescriptorChunk*)(signs + first))[other_run];
-    const DescriptorChunk own_signs =
-        ((const GLOBAL DescriptorChunk*)(signs + task.first_own))[own_run];
-    float sums[kRunRows][kRunRows];
-    UNROLL for (int row = 0; row < kRunRows; ++row) {
-      UNROLL for (int column = 0; column < kRunRows; ++column) {
-        sums[row][column] = signed_start(starts.values[column], -kFarAway * own_signs.values[row],
-                                         other_signs.values[column]);
+    for (int role = 0; role < kRoles; ++role) {
+      // Neighbouring work-items share one run or the other, which local memory broadcasts in one
+      // read.
+      const int own_run = role_id(role) / kTeamSize * 2 + item_id() % 2;
+      const int other_run = item_id() % kTeamSize / 2;
+      const bool moves_on = role == kRoles - 1 && first + kPanelRows < task.end;
+      const DescriptorChunk starts =
+          ((const GLOBAL DescriptorChunk*)(half_norms + first))[other_run];
+      const DescriptorChunk other_signs =
+          ((const GLOBAL DescriptorChunk*)(signs + first))[other_run];
+      const DescriptorChunk own_signs =
+          ((const GLOBAL DescriptorChunk*)(signs + task.first_own))[own_run];
+      float sums[kRunRows][kRunRows];
+      UNROLL for (int row = 0; row < kRunRows; ++row) {
+        UNROLL for (int column = 0; column < kRunRows; ++column) {
+          sums[row][column] = signed_start(starts.values[column], -kFarAway * own_signs.values[row],
+                                           other_signs.values[column]);
+        }
       }
-    }
-    for (int held = 0; held < lines; held += kPanelDepth) {
-      group_barrier();
-      UNROLL for (int part = 0; part < kFetchedFours; ++part) {
-        scratch->own[part * kMatchTile + item_id()] = fetched.own[part];
-        scratch->other[part * kMatchTile + item_id()] = fetched.other[part];
-      }
-      group_barrier();
-      // The next lines are prefetched while these are multiplied.
-      const bool is_last = held + kPanelDepth == lines;
-      fetched = fetch_lines(copies, lines, task.first_own,
-                            is_last && first + kPanelRows < task.end ? first + kPanelRows : first,
-                            is_last ? 0 : held + kPanelDepth);
-      UNROLL_FOUR for (int line = 0; line < kPanelDepth; ++line) {
-        const DescriptorChunk own = run_in_line(scratch->own, line, own_run);
-        const DescriptorChunk other = run_in_line(scratch->other, line, other_run);
-        UNROLL for (int row = 0; row < kRunRows; ++row) {
-          UNROLL for (int column = 0; column < kRunRows; ++column) {
-            sums[row][column] -= own.values[row] * other.values[column];
+      for (int held = 0; held < lines; held += kPanelDepth) {
+        group_barrier();
+        UNROLL for (int part = 0; part < kFetchedFours; ++part) {
+          scratch->own[part * kMatchTile + item_id()] = fetched.own[part];
+          scratch->other[part * kMatchTile + item_id()] = fetched.other[part];
+        }
+        group_barrier();
+        // The next lines are prefetched while these are multiplied.
+        const bool is_last = held + kPanelDepth == lines;
+        fetched = fetch_lines(copies, lines, task.first_own,
+                              is_last && moves_on ? first + kPanelRows : first,
+                              is_last ? 0 : held + kPanelDepth);
+        UNROLL_FOUR for (int line = 0; line < kPanelDepth; ++line) {
+          const DescriptorChunk own = run_in_line(scratch->own, line, own_run);
+          const DescriptorChunk other = run_in_line(scratch->other, line, other_run);
+          UNROLL for (int row = 0; row < kRunRows; ++row) {
+            UNROLL for (int column = 0; column < kRunRows; ++column) {
+              sums[row][column] -= own.values[row] * other.values[column];
+            }
           }
         }
       }
-    }
-    UNROLL for (int row = 0; row < kRunRows; ++row) {
-      float least = sums[row][0];
-      UNROLL for (int column = 1; column < kRunRows; ++column) {
-        least = fminf(least, sums[row][column]);
+      UNROLL for (int row = 0; row < kRunRows; ++row) {
+        float least = sums[row][0];
+        UNROLL for (int column = 1; column < kRunRows; ++column) {
+          least = fminf(least, sums[row][column]);
+        }
+        scratch->least[other_run][own_run * kRunRows + row] = least;
       }
-      scratch->least[other_run][own_run * kRunRows + row] = least;
     }
     group_barrier();
-    const float half_norm = half_norms[task.first_own + keyed_row];
-    UNROLL for (int run = 0; run < kPanelRuns / 2; ++run) {
-      offer_run_key(&kept, run_key(scratch->least[first_keyed_run + run][keyed_row] + half_norm,
-                                   (first - task.begin) / kRunRows + first_keyed_run + run));
+    // For the keys, two roles share a row, and each takes half of a panel's runs.
+    FOR_EACH_ROLE(role) {
+      const int row = role_id(role) % kPanelRows;
+      const int first_run = role_id(role) / kPanelRows * (kPanelRuns / 2);
+      const float half_norm = half_norms[task.first_own + row];
+      UNROLL for (int run = 0; run < kPanelRuns / 2; ++run) {
+        offer_run_key(&kept[role], run_key(scratch->least[first_run + run][row] + half_norm,
+                                           (first - task.begin) / kRunRows + first_run + run));
+      }
     }
   }
 
-  if (first_keyed_run > 0) scratch->upper_keys[keyed_row] = kept;
+  FOR_EACH_ROLE(role) {
+    if (role_id(role) >= kPanelRows) scratch->upper_keys[role_id(role) - kPanelRows] = kept[role];
+  }
   group_barrier();
-  if (first_keyed_run == 0 && keyed_row < task.own_rows) {
-    const RunKeys upper = scratch->upper_keys[keyed_row];
-    UNROLL for (int rank = 0; rank < kKeptKeys; ++rank) offer_run_key(&kept, upper.keys[rank]);
-    task.keys[keyed_row] = kept;
+  FOR_EACH_ROLE(role) {
+    if (role_id(role) >= min_int(task.own_rows, kPanelRows)) continue;
+    const RunKeys upper = scratch->upper_keys[role_id(role)];
+    UNROLL for (int rank = 0; rank < kKeptKeys; ++rank)
+        offer_run_key(&kept[role], upper.keys[rank]);
+    task.keys[role_id(role)] = kept[role];
   }
 }
 

@@ -42,13 +42,15 @@ DEVICE int differing_cells(DescriptorChunk a, DescriptorChunk b) {
 // Puts one chunk of each of a step's rows in `step`, and returns that chunk of the work-item's row.
 DEVICE DescriptorChunk fetch_step(SearchTask task, int first, int chunk,
                                   LOCAL DescriptorChunk* step) {
-  const int row = item_id() / kChunkWords;
   const int word = item_id() % kChunkWords;
-  const uint fetched =
-      task.others[min_int(first + row, task.end - 1) * task.chunks + chunk].bits[word];
+  uint fetched[kRoles];
+  FOR_EACH_ROLE(role) {
+    const int row = min_int(first + role_id(role) / kChunkWords, task.end - 1);
+    fetched[role] = task.others[row * task.chunks + chunk].bits[word];
+  }
   const DescriptorChunk own = task.own[min_int(item_id(), task.own_rows - 1) * task.chunks + chunk];
   group_barrier();
-  step[row].bits[word] = fetched;
+  FOR_EACH_ROLE(role) { step[role_id(role) / kChunkWords].bits[word] = fetched[role]; }
   group_barrier();
   return own;
 }

@@ -7,10 +7,10 @@ BEGIN_SHARED_CODE
 
 // The number of 32-bit words in a DescriptorChunk.
 INT_CONSTANT(kChunkWords, 8);
-INT_CONSTANT(kMatchTile, 256);     // The rows that a group owns: one for each work-item.
-INT_CONSTANT(kSearchGroups, 528);  // Four for each multiprocessor of an H100.
-INT_CONSTANT(kSearchStep, 32);     // The rows of the other set that a group takes at once.
-INT_CONSTANT(kMinSliceRows, 128);  // Shorter slices cost more to merge than they save.
+INT_CONSTANT(kMatchTile, kGroupSize);  // The rows that a group owns: one for each work-item.
+INT_CONSTANT(kSearchGroups, 528);      // Four for each multiprocessor of an H100.
+INT_CONSTANT(kSearchStep, 32);         // The rows of the other set that a group takes at once.
+INT_CONSTANT(kMinSliceRows, 128);      // Shorter slices cost more to merge than they save.
 
 // A descriptor is a whole number of these, padded with zeros.
 typedef union ALIGNED_16 {

@@ -37,15 +37,14 @@ KERNEL track_patches(const GLOBAL PairParams* params, const GLOBAL FitReport* gu
                      const GLOBAL uint* descriptors, const GLOBAL int* counts,
                      GLOBAL PointPair* results) {
   await_earlier_launches();
-  LOCAL_STORAGE float scratch[kTemplateSums * (kMaxGroupSize + 1)];
+  LOCAL_STORAGE float scratch[kTemplateSums * (kGroupSize + 1)];
   LOCAL_STORAGE float totals[kTemplateSums];
   LOCAL_STORAGE float greys[kPatchSamples];
   LOCAL_STORAGE int best_key[1];
   LOCAL_STORAGE PatchPair patches;
   LOCAL_STORAGE TemplateModel model;
   LOCAL_STORAGE PatchAlignment alignment;
-  const int sample = item_id();
-  if (sample == 0) {
+  if (item_id() == 0) {
     patches = make_patch_pair(*params, guess->map, keypoints, counts[kFirstImage], group_id());
     if (guess->status != kFitFound) patches.is_usable = 0;
     best_key[0] = kNoGuidedMatch;
@@ -53,23 +52,30 @@ KERNEL track_patches(const GLOBAL PairParams* params, const GLOBAL FitReport* gu
   group_barrier();
 
   if (patches.is_usable) {
-    greys[sample] =
-        patch_grey(pixels, params->first, patches.first, footprint_of(patches.first), sample);
-    for (int row = sample; row < (patches.row >= 0 ? counts[kSecondImage] : 0);
-         row += kPatchSamples) {
+    FOR_EACH_ROLE(role) {
+      greys[role_id(role)] = patch_grey(pixels, params->first, patches.first,
+                                        footprint_of(patches.first), role_id(role));
+    }
+    for (int row = item_id(); row < (patches.row >= 0 ? counts[kSecondImage] : 0);
+         row += kGroupSize) {
       const int key =
           guided_match_key(patches.second.origin, patches.row, keypoints, descriptors, row);
       if (key < kNoGuidedMatch) atomic_min_int(&best_key[0], key);
     }
   }
   group_barrier();
-  const bool is_used = patches.is_usable && is_inner_sample(sample);
-  const Point terms = is_used ? template_sample_terms(greys, sample) : point(0.0f, 0.0f, 0.0f);
+  bool is_used[kRoles];
+  Point terms[kRoles];
   float template_sums[kTemplateSums];
   UNROLL for (int index = 0; index < kTemplateSums; ++index) template_sums[index] = 0.0f;
-  add_template_sample(terms, template_sums);
+  FOR_EACH_ROLE(role) {
+    is_used[role] = patches.is_usable && is_inner_sample(role_id(role));
+    terms[role] =
+        is_used[role] ? template_sample_terms(greys, role_id(role)) : point(0.0f, 0.0f, 0.0f);
+    add_template_sample(terms[role], template_sums);
+  }
   broadcast_sums(template_sums, kTemplateSums, scratch, totals);
-  if (sample == 0) {
+  if (item_id() == 0) {
     model = make_template_model(totals);
     patches.second.origin = guided_start(patches.second.origin, keypoints, best_key[0]);
     patches.is_usable = is_trackable(model);
@@ -82,14 +88,17 @@ KERNEL track_patches(const GLOBAL PairParams* params, const GLOBAL FitReport* gu
     float sums[kTargetSums];
     UNROLL for (int index = 0; index < kTargetSums; ++index) sums[index] = 0.0f;
     const SampleGrid patch = alignment.patch;
-    const float grey =
-        is_used ? patch_grey(pixels, params->second, patch, footprint_of(patch), sample) : 0.0f;
-    add_target_sample(terms, grey, sums);
+    FOR_EACH_ROLE(role) {
+      const float grey = is_used[role] ? patch_grey(pixels, params->second, patch,
+                                                    footprint_of(patch), role_id(role))
+                                       : 0.0f;
+      add_target_sample(terms[role], grey, sums);
+    }
     broadcast_sums(sums, kTargetSums, scratch, totals);
-    if (sample == iteration) alignment = lucas_kanade_step(model, totals, patch);
+    if (item_id() == iteration) alignment = lucas_kanade_step(model, totals, patch);
     group_barrier();
   }
-  if (sample == 0) results[group_id()] = tracked_points(params->second, patches, alignment);
+  if (item_id() == 0) results[group_id()] = tracked_points(params->second, patches, alignment);
 }
 
 // One group compacts the tracked pairs, in order. `totals` gets their number, and then the number
@@ -99,7 +108,7 @@ KERNEL compact_tracked(const GLOBAL PointPair* results, GLOBAL PointPair* pairs,
   await_earlier_launches();
   LOCAL_STORAGE int scratch[kMaxGroupSize];
   const int one_usable = 1 << 16;
-  const int run = kPatchCount / kMaxGroupSize;
+  const int run = kPatchCount / kGroupSize;
   const GLOBAL PointPair* own = results + item_id() * run;
   int counts = 0;
   for (int index = 0; index < run; ++index) {
@@ -139,7 +148,7 @@ KERNEL unwarp_matches(const GLOBAL ViewMatchParams* params, const GLOBAL OrbKeyp
   LOCAL_STORAGE int scratch[kMaxGroupSize];
   const int pair = group_id();
   int count = 0;
-  for (int first = 0; first < match_counts[pair]; first += kMaxGroupSize) {
+  for (int first = 0; first < match_counts[pair]; first += kGroupSize) {
     const int index = min_int(first + item_id(), match_counts[pair] - 1);
     const MatchRecord match = matches[pair * stride + index];
     PointPair unwarped;

@@ -12,7 +12,7 @@ INT_CONSTANT(kLoRuns, 16);
 
 // The scratch of group_sums, in floats. Its full size would fill the 32 kB of local memory, so only
 // the rows in use are kept.
-INT_CONSTANT(kFitSumsScratch, kFitSumCount*(kMaxGroupSize + 1));
+INT_CONSTANT(kFitSumsScratch, kFitSumCount*(kGroupSize + 1));
 
 // Accumulates the normal equations over the pairs into `totals`, which the whole group may then
 // read.
@@ -69,19 +69,27 @@ DEVICE int validate_model(const FitParams* params, const IrlsState* state,
                           LOCAL int* scratch, LOCAL int* tally) {
   const PlanarTransform map = state->best.map;
   const float radius = nfa_radius(params, state);
-  uint inlier_bits = 0;  // A bit mask, since a work-item has at most 32 of the matches.
-  for (int bit = 0; bit * group_size() + item_id() < size; ++bit) {
-    if (squared_error(map, subset[bit * group_size() + item_id()]) < square(radius)) {
-      inlier_bits |= 1U << bit;
+  uint inlier_bits[kRoles];  // Bit masks, since a role has at most 32 of the matches.
+  int inliers = 0;
+  FOR_EACH_ROLE(role) {
+    inlier_bits[role] = 0;
+    for (int bit = 0; bit * kMaxGroupSize + role_id(role) < size; ++bit) {
+      if (squared_error(map, subset[bit * kMaxGroupSize + role_id(role)]) < square(radius)) {
+        inlier_bits[role] |= 1U << bit;
+      }
     }
+    inliers += count_bits(inlier_bits[role]);
   }
   if (item_id() < 2) tally[item_id()] = 0;
   SupportStats stats = {0, 0, 0, 0, 0};
-  int rank = group_exclusive_scan(count_bits(inlier_bits), scratch, &stats.inliers);
+  int rank = group_exclusive_scan(inliers, scratch, &stats.inliers);
   stats.sampled_inliers = min_int(stats.inliers, kMaxSampledInliers);
-  for (int index = item_id(); inlier_bits != 0; index += group_size(), inlier_bits >>= 1) {
-    const int slot = (inlier_bits & 1U) != 0 ? inlier_sample_slot(rank++, stats.inliers) : -1;
-    if (slot >= 0) inlier_sample[slot] = subset[index];
+  FOR_EACH_ROLE(role) {
+    uint bits = inlier_bits[role];
+    for (int index = role_id(role); bits != 0; index += kMaxGroupSize, bits >>= 1) {
+      const int slot = (bits & 1U) != 0 ? inlier_sample_slot(rank++, stats.inliers) : -1;
+      if (slot >= 0) inlier_sample[slot] = subset[index];
+    }
   }
   group_barrier();
 
@@ -97,8 +105,8 @@ DEVICE int validate_model(const FitParams* params, const IrlsState* state,
       const NullPair null_pair = draw_null_pair(subset, size, number);
       chance_hits += packed_hits(squared_error(map, null_pair.pair), null_pair.gap, radius);
     }
-    if (worker < stats.sampled_inliers && is_duplicate_inlier(inlier_sample, worker, radius)) {
-      atomic_add_int(&tally[0], 1);
+    for (int slot = worker; slot < stats.sampled_inliers; slot += kGroupSize - kTeamSize) {
+      if (is_duplicate_inlier(inlier_sample, slot, radius)) atomic_add_int(&tally[0], 1);
     }
     if (chance_hits > 0) atomic_add_int(&tally[1], chance_hits);
   }
@@ -130,7 +138,10 @@ KERNEL optimize_locally(const GLOBAL FitParams* all_params, const GLOBAL PointPa
     const GLOBAL PointPair* subset = subsets + params.first;
 
     group_barrier();
-    if (item_id() < chunks) scores[item_id()] = chunk_bests[problem * kMaxChunks + item_id()].score;
+    FOR_EACH_ROLE(role) {
+      const int chunk = role_id(role);
+      if (chunk < chunks) scores[chunk] = chunk_bests[problem * kMaxChunks + chunk].score;
+    }
     group_barrier();
     if (item_id() < kLoRuns) choices[item_id()] = best_chunk(scores, item_id(), kLoRuns, chunks);
     group_barrier();

@@ -86,7 +86,7 @@ KERNEL score_hypotheses(const GLOBAL FitParams* all_params, const GLOBAL PointPa
                         const GLOBAL int* counts, GLOBAL Hypothesis* chunk_bests) {
   await_earlier_launches();
   LOCAL_STORAGE PointPair tile[kPairsInTile];
-  LOCAL_STORAGE PlanarTransform maps[kMaxGroupSize];
+  LOCAL_STORAGE PlanarTransform maps[kGroupSize];
   LOCAL_STORAGE int scores[kMaxGroupSize];
   LOCAL_STORAGE int scratch[kMaxGroupSize];
   LOCAL_STORAGE int best_key;
@@ -100,61 +100,67 @@ KERNEL score_hypotheses(const GLOBAL FitParams* all_params, const GLOBAL PointPa
     if (chunk >= chunk_count(&params) || size < params.sample_size) continue;
     const GLOBAL PointPair* subset = subsets + params.first;
 
-    const int number = chunk * chunk_size(&params) + item_id();
-    Hypothesis own = no_hypothesis();
-    const bool is_solved = item_id() < chunk_size(&params) && number < params.round_size &&
-                           solve_sample(&params, subset, size, params.samples_drawn + number, &own);
-    int models = 0;
-    const int slot = group_exclusive_scan(is_solved ? 1 : 0, scratch, &models);
-    if (is_solved) maps[slot] = own.map;
-    if (item_id() == 0) best_key = 0;
+    GLOBAL Hypothesis* chunk_best = chunk_bests + problem * kMaxChunks + chunk;
+    int best_rating = 0;
+    for (int role = 0; role < kRoles && role * kGroupSize < chunk_size(&params); ++role) {
+      const int number = chunk * chunk_size(&params) + role_id(role);
+      Hypothesis own = no_hypothesis();
+      const bool is_solved =
+          role_id(role) < chunk_size(&params) && number < params.round_size &&
+          solve_sample(&params, subset, size, params.samples_drawn + number, &own);
+      int models = 0;
+      const int slot = group_exclusive_scan(is_solved ? 1 : 0, scratch, &models);
+      if (is_solved) maps[slot] = own.map;
+      if (item_id() == 0) best_key = 0;
 
-    const int model = item_id() % max_int(models, 1);
-    const int part = item_id() / max_int(models, 1);
-    const int parts = group_size() / max_int(models, 1);
-    // LMedS finds its median by radix selection: for each bit, it counts the errors below a bound.
-    const bool is_lmeds = params.method == kMethodLmeds;
-    int median_bits = 0;
-    int score = 0;
-    for (int bit = models == 0 ? -1 : is_lmeds ? 30 : 0; bit >= 0; --bit) {
-      const float squared_radius =
-          is_lmeds ? bits_to_float(median_bits | 1 << bit) : square(params.threshold);
-      scores[item_id()] = 0;
-      for (int start = 0; start < size; start += kPairsInTile) {
-        const int length = min_int(size - start, kPairsInTile);
-        for (int index = item_id(); index < length; index += group_size()) {
-          tile[index] = subset[start + index];
+      const int model = item_id() % max_int(models, 1);
+      const int part = item_id() / max_int(models, 1);
+      const int parts = group_size() / max_int(models, 1);
+      // LMedS finds its median by radix selection: for each bit, it counts the errors below a
+      // bound.
+      const bool is_lmeds = params.method == kMethodLmeds;
+      int median_bits = 0;
+      int score = 0;
+      for (int bit = models == 0 ? -1 : is_lmeds ? 30 : 0; bit >= 0; --bit) {
+        const float squared_radius =
+            is_lmeds ? bits_to_float(median_bits | 1 << bit) : square(params.threshold);
+        scores[item_id()] = 0;
+        for (int start = 0; start < size; start += kPairsInTile) {
+          const int length = min_int(size - start, kPairsInTile);
+          for (int index = item_id(); index < length; index += group_size()) {
+            tile[index] = subset[start + index];
+          }
+          group_barrier();
+          if (part < parts) {
+            atomic_add_int(&scores[model],
+                           score_pairs(maps[model], squared_radius, params.method == kMethodMsac,
+                                       tile, part, length, parts));
+          }
+          group_barrier();
         }
-        group_barrier();
-        if (part < parts) {
-          atomic_add_int(&scores[model],
-                         score_pairs(maps[model], squared_radius, params.method == kMethodMsac,
-                                     tile, part, length, parts));
-        }
+        score = scores[model];
+        if (score < median_rank(params.sample_size, size) * kScoreUnit) median_bits |= 1 << bit;
         group_barrier();
       }
-      score = scores[model];
-      if (score < median_rank(params.sample_size, size) * kScoreUnit) median_bits |= 1 << bit;
+
+      // A tie goes to the lowest sample number. A median that is not finite has all its bits set,
+      // and so rates 0.
+      const int rating = is_lmeds ? (0x7fffffff - median_bits) >> 8 : score;
+      const int key = rating << 8 | (kMaxGroupSize - 1 - item_id());
+      scores[item_id()] = is_lmeds ? median_bits : score;
+      group_barrier();
+      if (item_id() < models && rating > 0) atomic_max_int(&best_key, key);
+      group_barrier();
+      if (best_key >> 8 <= best_rating) {
+        if (role_id(role) == 0) *chunk_best = no_hypothesis();
+      } else if (is_solved && slot == kMaxGroupSize - 1 - best_key % kMaxGroupSize) {
+        own.score = (float)scores[slot] / (float)kScoreUnit;
+        if (is_lmeds) set_lmeds_score(&params, size, bits_to_float(scores[slot]), &own);
+        *chunk_best = own;
+      }
+      best_rating = max_int(best_rating, best_key >> 8);
       group_barrier();
     }
-
-    // A tie goes to the lowest sample number. A median that is not finite has all its bits set, and
-    // so rates 0.
-    const int rating = is_lmeds ? (0x7fffffff - median_bits) >> 8 : score;
-    const int key = rating << 8 | (kMaxGroupSize - 1 - item_id());
-    scores[item_id()] = is_lmeds ? median_bits : score;
-    group_barrier();
-    if (item_id() < models && rating > 0) atomic_max_int(&best_key, key);
-    group_barrier();
-    GLOBAL Hypothesis* chunk_best = chunk_bests + problem * kMaxChunks + chunk;
-    if (best_key == 0) {
-      if (item_id() == 0) *chunk_best = no_hypothesis();
-    } else if (is_solved && slot == kMaxGroupSize - 1 - best_key % kMaxGroupSize) {
-      own.score = (float)scores[slot] / (float)kScoreUnit;
-      if (is_lmeds) set_lmeds_score(&params, size, bits_to_float(scores[slot]), &own);
-      *chunk_best = own;
-    }
-    group_barrier();
   }
 }
 

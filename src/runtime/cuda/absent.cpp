@@ -4,6 +4,8 @@
 
 namespace saccade::detail {
 
+const char* const kCudaCure = "the CUDA toolkit must be 12 or later";
+
 std::vector<GpuCandidate> find_cuda_devices() {
   throw DeviceFailure("this build has no CUDA; build again with nvcc on the PATH");
 }

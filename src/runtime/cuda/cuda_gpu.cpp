@@ -1,6 +1,7 @@
 #include "runtime/cuda/cuda_gpu.hpp"
 
 #include <array>
+#include <cstdlib>
 
 #include "runtime/gpu_api.hpp"
 
@@ -64,6 +65,9 @@ void check_allocation(CUresult result, std::size_t bytes, std::string_view where
 // The primary context is the one that the CUDA runtime, and so PyTorch and CuPy, use too.
 CudaGpu::CudaGpu(CUdevice device, CUstream callers_stream, int host_threads)
     : device_(device), callers_stream_(callers_stream), host_threads_(host_threads) {
+  const char* wanted = std::getenv("SACCADE_CUDA_IN_PLACE");
+  reads_in_place_ = wanted != nullptr ? std::string_view(wanted) == "1"
+                                      : attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED) != 0;
   check_cuda(cuda().cuDevicePrimaryCtxRetain(&context_, device_), "open the device");
 }
 
@@ -121,6 +125,11 @@ CUfunction CudaGpu::function(const Program& program, const char* name) {
                       attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
                       attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)));
     }
+    if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION) {
+      throw DeviceFailure(
+          fmt::format("the NVIDIA driver cannot compile the PTX of CUDA {}.{}; update it",
+                      CUDA_VERSION / 1000, CUDA_VERSION % 1000 / 10));
+    }
     check_cuda(result, fmt::format("load the {} kernels", program.name));
     modules_[&program] = module;
   }
@@ -140,6 +149,8 @@ int CudaGpu::attribute(CUdevice_attribute which) const {
   check_cuda(cuda().cuDeviceGetAttribute(&value, which, device_), "describe the device");
   return value;
 }
+
+const char* const kCudaCure = "update NVIDIA's driver, and let any container see the GPU";
 
 std::vector<GpuCandidate> find_cuda_devices() {
   check_cuda(cuda().cuInit(0), "start");

@@ -39,6 +39,8 @@ class CudaGpu : public Gpu, public std::enable_shared_from_this<CudaGpu> {
   /// Loads the program on first use.
   CUfunction function(const Program& program, const char* name);
   void wait(CUstream stream);
+  /// Whether its memory is the host's, as a Jetson's is, so that lent rows need no copy.
+  [[nodiscard]] bool reads_in_place() const { return reads_in_place_; }
   [[nodiscard]] ThreadPool& host_threads() { return host_threads_; }
 
  private:
@@ -48,6 +50,7 @@ class CudaGpu : public Gpu, public std::enable_shared_from_this<CudaGpu> {
   CUstream callers_stream_;
   ThreadPool host_threads_;
   CUcontext context_ = nullptr;
+  bool reads_in_place_ = false;
   std::mutex modules_mutex_;
   std::map<const Program*, CUmodule> modules_;
 };

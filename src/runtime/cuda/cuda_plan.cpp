@@ -1,4 +1,5 @@
 // A plan on CUDA: a chain of kernels, of which the first uploads and the last downloads.
+#include <array>
 #include <cstring>
 
 #include "runtime/cuda/cuda_gpu.hpp"
@@ -10,14 +11,17 @@
 namespace saccade::detail {
 namespace {
 
-/// The address at which the GPU sees `pointer`, or null for ordinary, pageable memory.
+/// The address at which the GPU sees `pointer`, or null for ordinary, pageable memory. On Grace
+/// Hopper that has an address too, but no type, and each first touch of a page would fault.
 uchar* address_on_gpu(const void* pointer) {
-  CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_DEVICE_POINTER;
+  std::array attributes{CU_POINTER_ATTRIBUTE_DEVICE_POINTER, CU_POINTER_ATTRIBUTE_MEMORY_TYPE};
   uchar* address = nullptr;
-  void* result = &address;
-  check_cuda(cuda().cuPointerGetAttributes(1, &attribute, &result, cuda_address(pointer)),
+  unsigned type = 0;
+  std::array<void*, 2> results{&address, &type};
+  check_cuda(cuda().cuPointerGetAttributes(attributes.size(), attributes.data(), results.data(),
+                                           cuda_address(pointer)),
              "look up the input's memory");
-  return address;
+  return type != 0 ? address : nullptr;
 }
 
 /// The address at which the GPU sees all of the rows, or null.
@@ -54,7 +58,8 @@ class CudaPlan : public Executable {
         download_staging_(steps.downloads.size()) {
     if (!steps.uploads.empty() || !steps.gathers.empty()) uploads_.append_to(chain_, gpu);
     for (const Steps::Launch& launch : steps.launches) {
-      chain_.add(gpu.function(*launch.program, launch.kernel), launch.shape, arguments_of(launch));
+      places_.push_back(chain_.add(gpu.function(*launch.program, launch.kernel), launch.shape,
+                                   arguments_of(launch)));
     }
     if (!steps.downloads.empty()) downloads_.append_to(chain_, gpu);
   }
@@ -62,6 +67,7 @@ class CudaPlan : public Executable {
   void run() override {
     const CudaGpu::Scope scope(gpu_);
     queue_uploads();
+    if (gpu_.reads_in_place()) follow_loans();
     queue_downloads();
     copies_.run(gpu_.host_threads());
     chain_.launch();
@@ -75,15 +81,19 @@ class CudaPlan : public Executable {
     uploads_.clear();
     for (std::size_t index = 0; index < steps_.uploads.size(); ++index) {
       const Steps::Upload& upload = steps_.uploads[index];
-      queue_upload(upload.from(), upload.changing_from != nullptr, upload.to->memory.get(),
-                   [&] { return upload_staging_[index].room_for(gpu_, upload.from().bytes()); });
+      const Rows rows = visible_rows(upload.from(), upload.changing_from != nullptr, [&] {
+        return upload_staging_[index].room_for(gpu_, upload.from().bytes());
+      });
+      send_or_lend({rows}, *upload.to, upload.may_lend);
     }
     for (std::size_t index = 0; index < steps_.gathers.size(); ++index) {
-      const Storage& to = *steps_.gathers[index].to;
-      for (const Piece& piece : *steps_.gathers[index].pieces) {
-        queue_upload(piece.rows, true, static_cast<uchar*>(to.memory.get()) + piece.offset, [&] {
-          return gather_staging_[index].room_for(gpu_, to.bytes) + piece.offset;
+      const Steps::Gather& gather = steps_.gathers[index];
+      for (const Piece& piece : *gather.pieces) {
+        const Rows rows = visible_rows(piece.rows, true, [&] {
+          return gather_staging_[index].room_for(gpu_, gather.to->bytes) + piece.offset;
         });
+        send_or_lend({rows, piece.offset}, *gather.to,
+                     gather.may_lend && gather.pieces->size() == 1);
       }
     }
     uploads_.send(chain_, gpu_);
@@ -91,17 +101,37 @@ class CudaPlan : public Executable {
 
   /// The GPU reads pinned and device memory where it is. Pageable memory goes by way of `stage()`.
   template <class Stage>
-  void queue_upload(Rows rows, bool may_be_visible, void* to, const Stage& stage) {
-    if (rows.bytes() == 0) return;
+  Rows visible_rows(Rows rows, bool may_be_visible, const Stage& stage) {
+    if (rows.bytes() == 0) return rows;
     if (rows.contiguous()) rows = {rows.data, rows.bytes(), 1, 0, rows.memory};
     if (const uchar* visible = may_be_visible ? address_on_gpu(rows) : nullptr) {
       rows.data = visible;
-    } else {
-      uchar* staged = stage();
-      copies_.add(rows, staged);
-      rows = {staged, rows.bytes()};
+      return rows;
     }
-    uploads_.add(rows, to);
+    uchar* staged = stage();
+    copies_.add(rows, staged);
+    return {staged, rows.bytes()};
+  }
+
+  void send_or_lend(const Piece& piece, Storage& to, bool may_lend) {
+    const auto& [rows, offset] = piece;
+    const bool lends = may_lend && gpu_.reads_in_place() && offset == 0 && rows.contiguous() &&
+                       cuda_address(rows.data) % kTransferChunkBytes == 0;
+    to.lent = lends && rows.bytes() > 0 ? rows.data : nullptr;
+    if (!lends) uploads_.add(rows, static_cast<uchar*>(to.memory.get()) + offset);
+  }
+
+  /// Points the kernels at what this plan or another has lent to their buffers.
+  void follow_loans() {
+    for (std::size_t index = 0; index < places_.size(); ++index) {
+      const std::vector<Steps::Argument>& arguments = steps_.launches[index].arguments;
+      for (std::size_t position = 0; position < arguments.size(); ++position) {
+        const Storage* storage = arguments[position].buffer.get();
+        if (storage == nullptr) continue;
+        const void* address = storage->lent != nullptr ? storage->lent : storage->memory.get();
+        chain_.change_argument(places_[index], position, std::as_bytes(std::span(&address, 1)));
+      }
+    }
   }
 
   void queue_downloads() {
@@ -126,6 +156,7 @@ class CudaPlan : public Executable {
   CUstream stream_;
   const Steps& steps_;
   KernelChain chain_;
+  std::vector<std::size_t> places_;  // They are the launches', in the chain.
   Transfers uploads_;
   Transfers downloads_;
   std::vector<PinnedStaging> upload_staging_;

@@ -47,6 +47,18 @@ void KernelChain::change(std::size_t place, int groups, std::span<const std::byt
   if (groups == link.shape.groups && std::ranges::equal(argument, link.arguments[0])) return;
   link.shape.groups = groups;
   std::ranges::copy(argument, link.arguments[0].begin());
+  update_graph(link);
+}
+
+void KernelChain::change_argument(std::size_t place, std::size_t position,
+                                  std::span<const std::byte> value) {
+  Link& link = links_[place];
+  if (std::ranges::equal(value, link.arguments[position])) return;
+  std::ranges::copy(value, link.arguments[position].begin());
+  update_graph(link);
+}
+
+void KernelChain::update_graph(Link& link) {
   if (executable_ == nullptr) return;
   const CUDA_KERNEL_NODE_PARAMS parameters = link.parameters();
   check_cuda(cuda().cuGraphExecKernelNodeSetParams(executable_, link.node, &parameters),

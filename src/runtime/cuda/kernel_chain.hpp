@@ -28,6 +28,8 @@ class KernelChain {
   std::size_t add(CUfunction function, Shape shape, std::vector<ArgumentBytes> arguments);
   /// Gives a kernel of one argument a new number of groups, and a new value of the same size.
   void change(std::size_t place, int groups, std::span<const std::byte> argument);
+  /// Gives one argument of a kernel a new value of the same size.
+  void change_argument(std::size_t place, std::size_t position, std::span<const std::byte> value);
   /// Submits the chain without waiting. The GPU's context must be current, as it must for change().
   void launch();
 
@@ -42,6 +44,7 @@ class KernelChain {
     [[nodiscard]] CUDA_KERNEL_NODE_PARAMS parameters();
   };
 
+  void update_graph(Link& link);
   void build_graph();
 
   CudaGpu& gpu_;

@@ -14,8 +14,20 @@ BEGIN_SHARED_CODE
 
 // The work-items in a team, which on CUDA is a warp.
 INT_CONSTANT(kTeamSize, 32);
-INT_CONSTANT(kMaxGroupSize, 256);  // Every OpenCL GPU of interest allows this many work-items.
+// The most work-items that a launch asks for. Layouts that the host shares count in these.
+INT_CONSTANT(kMaxGroupSize, 256);
+// An OpenCL program is built for half or a quarter of that, if a kernel cannot have more.
+INT_CONSTANT(kMinGroupSize, 64);
+#ifdef BUILT_GROUP_SIZE
+INT_CONSTANT(kGroupSize, BUILT_GROUP_SIZE);
+#else
+INT_CONSTANT(kGroupSize, kMaxGroupSize);
+#endif
+// Where a kernel's layout has a role for each of kMaxGroupSize work-items, each plays this many.
+INT_CONSTANT(kRoles, kMaxGroupSize / kGroupSize);
+#define FOR_EACH_ROLE(role) UNROLL for (int role = 0; role < kRoles; ++role)
 
+DEVICE int role_id(int role) { return role * kGroupSize + item_id(); }
 DEVICE int global_id(void) { return group_id() * group_size() + item_id(); }
 DEVICE int global_size(void) { return group_count() * group_size(); }
 DEVICE int min_int(int a, int b) { return a < b ? a : b; }

@@ -39,13 +39,13 @@ DEVICE float group_sum_by_lane(float value, LOCAL float* scratch) {
 // The most values that group_sums can reduce at once.
 INT_CONSTANT(kMaxGroupSums, 31);
 // The floats of scratch that group_sums needs. The odd row length avoids bank conflicts.
-INT_CONSTANT(kGroupSumsScratch, kMaxGroupSums*(kMaxGroupSize + 1));
+INT_CONSTANT(kGroupSumsScratch, kMaxGroupSums*(kGroupSize + 1));
 
 // Reduces many values for about the cost of two. Each work-item gives `count` values, and lane n of
 // every team gets the group's sum of value n (0 from lane `count` on). `scratch` holds
 // kGroupSumsScratch floats.
 DEVICE float group_sums(const float* values, int count, LOCAL float* scratch) {
-  const int row_length = kMaxGroupSize + 1;
+  const int row_length = kGroupSize + 1;
   group_barrier();
   UNROLL for (int row = 0; row < kMaxGroupSums; ++row) {
     if (row < count) scratch[row * row_length + item_id()] = values[row];

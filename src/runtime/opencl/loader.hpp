@@ -31,6 +31,9 @@ struct OpenClLoader {
   SACCADE_IMPORT(clGetProgramBuildInfo);
   SACCADE_IMPORT(clReleaseProgram);
   SACCADE_IMPORT(clCreateKernel);
+  SACCADE_IMPORT(clCreateKernelsInProgram);
+  SACCADE_IMPORT(clGetKernelInfo);
+  SACCADE_IMPORT(clGetKernelWorkGroupInfo);
   SACCADE_IMPORT(clSetKernelArg);
   SACCADE_IMPORT(clReleaseKernel);
   SACCADE_IMPORT(clEnqueueNDRangeKernel);
@@ -86,6 +89,18 @@ std::string opencl_text(Query query, Arguments... arguments) {
   std::string text(size, '\0');
   check_opencl(query(arguments..., size, text.data(), nullptr), "describe itself");
   return text.substr(0, text.find('\0'));
+}
+
+template <class Value>
+Value device_value(cl_device_id device, cl_device_info which) {
+  Value value{};
+  check_opencl(opencl().clGetDeviceInfo(device, which, sizeof(value), &value, nullptr),
+               "describe the device");
+  return value;
+}
+
+inline std::string device_text(cl_device_id device, cl_device_info which) {
+  return opencl_text(opencl().clGetDeviceInfo, device, which);
 }
 
 }  // namespace saccade::detail

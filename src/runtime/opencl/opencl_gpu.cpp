@@ -2,38 +2,10 @@
 
 #include <algorithm>
 
-#include "runtime/dialect/dialect.h"
 #include "runtime/gpu_api.hpp"
 
 namespace saccade::detail {
 namespace {
-
-// Not -cl-fast-relaxed-math: kernels test their input for NaN. No warnings (-w), because some
-// drivers print them.
-constexpr const char* kBuildOptions = "-cl-std=CL1.2 -cl-mad-enable -cl-denorms-are-zero -w";
-
-template <class Value>
-Value device_value(cl_device_id device, cl_device_info which) {
-  Value value{};
-  check_opencl(opencl().clGetDeviceInfo(device, which, sizeof(value), &value, nullptr),
-               "describe the device");
-  return value;
-}
-
-std::string device_text(cl_device_id device, cl_device_info which) {
-  return opencl_text(opencl().clGetDeviceInfo, device, which);
-}
-
-/// The program's binary, or nothing if the driver keeps it to itself.
-std::string binary_of(cl_program program) {
-  std::size_t size = 0;
-  opencl().clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof(size), &size, nullptr);
-  std::string binary(size, '\0');
-  char* destination = binary.data();
-  const cl_int status = opencl().clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof(destination),
-                                                  &destination, nullptr);
-  return status == CL_SUCCESS ? binary : "";
-}
 
 /// Calls clGetPlatformIDs or clGetDeviceIDs, both of which fail when there is nothing to list.
 template <class Id, class List, class... Arguments>
@@ -48,16 +20,12 @@ std::vector<Id> list_ids(List list, Arguments... arguments) {
 }  // namespace
 
 OpenClGpu::OpenClGpu(cl_device_id device, int host_threads)
-    : device_(device), host_threads_(host_threads) {
-  const auto group_limit = device_value<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
-  if (group_limit < kMaxGroupSize) {
-    throw DeviceFailure(fmt::format("the device allows {} work-items a group, and we need {}",
-                                    group_limit, kMaxGroupSize));
-  }
-  context_ = create_opencl("open the device", opencl().clCreateContext, nullptr, 1, &device_,
-                           nullptr, nullptr);
-  memory_queue_ = create_command_queue();
-}
+    : device_(device),
+      host_threads_(host_threads),
+      context_(create_opencl("open the device", opencl().clCreateContext, nullptr, 1, &device_,
+                             nullptr, nullptr)),
+      memory_queue_(create_command_queue()),
+      programs_(context_.get(), device) {}
 
 Owned<cl_mem> OpenClGpu::create_buffer(cl_mem_flags flags, std::size_t bytes) {
   count_allocation();
@@ -122,55 +90,6 @@ Owned<cl_command_queue> OpenClGpu::create_command_queue() {
   return create_opencl("create a queue", opencl().clCreateCommandQueue, context_.get(), device_, 0);
 }
 
-Owned<cl_kernel> OpenClGpu::create_kernel(const Program& program, const char* name) {
-  const std::lock_guard lock(programs_mutex_);
-  Owned<cl_program>& built = programs_[&program];
-  if (!built) built = load_or_build(program);
-  return create_opencl(fmt::format("find the kernel {}", name), opencl().clCreateKernel,
-                       built.get(), name);
-}
-
-Owned<cl_program> OpenClGpu::load_or_build(const Program& program) {
-  const std::string key =
-      fmt::format("{}\n{}\n{}\n{}\n{}", device_text(device_, CL_DEVICE_NAME),
-                  device_text(device_, CL_DEVICE_VERSION), device_text(device_, CL_DRIVER_VERSION),
-                  kBuildOptions, program.opencl_source);
-  if (const auto binary = cache_.load(key)) {
-    if (Owned<cl_program> loaded = load(*binary)) return loaded;
-  }
-  Owned<cl_program> built = build(program);
-  if (const std::string binary = binary_of(built.get()); !binary.empty()) cache_.store(key, binary);
-  return built;
-}
-
-// Null if the driver no longer accepts the binary.
-Owned<cl_program> OpenClGpu::load(const std::string& binary) {
-  const std::size_t size = binary.size();
-  const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
-  Owned<cl_program> loaded(opencl().clCreateProgramWithBinary(context_.get(), 1, &device_, &size,
-                                                              &bytes, nullptr, nullptr));
-  if (!loaded || opencl().clBuildProgram(loaded.get(), 1, &device_, kBuildOptions, nullptr,
-                                         nullptr) != CL_SUCCESS) {
-    return nullptr;
-  }
-  return loaded;
-}
-
-Owned<cl_program> OpenClGpu::build(const Program& program) {
-  const char* source = program.opencl_source.data();
-  const std::size_t size = program.opencl_source.size();
-  Owned<cl_program> built = create_opencl("read a program", opencl().clCreateProgramWithSource,
-                                          context_.get(), 1, &source, &size);
-  const cl_int status =
-      opencl().clBuildProgram(built.get(), 1, &device_, kBuildOptions, nullptr, nullptr);
-  if (status != CL_SUCCESS) {
-    throw DeviceFailure(fmt::format(
-        "OpenCL could not build the {} kernels (error {}):\n{}", program.name, status,
-        opencl_text(opencl().clGetProgramBuildInfo, built.get(), device_, CL_PROGRAM_BUILD_LOG)));
-  }
-  return built;
-}
-
 std::vector<GpuCandidate> find_opencl_devices() {
   // Some drivers start up inside these calls, and not safely from two threads at once.
   static std::mutex discovery_mutex;
@@ -179,14 +98,17 @@ std::vector<GpuCandidate> find_opencl_devices() {
   for (cl_platform_id platform : list_ids<cl_platform_id>(opencl().clGetPlatformIDs)) {
     for (cl_device_id device :
          list_ids<cl_device_id>(opencl().clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL)) {
+      const bool is_gpu =
+          (device_value<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0;
       candidates.push_back({
           .name = device_text(device, CL_DEVICE_NAME),
-          .is_gpu =
-              (device_value<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0,
+          .is_gpu = is_gpu,
           .remark = ProgramCache(ProgramCache::default_folder()).problem(),
           .open =
-              [device](const DeviceOptions& options) {
-                return std::make_shared<OpenClGpu>(device, options.threads);
+              [device, is_gpu](const DeviceOptions& options) {
+                auto gpu = std::make_shared<OpenClGpu>(device, options.threads);
+                if (is_gpu && options.backend == Backend::automatic) gpu->programs().check_all();
+                return gpu;
               },
       });
     }

@@ -8,7 +8,7 @@
 #include "runtime/cpu/thread_pool.hpp"
 #include "runtime/gpu.hpp"
 #include "runtime/opencl/loader.hpp"
-#include "runtime/opencl/program_cache.hpp"
+#include "runtime/opencl/opencl_programs.hpp"
 
 namespace saccade::detail {
 
@@ -22,17 +22,13 @@ class OpenClGpu : public Gpu, public std::enable_shared_from_this<OpenClGpu> {
   [[nodiscard]] int compute_units() const override;
 
   Owned<cl_command_queue> create_command_queue();
-  /// Builds the program on first use.
-  Owned<cl_kernel> create_kernel(const Program& program, const char* name);
+  [[nodiscard]] OpenClPrograms& programs() { return programs_; }
   /// Whether it lies in memory from allocate_pinned(), which OpenCL cannot be asked.
   [[nodiscard]] bool is_pinned(const void* data, std::size_t bytes);
   [[nodiscard]] ThreadPool& host_threads() { return host_threads_; }
 
  private:
   Owned<cl_mem> create_buffer(cl_mem_flags flags, std::size_t bytes);
-  Owned<cl_program> load_or_build(const Program& program);
-  Owned<cl_program> load(const std::string& binary);
-  Owned<cl_program> build(const Program& program);
 
   cl_device_id device_;
   ThreadPool host_threads_;
@@ -40,9 +36,7 @@ class OpenClGpu : public Gpu, public std::enable_shared_from_this<OpenClGpu> {
   std::map<std::uintptr_t, std::uintptr_t> pinned_starts_by_end_;
   Owned<cl_context> context_;
   Owned<cl_command_queue> memory_queue_;
-  ProgramCache cache_{ProgramCache::default_folder()};
-  std::mutex programs_mutex_;
-  std::map<const Program*, Owned<cl_program>> programs_;
+  OpenClPrograms programs_;
 };
 
 std::shared_ptr<Queue> create_opencl_queue(std::shared_ptr<OpenClGpu> gpu);

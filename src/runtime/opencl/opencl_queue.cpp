@@ -1,4 +1,5 @@
 // Work on OpenCL. It has no graphs, so a plan is a list of kernels with their arguments bound.
+#include <algorithm>
 #include <cstring>
 
 #include "runtime/opencl/opencl_gpu.hpp"
@@ -102,7 +103,7 @@ class OpenClPlan : public Executable {
       queue_.start_write(*write.to, write.from, write.bytes, write.offset);
     }
     for (std::size_t index = 0; index < kernels_.size(); ++index) {
-      queue_.start_kernel(kernels_[index].get(), steps_.launches[index].shape);
+      queue_.start_kernel(kernels_[index].handle.get(), kernels_[index].shape);
     }
     for (std::size_t index = 0; index < download_targets_.size(); ++index) {
       const Steps::Download& download = steps_.downloads[index];
@@ -128,8 +129,16 @@ class OpenClPlan : public Executable {
     std::size_t bytes;
   };
 
-  static Owned<cl_kernel> bind(OpenClGpu& gpu, const Steps::Launch& launch) {
-    Owned<cl_kernel> kernel = gpu.create_kernel(*launch.program, launch.kernel);
+  struct BoundKernel {
+    Owned<cl_kernel> handle;
+    Shape shape;
+  };
+
+  static BoundKernel bind(OpenClGpu& gpu, const Steps::Launch& launch) {
+    const BuiltProgram& program = gpu.programs().built(*launch.program);
+    Owned<cl_kernel> kernel =
+        create_opencl(fmt::format("find the kernel {}", launch.kernel), opencl().clCreateKernel,
+                      program.handle.get(), launch.kernel);
     cl_uint position = 0;
     for (const Steps::Argument& argument : launch.arguments) {
       cl_mem memory = argument.buffer ? handle(*argument.buffer) : nullptr;
@@ -138,7 +147,10 @@ class OpenClPlan : public Executable {
       check_opencl(opencl().clSetKernelArg(kernel.get(), position++, bytes.size(), bytes.data()),
                    "bind a kernel's argument");
     }
-    return kernel;
+    Shape shape = launch.shape;
+    shape.items = std::min(shape.items, program.group_size);
+    if (shape.is_flat) shape.groups *= launch.shape.items / shape.items;
+    return {std::move(kernel), shape};
   }
 
   void queue_uploads() {
@@ -174,7 +186,7 @@ class OpenClPlan : public Executable {
   OpenClGpu& gpu_;
   OpenClQueue& queue_;
   const Steps& steps_;
-  std::vector<Owned<cl_kernel>> kernels_;
+  std::vector<BoundKernel> kernels_;
   std::vector<PinnedStaging> upload_staging_;
   std::vector<PinnedStaging> gather_staging_;
   std::vector<PinnedStaging> download_staging_;

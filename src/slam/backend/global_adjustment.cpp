@@ -134,6 +134,8 @@ class Adjustment {
     }
     return false;
   }
+  /// After this, only the results may be read.
+  void release_views() { views_.clear(); }
   [[nodiscard]] const std::vector<Pose>& poses() const { return poses_; }
 
  private:
@@ -235,6 +237,17 @@ class Adjustment {
 
 }  // namespace
 
+std::size_t adjustment_memory(const KeyframeGraph& graph) {
+  // It covers a keyframe's links, its landmarks' observations and its part of the factorisation.
+  constexpr std::size_t kBytesForEquations = 100'000;
+  std::size_t bytes = 0;
+  for (const Keyframe& keyframe : graph.keyframes) {
+    bytes += kBytesForEquations + keyframe.view.readings.metres.size() *
+                                      (sizeof(Surfel) + sizeof(Point) + sizeof(float));
+  }
+  return bytes;
+}
+
 std::optional<AdjustedKeyframes> adjust_keyframes(const KeyframeGraph& graph,
                                                   std::span<const PoseEdge> device_steps,
                                                   PlaceRecognizer* places, ThreadPool& threads,
@@ -253,13 +266,15 @@ std::optional<AdjustedKeyframes> adjust_keyframes(const KeyframeGraph& graph,
     adjustment.optimize();
   }
   if (graph.size() < 2) return AdjustedKeyframes{};
+  const bool is_significant = adjustment.is_significant();
+  adjustment.release_views();
   bool was_stopped = false;
   std::optional<AdjustedKeyframes> adjusted =
       adjust_bundle(graph, adjustment.poses(), adjustment.links(), adjustment.tracks(), threads,
                     [&] { return was_stopped = should_stop(); });
   if (was_stopped) return std::nullopt;
   if (!adjusted) adjusted = {adjustment.poses(), {}};
-  if (adjusted->calibration.corrects_anything() || adjustment.is_significant()) return adjusted;
+  if (adjusted->calibration.corrects_anything() || is_significant) return adjusted;
   return AdjustedKeyframes{};
 }
 

@@ -14,6 +14,9 @@
 
 namespace saccade::detail {
 
+/// About how many bytes adjust_keyframes() holds while it runs.
+std::size_t adjustment_memory(const KeyframeGraph& graph);
+
 /// The keyframes' adjusted poses, with the first where it is. `device_steps` are a robot's or a
 /// phone's odometry between keyframes. `places` may be null if no keyframe has colour. There is no
 /// result once `should_stop` has returned true.

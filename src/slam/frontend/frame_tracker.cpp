@@ -27,10 +27,13 @@ constexpr float kMaxSureCorrection = 0.04F;
 // So does one that pairs under this share of the readings that project onto the model.
 constexpr float kMinSureShare = 0.7F;
 
-/// ICP aligns some of a rough sensor's noise, which must not count as shape. A smooth sensor's
-/// roughness is partly fine shape, so there the margin is a little under 0.
+/// ICP aligns some of a rough sensor's noise, which must not count as shape. But the two sides'
+/// normals also disagree at fine shape, so a little is given back, which for a smooth sensor is
+/// all.
 float noise_margin_of(float roughness) {
-  return std::clamp(0.5F * (roughness - 0.88F), -0.05F, 0.4F);
+  constexpr float kHarmlessVariance = 0.03F;
+  return std::clamp(0.5F * (roughness - 0.8F), 0.0F, 0.4F) -
+         kHarmlessVariance / std::max(square(roughness), kHarmlessVariance);
 }
 
 std::unique_ptr<Pipeline> make_pipeline(const std::shared_ptr<Volume>& volume,

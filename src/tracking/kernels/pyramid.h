@@ -81,8 +81,6 @@ KERNEL bilateral_filter_depth(const GLOBAL TrackParams* params, const GLOBAL uch
   const int tiles_across = divide_up(camera.width, kPyramidTile);
   const int tiles = tiles_across * divide_up(camera.height, kPyramidTile);
   const int column = item_id() % kPyramidTile;
-  const int row = item_id() / kPyramidTile;
-  const int centre = (row + kFilterRadius) * kFilterTile + column + kFilterRadius;
   for (int tile = group_id(); tile < tiles; tile += group_count()) {
     const int left = tile % tiles_across * kPyramidTile;
     const int top = tile / tiles_across * kPyramidTile;
@@ -92,22 +90,26 @@ KERNEL bilateral_filter_depth(const GLOBAL TrackParams* params, const GLOBAL uch
                                          top - kFilterRadius + at / kFilterTile);
     }
     group_barrier();
-    const float depth = readings[centre];
-    float sum = 0.0f;
-    float weight_sum = 0.0f;
-    UNROLL for (int dy = -kFilterRadius; dy <= kFilterRadius; ++dy) {
-      UNROLL for (int dx = -kFilterRadius; dx <= kFilterRadius; ++dx) {
-        const float other = readings[centre + dy * kFilterTile + dx];
-        const float base =
-            filter_weight_base(dx, dy) - filter_range_falloff() * square(other - depth);
-        float weight = other > 0.0f ? fmaxf(base, kMinWeightBase) : 0.0f;
-        UNROLL for (int step = 0; step < kFilterSquarings; ++step) weight *= weight;
-        sum += weight * other;
-        weight_sum += weight;
+    for (int role = 0; role < kRoles; ++role) {
+      const int row = role_id(role) / kPyramidTile;
+      const int centre = (row + kFilterRadius) * kFilterTile + column + kFilterRadius;
+      const float depth = readings[centre];
+      float sum = 0.0f;
+      float weight_sum = 0.0f;
+      UNROLL for (int dy = -kFilterRadius; dy <= kFilterRadius; ++dy) {
+        UNROLL for (int dx = -kFilterRadius; dx <= kFilterRadius; ++dx) {
+          const float other = readings[centre + dy * kFilterTile + dx];
+          const float base =
+              filter_weight_base(dx, dy) - filter_range_falloff() * square(other - depth);
+          float weight = other > 0.0f ? fmaxf(base, kMinWeightBase) : 0.0f;
+          UNROLL for (int step = 0; step < kFilterSquarings; ++step) weight *= weight;
+          sum += weight * other;
+          weight_sum += weight;
+        }
       }
-    }
-    if (is_in_image(camera, left + column, top + row)) {
-      depths[(top + row) * camera.width + left + column] = depth > 0.0f ? sum / weight_sum : 0.0f;
+      if (is_in_image(camera, left + column, top + row)) {
+        depths[(top + row) * camera.width + left + column] = depth > 0.0f ? sum / weight_sum : 0.0f;
+      }
     }
   }
 }
@@ -125,27 +127,31 @@ KERNEL build_depth_pyramid(const GLOBAL TrackParams* params, const GLOBAL uchar*
     UNROLL for (int index = 0; index < kMaxLevels; ++index) {
       const IcpLevelParams level = params->levels[index];
       const int side = kPyramidTile >> index;
-      const int column = item_id() % side;
-      const int row = item_id() / side;
-      const int x = tile % tiles_across * side + column;
-      const int y = tile / tiles_across * side + row;
-      float depth = 0.0f;
-      if (index < params->level_count && row < side && is_in_image(level.camera, x, y)) {
-        GLOBAL float* stored = depths + (level.offset + y * level.camera.width + x);
-        if (index > 0) {
-          Cell cell = empty_cell();
-          UNROLL for (int part = 0; part < 4; ++part) {
-            cell =
-                with_reading(cell, finer[(2 * row + part / 2) * 2 * side + 2 * column + part % 2]);
+      float own[kRoles];
+      FOR_EACH_ROLE(role) {
+        const int column = item_id() % side;
+        const int row = role_id(role) / side;
+        const int x = tile % tiles_across * side + column;
+        const int y = tile / tiles_across * side + row;
+        float depth = 0.0f;
+        if (index < params->level_count && row < side && is_in_image(level.camera, x, y)) {
+          GLOBAL float* stored = depths + (level.offset + y * level.camera.width + x);
+          if (index > 0) {
+            Cell cell = empty_cell();
+            UNROLL for (int part = 0; part < 4; ++part) {
+              cell = with_reading(cell,
+                                  finer[(2 * row + part / 2) * 2 * side + 2 * column + part % 2]);
+            }
+            depth = cell_mean(cell, 2, level.max_spread);
+          } else {
+            depth = filtered ? *stored : downsampled_reading(params, frame, x, y);
           }
-          depth = cell_mean(cell, 2, level.max_spread);
-        } else {
-          depth = filtered ? *stored : downsampled_reading(params, frame, x, y);
+          *stored = depth;
         }
-        *stored = depth;
+        own[role] = depth;
       }
       group_barrier();
-      finer[item_id()] = depth;
+      FOR_EACH_ROLE(role) { finer[role_id(role)] = own[role]; }
       group_barrier();
     }
   }

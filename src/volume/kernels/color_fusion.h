@@ -41,10 +41,11 @@ KERNEL integrate_colors(const GLOBAL VolumeParams* params, const GLOBAL Motion* 
   const Pinhole camera = color->camera;
   const int x = item_id() % 2 * 4;
   const int y = item_id() / 2 % kBlockSide;
-  const int z = item_id() / 2 / kBlockSide;
   const float max_distance = kColorBandWidth * params->truncation.units_per_voxel;
-  for (int index = group_id(); index < counts->visible_blocks; index += group_count()) {
-    const Block cell = visible[index];
+  for (int part = group_id(); part < counts->visible_blocks * kBlockParts; part += group_count()) {
+    const int quad = role_id(part % kBlockParts);
+    const int z = quad / 2 / kBlockSide;
+    const Block cell = visible[part / kBlockParts];
     const int first = voxel_index(cell.slot, x, y, z);
     const VoxelQuad distances = *(const GLOBAL VoxelQuad*)(voxels + first);
     const VoxelLattice lattice =

@@ -96,6 +96,8 @@ typedef struct ALIGNED_16 {
 ASSERT_SIZE(VoxelQuad, 16);
 
 INT_CONSTANT(kQuadsInBlock, kBlockVoxels / 4);
+// A group that is too small for a block takes one of this many parts of it.
+INT_CONSTANT(kBlockParts, kGroupSize < kQuadsInBlock ? kQuadsInBlock / kGroupSize : 1);
 
 // A group of kQuadsInBlock work-items owns one visible block at a time, and each of them four
 // voxels along x.
@@ -108,11 +110,12 @@ KERNEL integrate_blocks(const GLOBAL VolumeParams* params, const GLOBAL Motion* 
   const Pinhole camera = params->camera;
   const int x = item_id() % 2 * 4;
   const int y = item_id() / 2 % kBlockSide;
-  const int z = item_id() / 2 / kBlockSide;
-  for (int index = group_id(); index < counts->visible_blocks; index += group_count()) {
-    const Block cell = visible[index];
-    GLOBAL VoxelQuad* stored = (GLOBAL VoxelQuad*)voxels + (cell.slot * kQuadsInBlock + item_id());
-    if (cell.slot >= params->block_count && item_id() == 0) {
+  for (int part = group_id(); part < counts->visible_blocks * kBlockParts; part += group_count()) {
+    const int quad = role_id(part % kBlockParts);
+    const int z = quad / 2 / kBlockSide;
+    const Block cell = visible[part / kBlockParts];
+    GLOBAL VoxelQuad* stored = (GLOBAL VoxelQuad*)voxels + (cell.slot * kQuadsInBlock + quad);
+    if (cell.slot >= params->block_count && quad == 0) {
       const int entry = cell_index(cell, params->grid_side);
       grid[entry] = cell.slot;
       atomic_exchange_int(claims + entry / 32, 0);

@@ -1,5 +1,4 @@
-// Marching cubes' kernels. A group of kMaxGroupSize work-items owns one block at a time, and each
-// of them two consecutive voxels.
+// Marching cubes' kernels. A group owns one block at a time, and a work-item a run of its voxels.
 #pragma once
 
 #include "runtime/dialect/group.h"
@@ -16,9 +15,14 @@ DEVICE void load_tile(const GLOBAL MeshBlock* block, const GLOBAL Voxel* voxels,
   group_barrier();
 }
 
-DEVICE int triangles_of_pair(const LOCAL Voxel* tile, const GLOBAL CubeCase* cases) {
-  return cases[cube_case_index(tile, in_tile(2 * item_id()))].triangles +
-         cases[cube_case_index(tile, in_tile(2 * item_id() + 1))].triangles;
+INT_CONSTANT(kVoxelsInRun, kBlockVoxels / kGroupSize);
+
+DEVICE int triangles_of_run(const LOCAL Voxel* tile, const GLOBAL CubeCase* cases) {
+  int triangles = 0;
+  UNROLL for (int step = 0; step < kVoxelsInRun; ++step) {
+    triangles += cases[cube_case_index(tile, in_tile(kVoxelsInRun * item_id() + step))].triangles;
+  }
+  return triangles;
 }
 
 // A chunk: the blocks that one run meshes, by their numbers.
@@ -52,7 +56,7 @@ KERNEL count_mesh(const GLOBAL MeshChunkParams* chunk, const GLOBAL MeshBlock* b
     int vertices = 0;
     int triangles = 0;
     const int before = group_exclusive_scan(count_bits(marks), scratch, &vertices);
-    group_exclusive_scan(triangles_of_pair(tile, cases), scratch, &triangles);
+    group_exclusive_scan(triangles_of_run(tile, cases), scratch, &triangles);
     if (item_id() < kEdgeWords) {
       edges[number].marks[item_id()] = marks;
       edges[number].marks_before[item_id()] = (ushort)before;
@@ -85,8 +89,8 @@ KERNEL emit_mesh(const GLOBAL MeshChunkParams* chunk, const GLOBAL MeshBlock* bl
     }
     int total = 0;
     uint next = starts[number].triangles - origin.triangles +
-                (uint)group_exclusive_scan(triangles_of_pair(tile, cases), scratch, &total);
-    for (int voxel = 2 * item_id(); voxel < 2 * item_id() + 2; ++voxel) {
+                (uint)group_exclusive_scan(triangles_of_run(tile, cases), scratch, &total);
+    for (int voxel = kVoxelsInRun * item_id(); voxel < kVoxelsInRun * (item_id() + 1); ++voxel) {
       const GLOBAL CubeCase* cube = cases + cube_case_index(tile, in_tile(voxel));
       for (int first = 0; first < 3 * cube->triangles; first += 3) {
         triangles[next++] = make_triangle(block, edges, starts, voxel, cube->edges + first);

@@ -35,7 +35,7 @@ INT_CONSTANT(kProbedRows, 29);
 KERNEL probe_collectives(const GLOBAL int* input, GLOBAL Collectives* output) {
   await_earlier_launches();
   LOCAL_STORAGE int scratch[kMaxGroupSize];
-  LOCAL_STORAGE float sums_scratch[kProbedRows * (kMaxGroupSize + 1)];
+  LOCAL_STORAGE float sums_scratch[kProbedRows * (kGroupSize + 1)];
   const int value = input[global_id()];
   Collectives seen;
   seen.item = item_id();

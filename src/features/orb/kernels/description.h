@@ -9,7 +9,7 @@
 
 BEGIN_SHARED_CODE
 
-INT_CONSTANT(kGroupTeams, kMaxGroupSize / kTeamSize);
+INT_CONSTANT(kGroupTeams, kGroupSize / kTeamSize);
 INT_CONSTANT(kLocalPatternRadius, 18);  // In pixels. It fits ORB's learned pattern.
 // In pixels. A disc this size has at most one column for each lane.
 INT_CONSTANT(kLocalHalfPatch, 15);

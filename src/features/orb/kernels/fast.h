@@ -30,7 +30,7 @@ DEVICE void load_window(const GLOBAL uchar* pyramid, const GLOBAL OrbLevel* leve
                         LOCAL FastTile* work) {
   const GLOBAL uint* words = (const GLOBAL uint*)(pyramid + level->pixels);
   const int row_words = level->pitch / 4;
-  UNROLL for (int first = 0; first < kWindowRows * kWindowWords; first += kMaxGroupSize) {
+  UNROLL for (int first = 0; first < kWindowRows * kWindowWords; first += kGroupSize) {
     const int at = first + item_id();
     const int row =
         min_int(max_int(tile.y - kFastRadius + at / kWindowWords, 0), level->height - 1);
@@ -81,13 +81,13 @@ DEVICE uint candidate_bits(const LOCAL uint* centre, int threshold) {
 }
 
 // A work-item owns a word in each of two rows.
-DEVICE void list_candidates(int threshold, LOCAL FastTile* work) {
-  const int column = item_id() % (kScoredWidth / 4);
-  const int row = item_id() / (kScoredWidth / 4) * 2;
+DEVICE void list_candidates(int threshold, int item, LOCAL FastTile* work) {
+  const int column = item % (kScoredWidth / 4);
+  const int row = item / (kScoredWidth / 4) * 2;
   const LOCAL uint* centre = work->window + (row + kFastRadius) * kWindowWords + column + 1;
   uint bits = candidate_bits(centre, threshold) | candidate_bits(centre + kWindowWords, threshold)
                                                       << 2;
-  work->scores[item_id()] = work->scores[item_id() + kMaxGroupSize] = 0;
+  work->scores[item] = work->scores[item + kMaxGroupSize] = 0;
   if (bits == 0) return;
   int at = atomic_add_int(&work->candidate_count, count_bits(bits));
   const int first = 2 * (row * kScoredWidth + column * 4);
@@ -102,7 +102,7 @@ DEVICE void list_candidates(int threshold, LOCAL FastTile* work) {
 DEVICE void list_corners(const GLOBAL OrbLevel* level, OrbTile tile, int threshold,
                          LOCAL FastTile* work) {
   const int pitch = 4 * kWindowWords;
-  for (int at = item_id(); at < work->candidate_count; at += kMaxGroupSize) {
+  for (int at = item_id(); at < work->candidate_count; at += kGroupSize) {
     const uint offset = work->candidates[at] >> 1;
     const int inversion = (work->candidates[at] & 1) * 255;
     const int x = offset % kScoredWidth;
@@ -147,11 +147,11 @@ KERNEL find_corners(OrbParams params, const GLOBAL OrbBatchParams* batch,
     GLOBAL int* level_counters = counters + tile.level * kLevelCounters;
     load_window(pyramid, level, tile, &work);
     group_barrier();
-    list_candidates(params.threshold, &work);
+    FOR_EACH_ROLE(role) { list_candidates(params.threshold, role_id(role), &work); }
     group_barrier();
     list_corners(level, tile, params.threshold, &work);
     group_barrier();
-    for (int at = item_id(); at < work.corner_count; at += kMaxGroupSize) {
+    for (int at = item_id(); at < work.corner_count; at += kGroupSize) {
       const uint offset = work.corners[at];
       const int x = tile.x + offset % kScoredWidth;
       const int y = tile.y + offset / kScoredWidth;
@@ -166,7 +166,7 @@ KERNEL find_corners(OrbParams params, const GLOBAL OrbBatchParams* batch,
       work.first_peak = level->corners + atomic_add_int(level_counters + kFoundCounter, peak_count);
     }
     group_barrier();
-    for (int at = item_id(); at < peak_count; at += kMaxGroupSize) {
+    for (int at = item_id(); at < peak_count; at += kGroupSize) {
       const uint offset = work.peaks[at];
       OrbCorner corner;
       corner.position =

@@ -10,7 +10,9 @@ INT_CONSTANT(kResizeTileWidth, 4 * kTeamSize);
 INT_CONSTANT(kResizeTileHeight, kResizeRows* kMaxGroupSize / kTeamSize);
 
 DEVICE int tile_column(OrbTile tile) { return tile.x + item_id() % kTeamSize * 4; }
-DEVICE int tile_row(OrbTile tile) { return tile.y + item_id() / kTeamSize * kResizeRows; }
+DEVICE int tile_row(OrbTile tile, int role) {
+  return tile.y + role_id(role) / kTeamSize * kResizeRows;
+}
 
 DEVICE void store_rows(GLOBAL uchar* plane, const GLOBAL OrbLevel* level, int x, int y,
                        const uint* words) {
@@ -46,11 +48,13 @@ KERNEL import_images(const GLOBAL OrbBatchParams* batch, const GLOBAL OrbLevel* 
     const OrbTile tile = tiles[index];
     const GLOBAL OrbLevel* level = levels + tile.level;
     const int x = tile_column(tile);
-    const int y = tile_row(tile);
     if (x >= level->width) continue;
-    import_plane(input + level->input, level, x, y, false, pyramid + level->pixels);
-    if (level->mask == kOrbAbsent) continue;
-    import_plane(input + level->input_mask, level, x, y, true, pyramid + level->mask);
+    FOR_EACH_ROLE(role) {
+      const int y = tile_row(tile, role);
+      import_plane(input + level->input, level, x, y, false, pyramid + level->pixels);
+      if (level->mask == kOrbAbsent) continue;
+      import_plane(input + level->input_mask, level, x, y, true, pyramid + level->mask);
+    }
   }
 }
 
@@ -81,13 +85,15 @@ KERNEL resize_levels(const GLOBAL OrbBatchParams* batch, const GLOBAL OrbLevel* 
     const GLOBAL OrbLevel* level = levels + tile.level;
     const GLOBAL OrbLevel* source = levels + level->source;
     const int x = tile_column(tile);
-    const int y = tile_row(tile);
-    if (x >= level->width || y >= level->height) continue;
-    resize_plane(pyramid + source->pixels, source, level, taps + level->taps, x, y, false,
-                 pyramid + level->pixels);
-    if (level->mask == kOrbAbsent) continue;
-    resize_plane(pyramid + source->mask, source, level, taps + level->taps, x, y,
-                 tile.level > level->base_level, pyramid + level->mask);
+    FOR_EACH_ROLE(role) {
+      const int y = tile_row(tile, role);
+      if (x >= level->width || y >= level->height) continue;
+      resize_plane(pyramid + source->pixels, source, level, taps + level->taps, x, y, false,
+                   pyramid + level->pixels);
+      if (level->mask == kOrbAbsent) continue;
+      resize_plane(pyramid + source->mask, source, level, taps + level->taps, x, y,
+                   tile.level > level->base_level, pyramid + level->mask);
+    }
   }
 }
 

@@ -19,16 +19,23 @@ typedef struct {
   int surplus;  // How many of them are dropped.
 } HistogramCut;
 
-DEVICE int item_bin(void) { return kMaxGroupSize - 1 - item_id(); }
+// A histogram has a bin for each byte. A work-item owns kRoles neighbours, from the top down.
+DEVICE int item_bin(int role) { return kMaxGroupSize - 1 - kRoles * item_id() - role; }
 
-// Finds where the `wanted` largest values end. Each work-item gives the count of its item_bin.
-DEVICE void cut_histogram(int count, int wanted, LOCAL int* scratch, LOCAL HistogramCut* cut) {
+// Finds where the `wanted` largest values end. Each work-item gives the counts of its bins.
+DEVICE void cut_histogram(const int* counts, int wanted, LOCAL int* scratch,
+                          LOCAL HistogramCut* cut) {
+  int own = 0;
+  FOR_EACH_ROLE(role) { own += counts[role]; }
   int total;
-  const int left = max_int(wanted, 1) - group_exclusive_scan(count, scratch, &total);
-  if (left > 0 && (count >= left || item_bin() == 0)) {
-    cut->bin = item_bin();
-    cut->wanted = left;
-    cut->surplus = count - left;
+  int left = max_int(wanted, 1) - group_exclusive_scan(own, scratch, &total);
+  FOR_EACH_ROLE(role) {
+    if (left > 0 && (counts[role] >= left || item_bin(role) == 0)) {
+      cut->bin = item_bin(role);
+      cut->wanted = left;
+      cut->surplus = counts[role] - left;
+    }
+    left -= counts[role];
   }
   group_barrier();
 }
@@ -47,10 +54,11 @@ KERNEL rank_corners(OrbParams params, const GLOBAL OrbBatchParams* batch,
     const GLOBAL OrbLevel* level = levels + unit % batch->levels;
     GLOBAL int* level_counters = counters + unit % batch->levels * kLevelCounters;
     const int count = level_counters[kFoundCounter];
-    cut_histogram(level_counters[item_bin()], preselection_count(params, level->quota), scratch,
-                  &cut);
-    const int step = parts * kMaxGroupSize;
-    for (int at = unit / batch->levels * kMaxGroupSize + item_id(); at < count; at += step) {
+    int bins[kRoles];
+    FOR_EACH_ROLE(role) { bins[role] = level_counters[item_bin(role)]; }
+    cut_histogram(bins, preselection_count(params, level->quota), scratch, &cut);
+    const int step = parts * kGroupSize;
+    for (int at = unit / batch->levels * kGroupSize + item_id(); at < count; at += step) {
       // Most corners are dropped. Each lane skips to one that is kept, so that the lanes compute
       // their responses together.
       OrbCorner corner = {0, 0};
@@ -92,16 +100,18 @@ KERNEL choose_corners(OrbParams params, const GLOBAL OrbBatchParams* batch,
     int shift = 64;
     int surplus;
     do {
-      histogram[item_id()] = 0;
+      FOR_EACH_ROLE(role) { histogram[role_id(role)] = 0; }
       group_barrier();
       shift -= 8;
-      for (int at = item_id(); at < count; at += kMaxGroupSize) {
+      for (int at = item_id(); at < count; at += kGroupSize) {
         const unsigned long differing = (corner_key(corners[at]) ^ min_key) >> shift;
         if (differing < 256) atomic_add_int(histogram + differing, 1);
       }
       if (item_id() == 0) filled = 0;
       group_barrier();
-      cut_histogram(histogram[item_bin()], wanted, scratch, &cut);
+      int bins[kRoles];
+      FOR_EACH_ROLE(role) { bins[role] = histogram[item_bin(role)]; }
+      cut_histogram(bins, wanted, scratch, &cut);
       min_key |= (unsigned long)cut.bin << shift;
       wanted = cut.wanted;
       surplus = cut.surplus;
@@ -109,12 +119,12 @@ KERNEL choose_corners(OrbParams params, const GLOBAL OrbBatchParams* batch,
 
     OrbSlot slot;
     slot.level = index;
-    for (int at = item_id(); at < count; at += kMaxGroupSize) {
+    for (int at = item_id(); at < count; at += kGroupSize) {
       slot.corner = corners[at];
       if (corner_key(slot.corner) < min_key) continue;
       slots[level->first_slot + atomic_add_int(&filled, 1)] = slot;
     }
-    for (int at = count + item_id(); at < level->quota; at += kMaxGroupSize) {
+    for (int at = count + item_id(); at < level->quota; at += kGroupSize) {
       slots[level->first_slot + at].level = kOrbAbsent;
     }
     if (level->octave == 0 && item_id() == 0) {

@@ -6,8 +6,10 @@
 BEGIN_SHARED_CODE
 
 // The group sizes of orient_blobs and sample_windows.
-INT_CONSTANT(kSurfOrientItems, 128);
+INT_CONSTANT(kSurfOrientItems, kGroupSize < 128 ? kGroupSize : 128);
 INT_CONSTANT(kSurfSampleItems, 64);
+// The wavelets, and the sectors, that a work-item owns.
+INT_CONSTANT(kSurfOrientRoles, 128 / kSurfOrientItems);
 
 // A window's cost grows with its side squared, so a large one is split into bands of this many
 // patch rows. A band's id is its keypoint's index times kSurfPatchSide, plus its first row.
@@ -76,12 +78,14 @@ KERNEL orient_blobs(const GLOBAL SurfTables* tables, const GLOBAL SurfImage* ima
     }
     const float scale = surf_scale(keypoint.size);
     const int side = wavelet_side(scale);
-    const int corner = item_id() < kSurfWavelets
-                           ? wavelet_corner(tables, item_id(), image, keypoint, scale, side)
-                           : -1;
-    if (corner >= 0) {
+    UNROLL for (int role = 0; role < kSurfOrientRoles; ++role) {
+      const int wavelet = role_id(role);
+      const int corner = wavelet < kSurfWavelets
+                             ? wavelet_corner(tables, wavelet, image, keypoint, scale, side)
+                             : -1;
+      if (corner < 0) continue;
       const HaarResponse haar = haar_response(integral, image.integral + corner, image.pitch, side);
-      const float weight = tables->wavelet_weight[item_id()] * vote_scale(side);
+      const float weight = tables->wavelet_weight[wavelet] * vote_scale(side);
       for (int bin = (orientation_bin(haar) + kSurfSectorRadius) % kSurfAngleBins;
            bin < kSurfAngleBins + 2 * kSurfSectorRadius; bin += kSurfAngleBins) {
         atomic_add_int(&votes[2 * bin], weighted_vote(haar.x, weight));
@@ -92,18 +96,27 @@ KERNEL orient_blobs(const GLOBAL SurfTables* tables, const GLOBAL SurfImage* ima
     int x = 0;
     int y = 0;
     int strength = -1;
-    if (item_id() < kSurfSectors) {
+    int sector = -1;  // It is the first of the work-item's strongest.
+    UNROLL for (int role = 0; role < kSurfOrientRoles; ++role) {
+      if (role_id(role) >= kSurfSectors) continue;
+      int sum_x = 0;
+      int sum_y = 0;
       UNROLL for (int i = 0; i <= 2 * kSurfSectorRadius; ++i) {
-        x += votes[2 * (2 * item_id() + i)];
-        y += votes[2 * (2 * item_id() + i) + 1];
+        sum_x += votes[2 * (2 * role_id(role) + i)];
+        sum_y += votes[2 * (2 * role_id(role) + i) + 1];
       }
-      strength = (int)float_to_bits(vote_strength(x, y));
+      const int own = (int)float_to_bits(vote_strength(sum_x, sum_y));
+      if (own <= strength) continue;
+      x = sum_x;
+      y = sum_y;
+      strength = own;
+      sector = role_id(role);
       atomic_max_int(&strongest, strength);
     }
     group_barrier();
-    if (strength == strongest) atomic_min_int(&winner, item_id());
+    if (strength == strongest) atomic_min_int(&winner, sector);
     group_barrier();
-    if (item_id() == winner) {
+    if (sector == winner) {
       keypoints[ref.row].angle = direction_of(x, -y);
       add_bands(index, *keypoint_count, keypoint.size, counters, bands);
     }
@@ -259,7 +272,7 @@ KERNEL describe_patches(SurfParams params, const GLOBAL SurfTables* tables,
   LOCAL_STORAGE float cell_squares[kMaxGroupSize];
   const int cell = item_id() % kSurfCells;
   const int per_cell = params.extended != 0 ? 8 : 4;
-  for (int first = group_id() * (kMaxGroupSize / kSurfCells); first < *keypoint_count;
+  for (int first = group_id() * (kGroupSize / kSurfCells); first < *keypoint_count;
        first += global_size() / kSurfCells) {
     const int index = first + item_id() / kSurfCells;
     float values[8];

@@ -9,7 +9,7 @@ BEGIN_SHARED_CODE
 
 // Each image has 128 bins for each power of two below 2^18, which no response reaches.
 INT_CONSTANT(kSurfBins, 4096);
-INT_CONSTANT(kSurfBinsPerItem, kSurfBins / kMaxGroupSize);
+INT_CONSTANT(kSurfBinsPerItem, kSurfBins / kGroupSize);
 
 DEVICE int bin_of_blob(SurfBlob blob) {
   const int below_top = (int)(float_to_bits(262144.0f) - float_to_bits(blob.keypoint.response));
@@ -62,7 +62,7 @@ KERNEL scan_bins(SurfParams params, const GLOBAL SurfBatchParams* batch,
       own[i] = start;
       start += sizes[i];
     }
-    if (item_id() == image) {
+    if (item_id() == image % kGroupSize) {
       counts[image] = min_int(total, max_features);
       first_rows[image] = first_row;
       if (image == batch->images - 1) *keypoint_count = first_row + min_int(total, max_features);

@@ -40,7 +40,7 @@ KERNEL find_blobs(SurfParams params, const GLOBAL SurfTables* tables,
       const int last_y = cells_down - 1 - filter.radius;
       LOCAL float* larger = responses + layer % 3 * kSurfTileCells;
       group_barrier();
-      for (int cell = item_id(); cell < kSurfTileCells; cell += kMaxGroupSize) {
+      for (int cell = item_id(); cell < kSurfTileCells; cell += kGroupSize) {
         const int y = tile.y - 1 + cell / kSurfTileSide;
         if (min_int(x, y) < filter.radius || x > last_x || y > last_y) continue;
         const int corner = image.integral + filter_corner(filter, octave, image.pitch, x, y);
@@ -53,7 +53,7 @@ KERNEL find_blobs(SurfParams params, const GLOBAL SurfTables* tables,
       const LOCAL float* middle = responses + (layer + 2) % 3 * kSurfTileCells;
       const LOCAL float* smaller = responses + (layer + 1) % 3 * kSurfTileCells;
       for (int cell = item_id() + kSurfTileSide; searches && cell < kSurfTileCells - kSurfTileSide;
-           cell += kMaxGroupSize) {
+           cell += kGroupSize) {
         const int y = tile.y - 1 + cell / kSurfTileSide;
         if (y <= filter.radius || y >= last_y) continue;
         const float value = middle[cell];

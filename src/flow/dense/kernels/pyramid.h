@@ -92,21 +92,21 @@ KERNEL halve_frames(const GLOBAL FlowParams* params, FlowPyramidParams step, int
       filtered_at((const GLOBAL uchar*)(pyramid + step.from.offset), 4, step, index);
 }
 
-// A single group of kMaxGroupSize work-items shares out the samples of the grey range.
+// A single group of kGroupSize work-items shares out the samples of the grey range.
 KERNEL measure_gain(FlowLevel finest, FlowLevel coarsest, int pyramid_size,
                     const GLOBAL float* pyramids, GLOBAL FlowParams* params) {
   await_earlier_launches();
-  LOCAL_STORAGE float darkest[kMaxGroupSize];
-  LOCAL_STORAGE float brightest[kMaxGroupSize];
+  LOCAL_STORAGE float darkest[kGroupSize];
+  LOCAL_STORAGE float brightest[kGroupSize];
   GreyRange range = {kMaxGreyMagnitude, -kMaxGreyMagnitude};
-  for (int index = item_id(); index < range_sample_count(coarsest); index += kMaxGroupSize) {
+  for (int index = item_id(); index < range_sample_count(coarsest); index += kGroupSize) {
     range = range_with_sample(range, pyramids, pyramid_size, finest, coarsest, index);
   }
   darkest[item_id()] = range.darkest;
   brightest[item_id()] = range.brightest;
   group_barrier();
   if (item_id() > 0) return;
-  for (int item = 1; item < kMaxGroupSize; ++item) {
+  for (int item = 1; item < kGroupSize; ++item) {
     range.darkest = fminf(range.darkest, darkest[item]);
     range.brightest = fmaxf(range.brightest, brightest[item]);
   }

@@ -40,11 +40,17 @@ DEVICE TilePlace tile_place(LOCAL float* tile, int pair_index, int parity, int r
   return place;
 }
 
-// One of the work-item's four pixels, which are numbered row by row.
+// The pixels of a work-item: for each role, 2x2 of them, which are numbered row by row.
+INT_CONSTANT(kOwnPixels, 4 * kRoles);
+
 DEVICE TilePlace own_place(LOCAL float* tile, int pixel) {
   return tile_place(tile, kTileHalo / 2 + item_id() % (kSolvedSide / 2), pixel % 2,
-                    kTileHalo + item_id() / (kSolvedSide / 2) * 2 + pixel / 2);
+                    kTileHalo + role_id(pixel / 4) / (kSolvedSide / 2) * 2 + pixel % 4 / 2);
 }
+
+// Such a pixel's column and row in the solved part of the tile.
+DEVICE int own_column(int pixel) { return item_id() % (kSolvedSide / 2) * 2 + pixel % 2; }
+DEVICE int own_row(int pixel) { return role_id(pixel / 4) / (kSolvedSide / 2) * 2 + pixel % 4 / 2; }
 
 DEVICE float cubic_sample(LevelPair pair, float x, float y) {
   const float within_x = clamp_between(x, 0.0f, (float)(pair.width - 1));
@@ -66,7 +72,7 @@ DEVICE float cubic_sample(LevelPair pair, float x, float y) {
 __attribute__((always_inline)) DEVICE void warp_tile(LevelPair pair,
                                                      const GLOBAL PixelMotion* field, int left,
                                                      int top, LOCAL float* tile) {
-  for (int at = item_id(); at < kLoadedSide * kLoadedSide; at += kMaxGroupSize) {
+  for (int at = item_id(); at < kLoadedSide * kLoadedSide; at += kGroupSize) {
     const int column = at % kLoadedSide;
     const int x = clamp_index(left + column, pair.width);
     const int y = clamp_index(top + at / kLoadedSide, pair.height);
@@ -104,20 +110,24 @@ DEVICE NeighbourWeights diffusivities_at(TilePlace place, NeighbourWeights edge_
   return diffusivities;
 }
 
-// Half a red-black SOR sweep. It updates the work-item's two pixels of one colour: `first`, which
+// Half a red-black SOR sweep. It updates each role's two pixels of one colour: `corner`, which
 // is 0 or 1, and the one diagonally opposite. Unless it is inlined, PoCL gives it a tile of its
 // own.
-__attribute__((always_inline)) DEVICE void sor_half_sweep(LOCAL float* tile, int first,
+__attribute__((always_inline)) DEVICE void sor_half_sweep(LOCAL float* tile, int corner,
                                                           const PixelEquations* equations,
                                                           const NeighbourWeights* diffusivities) {
-  const int second = 3 - first;
-  const RealMotion one = sor_update(own_place(tile, first), equations[first], diffusivities[first]);
-  const RealMotion other =
-      sor_update(own_place(tile, second), equations[second], diffusivities[second]);
-  own_place(tile, first).values[kUPlane * kLoadedPlane] = one.u;
-  own_place(tile, first).values[kVPlane * kLoadedPlane] = one.v;
-  own_place(tile, second).values[kUPlane * kLoadedPlane] = other.u;
-  own_place(tile, second).values[kVPlane * kLoadedPlane] = other.v;
+  FOR_EACH_ROLE(role) {
+    const int first = 4 * role + corner;
+    const int second = 4 * role + 3 - corner;
+    const RealMotion one =
+        sor_update(own_place(tile, first), equations[first], diffusivities[first]);
+    const RealMotion other =
+        sor_update(own_place(tile, second), equations[second], diffusivities[second]);
+    own_place(tile, first).values[kUPlane * kLoadedPlane] = one.u;
+    own_place(tile, first).values[kVPlane * kLoadedPlane] = one.v;
+    own_place(tile, second).values[kUPlane * kLoadedPlane] = other.u;
+    own_place(tile, second).values[kVPlane * kLoadedPlane] = other.v;
+  }
   group_barrier();
 }
 
@@ -133,21 +143,20 @@ KERNEL refine_tiles(const GLOBAL FlowParams* params, FlowLevelParams level_param
   warp_tile(pair, field, left - kTileBorder, top - kTileBorder, tile);
   group_barrier();
 
-  const int own_x = left - kTileMargin + item_id() % (kSolvedSide / 2) * 2;
-  const int own_y = top - kTileMargin + item_id() / (kSolvedSide / 2) * 2;
-  FlowConstraints constraints[4];
-  NeighbourWeights edge_weights[4];
-  UNROLL for (int pixel = 0; pixel < 4; ++pixel) {
+  FlowConstraints constraints[kOwnPixels];
+  NeighbourWeights edge_weights[kOwnPixels];
+  UNROLL for (int pixel = 0; pixel < kOwnPixels; ++pixel) {
     constraints[pixel] = constraints_at(own_place(tile, pixel));
-    edge_weights[pixel] = edge_weights_at(own_place(tile, pixel), pair, own_x + pixel % 2,
-                                          own_y + pixel / 2, refine_params.smoothness);
+    edge_weights[pixel] =
+        edge_weights_at(own_place(tile, pixel), pair, left - kTileMargin + own_column(pixel),
+                        top - kTileMargin + own_row(pixel), refine_params.smoothness);
   }
   for (int round = 0; round < refine_params.reweightings; ++round) {
-    NeighbourWeights diffusivities[4];
-    PixelEquations equations[4];
-    UNROLL for (int pixel = 0; pixel < 4; ++pixel) {
-      const bool movable = own_x >= 0 && own_x + pixel % 2 < pair.width && own_y >= 0 &&
-                           own_y + pixel / 2 < pair.height;
+    NeighbourWeights diffusivities[kOwnPixels];
+    PixelEquations equations[kOwnPixels];
+    UNROLL for (int pixel = 0; pixel < kOwnPixels; ++pixel) {
+      const bool movable = (uint)(left - kTileMargin + own_column(pixel)) < (uint)pair.width &&
+                           (uint)(top - kTileMargin + own_row(pixel)) < (uint)pair.height;
       diffusivities[pixel] = diffusivities_at(own_place(tile, pixel), edge_weights[pixel]);
       equations[pixel] = equations_at(own_place(tile, pixel), constraints[pixel],
                                       diffusivities[pixel], movable ? 1.0f : 0.0f);
@@ -158,10 +167,12 @@ KERNEL refine_tiles(const GLOBAL FlowParams* params, FlowLevelParams level_param
       sor_half_sweep(tile, 1, equations, diffusivities);
     }
   }
-  if (own_x < left || own_x >= left + kKeptSide || own_y < top || own_y >= top + kKeptSide) return;
-  UNROLL for (int pixel = 0; pixel < 4; ++pixel) {
-    const int x = own_x + pixel % 2;
-    const int y = own_y + pixel / 2;
+  UNROLL for (int pixel = 0; pixel < kOwnPixels; ++pixel) {
+    const int column = own_column(pixel) - kTileMargin;
+    const int row = own_row(pixel) - kTileMargin;
+    if ((uint)column >= kKeptSide || (uint)row >= kKeptSide) continue;
+    const int x = left + column;
+    const int y = top + row;
     const TilePlace place = own_place(tile, pixel);
     const PixelMotion median = pixel_motion(median_at(place, kUPlane), median_at(place, kVPlane));
     if (x < pair.width && y < pair.height) refined[y * pair.width + x] = median;

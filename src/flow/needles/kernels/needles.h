@@ -18,18 +18,19 @@ KERNEL average_cells(GLOBAL NeedleParams* params, const GLOBAL float* buffered_f
       in_place_or(params->address_low, params->address_high, buffered_field);
   const int side = params->cell_size;
   const int columns = params->columns;
-  const int strip_cells = group_size() / side;
+  const int strip_cells = kMaxGroupSize / side;
   const int row_strips = divide_up(columns, strip_cells);
   const int strips = row_strips * params->rows;
   const uint row_floats = params->row_floats;
-  const int item = item_id();
-  if (item == 0) fastest_bits = 0;
+  if (item_id() == 0) fastest_bits = 0;
   group_barrier();
   for (int strip = group_id(); strip < strips; strip += group_count()) {
     const int row = strip / row_strips;
     const int first = (strip - row * row_strips) * strip_cells;
     const int cells = min_int(strip_cells, columns - first);
-    if (item < cells * side) {
+    FOR_EACH_ROLE(role) {
+      const int item = role_id(role);
+      if (item >= cells * side) continue;
       const FlowMean mean = mean_of_column(
           field + (size_t)(row * side) * row_floats + 2 * (first * side + item), row_floats, side);
       u[item] = mean.u;
@@ -37,7 +38,9 @@ KERNEL average_cells(GLOBAL NeedleParams* params, const GLOBAL float* buffered_f
       weight[item] = mean.weight;
     }
     group_barrier();
-    if (item < cells) {
+    FOR_EACH_ROLE(role) {
+      const int item = role_id(role);
+      if (item >= cells) continue;
       const int left = item * side;
       const float speed = write_cell_mean(u + left, v + left, weight + left, side,
                                           row * columns + first + item, result);
@@ -45,7 +48,7 @@ KERNEL average_cells(GLOBAL NeedleParams* params, const GLOBAL float* buffered_f
     }
     group_barrier();
   }
-  if (item == 0 && fastest_bits != 0) atomic_max_int(&params->fastest_bits, fastest_bits);
+  if (item_id() == 0 && fastest_bits != 0) atomic_max_int(&params->fastest_bits, fastest_bits);
 }
 
 // A work-item owns one vertex at a time.
