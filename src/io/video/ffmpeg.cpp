@@ -107,23 +107,28 @@ VideoDecoder::VideoDecoder(std::filesystem::path path) : path_(std::move(path)) 
   if (!is_file(path_)) {
     throw file_error(path_, "cannot be read: there is no such file");
   }
-  read_header();
-  // "V" passes over cover pictures. "-r" replaces the frames' times with even ones, so that no
-  // version of ffmpeg repeats or drops any. Each comes as a PPM image, whose header has its size
-  // after turning.
-  ffmpeg_ = start_for_video(
-      path_, {"ffmpeg",     "-nostdin", "-v",    "error", "-xerror",       "-protocol_whitelist",
-              "file",       "-r",       "25",    "-i",    file_url(path_), "-map",
-              "0:V:0",      "-pix_fmt", "rgb24", "-c:v",  "ppm",           "-f",
-              "image2pipe", "pipe:1"});
+  const std::string facts = probe();
+  timing_ = parse_video_facts(path_, facts);
+  // The option has had its new name since ffmpeg 5.1, and libavformat 60 is that of ffmpeg 6.
+  const char* rate_mode = facts.find("ident=Lavf5") != std::string::npos ? "-vsync" : "-fps_mode";
+  // "V" passes over cover pictures, and "passthrough" neither repeats nor drops frames. Each comes
+  // as a PPM image, whose header has its size after turning.
+  ffmpeg_ = start_for_video(path_, {"ffmpeg",      "-nostdin", "-v",
+                                    "error",       "-xerror",  "-protocol_whitelist",
+                                    "file",        "-i",       file_url(path_),
+                                    "-map",        "0:V:0",    rate_mode,
+                                    "passthrough", "-pix_fmt", "rgb24",
+                                    "-c:v",        "ppm",      "-f",
+                                    "image2pipe",  "pipe:1"});
 }
 
-void VideoDecoder::read_header() {
+std::string VideoDecoder::probe() const {
   const auto ffprobe = start_for_video(
-      path_,
-      {"ffprobe", "-v", "error", "-protocol_whitelist", "file", "-select_streams", "V:0",
-       "-show_entries", "stream=width,height,avg_frame_rate,nb_frames:format=format_name,duration",
-       "-of", "default=noprint_wrappers=1", file_url(path_)});
+      path_, {"ffprobe", "-v", "error", "-protocol_whitelist", "file", "-select_streams", "V:0",
+              "-show_entries",
+              "stream=width,height,avg_frame_rate,nb_frames:format=format_name,duration:"
+              "library_version=ident",
+              "-of", "default=noprint_wrappers=1", file_url(path_)});
   std::string facts;
   for (std::string line; !(line = read_line(ffprobe->output())).empty();) {
     facts += line + '\n';
@@ -132,7 +137,7 @@ void VideoDecoder::read_header() {
     throw file_error(path_, "this is not a video, or it is cut short (ffmpeg: {})",
                      ffmpeg_error(ending, file_url(path_)));
   }
-  timing_ = parse_video_facts(path_, facts);
+  return facts;
 }
 
 bool VideoDecoder::read(Image<Rgb>& frame) {

@@ -44,7 +44,8 @@ class VideoDecoder {
   bool read(Image<Rgb>& frame);
 
  private:
-  void read_header();
+  /// What ffprobe says of the video and of its own libraries.
+  [[nodiscard]] std::string probe() const;
   void check_ending();
 
   std::filesystem::path path_;

@@ -51,7 +51,9 @@ def test_the_table_holds_opencvs_features(features, backend, tmp_path, flags, pa
             assert [float(row[key]) for key in ("size", "angle", "response")] == pytest.approx(
                 [keypoint.size, keypoint.angle, keypoint.response], rel=1e-3
             )
-            wrong_bits.append((int(row["descriptor"], 16) ^ int.from_bytes(descriptor)).bit_count())
+            wrong_bits.append(
+                (int(row["descriptor"], 16) ^ int.from_bytes(descriptor, "big")).bit_count()
+            )
     assert len(wrong_bits) >= 0.99 * len(keypoints) > 200
     assert np.mean(wrong_bits) < 0.3
 
