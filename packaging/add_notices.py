@@ -45,7 +45,14 @@ def main() -> None:
         licence = LIBRARY_LICENCES.get(name, package["license"])
         if "GPL" in licence and licence != RUNTIME_EXCEPTION:
             sys.exit(f"{name} is under {licence}, and must not be bundled")
-        shutil.copytree(Path(package["link"]["source"], "info/licenses"), folder / name)
+        # GCC's packages install their notices, and the others keep them in the package cache.
+        installed = [
+            prefix / file for file in package["files"] if file.startswith("share/licenses/")
+        ]
+        source = (
+            installed[0].parent if installed else Path(package["link"]["source"], "info/licenses")
+        )
+        shutil.copytree(source, folder / name)
         licences.add(f"({licence})" if " OR " in licence else licence)
         lines.append(f"{name} {package['version']}: {licence}")
 

@@ -89,9 +89,13 @@ bool ScanTracker::retry_lost_frames(const FrameReplay& frames,
   std::optional<Anchor> passed;  // It is the last frame that needed no second try.
   std::size_t index = 0;
   const auto retry = [&](const Frame& frame, FrameRecord& record) {
-    if (record.anchor.segment == 0) passed = record.anchor;
-    if (!is_lost(record)) return;
+    if (record.anchor.segment == 0) {
+      passed = record.anchor;
+      return;
+    }
     if (passed) resume_from(*std::exchange(passed, std::nullopt));
+    // The camera moves on unseen during a frame that is not tried, so the next has no guess.
+    if (!is_lost(record)) return first.lose_camera();
     const std::optional<Placing> placing = segments_.retry(input_of(frame), record.anchor);
     if (!placing) return;
     const bool has_joined = record.anchor.segment > 0;
