@@ -14,7 +14,7 @@ from typing import Any
 #: These are compiled in. GCC's runtime has an exception that frees a program from the GPL's terms.
 COMPILED_IN = {"cli11", "eigen", "libstdcxx", "nlohmann_json", "opencl-headers"}
 RUNTIME_EXCEPTION = "GPL-3.0-only WITH GCC-exception-3.1"
-#: conda-forge states some licences by a name that SPDX does not have, or for a package's programs too.
+#: conda-forge states these licences loosely, or for a package's programs too.
 LIBRARY_LICENCES = {"libtiff": "libtiff", "zstd": "BSD-3-Clause"}
 
 

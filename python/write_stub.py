@@ -13,7 +13,7 @@ from typing import Any
 
 # The sources beside this script have no module to import.
 sys.path[0] = str(Path(sys.argv[1]).parents[1])
-from saccade import _core, _records
+from saccade import _core, _records  # noqa: E402
 
 HEADER = """\
 import dataclasses

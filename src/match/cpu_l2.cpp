@@ -35,7 +35,7 @@ static_assert(kBlockRows % kStepRows == 0 && kSearchBandRows % kTileRows == 0);
 /// Running sums of the products of two pairs of 16-bit values in each lane.
 struct PairSums {
   // GCC gives an implicit constructor no target attributes, and on Arm it then has no vectors.
-  HWY_INLINE PairSums() : first(all_ints(0)), second(all_ints(0)) {}
+  HWY_INLINE PairSums() {}  // NOLINT(modernize-use-equals-default)
 #if HWY_TARGET == HWY_SCALAR
   HWY_INLINE void add(Ints a, Ints b) {
     const auto low = [](Ints pair) { return hn::ShiftRight<16>(hn::ShiftLeft<16>(pair)); };
@@ -119,6 +119,9 @@ HWY_INLINE bool score_tile(const RowSearch* searches, const std::int32_t (*own)[
     return hn::Load(kInts, lines[line].rows + lane + half * kLanes);
   };
   PairSums sums[kTileRows][2];
+  for (auto& halves : sums) {
+    for (PairSums& half : halves) half.first = half.second = all_ints(0);
+  }
   HWY_UNROLL(4)
   for (int pair = 0; pair < pairs; ++pair) {
     const Ints others[2] = {others_in(1 + pair, 0), others_in(1 + pair, 1)};

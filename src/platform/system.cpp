@@ -1,5 +1,6 @@
 #include "platform/system.hpp"
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/types.h>
 #include <unistd.h>
@@ -12,6 +13,12 @@ namespace saccade::detail {
 void advise_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
 #ifdef MADV_HUGEPAGE
   madvise(memory, bytes, MADV_HUGEPAGE);
+#endif
+}
+
+void release_freed_memory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
 #endif
 }
 

@@ -12,6 +12,9 @@ namespace saccade::detail {
 /// Asks for huge pages behind that memory. It serves as well if the request is refused.
 void advise_huge_pages(void* memory, std::size_t bytes);
 
+/// Gives back to the system what the C library keeps of freed memory.
+void release_freed_memory();
+
 /// Why this process may not write in the folder; no error if it may.
 std::error_code write_access_error(const std::filesystem::path& folder);
 

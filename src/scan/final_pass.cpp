@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "platform/system.hpp"
 #include "tracking/kernels/solver.h"
 
 namespace saccade::detail {
@@ -131,6 +132,8 @@ FinalPassOutcome run_final_pass(Segments& segments, std::span<FrameRecord> recor
       map.bias = bias->field(frames.camera().width, frames.camera().height);
     needed += system.volume_memory();
   }
+  // The adjustment's many small blocks would otherwise stay beside the second map.
+  release_freed_memory();
   if (maps.empty()) return {};
   const std::size_t room = segments.room();
   if (needed > room) return {FinalPassOutcome::End::no_room};

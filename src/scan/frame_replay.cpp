@@ -57,7 +57,7 @@ void FrameReplay::keep(const SequenceFrame& frame) {
     const Packed& done = frames_[frames_.size() - kFramesInFlight].get();
     bytes_ += sizeof(Packed) + done.depth.size() + done.color.size();
   }
-  frames_.push_back(std::async(std::launch::async, [copy = frame]() mutable {
+  frames_.emplace_back(std::async(std::launch::async, [copy = frame]() mutable {
     // The future keeps this function, which must not keep the pixels.
     const SequenceFrame own = std::move(copy);
     const auto depth_pixels = static_cast<std::size_t>(own.depth.width()) * own.depth.height();

@@ -115,9 +115,10 @@ bool ScanTracker::retry_lost_frames(const FrameReplay& frames,
   return index == end;
 }
 
-Frame ScanTracker::input_of(Frame frame) const {
-  frame.color.registered &= color_is_registered_;
-  return frame;
+Frame ScanTracker::input_of(const Frame& frame) const {
+  Frame input = frame;
+  input.color.registered &= color_is_registered_;
+  return input;
 }
 
 std::optional<Vec3> ScanTracker::up() const {

@@ -29,7 +29,7 @@ class ScanTracker {
   [[nodiscard]] std::optional<Vec3> up() const;
 
  private:
-  [[nodiscard]] Frame input_of(Frame frame) const;
+  [[nodiscard]] Frame input_of(const Frame& frame) const;
   float periods_until(double timestamp);
 
   ScanLog& log_;

@@ -112,7 +112,7 @@ std::optional<Placement> Localizer::locate(const Attempt& first, const Situation
 }
 
 bool Localizer::contradicts(const Pose& world_from_camera) {
-  constexpr float kMaxContradicted = 0.2F;
+  constexpr float kMaxContradicted = 0.3F;
   tracker_.render_model_at(world_from_camera);
   return compare_views(tracker_.model_view(), view_, {}).contradicted > kMaxContradicted;
 }

@@ -123,12 +123,12 @@ VideoDecoder::VideoDecoder(std::filesystem::path path) : path_(std::move(path)) 
 }
 
 std::string VideoDecoder::probe() const {
+  constexpr const char* kEntries =
+      "stream=width,height,avg_frame_rate,nb_frames:format=format_name,duration:"
+      "library_version=ident";
   const auto ffprobe = start_for_video(
       path_, {"ffprobe", "-v", "error", "-protocol_whitelist", "file", "-select_streams", "V:0",
-              "-show_entries",
-              "stream=width,height,avg_frame_rate,nb_frames:format=format_name,duration:"
-              "library_version=ident",
-              "-of", "default=noprint_wrappers=1", file_url(path_)});
+              "-show_entries", kEntries, "-of", "default=noprint_wrappers=1", file_url(path_)});
   std::string facts;
   for (std::string line; !(line = read_line(ffprobe->output())).empty();) {
     facts += line + '\n';

@@ -25,6 +25,7 @@ INT_CONSTANT(kGroupSize, kMaxGroupSize);
 #endif
 // Where a kernel's layout has a role for each of kMaxGroupSize work-items, each plays this many.
 INT_CONSTANT(kRoles, kMaxGroupSize / kGroupSize);
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name that is being declared.
 #define FOR_EACH_ROLE(role) UNROLL for (int role = 0; role < kRoles; ++role)
 
 DEVICE int role_id(int role) { return role * kGroupSize + item_id(); }

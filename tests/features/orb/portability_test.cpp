@@ -39,8 +39,10 @@ TEST(Portability, OrbAndHammingGiveTheBitsOfX86) {
     const Copied copied(first);
     const Matches found = Matcher(cpu).match(first.descriptors(), second.descriptors());
     const std::vector<Match> matches(found.begin(), found.end());
-    EXPECT_EQ(digest_of<Keypoint>(copied.keypoints), refines ? 0xdb0e0124ab126d60U : 0x8a49762fec151392U);
-    EXPECT_EQ(digest_of<Descriptor>(copied.descriptors), refines ? 0xfcbbe47c3e039f3U : 0xddfb6817203078f5U);
+    EXPECT_EQ(digest_of<Keypoint>(copied.keypoints),
+              refines ? 0xdb0e0124ab126d60U : 0x8a49762fec151392U);
+    EXPECT_EQ(digest_of<Descriptor>(copied.descriptors),
+              refines ? 0xfcbbe47c3e039f3U : 0xddfb6817203078f5U);
     EXPECT_EQ(digest_of<Match>(matches), refines ? 0xfa64b6499bab2dbdU : 0xf3c945754b70c97cU);
   }
 }
