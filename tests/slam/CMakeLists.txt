@@ -12,9 +12,10 @@ target_compile_definitions(slam_test PRIVATE SACCADE_DEFAULT_DATA="${PROJECT_SOU
                                              SACCADE_VERSION_1_MAP="${CMAKE_CURRENT_SOURCE_DIR}/version1.map")
 saccade_test_under_oclgrind(slam)
 
+# Under ASan, Eigen allocates in another way than it does in Ceres's library.
 find_package(Ceres QUIET)
-if(Ceres_FOUND)
+if(Ceres_FOUND AND NOT SACCADE_SANITIZERS)
   saccade_add_test(bundle SOURCES backend/landmark_terms_test.cpp LIBRARIES saccade_core saccade_scene Ceres::ceres)
 else()
-  message(STATUS "Ceres is not installed, so the bundle adjustment is not compared with it")
+  message(STATUS "The bundle adjustment is not compared with Ceres, which is missing or not sanitized")
 endif()
