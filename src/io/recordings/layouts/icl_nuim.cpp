@@ -141,7 +141,7 @@ class RayLengthReader final : public FrameReader {
   /// for_each_row() would take several times as long over these megabytes.
   static std::vector<double> read_lengths(const std::filesystem::path& path) {
     const std::string text = read_text(path);
-    const auto is_blank = [](char c) { return c >= 0 && c <= ' '; };
+    const auto is_blank = [](unsigned char c) { return c <= ' '; };
     std::vector<double> lengths;
     lengths.reserve(size_of(kCamera).pixels());
     for (auto next = text.begin();
