@@ -58,8 +58,9 @@ def from_git(work):
     commit = run("git", "rev-parse", "HEAD", cwd=source).strip()
 
     programs = make_venv(work / "from-git")
-    # With the dev preset's folder, compiler and flags, ccache already has the library. A named
-    # commit makes pip keep the wheel.
+    # With the preset's folder, compiler and flags, ccache already has the library. A named commit
+    # makes pip keep the wheel.
+    preset = os.environ.get("SACCADE_PRESET", "release")
     run(
         *(
             programs / "pip",
@@ -69,9 +70,9 @@ def from_git(work):
             f"git+file://{source}@{commit}",
         ),
         cwd=work,
-        SKBUILD_BUILD_DIR="build/dev",
+        SKBUILD_BUILD_DIR=f"build/{preset}",
         CXX=os.environ.get("CXX", "c++"),
-        CMAKE_ARGS="-DSACCADE_CUDA_ARCHITECTURES=90 -DSACCADE_WERROR=ON",
+        CMAKE_ARGS=f"-DSACCADE_CUDA_ARCHITECTURES=90 -DSACCADE_WERROR={int(preset == 'dev')}",
         CMAKE_CXX_COMPILER_LAUNCHER=shutil.which("ccache") or "",
         CCACHE_BASEDIR=str(work),
         TMPDIR=str(work),
