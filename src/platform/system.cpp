@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <memory>
 
 namespace saccade::detail {
 
@@ -14,6 +15,12 @@ void advise_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size
 #ifdef MADV_HUGEPAGE
   madvise(memory, bytes, MADV_HUGEPAGE);
 #endif
+}
+
+void discard_pages(void* memory, std::size_t bytes) {
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  if (std::align(page, page, memory, bytes) != nullptr)
+    madvise(memory, bytes / page * page, MADV_DONTNEED);
 }
 
 void release_freed_memory() {

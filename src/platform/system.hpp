@@ -12,6 +12,9 @@ namespace saccade::detail {
 /// Asks for huge pages behind that memory. It serves as well if the request is refused.
 void advise_huge_pages(void* memory, std::size_t bytes);
 
+/// Gives the whole pages within that memory back to the system. Their contents are lost.
+void discard_pages(void* memory, std::size_t bytes);
+
 /// Gives back to the system what the C library keeps of freed memory.
 void release_freed_memory();
 

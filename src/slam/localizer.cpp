@@ -207,7 +207,7 @@ std::optional<Placement> Localizer::search_nearby(const Situation& situation) {
   const Pose pose = orthonormalized(situation.last_trusted * found[0].first_from_second);
   const bool has_rival = found.size() > 1 && found[1].score > found[0].score - kMinScoreLead;
   if (!situation.has_guess) {
-    if (has_rival || (!situation.is_briefly_lost && is_plain(view_))) return std::nullopt;
+    if (has_rival || (!situation.is_briefly_lost && is_plain(threads(), view_))) return std::nullopt;
     return verify(pose, situation.keyframe,
                   situation.is_briefly_lost ? kToResumeNearby : kSamePlace);
   }
@@ -235,7 +235,7 @@ std::optional<Placement> Localizer::search_nearby(const Situation& situation) {
 }
 
 std::optional<Placement> Localizer::recognize_by_shape() {
-  if (is_plain(view_)) return std::nullopt;
+  if (is_plain(threads(), view_)) return std::nullopt;
   const int count = std::min(graph_.size(), kKeyframesTriedPerFrame);
   std::vector<std::pair<int, PoseHypothesis>> found(count);
   threads().for_each(count, [&](int index) {

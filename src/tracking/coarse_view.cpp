@@ -34,23 +34,26 @@ float block_depth(std::span<float> readings, int block_pixels) {
 
 }  // namespace
 
-CoarseDepth coarsened(const Camera& full, std::span<const float> metres) {
+CoarseDepth coarsened(ThreadPool& threads, const Camera& full, std::span<const float> metres) {
+  constexpr int kBlocksPerTask = 400;
   int ratio = 1;
   while (pixel_count(downsampled(full, ratio)) > kMaxPixels) ++ratio;
   const Camera camera = downsampled(full, ratio);
   std::vector<float> means(pixel_count(camera));
-  std::vector<float> block(static_cast<std::size_t>(ratio) * ratio);
-  for (int pixel = 0; pixel < pixel_count(camera); ++pixel) {
-    const float* corner =
-        &metres[ratio * (pixel / camera.width * full.width + pixel % camera.width)];
-    std::size_t count = 0;
-    for (int y = 0; y < ratio; ++y) {
-      for (const float depth : std::span(corner + y * full.width, ratio)) {
-        if (depth > 0) block[count++] = depth;
+  threads.for_each_run(pixel_count(camera), kBlocksPerTask, [&](int first, int end) {
+    std::vector<float> block(static_cast<std::size_t>(ratio) * ratio);
+    for (int pixel = first; pixel < end; ++pixel) {
+      const float* corner =
+          &metres[ratio * (pixel / camera.width * full.width + pixel % camera.width)];
+      std::size_t count = 0;
+      for (int y = 0; y < ratio; ++y) {
+        for (const float depth : std::span(corner + y * full.width, ratio)) {
+          if (depth > 0) block[count++] = depth;
+        }
       }
+      means[pixel] = count > 0 ? block_depth({block.data(), count}, ratio * ratio) : 0;
     }
-    means[pixel] = count > 0 ? block_depth({block.data(), count}, ratio * ratio) : 0;
-  }
+  });
   return {camera, std::move(means)};
 }
 
@@ -77,7 +80,7 @@ CoarseView::CoarseView(const CoarseDepth& coarse, const Twist& readout)
     : camera(to_pinhole(coarse.camera)),
       surfels(coarse.metres.size()),
       points(surfels.size()),
-      free_depths(coarse.metres),
+      free_depths(surfels.size()),
       roughness(measure_roughness(coarse)) {
   std::vector<float> means = coarse.metres;
   for (int pixel = 0; pixel < pixel_count(camera); ++pixel) {
@@ -89,12 +92,14 @@ CoarseView::CoarseView(const CoarseDepth& coarse, const Twist& readout)
     points[pixel] =
         plus(measured, scaled(displacement(readout, measured), row_time(camera, ray.y)));
     readings += surfels[pixel].depth > 0 ? 1 : 0;
-    for (int around = 0; around < 9; ++around) {
-      const int x = std::clamp(column + around % 3 - 1, 0, camera.width - 1);
-      const int y = std::clamp(row + around / 3 - 1, 0, camera.height - 1);
-      const float depth = means[y * camera.width + x];
-      if (depth > 0) free_depths[pixel] = std::min(free_depths[pixel], depth);
+    float least = means[pixel];
+    for (int y = std::max(row - 1, 0); y < std::min(row + 2, camera.height); ++y) {
+      for (int x = std::max(column - 1, 0); x < std::min(column + 2, camera.width); ++x) {
+        const float depth = means[y * camera.width + x];
+        least = std::min(least, depth > 0 ? depth : least);
+      }
     }
+    free_depths[pixel] = least;
   }
   std::erase(means, 0.0F);
   if (means.empty()) return;
@@ -103,7 +108,7 @@ CoarseView::CoarseView(const CoarseDepth& coarse, const Twist& readout)
   range = *middle;
 }
 
-bool is_plain(const CoarseView& view) {
+bool is_plain(ThreadPool& threads, const CoarseView& view) {
   constexpr int kPlanes = 4;
   constexpr double kMinShareOffPlanes = 0.1;
   constexpr std::size_t kSeeds = 32;
@@ -120,11 +125,13 @@ bool is_plain(const CoarseView& view) {
     };
   };
   for (int plane = 0; plane < kPlanes && !left.empty(); ++plane) {
-    std::pair<std::ptrdiff_t, int> best;
-    for (std::size_t index = 0; index < left.size(); index += 1 + left.size() / kSeeds) {
-      best = std::max(best, {std::ranges::count_if(left, plane_through(left[index])), left[index]});
-    }
-    std::erase_if(left, plane_through(best.second));
+    const std::size_t stride = 1 + left.size() / kSeeds;
+    std::vector<std::pair<std::ptrdiff_t, int>> supports((left.size() - 1) / stride + 1);
+    threads.for_each(static_cast<int>(supports.size()), [&](int index) {
+      const int seed = left[index * stride];
+      supports[index] = {std::ranges::count_if(left, plane_through(seed)), seed};
+    });
+    std::erase_if(left, plane_through(std::ranges::max(supports).second));
   }
   return static_cast<double>(left.size()) <= kMinShareOffPlanes * view.readings;
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "rgbd/conversions.hpp"
+#include "runtime/cpu/thread_pool.hpp"
 
 namespace saccade::detail {
 
@@ -16,7 +17,7 @@ struct CoarseDepth {
 };
 
 /// Averages blocks of `metres`, each over its main surface alone.
-CoarseDepth coarsened(const Camera& full, std::span<const float> metres);
+CoarseDepth coarsened(ThreadPool& threads, const Camera& full, std::span<const float> metres);
 
 /// The noise of the view's smoother parts, as a multiple of depth_noise(). A Kinect's is 0.5 to
 /// 0.8, since neighbouring readings share their errors and a block's mean keeps much of them.
@@ -43,7 +44,7 @@ struct CoarseView {
 
 /// Whether nearly all of the view lies on a few planes. A corner or a box looks the same in many
 /// places and from several sides, so it cannot be recognised by its shape.
-bool is_plain(const CoarseView& view);
+bool is_plain(ThreadPool& threads, const CoarseView& view);
 
 /// A surfel of one view, and the surfel of another onto which it projects.
 struct SurfelPair {

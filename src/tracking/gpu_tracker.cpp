@@ -98,4 +98,11 @@ void GpuTracker::record_classification(Plan& plan, const Buffer<Surfel>& model,
                       report_buffer_, pyramid_, model, outcomes);
 }
 
+void GpuTracker::record_model_depths(Plan& plan, const Buffer<Surfel>& models,
+                                     const Buffer<int>& offset, const Buffer<float>& depths) const {
+  const int pixels = pixel_count(setup_.tracking_camera());
+  plan.launch_looping(SACCADE_KERNEL(kTrackingProgram, copy_model_depths), over_pixels(pixels),
+                      models, offset, pixels, depths);
+}
+
 }  // namespace saccade::detail

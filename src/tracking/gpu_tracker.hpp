@@ -29,6 +29,9 @@ class GpuTracker {
   /// Gives the outcome of each pixel of the last search. `model` must still hold what that read.
   void record_classification(Plan& plan, const Buffer<Surfel>& model,
                              const Buffer<uchar>& outcomes);
+  /// Copies the depths of the model that starts at `offset`, which are a quarter of its bytes.
+  void record_model_depths(Plan& plan, const Buffer<Surfel>& models, const Buffer<int>& offset,
+                           const Buffer<float>& depths) const;
 
   /// Sets up the next run.
   void prepare(const TrackParams& params) { params_ = params; }

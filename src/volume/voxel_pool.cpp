@@ -148,7 +148,11 @@ const std::vector<Block>& VoxelPool::hash_table() {
 }
 
 PackedColor* CpuVoxelPool::colors() {
-  colors_.reserve(std::size_t{kBlockVoxels} * capacity());
+  const std::size_t room = std::size_t{kBlockVoxels} * capacity();
+  if (const std::size_t kept = colors_.size(); colors_.capacity() < room) {
+    regrow(colors_, room, kept);
+    colors_.resize(kept);
+  }
   colors_.resize(voxel_count(), 0);
   return colors_.data();
 }
@@ -188,17 +192,14 @@ void CpuVoxelPool::take(VoxelPool& other) {
 
 // Pages that no block has used yet stay untouched, so spare capacity costs no memory.
 void CpuVoxelPool::reallocate(int slots) {
-  LargeVector<Voxel> grown;
   try {
-    grown.resize(std::size_t{kBlockVoxels} * slots);
+    blocks_.resize(slots);
+    regrow(voxels_, std::size_t{kBlockVoxels} * slots, voxel_count());
   } catch (const std::bad_alloc&) {
     throw DeviceFailure(
         fmt::format("the map could not grow to {} bytes; give it a memory budget that fits",
                     slots * kBlockBytes));
   }
-  blocks_.resize(slots);
-  std::copy_n(voxels_.data(), voxel_count(), grown.data());
-  voxels_ = std::move(grown);
 }
 
 GpuVoxelPool::GpuVoxelPool(const std::shared_ptr<DeviceContext>& context,

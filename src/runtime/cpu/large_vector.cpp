@@ -1,5 +1,8 @@
 #include "runtime/cpu/large_vector.hpp"
 
+#include <algorithm>
+#include <cstring>
+
 #include "platform/system.hpp"
 
 namespace saccade::detail {
@@ -18,6 +21,14 @@ void* allocate_large(std::size_t bytes) {
   void* memory = ::operator new(bytes, alignment_for(bytes));
   if (bytes >= kHugePage) advise_huge_pages(memory, bytes / kHugePage * kHugePage);
   return memory;
+}
+
+void move_large(void* to, void* from, std::size_t bytes) {
+  for (std::size_t done = 0; done < bytes; done += kHugePage) {
+    const std::size_t part = std::min(kHugePage, bytes - done);
+    std::memcpy(static_cast<std::byte*>(to) + done, static_cast<std::byte*>(from) + done, part);
+    discard_pages(static_cast<std::byte*>(from) + done, part);
+  }
 }
 
 void free_large(void* memory, std::size_t bytes) noexcept {

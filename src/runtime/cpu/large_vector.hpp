@@ -13,6 +13,9 @@ namespace saccade::detail {
 void* allocate_large(std::size_t bytes);
 void free_large(void* memory, std::size_t bytes) noexcept;
 
+/// Copies the bytes, and gives up the source's pages on the way, so that both are never held whole.
+void move_large(void* to, void* from, std::size_t bytes);
+
 template <class T>
 struct LargeAllocator {
   using value_type = T;
@@ -36,5 +39,13 @@ struct LargeAllocator {
 /// written.
 template <class T>
 using LargeVector = std::vector<T, LargeAllocator<T>>;
+
+/// Replaces `values` by a vector of `size`, which starts with their first `kept`.
+template <class T>
+void regrow(LargeVector<T>& values, std::size_t size, std::size_t kept) {
+  LargeVector<T> grown(size);
+  move_large(grown.data(), values.data(), kept * sizeof(T));
+  values = std::move(grown);
+}
 
 }  // namespace saccade::detail

@@ -44,18 +44,18 @@ class CpuPipeline final : public Pipeline {
   }
 
   Snapshot snapshot(bool with_model) override {
-    return make_snapshot(model_camera_, volume_->options().max_depth,
+    return make_snapshot(volume_->context().pool(), model_camera_, volume_->options().max_depth,
                          tracker_.finest_depths().packed(),
                          with_model ? volume_->raycaster().depths().packed() : std::vector<float>{},
                          has_color_ ? color_.packed_colors() : std::span<const PackedColor>{});
   }
 
-  std::vector<float> model_depths() override {
-    std::vector<float> depths(pixel_count(model_camera_));
-    std::transform(&models_[model_buffers_.front_offset()],
-                   &models_[model_buffers_.front_offset()] + depths.size(), depths.begin(),
-                   [](const Surfel& surfel) { return surfel.depth; });
-    return depths;
+  std::span<const float> model_depths() override {
+    model_depths_.resize(pixel_count(model_camera_));
+    std::ranges::transform(
+        std::span(models_).subspan(model_buffers_.front_offset(), model_depths_.size()),
+        model_depths_.begin(), &Surfel::depth);
+    return model_depths_;
   }
 
   void set_reference(std::span<const PackedColor> packed_colors) override {
@@ -86,6 +86,7 @@ class CpuPipeline final : public Pipeline {
   CpuTracker tracker_;
   ModelDoubleBuffer model_buffers_{model_camera_};
   std::vector<Surfel> models_ = std::vector<Surfel>(model_buffers_.size());
+  std::vector<float> model_depths_;
   TrackParams params_{};
   Search search_{};
   CpuColor color_;

@@ -136,7 +136,8 @@ void FrameTracker::render_model_at(const Pose& world_from_model) {
 
 const CoarseView& FrameTracker::model_view() {
   if (!model_view_)
-    model_view_.emplace(coarsened(setup_.tracking_camera(), pipeline_->model_depths()));
+    model_view_.emplace(
+        coarsened(volume_->context().pool(), setup_.tracking_camera(), pipeline_->model_depths()));
   return *model_view_;
 }
 

@@ -25,6 +25,9 @@ class GpuPipeline final : public Pipeline {
         model_camera_(setup.tracking_camera()),
         tracker_(volume_->stream(), setup) {
     model_.fill_bytes(0);
+    // Starting the host's threads takes over a millisecond, which the first frame is spared.
+    ThreadPool& threads = volume_->context().pool();
+    threads.for_each(threads.threads(), [](int /*task*/) {});
 
     record_frames(depth_plans_, false);
     record_frames(color_plans_, true);
@@ -36,6 +39,9 @@ class GpuPipeline final : public Pipeline {
 
     volume_->index().record_known_pose(render_);
     record_raycast(render_, false);
+    depths_plan_.upload(front_offset_buffer_, &front_offset_);
+    tracker_.record_model_depths(depths_plan_, model_, front_offset_buffer_, model_depths_);
+    depths_plan_.download_bytes(&host_model_bytes_, model_depths_);
   }
 
   FrameOutcome process(const Frame& frame, const TrackParams& params, const Pose& world_from_model,
@@ -71,19 +77,22 @@ class GpuPipeline final : public Pipeline {
 
   Snapshot snapshot(bool with_model) override {
     const std::size_t pixels = pixel_count(model_camera_);
+    const auto fetch = [&]<class T>(std::vector<T>& copy, const Buffer<T>& from, bool is_wanted) {
+      const std::span<T> values = std::span(copy).first(is_wanted ? pixels : 0);
+      from.read_into(values);
+      return values;
+    };
     return make_snapshot(
-        model_camera_, volume_->options().max_depth, tracker_.depths().read(pixels),
-        volume_->raycaster().depths().read(with_model ? pixels : 0),
-        volume_->integrator().color().packed_colors().read(has_color_ ? pixels : 0));
+        volume_->context().pool(), model_camera_, volume_->options().max_depth,
+        fetch(host_readings_, tracker_.depths(), true),
+        fetch(host_model_, volume_->raycaster().depths(), with_model),
+        fetch(host_colors_, volume_->integrator().color().packed_colors(), has_color_));
   }
 
-  std::vector<float> model_depths() override {
-    const std::size_t first = model_buffers_.front_offset();
-    const std::vector<Surfel> models = model_.read(first + pixel_count(model_camera_));
-    std::vector<float> depths(models.size() - first);
-    std::transform(models.begin() + first, models.end(), depths.begin(),
-                   [](const Surfel& surfel) { return surfel.depth; });
-    return depths;
+  std::span<const float> model_depths() override {
+    front_offset_ = model_buffers_.front_offset();
+    depths_plan_.run();
+    return host_model_;
   }
 
   void set_reference(std::span<const PackedColor> packed_colors) override {
@@ -156,6 +165,15 @@ class GpuPipeline final : public Pipeline {
   Rows reference_rows_;
   bool has_color_ = false;
 
+  int front_offset_ = 0;
+  Buffer<int> front_offset_buffer_{volume_->stream()};
+  Buffer<float> model_depths_{volume_->stream(), model_buffers_.size() / 2};
+  // These are kept, since the page faults of new memory take longer than the download.
+  std::vector<float> host_readings_ = std::vector<float>(model_depths_.size());
+  std::vector<float> host_model_ = host_readings_;
+  std::vector<PackedColor> host_colors_ = std::vector<PackedColor>(model_depths_.size());
+  std::span<std::byte> host_model_bytes_ = std::as_writable_bytes(std::span(host_model_));
+
   FramePlans depth_plans_{volume_->stream()};
   FramePlans color_plans_{volume_->stream()};
   Plan search_stage_{volume_->stream()};
@@ -163,6 +181,7 @@ class GpuPipeline final : public Pipeline {
   Plan render_{volume_->stream()};
   Plan classification_{volume_->stream()};
   Plan reference_plan_{volume_->stream()};
+  Plan depths_plan_{volume_->stream()};
 };
 
 }  // namespace

@@ -61,8 +61,8 @@ class Pipeline {
   /// have been last rendered at the frame's pose.
   virtual Snapshot snapshot(bool with_model) = 0;
 
-  /// The depths of the newest model, in metres.
-  virtual std::vector<float> model_depths() = 0;
+  /// The depths of the newest model, in metres. They last until the next call of any method.
+  virtual std::span<const float> model_depths() = 0;
 
   /// Sets the photometric reference of later frames, at the tracking camera's size.
   virtual void set_reference(std::span<const PackedColor> packed_colors) = 0;

@@ -7,23 +7,26 @@
 
 namespace saccade::detail {
 
-Snapshot make_snapshot(const Camera& camera, float max_depth, std::span<const float> readings,
-                       std::span<const float> model, std::span<const PackedColor> colors) {
+Snapshot make_snapshot(ThreadPool& threads, const Camera& camera, float max_depth,
+                       std::span<const float> readings, std::span<const float> model,
+                       std::span<const PackedColor> colors) {
   constexpr float kUnitsAtMaxDepth = 60000;
   constexpr float kAgreeingSigmas = 3;
+  constexpr int kPixelsPerTask = 8192;
   Snapshot view{camera, {camera.width, camera.height}, kUnitsAtMaxDepth / max_depth};
-  for (std::size_t pixel = 0; pixel < view.depth.size(); ++pixel) {
-    const float reading = readings[pixel];
-    const float fused = model.empty() ? 0 : model[pixel];
-    const bool agrees = std::abs(fused - reading) < kAgreeingSigmas * depth_noise(reading);
-    const float metres = std::min(agrees ? fused : reading, max_depth);
-    view.depth.data()[pixel] = static_cast<std::uint16_t>(rintf(metres * view.units_per_metre));
-  }
-  view.readings = coarsened(camera, readings);
-  if (!colors.empty()) {
-    view.color = {camera.width, camera.height};
-    std::ranges::transform(colors, view.color.begin(), to_rgb);
-  }
+  if (!colors.empty()) view.color = {camera.width, camera.height};
+  threads.for_each_run(pixel_count(camera), kPixelsPerTask, [&](int first, int end) {
+    for (int pixel = first; pixel < end; ++pixel) {
+      const float reading = readings[pixel];
+      const float fused = model.empty() ? 0 : model[pixel];
+      const bool agrees = std::abs(fused - reading) < kAgreeingSigmas * depth_noise(reading);
+      const float metres = std::min(agrees ? fused : reading, max_depth);
+      view.depth.data()[pixel] = static_cast<std::uint16_t>(rintf(metres * view.units_per_metre));
+    }
+    if (!colors.empty())
+      std::ranges::transform(colors.subspan(first, end - first), view.color.data() + first, to_rgb);
+  });
+  view.readings = coarsened(threads, camera, readings);
   return view;
 }
 
@@ -44,7 +47,8 @@ CoarseView coarse_view_of(const Snapshot& view, const Twist& readout) {
   std::vector<float> depths(view.depth.size());
   std::ranges::transform(view.depth, depths.begin(),
                          [&](float units) { return units / view.units_per_metre; });
-  return CoarseView(coarsened(view.camera, depths));
+  ThreadPool this_thread(1);
+  return CoarseView(coarsened(this_thread, view.camera, depths));
 }
 
 }  // namespace saccade::detail

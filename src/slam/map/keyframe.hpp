@@ -58,8 +58,9 @@ struct Keyframe {
 /// `model` is the volume's depth, raycast from the frame's pose. It replaces each reading that it
 /// agrees with, as it has far less noise. Elsewhere it may show another lap of a loop, so the
 /// reading stays. `model` and `colors` may be empty.
-Snapshot make_snapshot(const Camera& camera, float max_depth, std::span<const float> readings,
-                       std::span<const float> model, std::span<const PackedColor> colors);
+Snapshot make_snapshot(ThreadPool& threads, const Camera& camera, float max_depth,
+                       std::span<const float> readings, std::span<const float> model,
+                       std::span<const PackedColor> colors);
 
 /// In metres, over a sample of the pixels.
 float median_depth(const Snapshot& view);

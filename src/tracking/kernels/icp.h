@@ -109,4 +109,12 @@ KERNEL classify_pixels(const GLOBAL TrackParams* params, const GLOBAL TrackRepor
   }
 }
 
+// A work-item owns one pixel at a time of the model that starts at `offset`.
+KERNEL copy_model_depths(const GLOBAL Surfel* models, const GLOBAL int* offset, int pixels,
+                         GLOBAL float* depths) {
+  await_earlier_launches();
+  for (int pixel = global_id(); pixel < pixels; pixel += global_size())
+    depths[pixel] = models[*offset + pixel].depth;
+}
+
 END_SHARED_CODE
