@@ -94,12 +94,13 @@ DEVICE int validate_model(const FitParams* params, const IrlsState* state,
   group_barrier();
 
   // The first team runs the serial collinearity test, while the others count duplicates and chance
-  // hits.
+  // hits. With an `else` here, PoCL 6 sends all the way of the first, and so accepts any model.
   const int worker = item_id() - kTeamSize;
   if (item_id() == 0) {
     stats.is_collinear =
         is_support_collinear(params, &state->best, inlier_sample, stats, size, radius);
-  } else if (worker >= 0) {
+  }
+  if (worker >= 0) {
     int chance_hits = 0;
     for (int number = worker; number < null_pair_count(size); number += group_size() - kTeamSize) {
       const NullPair null_pair = draw_null_pair(subset, size, number);

@@ -23,7 +23,12 @@
 #define logf log
 #define rintf rint
 #define rsqrtf rsqrt
+#ifdef POCL_DEVICE_ADDRESS_BITS
+// With its own sqrt, PoCL 6 on LLVM 18 aborts on the matcher's filter.
+#define sqrtf __builtin_sqrtf
+#else
 #define sqrtf sqrt
+#endif
 
 DEVICE void await_earlier_launches(void) {}
 

@@ -70,12 +70,12 @@ typedef struct {
   float u, v, weight;
 } FlowMean;
 
+// With a branch in place of these selections, PoCL 6 on LLVM 18 aborts.
 DEVICE FlowMean mean_of_sum(FlowSum sum) {
-  FlowMean mean = {kUnknownFlowMark, kUnknownFlowMark, sum.weight};
-  if (sum.weight > 0.0f) {
-    mean.u = sum.first_u + sum.sum_u / sum.weight;
-    mean.v = sum.first_v + sum.sum_v / sum.weight;
-  }
+  const bool is_known = sum.weight > 0.0f;
+  const FlowMean mean = {is_known ? sum.first_u + sum.sum_u / sum.weight : kUnknownFlowMark,
+                         is_known ? sum.first_v + sum.sum_v / sum.weight : kUnknownFlowMark,
+                         sum.weight};
   return mean;
 }
 
