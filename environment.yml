@@ -7,19 +7,26 @@ dependencies:
   - cxx-compiler
   - cmake>=3.22
   - ninja
+  - bzip2
   - cli11
   - eigen=3.4
   - ffmpeg>=4.4
   - fmt
   - libdeflate
+  - libheif
   - libhwy
   - libjpeg-turbo
   - libpng
+  - libsqlite
   - libtiff
+  - lz4-c
   - nlohmann_json
   - opencl-headers
+  - pugixml
   - tbb-devel
+  - yaml-cpp
   - zlib
+  - zstd
   # For scripts/test.
   - ccache
   - ceres-solver

@@ -10,7 +10,7 @@ install(DIRECTORY include/saccade TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 
 write_basic_package_version_file(saccade-config-version.cmake COMPATIBILITY SameMinorVersion)
-install(FILES cmake/FindDEFLATE.cmake cmake/saccade-config.cmake
+install(FILES cmake/PlainLibraries.cmake cmake/saccade-config.cmake
               ${PROJECT_BINARY_DIR}/saccade-config-version.cmake DESTINATION ${package_dir})
 
 # The command finds our libraries if they are shared, and those of a conda environment.

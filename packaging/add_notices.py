@@ -15,7 +15,7 @@ from typing import Any
 COMPILED_IN = {"cli11", "eigen", "libstdcxx", "nlohmann_json", "opencl-headers"}
 RUNTIME_EXCEPTION = "GPL-3.0-only WITH GCC-exception-3.1"
 #: conda-forge states these licences loosely, or for a package's programs too.
-LIBRARY_LICENCES = {"libtiff": "libtiff", "zstd": "BSD-3-Clause"}
+LIBRARY_LICENCES = {"libtiff": "libtiff", "lz4-c": "BSD-2-Clause", "zstd": "BSD-3-Clause"}
 
 
 def bundled_packages(wheel: Path, prefix: Path) -> list[dict[str, Any]]:

@@ -8,16 +8,22 @@ dependencies:
   # CUDA 12 runs on the drivers of 12 and 13, and so on JetPack 6.
   - cuda-nvcc-impl=12.9
   - cuda-cudart-dev=12.9
+  - bzip2
   - cli11
   - eigen=3.4
   - libdeflate
   - libhwy
   - libjpeg-turbo
   - libpng
+  - libsqlite
   - libtiff
+  - lz4-c
   - nlohmann_json
   - opencl-headers
+  - pugixml
+  - yaml-cpp
   - zlib
+  - zstd
   # Later builds of these three need a later libstdc++.
   - fmt=9
   - lerc=4.0.0=*_0

@@ -12,7 +12,7 @@
 #include "bench/slam_input.hpp"
 #include "commands/scan_report.hpp"
 #include "common/console.hpp"
-#include "platform/file.hpp"
+#include "platform/output_file.hpp"
 #include "platform/outputs.hpp"
 #include "saccade/io.hpp"
 

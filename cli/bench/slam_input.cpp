@@ -84,6 +84,7 @@ SlamInput load_recording(const Device& device, const std::filesystem::path& fold
     if (const std::optional<Pose>& pose = poses[input.frames.size()]) {
       input.truth.push_back({static_cast<double>(input.frames.size()), *pose});
     }
+    if (frame.depth.is_float()) throw bad_file(frame.path, "the benchmark takes 16-bit depth");
     auto& copy = input.frames.emplace_back(frame.depth.width(), frame.depth.height());
     std::copy_n(static_cast<const std::uint16_t*>(frame.depth.data()), copy.size(), copy.data());
     if (with_color) {

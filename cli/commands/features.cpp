@@ -4,6 +4,7 @@
 #include "commands/still_commands.hpp"
 #include "commands/still_job.hpp"
 #include "common/console.hpp"
+#include "common/files.hpp"
 #include "saccade/draw.hpp"
 #include "saccade/io.hpp"
 
@@ -22,12 +23,14 @@ Report find_features(const Device& device, const FeaturesRequest& request) {
   const double milliseconds = median_time(
       request.repeat, [&] { features = detector.detect(image.view(), input.mask.view()); });
 
-  if (!request.output.empty()) {
-    write_features(request.output, features.keypoints(), features.descriptors());
-  }
-  if (!request.picture.empty()) {
-    write_png(request.picture, draw_keypoints(image.view(), features.keypoints()).view());
-  }
+  write_together([&] {
+    if (!request.output.empty()) {
+      write_features(request.output, features.keypoints(), features.descriptors());
+    }
+    if (!request.picture.empty()) {
+      write_png(request.picture, draw_keypoints(image.view(), features.keypoints()).view());
+    }
+  });
   return {
       .milliseconds = milliseconds,
       .json = {{"count", features.size()}, {"width", image.width()}, {"height", image.height()}},
@@ -37,7 +40,7 @@ Report find_features(const Device& device, const FeaturesRequest& request) {
 
 Run define_features(const Flags& flags) {
   const auto request = std::make_shared<FeaturesRequest>();
-  flags.path("IMAGE", "", "A PNG, JPEG or TIFF", request->image);
+  flags.path("IMAGE", "", "An image", request->image);
   flags.path("--mask", "PNG", "Allows keypoints where it is not black", request->mask);
   flags.path("-o,--output", "CSV", "Write the keypoints and descriptors", request->output);
   flags.path("--draw", "PNG", "Write a picture of the keypoints", request->picture);

@@ -73,29 +73,30 @@ Report flow_of_pair(const Device& device, const FlowRequest& request) {
   if (!request.truth.empty()) {
     report_error(field, std::move(truth), report);
   }
-  if (!request.output.empty()) {
-    write_flow(request.output, field.view());
-  }
-  if (!request.needles.empty()) {
-    const Needles needles = map.compute(result);
-    draw_needles(needles, view_of(a)).write(request.needles);
-    report.json["arrows"] = count_arrows(needles);
-  }
-  if (!request.color.empty()) {
-    write_png(request.color, draw_flow(field.view(), request.map.max_flow).view());
-  }
-  if (!request.validity.empty()) {
-    write_png(request.validity, result.validity());
-    report_validity(result.validity(), report);
-  }
+  write_together([&] {
+    if (!request.output.empty()) {
+      write_flow(request.output, field.view());
+    }
+    if (!request.needles.empty()) {
+      const Needles needles = map.compute(result);
+      draw_needles(needles, view_of(a)).write(request.needles);
+      report.json["arrows"] = count_arrows(needles);
+    }
+    if (!request.color.empty()) {
+      write_png(request.color, draw_flow(field.view(), request.map.max_flow).view());
+    }
+    if (!request.validity.empty()) {
+      write_png(request.validity, result.validity());
+      report_validity(result.validity(), report);
+    }
+  });
   report.text += time_line(device, report.milliseconds, request.repeat) + files.written();
   return report;
 }
 
 Run define_flow(const Flags& flags) {
   const auto request = std::make_shared<FlowRequest>();
-  flags.path("A", "", "A PNG, JPEG or TIFF; or, with no B, a video or a folder of frames",
-             request->a);
+  flags.path("A", "", "An image; or, with no B, a video or a folder of frames", request->a);
   flags.optional_argument("B", "The next frame", request->b);
   flags.path("-o,--output", "FLO|PNG|DIR", "Write the field; a PNG is in KITTI's format",
              request->output);

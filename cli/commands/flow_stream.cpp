@@ -92,14 +92,14 @@ void run_side_by_side(int count, const std::function<void(int)>& task) {
 class StreamWriter {
  public:
   StreamWriter(const Device& device, const FlowRequest& request, FrameSize size,
-               double frames_per_second)
+               const VideoReader& source)
       : request_(request),
         batch_size_(
             std::clamp<std::size_t>(kBatchPixels / size.width / size.height, 1, device.threads())),
         map_(device, request.map),
-        needles_(request.needles, size.width, size.height, frames_per_second),
-        color_(request.color, size.width, size.height, frames_per_second),
-        validity_(request.validity, size.width, size.height, frames_per_second) {}
+        needles_(request.needles, size.width, size.height, source),
+        color_(request.color, size.width, size.height, source),
+        validity_(request.validity, size.width, size.height, source) {}
 
   [[nodiscard]] const Magnitudes& magnitudes() const { return magnitudes_; }
 
@@ -226,7 +226,7 @@ Report flow_of_stream(const Device& device, const FlowRequest& request) {
     make_output_folder(request.output);
   }
   defer_interrupts();
-  StreamWriter writer(device, request, size, source.frames_per_second());
+  StreamWriter writer(device, request, size, source);
 
   Report report;
   std::vector<double> times;

@@ -6,6 +6,7 @@
 #include "commands/still_commands.hpp"
 #include "commands/still_job.hpp"
 #include "common/console.hpp"
+#include "common/files.hpp"
 #include "saccade/draw.hpp"
 #include "saccade/io.hpp"
 
@@ -28,8 +29,9 @@ PointMatches to_points(const Features& a, const Features& b, const Matches& matc
 Report match_images(const Device& device, const MatchRequest& request) {
   const StillFiles files{{request.a, request.b}, request.output, {request.picture}};
   files.check();
-  const Image<std::uint8_t> a = read_grey(request.a);
-  const Image<std::uint8_t> b = read_grey(request.b);
+  const GreyPair images = read_grey_pair(request.a, request.b);
+  const Image<std::uint8_t>& a = images.a;
+  const Image<std::uint8_t>& b = images.b;
 
   Detector detector(device, request.detector);
   Matcher matcher(device, request.matcher);
@@ -41,12 +43,14 @@ Report match_images(const Device& device, const MatchRequest& request) {
   });
 
   const PointMatches pairs = to_points(features[0], features[1], matches);
-  if (!request.output.empty()) {
-    write_matches(request.output, pairs);
-  }
-  if (!request.picture.empty()) {
-    write_png(request.picture, draw_matches(a.view(), b.view(), pairs.points).view());
-  }
+  write_together([&] {
+    if (!request.output.empty()) {
+      write_matches(request.output, pairs);
+    }
+    if (!request.picture.empty()) {
+      write_png(request.picture, draw_matches(a.view(), b.view(), pairs.points).view());
+    }
+  });
   return {.milliseconds = milliseconds,
           .json = {{"matches", matches.size()},
                    {"counts", Json::array(std::array{features[0].size(), features[1].size()})}},
@@ -57,7 +61,7 @@ Report match_images(const Device& device, const MatchRequest& request) {
 
 Run define_match(const Flags& flags) {
   const auto request = std::make_shared<MatchRequest>();
-  flags.path("A", "", "A PNG, JPEG or TIFF", request->a);
+  flags.path("A", "", "An image", request->a);
   flags.path("B", "", "Another view of the same thing", request->b);
   flags.path("-o,--output", "CSV", "Write rows of x1,y1,x2,y2,distance", request->output);
   flags.path("--draw", "PNG", "Write a picture of the matches", request->picture);

@@ -6,6 +6,7 @@
 #include "commands/flow_job.hpp"
 #include "commands/still_job.hpp"
 #include "common/console.hpp"
+#include "common/files.hpp"
 #include "saccade/draw.hpp"
 #include "saccade/io.hpp"
 
@@ -45,12 +46,14 @@ Report map_needles(const Device& device, const NeedlesRequest& request) {
   Report report{.milliseconds =
                     median_time(request.repeat, [&] { needles = map.compute(field.view()); })};
   const Magnitudes magnitudes = magnitudes_of(field);
-  if (!request.output.empty()) {
-    draw_needles(needles, view_of(background)).write(request.output);
-  }
-  if (!request.color.empty()) {
-    write_png(request.color, draw_flow(field.view(), request.options.max_flow).view());
-  }
+  write_together([&] {
+    if (!request.output.empty()) {
+      draw_needles(needles, view_of(background)).write(request.output);
+    }
+    if (!request.color.empty()) {
+      write_png(request.color, draw_flow(field.view(), request.options.max_flow).view());
+    }
+  });
   report.json = {{"arrows", count_arrows(needles)},
                  {"columns", needles.columns()},
                  {"rows", needles.rows()},

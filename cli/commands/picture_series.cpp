@@ -20,10 +20,10 @@ std::filesystem::path numbered_file(const std::filesystem::path& folder, std::si
 }
 
 PictureSeries::PictureSeries(const std::filesystem::path& path, int width, int height,
-                             double frames_per_second)
+                             const VideoReader& source)
     : path_(path) {
   if (is_named_as_video(path)) {
-    video_.emplace(path, width, height, frames_per_second);
+    video_.emplace(path, width, height, source.frames_per_second(), source.pixel_aspect());
   } else if (wanted()) {
     make_output_folder(path);
   }

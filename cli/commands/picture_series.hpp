@@ -21,8 +21,9 @@ std::filesystem::path numbered_file(const std::filesystem::path& folder, std::si
 /// A video if the path is named as one, and otherwise a folder of numbered PNGs.
 class PictureSeries {
  public:
-  /// An empty path wants no pictures.
-  PictureSeries(const std::filesystem::path& path, int width, int height, double frames_per_second);
+  /// An empty path wants no pictures. A video gets the source's rate and its pixels' shape.
+  PictureSeries(const std::filesystem::path& path, int width, int height,
+                const VideoReader& source);
 
   [[nodiscard]] bool wanted() const { return !path_.empty(); }
 

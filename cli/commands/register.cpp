@@ -4,6 +4,7 @@
 
 #include "commands/still_commands.hpp"
 #include "commands/still_job.hpp"
+#include "common/files.hpp"
 #include "saccade/draw.hpp"
 #include "saccade/io.hpp"
 
@@ -58,8 +59,9 @@ Report register_images(const Device& device, const RegisterRequest& request) {
   const StillFiles files{.inputs = {request.a, request.b},
                          .pictures = {request.warped, request.picture}};
   files.check();
-  const Image<std::uint8_t> a = read_grey(request.a);
-  const Image<std::uint8_t> b = read_grey(request.b);
+  const GreyPair images = read_grey_pair(request.a, request.b);
+  const Image<std::uint8_t>& a = images.a;
+  const Image<std::uint8_t>& b = images.b;
 
   Registration registration(device, request.options);
   Alignment alignment;
@@ -74,13 +76,15 @@ Report register_images(const Device& device, const RegisterRequest& request) {
     return report;
   }
 
-  if (!request.warped.empty()) {
-    write_warped(request, registration, alignment.homography(), b);
-  }
-  if (!request.picture.empty()) {
-    write_png(request.picture,
-              draw_matches(a.view(), b.view(), alignment.matches(), alignment.mask()).view());
-  }
+  write_together([&] {
+    if (!request.warped.empty()) {
+      write_warped(request, registration, alignment.homography(), b);
+    }
+    if (!request.picture.empty()) {
+      write_png(request.picture,
+                draw_matches(a.view(), b.view(), alignment.matches(), alignment.mask()).view());
+    }
+  });
   report_model({alignment.homography(), alignment.inliers(), alignment.matches().size(),
                 alignment.residual(), request.options.threshold},
                report);
@@ -91,7 +95,7 @@ Report register_images(const Device& device, const RegisterRequest& request) {
 Run define_register(const Flags& flags) {
   const auto request = std::make_shared<RegisterRequest>();
   RegistrationOptions& options = request->options;
-  flags.path("A", "", "A PNG, JPEG or TIFF", request->a);
+  flags.path("A", "", "An image", request->a);
   flags.path("B", "", "Another view of the same thing", request->b);
   flags.path("-o,--output", "PNG", "Write A warped onto B", request->warped);
   flags.path("--draw", "PNG", "Write a picture of the matches", request->picture);

@@ -16,8 +16,12 @@ namespace {
 /// 517.3F would otherwise print as 517.2999877929688.
 double tidy(float value) { return parse_numbers(fmt::format("{}", value)).front(); }
 
-std::array<double, 5> coefficients(const Distortion& lens) {
-  return {tidy(lens.k1), tidy(lens.k2), tidy(lens.p1), tidy(lens.p2), tidy(lens.k3)};
+std::vector<double> coefficients(const Distortion& lens) {
+  std::vector<double> all{lens.k1, lens.k2, lens.p1, lens.p2, lens.k3, lens.k4, lens.k5, lens.k6};
+  if (lens.k4 == 0 && lens.k5 == 0 && lens.k6 == 0) all.resize(5);
+  if (lens.fisheye) all = {lens.k1, lens.k2, lens.k3, lens.k4};
+  for (double& value : all) value = tidy(static_cast<float>(value));
+  return all;
 }
 
 /// The poses that are not finite, which is how a ground truth marks the frames that it lost.
@@ -35,6 +39,7 @@ Json to_json(const Camera& camera) {
             {"cy", tidy(camera.cy)}, {"width", camera.width}, {"height", camera.height}};
   if (camera.distortion != Distortion{}) {
     json["distortion"] = Json::array(coefficients(camera.distortion));
+    if (camera.distortion.fisheye) json["fisheye"] = true;
   }
   return json;
 }
@@ -73,6 +78,8 @@ Json to_json(const ScanResult& result, const ScanRequest& request) {
   }
   if (const auto& up = result.up)
     json["up"] = Json::array(std::array{tidy(up->x), tidy(up->y), tidy(up->z)});
+  if (result.mesh_offset != std::array<double, 3>{})
+    json["mesh_offset"] = Json::array(result.mesh_offset);
   if (result.ate) {
     json["ate_rmse"] = result.ate->rmse;
     json["ate_pairs"] = result.ate->pairs;
@@ -104,7 +111,8 @@ std::string to_text(const ScanResult& result, const ScanRequest& request, const 
                                result.layout, camera.width, camera.height, camera.fx, camera.fy,
                                camera.cx, camera.cy, result.depth_scale));
   if (camera.distortion != Distortion{}) {
-    add("lens", fmt::format("distortion {}", fmt::join(coefficients(camera.distortion), ",")));
+    add("lens", fmt::format("{} {}", camera.distortion.fisheye ? "fisheye" : "distortion",
+                            fmt::join(coefficients(camera.distortion), ",")));
   }
   if (const std::optional<SequenceColor>& color = result.color) {
     add("colour", fmt::format("{}x{}, {}registered to depth", color->camera.width,

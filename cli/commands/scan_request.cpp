@@ -35,7 +35,7 @@ void write_exports(const ScanRequest& request, const ScanResult& result) {
   if (has_extension(request.trajectory, ".log")) {
     write_trajectory_log(request.trajectory, result.frame_poses);
   } else if (!request.trajectory.empty()) {
-    write_trajectory(request.trajectory, result.trajectory);
+    copy_text(*request.options.output / "trajectory.txt", request.trajectory);
   }
   if (!request.point_cloud.empty()) {
     const Mesh& mesh = result.mesh;
@@ -96,7 +96,8 @@ Report run_scan(const Device& device, const ScanRequest& request) {
     while (const std::optional<ScanStep> step = scanner.next()) {
       if (extras && !missed_its_turn) extras->add(step->frame, step->result);
       if (request.print_poses) {
-        print_pose({step->frame.timestamp, result.frame_poses.back().world_from_camera});
+        print_pose({step->frame.timestamp, result.frame_poses.back().world_from_camera},
+                   step->frame.timestamp_text);
       }
       progress.update(step->frames_done, step->frames_total);
     }
@@ -104,7 +105,8 @@ Report run_scan(const Device& device, const ScanRequest& request) {
   });
   attempt(failure, [&] { scanner.finish(); });
   if (!failure && !result.refined) failure = pending_interrupt();
-  if (result.written) attempt(failure, [&] { write_exports(request, result); });
+  if (result.written)
+    attempt(failure, [&] { write_together([&] { write_exports(request, result); }); });
   if (result.tracked == 0 && !failure) {
     failure = Failure{kExitNoAnswer, "no frame was tracked, so nothing was written"};
   }

@@ -10,6 +10,7 @@
 #include "commands/kfusion_flags.hpp"
 #include "commands/scan_request.hpp"
 #include "common/command.hpp"
+#include "common/console.hpp"
 #include "common/files.hpp"
 #include "common/flags.hpp"
 #include "common/process.hpp"
@@ -25,7 +26,11 @@ std::vector<float> parse_floats(const std::string& text) {
 }
 
 CameraFile parse_camera(const std::string& text) {
-  if (is_file(text)) return read_camera(text);
+  if (is_file(text)) {
+    CameraFile file = read_camera(text);
+    std::ranges::for_each(file.warnings, print_warning);
+    return file;
+  }
   const std::vector<float> numbers = parse_floats(text);
   if (numbers.size() != 4 || !std::isnormal(numbers[0]) || !std::isnormal(numbers[1]) ||
       !std::isfinite(numbers[2] + numbers[3])) {
@@ -39,13 +44,14 @@ CameraFile parse_camera(const std::string& text) {
 
 Distortion parse_distortion(const std::string& text) {
   std::vector<float> k = parse_floats(text);
-  if (k.empty() || k.size() == 3 || k.size() > 5 ||
+  if (k.empty() || k.size() == 3 || (k.size() > 5 && k.size() != 8) ||
       !std::isfinite(std::reduce(k.begin(), k.end()))) {
     throw InvalidArgument(fmt::format(
-        "--distortion is '{}'; give k1,k2,p1,p2,k3 as OpenCV does, or 0 for none", text));
+        "--distortion is '{}'; give k1,k2,p1,p2,k3[,k4,k5,k6] as OpenCV does, or 0 for none",
+        text));
   }
-  k.resize(5);
-  return {k[0], k[1], k[2], k[3], k[4]};
+  k.resize(8);
+  return {k[0], k[1], k[2], k[3], k[4], k[5], k[6], k[7]};
 }
 
 void set_frame_size(const std::string& text, std::optional<Camera>& camera) {
@@ -64,7 +70,10 @@ FrameRange parse_frames(const std::string& text) {
   const char* const end = next + text.size();
   int colons = 0;
   for (std::size_t* const part : {&range.first, &range.end, &range.step}) {
-    next = std::from_chars(next, end, *part).ptr;  // An empty part keeps its default.
+    const auto [stop, error] =
+        std::from_chars(next, end, *part);  // An empty part keeps its default.
+    if (error == std::errc::result_out_of_range) break;
+    next = stop;
     if (next == end || *next != ':' || part == &range.step) {
       break;
     }
@@ -91,7 +100,7 @@ void add_flags(const Flags& flags, ScanRequest& request) {
   };
 
   flags.path("SEQUENCE,--input-file", "",
-             "A recording's folder, a SLAMBench .raw, a FIFO, or - for standard input",
+             "A recording's folder, a ROS bag, a SLAMBench .raw, a FIFO, or - for standard input",
              request.recording);
   // The help lists it under both names, and would call each required.
   flags.show_as("--input-file", "PATH");
@@ -120,6 +129,10 @@ void add_flags(const Flags& flags, ScanRequest& request) {
                options.max_depth);
   flags.add("--frames", "FIRST:END:STEP", "Counted from 0, without END; any part may be left empty",
             [&](const std::string& text) { options.sequence.frames = parse_frames(text); });
+  flags.add("--depth-topic", "TOPIC", "A bag's depth, where it has several",
+            [&](const std::string& text) { options.sequence.depth_topic = text; });
+  flags.add("--color-topic", "TOPIC", "A bag's colour, where it has several",
+            [&](const std::string& text) { options.sequence.color_topic = text; });
   add_path("--mask", "PNG|FOLDER", "Neither track nor fuse where this is black",
            options.sequence.mask);
   flags.integer("--min-confidence", "Drop readings under this level of ARKit's confidence, 0 to 2",
@@ -131,7 +144,7 @@ void add_flags(const Flags& flags, ScanRequest& request) {
                   defaults.memory_budget / kMegabyte),
       [&](int megabytes) { options.slam.memory_budget = kMegabyte * megabytes; }, 1);
   add_path("--poses", "FILE",
-           "Fuse with these poses, and do not track: TUM rows, a .log or a recording",
+           "Fuse with these poses, and do not track: a table, matrices, a recording or a topic",
            options.poses);
   add_path("--truth", "FILE", "Score against these poses, not the recording's own", options.truth);
   flags.path("--trajectory", "FILE", "Also write the poses here: Redwood's .log, or else TUM rows",

@@ -47,8 +47,9 @@ void print_error(std::string_view message) {
   replace_line("saccade: error: " + printable(message) + '\n');
 }
 
-void print_pose(const StampedPose& pose) {
-  if (std::fputs(detail::trajectory_row(pose).c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
+void print_pose(const StampedPose& pose, std::string_view timestamp_text) {
+  if (std::fputs(detail::trajectory_row(pose, timestamp_text).c_str(), stdout) < 0 ||
+      std::fflush(stdout) != 0) {
     throw DeviceFailure("cannot write to standard output");
   }
 }

@@ -22,7 +22,7 @@ void print_error(std::string_view message);
 
 /// Prints a row of TUM's format to stdout and flushes, for a program that is waiting for it. Throws
 /// DeviceFailure.
-void print_pose(const StampedPose& pose);
+void print_pose(const StampedPose& pose, std::string_view timestamp_text);
 
 /// Shows only on a terminal, and leaves nothing behind.
 class ProgressBar {

@@ -2,7 +2,7 @@
 
 #include "io/text/text_table.hpp"
 #include "io/video/frame_format.hpp"
-#include "platform/file.hpp"
+#include "platform/output_file.hpp"
 #include "platform/outputs.hpp"
 
 namespace saccade::cli {
@@ -18,7 +18,7 @@ bool has_extension(const std::filesystem::path& path, std::string_view extension
 bool is_file(const std::filesystem::path& path) { return detail::is_file(path); }
 
 bool is_still(const std::filesystem::path& path) {
-  return detail::is_named_as_still(path) && is_file(path);
+  return detail::names_image(path.native()) && is_file(path);
 }
 
 std::filesystem::path resolved(const std::filesystem::path& path) { return detail::resolved(path); }
@@ -40,6 +40,16 @@ PendingFile::PendingFile(const std::filesystem::path& path)
 PendingFile::~PendingFile() = default;
 void PendingFile::write(std::string_view bytes) { file_->write(bytes); }
 void PendingFile::commit() { file_->commit(); }
+
+void write_together(const std::function<void()>& write) {
+  detail::OutputBatch batch;
+  write();
+  batch.commit();
+}
+
+void copy_text(const std::filesystem::path& from, const std::filesystem::path& to) {
+  write_file(to, detail::read_text(from));
+}
 
 void write_file(const std::filesystem::path& path, std::string_view bytes) {
   PendingFile file(path);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -22,7 +23,7 @@ BadFile bad_file(const std::filesystem::path& path, std::string_view cause);
 bool has_extension(const std::filesystem::path& path, std::string_view extension);
 /// It is false if the path cannot be examined.
 bool is_file(const std::filesystem::path& path);
-/// Whether it is a file that is named as a PNG, JPEG or TIFF.
+/// Whether it is a file that is named as an image.
 bool is_still(const std::filesystem::path& path);
 /// One spelling for each file, whether or not it exists yet.
 std::filesystem::path resolved(const std::filesystem::path& path);
@@ -53,6 +54,12 @@ class PendingFile {
  private:
   std::unique_ptr<detail::OutputFile> file_;
 };
+
+/// Runs `write`. The files that it writes on this thread take their names only if all are whole.
+void write_together(const std::function<void()>& write);
+
+/// Copies a text file, as a PendingFile.
+void copy_text(const std::filesystem::path& from, const std::filesystem::path& to);
 
 /// Writes a whole PendingFile.
 void write_file(const std::filesystem::path& path, std::string_view bytes);

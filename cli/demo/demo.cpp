@@ -30,8 +30,11 @@ Report show_slam(const Demo& demo) {
   const SlamInput input = generate_room(device, kFrames, true);
   Slam slam(device, input.camera);
   const SlamPass pass = run_slam(slam, input);
-  const Mesh mesh =
-      detail::write_scan(folder, pass.trajectory, slam.volume(), input.camera, device.threads());
+  const Mesh mesh = slam.mesh();
+  write_trajectory(folder / "trajectory.txt", pass.trajectory);
+  write_ply(folder / "mesh.ply", mesh);
+  write_png(folder / "preview.png",
+            draw_mesh(mesh, pass.trajectory, input.camera, device.threads()).view());
   write_trajectory(folder / "groundtruth.txt", input.truth);
   draw_trajectory(pass.trajectory, input.truth).write(folder / "trajectory.png");
   write_png(

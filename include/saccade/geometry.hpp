@@ -2,7 +2,10 @@
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <cstdint>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "saccade/image.hpp"
@@ -27,11 +30,13 @@ struct Box {
   friend bool operator==(const Box&, const Box&) = default;
 };
 
-/// Radial-tangential (Brown-Conrady) lens distortion, with OpenCV's coefficients in OpenCV's order.
-/// They have no unit, and may be any finite numbers; all 0 is a pinhole.
+/// Lens distortion, with OpenCV's coefficients in OpenCV's order. They have no unit, and may be any
+/// finite numbers; the default is a pinhole.
 ///
-/// With r2 = x^2 + y^2 and s = 1 + k1 r2 + k2 r2^2 + k3 r2^3, the lens moves the point (x, y) of
-/// the plane z = 1 to (s x + 2 p1 x y + p2 (r2 + 2 x^2), s y + 2 p2 x y + p1 (r2 + 2 y^2)).
+/// With r2 = x^2 + y^2 and s = (1 + k1 r2 + k2 r2^2 + k3 r2^3) / (1 + k4 r2 + k5 r2^2 + k6 r2^3),
+/// the lens moves the point (x, y) of the plane z = 1 to
+/// (s x + 2 p1 x y + p2 (r2 + 2 x^2), s y + 2 p2 x y + p1 (r2 + 2 y^2)). That is the Brown-Conrady
+/// model, or with k4 to k6 the rational one.
 struct Distortion {
   /// The radial coefficient of r^2. It is negative for barrel distortion.
   float k1 = 0;
@@ -43,9 +48,25 @@ struct Distortion {
   float p2 = 0;
   /// The radial coefficient of r^6.
   float k3 = 0;
+  /// These three are the rational model's denominator.
+  float k4 = 0;
+  float k5 = 0;
+  float k6 = 0;
+  /// Set it for the equidistant (Kannala-Brandt) model, in which a ray at the angle t from the axis
+  /// lands at the radius t (1 + k1 t^2 + k2 t^4 + k3 t^6 + k4 t^8). The rest must then be 0.
+  bool fisheye = false;
 
   friend bool operator==(const Distortion&, const Distortion&) = default;
 };
+
+/// A structured binding of a Distortion has k1, k2, p1, p2 and k3, as in version 0.1.
+template <std::size_t kIndex, class Lens>
+requires std::same_as<std::remove_cvref_t<Lens>, Distortion>
+constexpr auto&& get(Lens&& lens) {
+  constexpr std::array kFields{&Distortion::k1, &Distortion::k2, &Distortion::p1, &Distortion::p2,
+                               &Distortion::k3};
+  return std::forward<Lens>(lens).*kFields[kIndex];
+}
 
 /// The intrinsics of a pinhole camera that looks along +z: without distortion, the point (x, y, z)
 /// is seen at (fx x / z + cx, fy y / z + cy). Pixel centres are at integers, with x right and y
@@ -113,3 +134,8 @@ struct PointCloud {
 };
 
 }  // namespace saccade
+
+template <>
+struct std::tuple_size<saccade::Distortion> : std::integral_constant<std::size_t, 5> {};
+template <std::size_t kIndex>
+struct std::tuple_element<kIndex, saccade::Distortion> : std::type_identity<float> {};

@@ -27,18 +27,27 @@
 
 namespace saccade {
 
-/// Reads a PNG, JPEG or TIFF, turned as its EXIF says. Alpha is ignored. A 16-bit image is shifted
-/// right by the fewest bits that bring its largest sample under 256.
+/// Reads a PNG, JPEG, TIFF or one of the rarer formats in docs/formats.md, turned as its EXIF says.
+/// Alpha is ignored. 16-bit and float samples are scaled to fit, whatever a few outlying ones are.
 Image<Rgb> read_color(const std::filesystem::path& path);
 
 /// As read_color(), with red, green and blue weighted exactly as cv::cvtColor does.
 Image<std::uint8_t> read_grey(const std::filesystem::path& path);
 
+struct GreyPair {
+  Image<std::uint8_t> a;
+  Image<std::uint8_t> b;
+};
+
+/// As read_grey(), for two images that will be compared. If both are 16-bit or float and their
+/// ranges are alike, they get one scale.
+GreyPair read_grey_pair(const std::filesystem::path& a, const std::filesystem::path& b);
+
 /// A grey image with all the precision that its file had.
 using GreyImage = std::variant<Image<std::uint8_t>, Image<std::uint16_t>, Image<float>>;
 
 /// As read_grey(), but 16-bit and float samples keep their values. Use it for frames that will be
-/// compared by their brightness, as flow's are, since read_grey() scales each by its own maximum.
+/// compared by their brightness, as flow's are, since read_grey() scales each by its own range.
 GreyImage read_grey_full_depth(const std::filesystem::path& path);
 
 /// Views the image's pixels, as DenseFlow takes them.
@@ -96,10 +105,12 @@ void write_matches(const std::filesystem::path& path, const PointMatches& matche
 struct CameraFile {
   Camera camera;                     ///< Its width and height are 0 if the file does not give them.
   std::optional<float> depth_scale;  ///< It counts depth units in a metre, if the file gives it.
+  /// Each is a sentence about something in the file that is not used, such as a second camera.
+  std::vector<std::string> warnings{};
 };
 
-/// Reads a camera's intrinsics and lens: from JSON as Open3D, OpenCV, RealSense and Replica write
-/// it if the name ends in ".json", and otherwise from a matrix as text.
+/// Reads a camera's intrinsics and lens: from JSON, YAML or XML as ROS, OpenCV, Kalibr, ORB-SLAM,
+/// Open3D and RealSense write them, or from a matrix as text.
 CameraFile read_camera(const std::filesystem::path& path);
 
 /// Writes a binary PLY with positions, normals and triangles.
@@ -108,10 +119,10 @@ void write_ply(const std::filesystem::path& path, const Mesh& mesh);
 /// Writes a binary PLY with positions and normals.
 void write_ply(const std::filesystem::path& path, const PointCloud& cloud);
 
-/// Reads TUM's format: one or more rows of `timestamp tx ty tz qx qy qz qw`. Quaternions are
-/// normalised. A row that marks a lost frame (inf, nan or a zero quaternion) gives a pose that is
-/// not finite. Also reads Redwood's .log and rows of 16 numbers, whose poses are stamped with their
-/// frames' numbers.
+/// Reads TUM's rows of `timestamp tx ty tz qx qy qz qw`, or any columns that a heading names. Times
+/// become seconds, and quaternions are normalised. A row that marks a lost frame (inf, nan or a
+/// zero quaternion) gives a pose that is not finite. Also reads Redwood's .log, and 3x4 or 4x4
+/// matrices, whose poses are stamped with their frames' numbers.
 Trajectory read_trajectory(const std::filesystem::path& path);
 
 /// Writes TUM's format, with digits enough to read the same numbers back.

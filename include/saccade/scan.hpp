@@ -2,6 +2,7 @@
 // units, tracking, correcting the poses, scoring and writing.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <filesystem>
 #include <functional>
@@ -40,8 +41,9 @@ struct ScanOptions {
   /// Set it to false if the colour does not line up with depth, so that it does not move the
   /// tracker. If true, the recording's layout decides.
   bool color_is_registered = true;
-  /// Frames are fused with these poses and are not tracked. It names a trajectory file, or a
-  /// recording's folder for its ground truth. Frames with no pose within 0.02 s are skipped.
+  /// Frames are fused with these poses and are not tracked. It names a trajectory file, a bag's
+  /// topic, or a recording's folder for its ground truth. Frames with no pose within 0.02 s are
+  /// skipped.
   std::optional<std::filesystem::path> poses = std::nullopt;
   /// The trajectory is scored against these poses, not the recording's own. It is given as `poses`.
   std::optional<std::filesystem::path> truth = std::nullopt;
@@ -144,6 +146,9 @@ struct ScanResult {
   /// The camera that the final pass used in place of `camera`, if the frames showed its focal
   /// length to be wrong.
   std::optional<Camera> refined_camera;
+  /// Add this to a vertex to get its place in the trajectory's world, in metres. It is 0 unless
+  /// ScanOptions::poses are so far from their origin, as a map's are, that floats would be coarse.
+  std::array<double, 3> mesh_offset{};
 };
 
 /// A scan that the caller drives frame by frame, to watch the map grow. Call next() until it gives

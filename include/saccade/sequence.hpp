@@ -1,4 +1,5 @@
-// Recordings: folders in the common layouts, SLAMBench's .raw files, and frames from a pipe.
+// Recordings: folders in the common layouts, ROS bags, SLAMBench's .raw files, and frames from a
+// pipe.
 #pragma once
 
 #include <cstddef>
@@ -40,7 +41,7 @@ struct SequenceOptions {
   /// both 0 to take the first frame's. Bare pixels in a pipe need the real size.
   std::optional<Camera> camera = std::nullopt;
   /// The stored depth units in a metre, above 0: 1000 for millimetres. It replaces the layout's,
-  /// such as TUM's 5000. A wrong one scales the whole scene.
+  /// such as TUM's 5000. Float depth is in metres by default. A wrong one scales the whole scene.
   std::optional<float> depth_scale = std::nullopt;
   /// Selects the frames to read. By default all are read.
   FrameRange frames = {};
@@ -64,6 +65,9 @@ struct SequenceOptions {
   /// Where a recording has ARKit's confidence maps, readings under this level are dropped: 2 keeps
   /// only the high ones, 1 also the medium ones, and 0 all. Lower levels add false surfaces.
   int min_confidence = 2;
+  /// A bag's topics of depth and of colour. Each is needed only where the bag has several.
+  std::string depth_topic{};
+  std::string color_topic{};
 };
 
 /// How a recording's colour images relate to its depth frames.
@@ -75,7 +79,8 @@ struct SequenceColor {
   /// Whether colour and depth share one viewpoint, so that the intrinsics pair their pixels at any
   /// distance. If not, `camera` and `color_from_depth` may be only nominal.
   bool registered = false;
-  /// How many of the selected frames have no colour; for a pipe, how many of those read so far.
+  /// How many of the selected frames have no colour; for a pipe or a bag, how many of those read so
+  /// far.
   std::size_t frames_without = 0;
 };
 
@@ -96,6 +101,9 @@ struct SequenceFrame : Frame {
   std::filesystem::path color_path;
   /// Why the frame has no colour, if its file could not be read. Otherwise it is empty.
   std::string color_fault;
+  /// The time as the recording has it, if that is not in seconds or is finer than a microsecond.
+  /// Otherwise it is empty.
+  std::string timestamp_text{};
 };
 
 namespace detail {
@@ -134,11 +142,12 @@ class Sequence {
 
   /// The number of selected frames: at least 1, but 0 for a pipe, whose length is not known.
   [[nodiscard]] std::size_t size() const;
-  /// The selected frames' timestamps, as in SequenceFrame. A pipe gives none.
+  /// The selected frames' timestamps, as in SequenceFrame. A pipe gives none, and a bag reads
+  /// them from all its frames.
   [[nodiscard]] std::vector<double> timestamps() const;
 
   /// "tum", "7-scenes", "icl-nuim", "icl-nuim-native", "scannet", "replica", "stray", "open3d",
-  /// "folder", "slambench-raw" or "pipe".
+  /// "folder", "slambench-raw", "mcap", "ros1-bag", "ros2-db3" or "pipe".
   [[nodiscard]] std::string_view layout() const;
   /// The depth camera's intrinsics, at the frames' size.
   [[nodiscard]] const Camera& camera() const;
@@ -157,7 +166,8 @@ class Sequence {
   [[nodiscard]] Trajectory odometry() const;
 
   /// As read_trajectory(), but for this recording: poses that have no timestamps take those of
-  /// their frames, and ICL-NUIM's, whose y axis points up, are mirrored to suit camera().
+  /// their frames, and ICL-NUIM's, whose y axis points up, are mirrored to suit camera(). For a
+  /// bag, the path may also be one of its topics.
   [[nodiscard]] Trajectory read_poses(const std::filesystem::path& path) const;
 
   /// Describes the colour camera, for which it lists the colour images and reads the first. It
@@ -165,6 +175,7 @@ class Sequence {
   [[nodiscard]] std::optional<SequenceColor> color() const;
 
  private:
+  friend class detail::OpenRecording;
   friend Sequence open_sequence(const std::filesystem::path&, const SequenceOptions&);
   explicit Sequence(std::shared_ptr<detail::OpenRecording> recording);
   std::shared_ptr<detail::OpenRecording> recording_;

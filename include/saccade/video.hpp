@@ -17,7 +17,7 @@ namespace saccade {
 /// read_grey() until it gives nothing; each call takes one frame. One thread at a time may use it.
 class VideoReader {
  public:
-  /// `path` is a video, or a folder of PNG, JPEG or TIFF frames, which come in the order of the
+  /// `path` is a video, or a folder of stills, which come in the order of the
   /// numbers in their names. A folder needs no ffmpeg.
   explicit VideoReader(const std::filesystem::path& path);
   VideoReader(VideoReader&& other) noexcept;
@@ -26,11 +26,13 @@ class VideoReader {
 
   /// The mean rate, or 30 for frames that have none.
   [[nodiscard]] double frames_per_second() const;
+  /// A pixel's width divided by its height, as it is meant to be shown. It is 1 for a folder.
+  [[nodiscard]] double pixel_aspect() const;
   /// The count in the file's header, which may be a little off, or 0 if it has none.
   [[nodiscard]] std::size_t expected_frames() const;
 
   /// The next frame, or nothing after the last. It throws BadFile on reaching a cut or damage, and
-  /// for a still whose size or depth differs from that of the one before it.
+  /// for a frame whose size or depth differs from that of the one before it.
   std::optional<Image<Rgb>> read_color();
   /// The same in grey. A video's frames have 8 bits, and a folder's keep their full depth.
   std::optional<GreyImage> read_grey();
@@ -45,9 +47,10 @@ class VideoReader {
 class VideoWriter {
  public:
   /// The path's extension, such as .mp4, .mkv or .webm, picks the format. The sides are in pixels,
-  /// and an odd one gains a black line, as players need. The rate must be above 0.
+  /// and an odd one gains a black line, as players need. The rate must be above 0, and so must
+  /// `pixel_aspect`, which is as VideoReader gives it.
   VideoWriter(const std::filesystem::path& path, int width, int height,
-              double frames_per_second = 30);
+              double frames_per_second = 30, double pixel_aspect = 1);
   VideoWriter(VideoWriter&& other) noexcept;
   VideoWriter& operator=(VideoWriter&& other) noexcept;
   ~VideoWriter();

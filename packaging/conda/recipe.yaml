@@ -21,6 +21,7 @@ requirements:
     - cuda-nvcc-impl 12.*
     - ninja
   host:
+    - bzip2
     - cli11
     - cuda-cudart-dev 12.*
     - eigen 3.4.*
@@ -29,14 +30,19 @@ requirements:
     - libhwy
     - libjpeg-turbo
     - libpng
+    - libsqlite
     - libtiff
+    - lz4-c
     - nanobind 3.*
     - nlohmann_json
     - numpy
     - opencl-headers
+    - pugixml
     - python
     - tbb-devel
+    - yaml-cpp
     - zlib
+    - zstd
   run:
     - python
   # The drivers are opened at run time, so no CUDA library is linked.

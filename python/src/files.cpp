@@ -119,9 +119,8 @@ void define_trajectories(nb::module_& module) {
   define_function(module, "absolute_trajectory_error", {"estimate", "truth"},
                   absolute_trajectory_error,
                   "The TUM benchmark's ATE, or None if fewer than two poses pair up.");
-  define_function(
-      module, "read_trajectory", {"path"}, read_trajectory,
-      "Reads TUM's rows of timestamp tx ty tz qx qy qz qw, Redwood's .log, or rows of 16.");
+  define_function(module, "read_trajectory", {"path"}, read_trajectory,
+                  "Reads TUM's rows, columns that a heading names, Redwood's .log, or matrices.");
   define_function(module, "write_trajectory_log", {"path", "trajectory"}, write_trajectory_log,
                   "Writes Redwood's .log. Each timestamp must be a frame's number.");
   define_function(module, "write_trajectory", {"path", "trajectory"}, write_trajectory,
@@ -130,13 +129,17 @@ void define_trajectories(nb::module_& module) {
 
 void define_images_and_meshes(nb::module_& module) {
   define_function(module, "read_color", {"path"}, read_color,
-                  "Reads a PNG, JPEG or TIFF as red, green and blue, turned as its EXIF says.");
+                  "Reads an image as red, green and blue, turned as its EXIF says.");
   define_function(module, "read_grey", {"path"}, read_grey,
                   "As read_color, with the colours weighted as OpenCV does.");
   define_function(
       module, "read_grey_full_depth", {"path"}, read_grey_full_depth,
       "As read_grey, but uint16 and float32 samples keep their values. Use it for flow, "
-      "since read_grey scales each frame by its own maximum.");
+      "since read_grey scales each frame by its own range.");
+  define_record<GreyPair>(module, "GreyPair", "Two images that will be compared.",
+                          {{"a", &GreyPair::a, "The first."}, {"b", &GreyPair::b, "The second."}});
+  define_function(module, "read_grey_pair", {"a", "b"}, read_grey_pair,
+                  "As read_grey, but 16-bit and float images of like ranges get one scale.");
   define_record<MaskedImage>(
       module, "MaskedImage", "An image, and a mask that is turned to fit it.",
       {{"image", &MaskedImage::image, "It is what read_grey gives."},
@@ -163,10 +166,11 @@ void define_tables(nb::module_& module) {
       module, "CameraFile", "What a camera's file says.",
       {{"camera", &CameraFile::camera,
         "Its width and height are 0 if the file does not give them."},
-       {"depth_scale", &CameraFile::depth_scale, "It counts depth units in a metre, or is None."}});
+       {"depth_scale", &CameraFile::depth_scale, "It counts depth units in a metre, or is None."},
+       {"warnings", &CameraFile::warnings, "Each names something in the file that is not used."}});
   define_function(
       module, "read_camera", {"path"}, read_camera,
-      "Reads JSON as Open3D, OpenCV, RealSense and Replica write it, or a matrix as text.");
+      "Reads the JSON, YAML or XML of ROS, OpenCV, Kalibr and others, or a matrix as text.");
   define_record<PointMatches>(
       module, "PointMatches", "Matched points. len() counts them.",
       {{"points", &PointMatches::points, "It has rows of x1, y1, x2, y2, in pixels."},
@@ -199,12 +203,13 @@ void define_videos(nb::module_& module) {
               "The next frame in grey: uint8 from a video, and at its full depth from a folder.")
       .property("frames_per_second", &VideoReader::frames_per_second,
                 "The mean rate, or 30 if there is none.")
+      .property("pixel_aspect", &VideoReader::pixel_aspect, "A pixel's width over its height.")
       .property("expected_frames", &VideoReader::expected_frames, "The count in the header, or 0.");
 
   struct Writer : VideoWriter {
-    Writer(const Path& path, int width, int height, std::optional<double> rate)
-        : VideoWriter(rate ? VideoWriter(path, width, height, *rate)
-                           : VideoWriter(path, width, height)) {}
+    Writer(const Path& path, int width, int height, std::optional<double> rate,
+           std::optional<double> aspect)
+        : VideoWriter(path, width, height, rate.value_or(30), aspect.value_or(1)) {}
   };
   const auto write = [](Writer& writer, ImageOf<std::uint8_t, Rgb> frame) {
     std::visit([&](const auto& view) { writer.write(view); }, frame);
@@ -213,7 +218,8 @@ void define_videos(nb::module_& module) {
       module, "VideoWriter",
       "Writes a video through ffmpeg, by default at 30 frames a second. Call write for each "
       "frame and then finish, without which nothing is left behind.")
-      .init<Path, int, int, std::optional<double>>({"path", "width", "height", "frames_per_second"})
+      .init<Path, int, int, std::optional<double>, std::optional<double>>(
+          {"path", "width", "height", "frames_per_second", "pixel_aspect"})
       .method("write", {"frame"}, write, "Takes uint8 grey, or red, green and blue.")
       .method("finish", {}, &VideoWriter::finish, "Completes the file, and gives it its name.");
 }
@@ -255,7 +261,9 @@ void define_sequences(nb::module_& module) {
        {"mask", &Options::mask,
         "Depth is dropped where this image, or each of this folder's, is black."},
        {"min_confidence", &Options::min_confidence,
-        "Readings under this level of ARKit's confidence, 0 to 2, are dropped."}});
+        "Readings under this level of ARKit's confidence, 0 to 2, are dropped."},
+       {"depth_topic", &Options::depth_topic, "A bag's topic of depth, where it has several."},
+       {"color_topic", &Options::color_topic, "The same for colour."}});
   define_record<SequenceColor>(
       module, "SequenceColor", "How a recording's colour images relate to its depth frames.",
       {{"camera", &SequenceColor::camera, "At the colour images' own size."},
@@ -281,7 +289,9 @@ void define_sequences(nb::module_& module) {
        {"color_path", &SequenceFrame::color_path, "The colour's file, or empty."},
        {"color", color_view, "That image with its camera, as Slam uses it."},
        {"color_fault", &SequenceFrame::color_fault,
-        "Why the colour's file could not be read, or empty."}});
+        "Why the colour's file could not be read, or empty."},
+       {"timestamp_text", &SequenceFrame::timestamp_text,
+        "The time as the recording has it, if `timestamp` cannot show that; or empty."}});
 
   Class<Pass>(module, "SequenceIterator",
               "One pass over a Sequence. After a frame has raised BadFile, it can go on.")

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <thread>
 
+#include "runtime/interrupt.hpp"
 #include "saccade/error.hpp"
 
 namespace saccade::python {
@@ -61,6 +62,10 @@ void watch_process() {
   pthread_atfork(nullptr, nullptr, [] {
     ++forks;
     visits = own_visits;
+  });
+  detail::set_interrupt_check([] {
+    const nb::gil_scoped_acquire acquire;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
   });
   nb::module_::import_("atexit").attr("register")(nb::cpp_function(wait_for_visits));
 }

@@ -132,7 +132,9 @@ void define_scan_records(nb::module_& module) {
        {"loop_closure", &Result::loop_closure, "It is 'on', or why no loop could be closed."},
        {"up", &Result::up, "It is the unit vector against gravity, or None if that is unknown."},
        {"refined_camera", &Result::refined_camera,
-        "The final pass used it, if `camera` had a wrong focal length. Otherwise it is None."}});
+        "The final pass used it, if `camera` had a wrong focal length. Otherwise it is None."},
+       {"mesh_offset", &Result::mesh_offset,
+        "It is 0, unless the given poses are far from their origin. Add it to each vertex."}});
 }
 
 }  // namespace

@@ -74,7 +74,11 @@ void define_geometry(nb::module_& module) {
        {"k2", &Distortion::k2, "The radial coefficient of r^4."},
        {"p1", &Distortion::p1, "The first tangential coefficient."},
        {"p2", &Distortion::p2, "The second tangential coefficient."},
-       {"k3", &Distortion::k3, "The radial coefficient of r^6."}});
+       {"k3", &Distortion::k3, "The radial coefficient of r^6."},
+       {"k4", &Distortion::k4, "The coefficient of r^2 in the rational model's denominator."},
+       {"k5", &Distortion::k5, "The same of r^4."},
+       {"k6", &Distortion::k6, "The same of r^6."},
+       {"fisheye", &Distortion::fisheye, "Whether k1 to k4 are the equidistant model's."}});
   define_record<Camera>(
       module, "Camera",
       "A pinhole camera that looks along +z, and sees (x, y, z) at (fx x / z + cx, fy y / z + cy). "

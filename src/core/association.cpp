@@ -8,11 +8,10 @@
 #include <tuple>
 #include <utility>
 
+#include "core/timing.hpp"
+
 namespace saccade::detail {
 namespace {
-
-/// In seconds; associate.py's default.
-constexpr double kMaxTimeDifference = 0.02;
 
 constexpr std::size_t kNone = std::numeric_limits<std::size_t>::max();
 
@@ -29,7 +28,8 @@ struct Stamp {
 /// timestamps are alike, as they are once a spreadsheet has rounded them.
 class Timeline {
  public:
-  explicit Timeline(std::vector<Stamp> stamps) : stamps_(std::move(stamps)) {
+  Timeline(std::vector<Stamp> stamps, double tolerance)
+      : stamps_(std::move(stamps)), tolerance_(tolerance) {
     std::sort(stamps_.begin(), stamps_.end());
     for (std::size_t i = 0; i < stamps_.size(); ++i) {
       if (i == 0 || stamps_[i].time != stamps_[i - 1].time ||
@@ -82,13 +82,14 @@ class Timeline {
     }
     const Stamp& a = stamps_[runs_[earlier].first];
     const Stamp& b = stamps_[runs_[later].first];
-    if (a.is_query != b.is_query && b.time - a.time < kMaxTimeDifference) {
+    if (a.is_query != b.is_query && b.time - a.time < tolerance_) {
       candidates_.emplace(b.time - a.time, a.is_query ? earlier : later,
                           a.is_query ? later : earlier);
     }
   }
 
   std::vector<Stamp> stamps_;
+  double tolerance_;
   std::vector<Run> runs_;
   std::priority_queue<Candidate, std::vector<Candidate>, std::greater<>> candidates_;
 };
@@ -96,7 +97,8 @@ class Timeline {
 }  // namespace
 
 std::vector<std::optional<std::size_t>> associate(const std::vector<double>& queries,
-                                                  const std::vector<double>& others) {
+                                                  const std::vector<double>& others,
+                                                  double tolerance) {
   std::vector<Stamp> stamps;
   for (const bool is_query : {true, false}) {
     const std::vector<double>& times = is_query ? queries : others;
@@ -107,8 +109,21 @@ std::vector<std::optional<std::size_t>> associate(const std::vector<double>& que
     }
   }
   std::vector<std::optional<std::size_t>> partners(queries.size());
-  Timeline(std::move(stamps)).pair_into(partners);
+  Timeline(std::move(stamps), tolerance).pair_into(partners);
   return partners;
+}
+
+double usual_period(const std::vector<double>& timestamps) {
+  std::vector<double> periods;
+  for (std::size_t index = 1; index < timestamps.size(); ++index)
+    periods.push_back(std::abs(timestamps[index] - timestamps[index - 1]));
+  return median(periods);
+}
+
+double pairing_tolerance(double period) {
+  // Past this a hand-held camera has moved too far for one's colour to suit the other's depth.
+  constexpr double kMostSeconds = 0.1;
+  return std::clamp(period / 2, kMaxTimeDifference, kMostSeconds);
 }
 
 }  // namespace saccade::detail

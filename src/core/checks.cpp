@@ -51,11 +51,13 @@ void check_camera(const Camera& camera) {
         "lengths that are not 0",
         camera.fx, camera.fy, camera.cx, camera.cy));
   }
-  const auto& [k1, k2, p1, p2, k3] = camera.distortion;
-  if (!std::isfinite(k1 + k2 + p1 + p2 + k3)) {
-    throw InvalidArgument(fmt::format(
-        "the camera's distortion is {}, {}, {}, {}, {}; give finite numbers", k1, k2, p1, p2, k3));
+  const Distortion& lens = camera.distortion;
+  for (const float k : {lens.k1, lens.k2, lens.p1, lens.p2, lens.k3, lens.k4, lens.k5, lens.k6}) {
+    if (!std::isfinite(k))
+      throw InvalidArgument(fmt::format("the camera's distortion has {}; give finite numbers", k));
   }
+  if (lens.fisheye && (lens.p1 != 0 || lens.p2 != 0 || lens.k5 != 0 || lens.k6 != 0))
+    throw InvalidArgument("a fisheye lens has k1, k2, k3 and k4; leave p1, p2, k5 and k6 at 0");
 }
 
 void check_box(const Box& box, std::string_view name) {

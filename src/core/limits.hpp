@@ -9,6 +9,8 @@ namespace saccade::detail {
 inline constexpr int kMaxDepthSide = 4096;
 /// The frames in a .raw file: nine hours at 30 a second.
 inline constexpr int kMaxRawFrames = 1'000'000;
+/// A bag's chunk or message, once unpacked. It holds ten 4K colour images.
+inline constexpr std::size_t kMaxBagRecordBytes = std::size_t{256} << 20U;
 /// Of a frame's colour, padding included.
 inline constexpr std::size_t kMaxColorBytes = std::size_t{1} << 30U;
 

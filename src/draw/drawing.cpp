@@ -2,7 +2,7 @@
 
 #include "draw/lettering.hpp"
 #include "io/text/text_table.hpp"
-#include "platform/file.hpp"
+#include "platform/output_file.hpp"
 #include "saccade/io.hpp"
 
 namespace saccade {

@@ -1,7 +1,6 @@
 #include "imgproc/narrowing.hpp"
 
 #include "core/checks.hpp"
-#include "imgproc/kernels/narrow.h"
 #include "runtime/device_context.hpp"
 
 namespace saccade::detail {
@@ -12,19 +11,25 @@ namespace {
 
 constexpr Shape kOverPixels{1024, kMaxGroupSize};
 
+GreyRange range_of_rows(const ImageView<std::uint16_t>& image, int step) {
+  RangeSample sample;
+  for (int y = 0; y < image.height; y += step)
+    sample.add_row(image.width, [row = row_of(image, y)](int x) { return row[x]; });
+  return picture_range(std::move(sample));
+}
+
 GreyView narrow_on_host(const ImageView<std::uint16_t>& image, std::vector<std::uint8_t>& pixels) {
-  const auto row = [&](int y) {
-    return std::span(image.data + y * (stride_of(image) / sizeof(std::uint16_t)), image.width);
-  };
-  // The shift depends on the highest bit alone.
-  std::uint16_t bits = 0;
+  const auto row = [&](int y) { return std::span(row_of(image, y), image.width); };
+  std::uint16_t brightest = 0;
   for (int y = 0; y < image.height; ++y) {
-    for (const std::uint16_t value : row(y)) bits |= value;
+    for (const std::uint16_t value : row(y)) brightest = std::max(brightest, value);
   }
   pixels.resize(static_cast<std::size_t>(image.width) * image.height);
-  const auto narrowed = [shift = narrowing_shift(bits)](int value) { return value >> shift; };
+  const GreyScale scale =
+      grey_scale(range_of_rows(image, range_sample_step(image.height)), brightest);
   for (int y = 0; y < image.height; ++y) {
-    std::ranges::transform(row(y), &pixels[y * image.width], narrowed);
+    std::ranges::transform(row(y), &pixels[y * image.width],
+                           [scale](float value) { return to_byte(scale, value); });
   }
   return {pixels.data(), image.width, image.height};
 }
@@ -32,24 +37,42 @@ GreyView narrow_on_host(const ImageView<std::uint16_t>& image, std::vector<std::
 }  // namespace
 
 CudaNarrowing::CudaNarrowing(const Stream& stream)
-    : pixels_buffer_(stream),
+    : range_buffer_(stream),
+      pixels_buffer_(stream),
       wide_(stream),
       brightest_(stream, kOverPixels.groups),
       narrow_(stream),
-      plan_(stream) {
+      plan_(stream),
+      sampling_plan_(stream) {
+  sampling_plan_.upload_rows(wide_, &rows_);
+  sampling_plan_.download_bytes(&sampled_bytes_, wide_);
+  plan_.upload(range_buffer_, &range_);
   plan_.upload(pixels_buffer_, &pixels_);
   plan_.upload_rows(wide_, &rows_);
   plan_.launch(SACCADE_KERNEL(kNarrowingProgram, find_brightest), kOverPixels, pixels_buffer_,
                wide_, brightest_);
-  plan_.launch(SACCADE_KERNEL(kNarrowingProgram, narrow_pixels), kOverPixels, pixels_buffer_, wide_,
-               brightest_, narrow_);
+  plan_.launch(SACCADE_KERNEL(kNarrowingProgram, narrow_pixels), kOverPixels, pixels_buffer_,
+               range_buffer_, wide_, brightest_, narrow_);
+}
+
+GreyRange CudaNarrowing::range_of(const ImageView<std::uint16_t>& image) {
+  const int step = range_sample_step(image.height);
+  if (image.memory == Memory::host) return range_of_rows(image, step);
+  const int rows = (image.height - 1) / step + 1;
+  rows_ = rows_of(ImageView<std::uint16_t>{image.data, image.width, rows, step * stride_of(image),
+                                           image.memory});
+  sampled_rows_.resize(static_cast<std::size_t>(image.width) * rows);
+  sampled_bytes_ = std::as_writable_bytes(std::span(sampled_rows_));
+  sampling_plan_.run();
+  return range_of_rows({sampled_rows_.data(), image.width, rows}, 1);
 }
 
 GreyView CudaNarrowing::narrow(const ImageView<std::uint16_t>& image) {
-  rows_ = rows_of(image);
   pixels_ = image.width * image.height;
   wide_.grow(pixels_);
   narrow_.grow(pixels_);
+  range_ = range_of(image);
+  rows_ = rows_of(image);
   plan_.run();
   return {static_cast<const std::uint8_t*>(narrow_.storage()->memory.get()), image.width,
           image.height, 0, Memory::cuda};

@@ -1,8 +1,9 @@
-// 16-bit images become 8-bit ones by the smallest right shift that makes every pixel fit.
+// 16-bit images become 8-bit ones by the rule of grey_range.hpp.
 #pragma once
 
 #include <optional>
 
+#include "imgproc/grey_range.hpp"
 #include "imgproc/views.hpp"
 #include "runtime/plan.hpp"
 #include "saccade/device.hpp"
@@ -18,13 +19,20 @@ class CudaNarrowing {
   GreyView narrow(const ImageView<std::uint16_t>& image);
 
  private:
+  GreyRange range_of(const ImageView<std::uint16_t>& image);
+
   Rows rows_;
+  GreyRange range_{};
+  Buffer<GreyRange> range_buffer_;
   int pixels_ = 0;
   Buffer<int> pixels_buffer_;
   Buffer<std::uint16_t> wide_;
   Buffer<int> brightest_;
   Buffer<std::uint8_t> narrow_;
   Plan plan_;
+  std::vector<std::uint16_t> sampled_rows_;
+  std::span<std::byte> sampled_bytes_;
+  Plan sampling_plan_;
 };
 
 class Narrowing {

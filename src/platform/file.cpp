@@ -1,7 +1,7 @@
 #include "platform/file.hpp"
 
 #include <cerrno>
-#include <random>
+#include <new>
 #include <system_error>
 
 namespace saccade::detail {
@@ -35,56 +35,11 @@ File open_regular_file(const std::filesystem::path& path) {
   return file;
 }
 
-void throw_write_error(const std::filesystem::path& path, std::string_view what, int error_number) {
-  const std::string cause = std::generic_category().message(error_number);
-  if (error_number == ENOSPC || error_number == EDQUOT || error_number == EFBIG ||
-      error_number == EIO) {
-    throw file_error<DeviceFailure>(path, "{}: {}", what, cause);
-  }
-  throw file_error(path, "{}: {}", what, cause);
-}
-
-OutputFile::OutputFile(std::filesystem::path path, std::string_view temporary_extension)
-    : path_(std::move(path)),
-      temporary_path_(path_.parent_path() / fmt::format(".saccade-{:08x}{}", std::random_device{}(),
-                                                        temporary_extension)) {
-  std::error_code ignored;
-  // The rename would replace a device or a pipe, or fail late on a folder.
-  if (std::filesystem::exists(path_, ignored) && !is_file(path_)) {
-    throw file_error(path_, "cannot be written: something that is not a file has this name");
-  }
-  file_.reset(std::fopen(temporary_path_.c_str(), "wbx"));
-  error_number_ = file_ ? 0 : errno;
-  throw_if_failed();
-}
-
-OutputFile::~OutputFile() {
-  file_.reset();
-  std::error_code ignored;
-  std::filesystem::remove(temporary_path_, ignored);
-}
-
-void OutputFile::write(std::string_view bytes) {
-  if (std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) {
-    error_number_ = errno;
-  }
-  throw_if_failed();
-}
-
-void OutputFile::commit() {
-  // stdio drops what it could not write, and would close the rest as if it were whole.
-  throw_if_failed();
-  if (std::fclose(file_.release()) != 0 ||
-      std::rename(temporary_path_.c_str(), path_.c_str()) != 0) {
-    error_number_ = errno;
-  }
-  throw_if_failed();
-}
-
-void OutputFile::throw_if_failed() const {
-  if (error_number_ != 0) {
-    throw_write_error(path_, "cannot be written", error_number_);
-  }
+File open_bytes(std::string_view bytes) {
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the mode forbids writing.
+  File file(fmemopen(const_cast<char*>(bytes.data()), bytes.size(), "rb"));
+  if (!file) throw std::bad_alloc();
+  return file;
 }
 
 }  // namespace saccade::detail

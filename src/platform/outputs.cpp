@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <system_error>
 
-#include "platform/file.hpp"
+#include "platform/output_file.hpp"
 
 namespace saccade::detail {
 
@@ -24,6 +24,11 @@ std::filesystem::path make_temporary_folder(const std::string& name) {
                                     std::generic_category().message(errno)));
   }
   return path;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
 }
 
 std::filesystem::path resolved(const std::filesystem::path& path) {

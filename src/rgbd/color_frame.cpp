@@ -24,8 +24,7 @@ ColorParams make_color_params(const ColorView& color, const Camera& camera, int 
   // A bilinear tap averages two pixels each way.
   const float footprint = std::abs(color_camera.fx / result.fx);
   const float taps = std::clamp(std::round(footprint / 2), 1.0F, kMaxTaps);
-  const auto& [k1, k2, p1, p2, k3] = color_camera.distortion;
-  return {.lens = {to_pinhole(color_camera), format, k1, k2, p1, p2, k3},
+  return {.lens = make_lens_params(color_camera, format),
           .camera = to_pinhole(result),
           .color_from_depth = to_rigid(color.color_from_depth),
           .frame_width = camera.width,

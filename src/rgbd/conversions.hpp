@@ -81,13 +81,26 @@ inline int default_downsample_ratio(const Camera& camera) {
   return ratio;
 }
 
+inline LensParams make_lens_params(const Camera& camera, const DepthFormat& format) {
+  const Distortion& lens = camera.distortion;
+  return {to_pinhole(camera),
+          format,
+          lens.k1,
+          lens.k2,
+          lens.p1,
+          lens.p2,
+          lens.k3,
+          lens.k4,
+          lens.k5,
+          lens.k6,
+          static_cast<int>(lens.fisheye)};
+}
+
 /// Describes a frame as the caller gives it.
 inline LensParams make_lens_params(const DepthView& depth, const Camera& camera, float min_depth,
                                    float max_depth) {
-  const auto& [k1, k2, p1, p2, k3] = camera.distortion;
-  const DepthFormat format{1 / depth.units_per_metre(), min_depth, max_depth,
-                           static_cast<int>(depth.is_float())};
-  return {to_pinhole(camera), format, k1, k2, p1, p2, k3};
+  return make_lens_params(camera, {1 / depth.units_per_metre(), min_depth, max_depth,
+                                   static_cast<int>(depth.is_float())});
 }
 
 /// The frame's format in GpuDepth::bytes(): the caller's, or metres as floats if it was

@@ -76,19 +76,45 @@ struct Projections {
   Mask seen;
 };
 
+HWY_INLINE Floats angle_per_radius(Floats r2) {
+  const Floats first = all(1.0F) + hn::Sqrt(all(1.0F) + r2);
+  const Floats both = first * (all(1.0F) + hn::Sqrt(all(1.0F) + r2 / squared(first)));
+  const Floats t2 = r2 / squared(both);
+  Floats sum = all(0.0F);
+  for (int power = 15; power > 0; power -= 2) sum = all(1.0F / power) - t2 * sum;
+  return all(4.0F) * sum / both;
+}
+
+HWY_INLINE Floats radial_scale(const LensParams& lens, Floats r2) {
+  const auto series = [](Floats at, float k1, float k2, Floats k3) HWY_ATTR {
+    return all(1.0F) + at * (all(k1) + at * (all(k2) + at * k3));
+  };
+  if (lens.is_fisheye != 0) {
+    const Floats ratio = angle_per_radius(r2);
+    const Floats t2 = r2 * squared(ratio);
+    const Floats growth =
+        series(t2, 3 * lens.k1, 5 * lens.k2, all(7 * lens.k3) + t2 * all(9 * lens.k4));
+    return where(growth > all(0.0F),
+                 ratio * series(t2, lens.k1, lens.k2, all(lens.k3) + t2 * all(lens.k4)));
+  }
+  const Floats scale = series(r2, lens.k1, lens.k2, all(lens.k3));
+  const Floats growth = series(r2, 3 * lens.k1, 5 * lens.k2, all(7 * lens.k3));
+  if (lens.k4 == 0 && lens.k5 == 0 && lens.k6 == 0) return where(growth > all(0.0F), scale);
+  const Floats divisor = series(r2, lens.k4, lens.k5, all(lens.k6));
+  const Floats divisor_growth = series(r2, 2 * lens.k4, 4 * lens.k5, all(6 * lens.k6)) - all(1.0F);
+  return where(growth * divisor > scale * divisor_growth, scale / divisor);
+}
+
 HWY_INLINE Projections project_with_distortion(const LensParams& lens, const Points& rays) {
   const Pinhole& camera = lens.camera;
   const Floats r2 = squared(rays.x) + squared(rays.y);
-  const auto series = [&](float k1, float k2, float k3) HWY_ATTR {
-    return all(1.0F) + r2 * (all(k1) + r2 * (all(k2) + r2 * all(k3)));
-  };
-  const Floats scale = series(lens.k1, lens.k2, lens.k3);
+  const Floats scale = radial_scale(lens, r2);
   const Floats shared = scale + all(2 * lens.p1) * rays.y + all(2 * lens.p2) * rays.x;
   const Floats u = all(camera.fx) * (rays.x * shared + all(lens.p2) * r2) + all(camera.cx);
   const Floats v = all(camera.fy) * (rays.y * shared + all(lens.p1) * r2) + all(camera.cy);
   return {u, v,
-          all_of(scale > all(0.0F), series(3 * lens.k1, 5 * lens.k2, 7 * lens.k3) > all(0.0F),
-                 hn::Min(u, v) > all(-0.5F), u < all(static_cast<float>(camera.width) - 0.5F),
+          all_of(scale > all(0.0F), hn::Min(u, v) > all(-0.5F),
+                 u < all(static_cast<float>(camera.width) - 0.5F),
                  v < all(static_cast<float>(camera.height) - 0.5F))};
 }
 

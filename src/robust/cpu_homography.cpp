@@ -24,7 +24,7 @@ std::size_t shuffling_step(std::size_t count) {
 }  // namespace
 
 FitReport CpuHomography::fit(const FitParams& params, std::span<const PointPair> matches,
-                             std::span<const float> distances) {
+                             std::span<const float> distances, InterruptWatch* watch) {
   params_ = params;
   select_subset(matches, distances);
   draw_null_pairs();
@@ -33,6 +33,7 @@ FitReport CpuHomography::fit(const FitParams& params, std::span<const PointPair>
   apply_stopping_rule(&params_, &best, subset_count(), 0, &report);
   float best_sample_score = 0;
   while (report.needs_more_samples != 0) {
+    if (watch != nullptr && watch->is_interrupted()) return report;
     const int samples_drawn = report.iterations;
     const int end =
         std::min(samples_drawn + std::clamp(samples_drawn, kFirstRoundSize, kMaxCpuRoundSize),

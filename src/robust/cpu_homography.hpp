@@ -6,15 +6,16 @@
 #include <vector>
 
 #include "robust/cpu_scoring.hpp"
+#include "runtime/interrupt.hpp"
 
 namespace saccade::detail {
 
 class CpuHomography {
  public:
   /// Searches until the stopping rule is met or the iterations run out. `distances` is read only if
-  /// `params.has_distances` is set.
+  /// `params.has_distances` is set. If the watch is interrupted, the report means nothing.
   FitReport fit(const FitParams& params, std::span<const PointPair> matches,
-                std::span<const float> distances);
+                std::span<const float> distances, InterruptWatch* watch = nullptr);
 
  private:
   [[nodiscard]] int subset_count() const { return static_cast<int>(subset_.size()); }

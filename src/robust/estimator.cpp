@@ -185,7 +185,9 @@ class HomographyOnGpu final : public HomographyBackend {
     count_rows_ = {slice.counts.data(), std::span(slice.counts).size_bytes()};
     fitter_.prepare(slice.all_params, capacity);
     first_round_plan_.run();
-    while (fitter_.prepare_next_round()) later_round_plan_.run();
+    InterruptWatch watch;
+    while (fitter_.prepare_next_round() && !watch.is_interrupted()) later_round_plan_.run();
+    watch.rethrow();
     return fitter_.reports();
   }
 
@@ -211,14 +213,20 @@ class HomographyOnCpu final : public HomographyBackend {
     const int count = static_cast<int>(slice.all_params.size());
     reports_.resize(count);
     std::atomic<int> next = 0;
+    std::atomic<int> done = 0;
+    InterruptWatch watch;
     context().pool().for_each(std::min(count, context().pool().threads()), [&](int worker) {
       for (int index = next++; index < count; index = next++) {
         const FitParams& params = slice.all_params[index];
-        reports_[index] =
-            fitters_[worker].fit(params, slice.pairs.subspan(params.first, slice.counts[index]),
-                                 slice.distances.subspan(params.first, slice.counts[index]));
+        reports_[index] = fitters_[worker].fit(
+            params, slice.pairs.subspan(params.first, slice.counts[index]),
+            slice.distances.subspan(params.first, slice.counts[index]), &watch);
+        ++done;
       }
+      while (watch.relies_on_this_thread() && done < count && !watch.is_interrupted())
+        std::this_thread::yield();
     });
+    watch.rethrow();
     return reports_;
   }
 

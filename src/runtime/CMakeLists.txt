@@ -2,6 +2,7 @@ target_sources(
   saccade_core
   PRIVATE device.cpp
           device_choice.cpp
+          interrupt.cpp
           plan.cpp
           cpu/large_vector.cpp
           cpu/processor.cpp

@@ -5,6 +5,7 @@ target_sources(
           frame_replay.cpp
           known_poses.cpp
           odometry.cpp
+          pose_check.cpp
           scan.cpp
           scan_files.cpp
           scan_log.cpp
@@ -12,5 +13,6 @@ target_sources(
 
 # These have no loop over pixels, and take half as long again to compile at -O3.
 set_source_files_properties(
-  final_pass.cpp known_poses.cpp odometry.cpp scan.cpp scan_files.cpp scan_log.cpp scan_tracker.cpp
+  final_pass.cpp known_poses.cpp odometry.cpp pose_check.cpp scan.cpp
+  scan_files.cpp scan_log.cpp scan_tracker.cpp
   TARGET_DIRECTORY saccade_io PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <span>
 #include <vector>
 
 #include "core/timing.hpp"
@@ -21,26 +20,29 @@ constexpr double kUsefulShare = 0.25;
 /// A Kinect reads nothing this near, in metres, but millimetres taken as 5,000 a metre land here.
 constexpr float kSuspiciouslyNear = 0.45F;
 
-/// A sequence's frames are 16-bit, with no padding.
-std::vector<float> readings_in_metres(const DepthView& depth) {
-  const std::span pixels(static_cast<const std::uint16_t*>(depth.data()),
-                         static_cast<std::size_t>(depth.width()) * depth.height());
-  std::vector<float> readings;
-  for (const std::uint16_t value : pixels) {
-    if (value != 0 && value != std::numeric_limits<std::uint16_t>::max()) {
-      readings.push_back(static_cast<float>(value) / depth.units_per_metre());
-    }
-  }
-  return readings;
-}
-
 }  // namespace
 
-std::optional<std::string> DepthUnitsCheck::check(const SequenceFrame& frame) {
+std::vector<float> metres_of(const DepthView& depth) {
+  std::vector<float> metres(static_cast<std::size_t>(depth.width()) * depth.height());
+  const auto convert = [&](const auto* pixels, float no_reading) {
+    std::transform(pixels, pixels + metres.size(), metres.begin(), [&](float value) {
+      return value > 0 && value < no_reading ? value / depth.units_per_metre() : 0;
+    });
+  };
+  if (depth.is_float()) {
+    convert(static_cast<const float*>(depth.data()), std::numeric_limits<float>::infinity());
+  } else {
+    convert(static_cast<const std::uint16_t*>(depth.data()), UINT16_MAX);
+  }
+  return metres;
+}
+
+std::optional<std::string> DepthUnitsCheck::check(const SequenceFrame& frame, float depth_scale) {
   if (judged_) {
     return std::nullopt;
   }
-  const std::vector<float> readings = readings_in_metres(frame.depth);
+  std::vector<float> readings = metres_of(frame.depth);
+  std::erase(readings, 0.0F);
   const auto count = static_cast<double>(readings.size());
   if (count < kBlankShare * frame.depth.width() * frame.depth.height()) {
     return std::nullopt;
@@ -55,7 +57,7 @@ std::optional<std::string> DepthUnitsCheck::check(const SequenceFrame& frame) {
     return fmt::format(
         "{}: the median depth is {:.3g} m at {} units a metre, {}. If the units are wrong, give "
         "--depth-scale (1000 for millimetres, 5000 for TUM); if the scene is really that {}",
-        frame.path.string(), middle, frame.depth.units_per_metre(), finding, other_way_out);
+        frame.path.string(), middle, depth_scale, finding, other_way_out);
   };
 
   // A range that the user has narrowed says nothing about the units.

@@ -3,10 +3,14 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "saccade/sequence.hpp"
 
 namespace saccade::detail {
+
+/// A sequence's frame, which has no padding, with 0 for no reading.
+std::vector<float> metres_of(const DepthView& depth);
 
 /// What the user and the recording have said about depth.
 struct DepthClaims {
@@ -21,7 +25,7 @@ class DepthUnitsCheck {
   explicit DepthUnitsCheck(const DepthClaims& claims) : claims_(claims) {}
 
   /// Throws InvalidArgument if the units look wrong, and returns a warning if they might be.
-  std::optional<std::string> check(const SequenceFrame& frame);
+  std::optional<std::string> check(const SequenceFrame& frame, float depth_scale);
 
  private:
   DepthClaims claims_;

@@ -117,7 +117,7 @@ FinalPassOutcome run_final_pass(Segments& segments, std::span<FrameRecord> recor
   std::size_t needed = 0;
   for (const int segment : segments.apart()) {
     SlamSystem& system = segments.system(segment);
-    system.release_spare_volume();
+    system.release_workspace();
     if (adjustment_memory(system.graph()) > segments.room())
       return {FinalPassOutcome::End::no_room};
     const std::optional<AdjustedKeyframes> adjusted =

@@ -22,6 +22,7 @@ struct FrameRecord {
   bool by_odometry = false;
   Twist readout{};
   std::optional<Pose> odometry_step;  ///< It is from the frame before, where it was believed.
+  std::string timestamp_text{};       ///< See SequenceFrame.
 };
 
 }  // namespace saccade::detail

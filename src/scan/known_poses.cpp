@@ -1,15 +1,18 @@
 #include "scan/known_poses.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "platform/file.hpp"
 
 namespace saccade::detail {
 
 Trajectory read_known_poses(const std::filesystem::path& path, const Sequence& sequence) {
-  Trajectory known = is_folder(path)
-                         ? open_sequence(path, {.camera = sequence.camera()}).ground_truth()
-                         : sequence.read_poses(path);
+  // The other recording's frames are not read, so they may have any size.
+  Camera any = sequence.camera();
+  any.width = any.height = 0;
+  Trajectory known = is_folder(path) ? open_sequence(path, {.camera = any}).ground_truth()
+                                     : sequence.read_poses(path);
   if (known.empty()) {
     throw file_error(path, "there are no poses here for the frames");
   }
@@ -27,6 +30,17 @@ KnownPoses::KnownPoses(const std::filesystem::path& path, const Sequence& sequen
                      poses_.front().timestamp, poses_.back().timestamp, times.front(),
                      times.back());
   }
+}
+
+Position KnownPoses::far_origin() const {
+  // In metres. Here a float's steps are a quarter of a millimetre.
+  constexpr double kFar = 2048;
+  const auto first = std::ranges::find_if(poses_, is_finite, &StampedPose::world_from_camera);
+  if (first == poses_.end()) return {};
+  Position origin = first->world_from_camera.translation;
+  if (std::ranges::all_of(origin, [](double part) { return std::abs(part) < kFar; })) return {};
+  for (double& part : origin) part = std::round(part) + 0.0;
+  return origin;
 }
 
 std::optional<Pose> KnownPoses::pose_of(const SequenceFrame& frame, std::size_t position) const {

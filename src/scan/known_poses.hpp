@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/rigid.hpp"
 #include "saccade/sequence.hpp"
 
 namespace saccade::detail {
@@ -19,6 +20,10 @@ class KnownPoses {
  public:
   /// Throws BadFile if no frame that the sequence lists has a pose.
   KnownPoses(const std::filesystem::path& path, const Sequence& sequence);
+
+  /// A place near the first pose, in whole metres, if that is too far from the origin for a mesh of
+  /// floats. Otherwise it is 0.
+  [[nodiscard]] Position far_origin() const;
 
   /// The pose within 0.02 s of a frame, which is at `position` among the selected ones.
   [[nodiscard]] std::optional<Pose> pose_of(const SequenceFrame& frame, std::size_t position) const;

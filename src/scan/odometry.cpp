@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/association.hpp"
 #include "core/rigid.hpp"
 #include "core/timing.hpp"
 #include "tracking/coarse_alignment.hpp"
@@ -41,20 +42,40 @@ Pose interpolated(const Pose& from, const Pose& to, double share) {
 
 }  // namespace
 
-Odometry::Odometry(Trajectory poses, bool is_trusted, Warn warn)
-    : poses_(std::move(poses)), warn_(std::move(warn)), votes_(is_trusted ? kDecisiveVotes : 0) {
-  std::erase_if(poses_, [](const StampedPose& pose) { return !is_finite(pose.world_from_camera); });
-  std::ranges::sort(poses_, {}, &StampedPose::timestamp);
-  std::vector<double> periods;
-  for (std::size_t index = 1; index < poses_.size(); ++index) {
-    periods.push_back(poses_[index].timestamp - poses_[index - 1].timestamp);
+Odometry::Odometry(Trajectory poses, PoseBatches more, bool is_trusted, Warn warn)
+    : more_(std::move(more)), warn_(std::move(warn)), votes_(is_trusted ? kDecisiveVotes : 0) {
+  add(std::move(poses));
+}
+
+void Odometry::add(Trajectory poses) {
+  // The usual period is judged until there are this many.
+  constexpr std::size_t kEnoughPoses = 256;
+  std::erase_if(poses, [](const StampedPose& pose) { return !is_finite(pose.world_from_camera); });
+  std::ranges::sort(poses, {}, &StampedPose::timestamp);
+  const std::size_t known = poses_.size();
+  for (const StampedPose& pose : poses)
+    poses_.insert(std::ranges::upper_bound(poses_, pose.timestamp, {}, &StampedPose::timestamp),
+                  pose);
+  if (known < kEnoughPoses) max_gap_ = kMaxGapPeriods * usual_period(timestamps_of(poses_));
+}
+
+void Odometry::read_past(double timestamp) {
+  while (more_ && (poses_.empty() || poses_.back().timestamp <= timestamp)) {
+    Trajectory poses;
+    try {
+      poses = more_();
+    } catch (const BadFile& error) {
+      warn_once(fmt::format("ends here: {}", error.what()));
+    }
+    if (poses.empty()) more_ = nullptr;
+    add(std::move(poses));
   }
-  max_gap_ = kMaxGapPeriods * median(periods);
 }
 
 std::optional<Pose> Odometry::step_to(const SequenceFrame& frame) {
   constexpr std::size_t kRecentSteps = 10;
   frame_ = frame.index;
+  read_past(frame.timestamp);
   const std::optional<Pose> previous = std::exchange(latest_, pose_at(frame.timestamp));
   if (!latest_) warn_once("has a gap, or is not on the frames' clock; tracking goes on alone");
   if (!latest_ || !previous) {

@@ -7,7 +7,7 @@
 #include <set>
 #include <string>
 
-#include "saccade/sequence.hpp"
+#include "io/recordings/open_recording.hpp"
 
 namespace saccade::detail {
 
@@ -18,9 +18,9 @@ class Odometry {
   /// A segment, and how many corrections there have been.
   using World = std::pair<int, std::size_t>;
 
-  /// `poses` are the camera's, on the frames' clock. Those of a recording's own device have known
+  /// `poses` and then `more` are the camera's, on the frames' clock. Those of a phone have known
   /// axes, and are trusted from the start. Any others must first agree with tracking.
-  Odometry(Trajectory poses, bool is_trusted, Warn warn);
+  Odometry(Trajectory poses, PoseBatches more, bool is_trusted, Warn warn);
 
   /// The camera's motion since the last frame, unless the odometry is in doubt there.
   std::optional<Pose> step_to(const SequenceFrame& frame);
@@ -38,11 +38,14 @@ class Odometry {
     World world;
   };
 
+  void add(Trajectory poses);
+  void read_past(double timestamp);
   [[nodiscard]] std::optional<Pose> pose_at(double timestamp) const;
   [[nodiscard]] bool is_jump(double size) const;
   void warn_once(const std::string& fault);
 
   Trajectory poses_;
+  PoseBatches more_;
   Warn warn_;
   double max_gap_ = 0;
   std::size_t frame_ = 0;

@@ -1,6 +1,6 @@
 #include "saccade/scan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <exception>
@@ -11,11 +11,13 @@
 #include "io/recordings/frame_queue.hpp"
 #include "io/recordings/open_recording.hpp"
 #include "platform/outputs.hpp"
+#include "runtime/device_context.hpp"
 #include "saccade/error.hpp"
 #include "saccade/map_file.hpp"
 #include "scan/depth_units.hpp"
 #include "scan/final_pass.hpp"
 #include "scan/known_poses.hpp"
+#include "scan/pose_check.hpp"
 #include "scan/scan_files.hpp"
 #include "scan/scan_tracker.hpp"
 #include "slam/options.hpp"
@@ -62,6 +64,8 @@ Sequence open_for_scan(const Device& device, const std::filesystem::path& path,
   if (options.color && !detail::is_pipe(path)) {
     try {
       return open_sequence(path, options);
+    } catch (const InvalidArgument&) {
+      throw;
     } catch (const Error&) {
       // If the fault is in the colour, finish() warns of it; any other comes again below.
       options.color = false;
@@ -89,10 +93,9 @@ class Scanner::Impl {
     make_map();
     check_outputs(path);
     if (options_.truth) result_.truth = detail::read_known_poses(*options_.truth, sequence_);
-    // These small files are read beside the frames. A pipe tells its colour only at its end.
-    const std::launch when = sequence_.size() == 0 ? std::launch::deferred : std::launch::async;
-    if (!options_.truth) truth_ = std::async(when, [this] { return sequence_.ground_truth(); });
-    if (options_.color) color_ = std::async(when, [this] { return sequence_.color(); });
+    // Its many small files are read beside the frames.
+    if (!options_.truth && sequence_.size() > 0)
+      truth_ = std::async([this] { return sequence_.ground_truth(); });
     result_.seconds.start = lap();
   }
 
@@ -111,7 +114,8 @@ class Scanner::Impl {
       return std::nullopt;
     }
     const SequenceFrame& frame = **position_;
-    if (const std::optional<std::string> doubt = units_.check(frame)) log_.warn(*doubt);
+    if (const std::optional<std::string> doubt = units_.check(frame, sequence_.depth_scale()))
+      log_.warn(*doubt);
     const SlamResult outcome = process(frame);
     if (tracker_) account_for(frame);
     ended_ = false;
@@ -128,12 +132,14 @@ class Scanner::Impl {
     const auto attempt = [&](const auto& step) {
       try {
         step();
+        return true;
       } catch (const std::exception& error) {
         if (first_failure) {
           log_.warn(error.what());
         } else {
           first_failure = std::current_exception();
         }
+        return false;
       }
     };
     if (tracker_) attempt([&] { tracker_->finish(); });
@@ -144,9 +150,8 @@ class Scanner::Impl {
     }
     attempt([&] { review(); });
     if (result_.tracked > 0) {
-      attempt([&] { make_mesh_and_write(); });
+      save(attempt);
       result_.seconds.save = lap();
-      if (options_.save_map) attempt([&] { save_map(*options_.save_map, slam()); });
     }
     if (first_failure) std::rethrow_exception(first_failure);
     return result_;
@@ -174,6 +179,13 @@ class Scanner::Impl {
     if (options_.poses) {
       result_.loop_closure = "the poses are given";
       known_poses_.emplace(*options_.poses, sequence_);
+      if (!options_.slam.bounds) result_.mesh_offset = known_poses_->far_origin();
+      if (result_.mesh_offset != detail::Position{}) {
+        log_.warn(fmt::format(
+            "the poses are far from their origin, so the mesh is moved; add {:.0f} to each vertex",
+            fmt::join(result_.mesh_offset, ",")));
+      }
+      pose_check_.emplace(sequence_.camera(), detail::DeviceContext::of(device_)->pool());
       volume_.emplace(device_, detail::volume_options(options_.slam));
     } else {
       tracker_.emplace(device_, sequence_, options_, log_);
@@ -198,11 +210,15 @@ class Scanner::Impl {
       outcome = tracker_->process(frame);
       result_.loops_closed = tracker_->segments().loops_closed();
     } else if (const std::optional<Pose> pose = known_poses_->pose_of(frame, result_.frames)) {
+      if (const std::optional<std::string> doubt = pose_check_->add(frame, *pose))
+        log_.warn(*doubt);
+      const Pose mesh_from_camera = inverse(Pose{.translation = result_.mesh_offset}) * *pose;
       const detail::Stopwatch stopwatch;
       outcome = {{.status = TrackingStatus::tracked, .world_from_camera = *pose}};
       outcome.fused = true;
       outcome.confidence = 1;
-      outcome.map_full = !volume_->integrate(frame.depth, sequence_.camera(), *pose, frame.color);
+      outcome.map_full =
+          !volume_->integrate(frame.depth, sequence_.camera(), mesh_from_camera, frame.color);
       outcome.stage_times.integrate = stopwatch.milliseconds();
       log_.add(frame, {outcome, {.segment = 0}, outcome.confidence}, stopwatch.milliseconds());
       log_.warn_of_trouble();
@@ -291,10 +307,19 @@ class Scanner::Impl {
     log_.finish();
     if (tracker_) review_tracking();
     pass_on_warnings();
-    if (color_.valid()) result_.color = or_warn(color_, "the colour cannot be used");
+    if (const auto doubt = pose_check_ ? pose_check_->finish() : std::nullopt) log_.warn(*doubt);
+    if (options_.color)
+      result_.color = or_warn([&] { return sequence_.color(); }, "the colour cannot be used");
+    if (result_.color &&
+        2 * result_.color->frames_without > std::max(result_.frames, sequence_.size())) {
+      log_.warn(fmt::format(
+          "{} of the frames have no colour; check that the two streams are on one clock",
+          result_.color->frames_without));
+    }
     if (result_.color && !options_.color_is_registered) result_.color->registered = false;
     if (result_.tracked > 0) {
-      if (truth_.valid()) result_.truth = or_warn(truth_, "there will be no ATE");
+      if (truth_.valid())
+        result_.truth = or_warn([&] { return truth_.get(); }, "there will be no ATE");
       result_.ate = absolute_trajectory_error(result_.trajectory, result_.truth);
       if (!result_.truth.empty() && !result_.ate) {
         log_.warn("no ATE: fewer than two tracked frames have a true pose within 0.02 s");
@@ -305,28 +330,36 @@ class Scanner::Impl {
     }
   }
 
-  Mesh mesh_of(TsdfVolume& volume, const Trajectory& trajectory,
-               const std::optional<std::filesystem::path>& folder) const {
-    if (!folder) return volume.mesh();
-    detail::make_output_folder(*folder);
-    return detail::write_scan(*folder, trajectory, volume, sequence_.camera(), device_.threads());
+  /// The poses and the map go first, as the mesh takes far more memory and can be made from them.
+  template <class Attempt>
+  void save(const Attempt& attempt) {
+    const std::vector<int> apart = tracker_ ? tracker_->segments().apart() : std::vector{0};
+    for (std::size_t index = 0; tracker_ && index < apart.size(); ++index)
+      tracker_->segments().system(apart[index]).release_workspace();
+    std::optional<detail::ScanWriter> writer;
+    if (options_.output) writer.emplace(*options_.output, apart);
+    const bool has_tables = writer && attempt([&] { writer->write_tables(log_.records()); });
+    if (options_.save_map) {
+      attempt([&] {
+        // The map takes its name at once, whatever becomes of the folder's files.
+        detail::OutputBatch alone;
+        save_map(*options_.save_map, slam());
+        alone.commit();
+      });
+    }
+    attempt([&] {
+      make_meshes(apart);
+      if (!has_tables) return;
+      writer->write_meshes(result_, device_.threads());
+      writer->finish();
+      result_.written = true;
+    });
   }
 
-  void make_mesh_and_write() {
-    const std::optional<std::filesystem::path>& output = options_.output;
-    const std::vector<int> apart = tracker_ ? tracker_->segments().apart() : std::vector{0};
-    result_.mesh = mesh_of(volume(), result_.trajectory, output);
-    for (std::size_t number = 1; number <= result_.segments.size(); ++number) {
-      ScanSegment& segment = result_.segments[number - 1];
-      segment.mesh =
-          mesh_of(tracker_->segments().slam(apart[number]).volume(), segment.trajectory,
-                  output ? std::optional(detail::segment_folder(*output, number)) : std::nullopt);
-    }
-    if (output) {
-      detail::write_frame_table(*output, log_.records(), apart);
-      detail::remove_segments_from(*output, apart.size());
-    }
-    result_.written = options_.output.has_value();
+  void make_meshes(std::span<const int> apart) {
+    result_.mesh = volume().mesh();
+    for (std::size_t index = 0; index < result_.segments.size(); ++index)
+      result_.segments[index].mesh = tracker_->segments().slam(apart[index + 1]).volume().mesh();
     result_.map_bytes = volume().memory_used();
     if (result_.mesh.triangles.empty()) {
       log_.warn("the mesh is empty; check --min-depth, --max-depth and --voxel-size");
@@ -334,10 +367,10 @@ class Scanner::Impl {
   }
 
   /// A scan can do without its truth and its colour, so a fault in either stops none.
-  template <class Value>
-  Value or_warn(std::future<Value>& value, std::string_view loss) {
+  template <class Read>
+  std::invoke_result_t<Read> or_warn(const Read& read, std::string_view loss) {
     try {
-      return value.get();
+      return read();
     } catch (const Error& error) {
       log_.warn(fmt::format("{}: {}", loss, error.what()));
       return {};
@@ -357,6 +390,7 @@ class Scanner::Impl {
   // A scan has either a tracker, or known poses and a volume.
   std::optional<detail::ScanTracker> tracker_;
   std::optional<detail::KnownPoses> known_poses_;
+  std::optional<detail::PoseCheck> pose_check_;
   std::optional<TsdfVolume> volume_;
 
   std::optional<Sequence::Iterator> position_;  // It is at the last frame that next() gave.
@@ -364,9 +398,8 @@ class Scanner::Impl {
   bool read_to_end_ = false;
   bool finished_ = false;
 
-  // These come last, since their destructors wait for threads that read the sequence.
+  // This comes last, since its destructor waits for a thread that reads the sequence.
   std::future<Trajectory> truth_;
-  std::future<std::optional<SequenceColor>> color_;
 };
 
 Scanner::Scanner(const Device& device, const std::filesystem::path& path,

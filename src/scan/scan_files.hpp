@@ -3,11 +3,11 @@
 
 #include <array>
 #include <filesystem>
+#include <optional>
 #include <span>
 
-#include "saccade/geometry.hpp"
-#include "saccade/trajectory.hpp"
-#include "saccade/volume.hpp"
+#include "platform/output_file.hpp"
+#include "saccade/scan.hpp"
 #include "scan/frame_record.hpp"
 
 namespace saccade::detail {
@@ -19,20 +19,27 @@ std::array<std::filesystem::path, 4> scan_files(const std::filesystem::path& fol
 /// Call it before a long run.
 void prepare_scan_folder(const std::filesystem::path& folder);
 
-/// Writes the first three files, and returns the mesh. The trajectory goes first, so that it is
-/// saved even if the device has failed. The camera and the threads are draw_mesh()'s.
-Mesh write_scan(const std::filesystem::path& folder, const Trajectory& trajectory,
-                TsdfVolume& volume, const Camera& camera, int threads);
+/// Call write_tables(), write_meshes() and finish(), on one thread. An earlier scan's results stay
+/// whole until finish(). Where there are none, each file is kept as soon as it is written, so that
+/// the poses outlast a device or a memory that fails on the mesh.
+class ScanWriter {
+ public:
+  /// `segments` are Segments::apart(), whose positions number them.
+  ScanWriter(std::filesystem::path folder, std::vector<int> segments);
 
-/// Writes frames.csv. `segments` are Segments::apart(), whose positions number them in the table.
-void write_frame_table(const std::filesystem::path& folder, std::span<const FrameRecord> records,
-                       std::span<const int> segments);
+  /// Writes each segment's trajectory, and frames.csv.
+  void write_tables(std::span<const FrameRecord> records) const;
+  /// Writes each segment's mesh and preview. The threads are draw_mesh()'s.
+  void write_meshes(const ScanResult& result, int threads) const;
+  void finish();
 
-/// The folder for a segment that stays apart. They are numbered from 1.
-std::filesystem::path segment_folder(const std::filesystem::path& folder, std::size_t number);
+ private:
+  [[nodiscard]] std::filesystem::path folder_of(std::size_t number) const;
+  void remove_stale_segments() const;
 
-/// Removes what an earlier scan wrote for its segments from this number on, which would otherwise
-/// pass for this scan's. Other files in those folders stay.
-void remove_segments_from(const std::filesystem::path& folder, std::size_t number);
+  std::filesystem::path folder_;
+  std::vector<int> segments_;
+  std::optional<OutputBatch> batch_;
+};
 
 }  // namespace saccade::detail

@@ -43,7 +43,8 @@ void ScanLog::add(const SequenceFrame& frame, const Placing& placing, double mil
   count(records_.emplace_back(FrameRecord{
       frame.timestamp, frame.index, outcome.status, has_reason ? to_string(outcome.reason) : "",
       has_reason ? frame.path.filename().string() : "", outcome.world_from_camera, placing.anchor,
-      placing.confidence, placing.fused, placing.by_odometry, placing.readout, odometry_step}));
+      placing.confidence, placing.fused, placing.by_odometry, placing.readout, odometry_step,
+      frame.timestamp_text}));
   if (outcome.status == TrackingStatus::skipped) return;
   milliseconds_.push_back(milliseconds);
   stage_times_.push_back(outcome.stage_times);
@@ -51,9 +52,12 @@ void ScanLog::add(const SequenceFrame& frame, const Placing& placing, double mil
 }
 
 void ScanLog::add_without_pose(const SequenceFrame& frame) {
-  count(records_.emplace_back(FrameRecord{frame.timestamp, frame.index, TrackingStatus::skipped,
-                                          "no finite pose within 0.02 s",
-                                          frame.path.filename().string()}));
+  count(records_.emplace_back(FrameRecord{.timestamp = frame.timestamp,
+                                          .index = frame.index,
+                                          .status = TrackingStatus::skipped,
+                                          .reason = "no finite pose within 0.02 s",
+                                          .file_name = frame.path.filename().string(),
+                                          .timestamp_text = frame.timestamp_text}));
 }
 
 void ScanLog::place(FrameRecord& record, const Placing& placing) {

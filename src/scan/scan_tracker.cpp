@@ -28,16 +28,17 @@ ScanTracker::ScanTracker(const Device& device, const Sequence& sequence, const S
       segments_(first_segment(device, sequence.camera(), options), device, sequence.camera(),
                 options.slam) {
   if (!options.use_odometry) return;
-  Trajectory poses =
-      options.odometry ? read_known_poses(*options.odometry, sequence) : sequence.odometry();
+  const OpenRecording& recording = OpenRecording::of(sequence);
+  PoseBatches own = options.odometry ? nullptr : recording.odometry();
+  Trajectory poses = own ? own() : read_known_poses(*options.odometry, sequence);
   if (poses.empty()) return;
   if (options.slam.tracking_rate > 1) {
     log.warn("the odometry is not used, as the tracking rate skips frames");
     return;
   }
-  odometry_.emplace(std::move(poses), !options.odometry,
+  if (own) odometry_up_ = recording.whole.odometry_up;
+  odometry_.emplace(std::move(poses), std::move(own), odometry_up_.has_value(),
                     [&log](const std::string& message) { log.warn(message); });
-  odometry_is_level_ = !options.odometry && sequence.layout() == "stray";
 }
 
 SlamResult ScanTracker::process(const SequenceFrame& frame) {
@@ -56,9 +57,9 @@ SlamResult ScanTracker::process(const SequenceFrame& frame) {
       odometry_->compare(segments_.pose_of(placing.anchor),
                          {placing.anchor.segment, segments_.loops_closed()});
     }
-    if (odometry_is_level_) {
+    if (odometry_up_) {
       ups_.emplace_back(log_.records().size() - 1,
-                        rotate(inverse(*odometry_->latest()), {0, 1, 0}));
+                        rotate(inverse(*odometry_->latest()), *odometry_up_));
     }
   }
   return placing.result;

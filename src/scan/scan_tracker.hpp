@@ -37,7 +37,7 @@ class ScanTracker {
   bool may_retry_;
   Segments segments_;
   std::optional<Odometry> odometry_;
-  bool odometry_is_level_ = false;                 // It is whether the odometry's world has y up.
+  std::optional<Vec3> odometry_up_;                // It is in the odometry's world.
   std::vector<std::pair<std::size_t, Vec3>> ups_;  // Each is a record's, in its camera's frame.
   std::optional<double> last_timestamp_;
   double last_period_ = 0;

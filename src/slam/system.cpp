@@ -227,6 +227,11 @@ void SlamSystem::release_spare_volume() {
   if (loops_) loops_->release_volume();
 }
 
+void SlamSystem::release_workspace() {
+  if (!is_correcting()) release_spare_volume();
+  volume_->release_views();
+}
+
 Pose SlamSystem::corrected_pose(const SlamResult& result) const {
   if (result.keyframe < 0) return result.world_from_camera;
   if (result.keyframe >= map_.graph.size()) {
@@ -291,8 +296,10 @@ std::optional<AdjustedKeyframes> SlamSystem::adjusted_keyframes(
     std::span<const PoseEdge> device_steps, const std::function<bool()>& should_stop) {
   const bool has_color = std::ranges::any_of(
       map_.graph.keyframes, [](const Keyframe& keyframe) { return keyframe.view.has_color(); });
+  // No fisheye lens moves the pixels as this one does at another focal length.
+  const bool may_refocus = !camera_.distortion.fisheye;
   return adjust_keyframes(map_.graph, device_steps, has_color ? &localizer_.places() : nullptr,
-                          DeviceContext::of(device_)->pool(), should_stop);
+                          may_refocus, DeviceContext::of(device_)->pool(), should_stop);
 }
 
 std::unique_ptr<Volume> SlamSystem::new_volume(std::size_t bytes) const {

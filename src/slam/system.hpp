@@ -49,6 +49,8 @@ class SlamSystem {
   void limit_growth(std::size_t bytes, bool with_color);
   /// Frees the second volume. No correction may be under way.
   void release_spare_volume();
+  /// Frees that too, and all else that only the next frame needs.
+  void release_workspace();
 
   [[nodiscard]] Pose corrected_pose(const SlamResult& result) const;
   /// Fuses up to `keyframes` more for a loop correction that is under way, and returns whether that

@@ -28,6 +28,7 @@ class CpuVolume final : public Volume {
     sample_colors_on_cpu(cpu_pool_, points, samples);
   }
   Mesh mesh(MeshParts parts) override { return mesh_on_cpu(cpu_pool_, parts); }
+  void release_views() override { index_.release(); }
 
   // For a caller that also tracks.
   [[nodiscard]] CpuViewIndex& index() { return index_; }

@@ -149,6 +149,12 @@ void CpuViewIndex::open(const Plane* metres, const ViewParams& view, const Motio
   }
 }
 
+void CpuViewIndex::release() {
+  visible_.clear();
+  grid_ = {};
+  grid_.shrink_to_fit();
+}
+
 void CpuViewIndex::insert(std::span<const Block> cells) {
   visible_.reserve(pool_.capacity());
   for (const Block& cell : cells) insert(cell);

@@ -49,6 +49,9 @@ class CpuViewIndex {
   /// Enters blocks that were allocated after open().
   void insert(std::span<const Block> cells);
 
+  /// Frees the grid, which fine voxels make larger than the map. The next open() makes it again.
+  void release();
+
   /// Valid until the pool grows.
   [[nodiscard]] CpuView view() const;
   /// Exactly the cells of the grid that are not empty.

@@ -31,6 +31,8 @@ class Volume {
   virtual void sample(std::span<const Vec3> points, std::span<FieldSample> samples) = 0;
   virtual void sample_colors(std::span<const Vec3> points, std::span<PackedColor> samples) = 0;
   virtual Mesh mesh(MeshParts parts) = 0;
+  /// Frees what host memory only views need.
+  virtual void release_views() {}
 
   [[nodiscard]] VoxelPool& pool() const { return *pool_; }
   [[nodiscard]] const VolumeOptions& options() const { return pool_->options(); }

@@ -1,7 +1,8 @@
 saccade_add_test(
   mutation
-  SOURCES mutation_test.cpp targets.cpp
-  LIBRARIES saccade_io JPEG::JPEG TIFF::TIFF ZLIB::ZLIB)
+  SOURCES mutation_test.cpp targets.cpp tiny_bags.cpp
+  LIBRARIES saccade_io JPEG::JPEG TIFF::TIFF ZLIB::ZLIB saccade_plain::BZ2 saccade_plain::LZ4
+            saccade_plain::SQLITE saccade_plain::ZSTD)
 
 # bin/fuzzer, which is built only when asked for. Clang compiles the parsers, and what first meets a
 # loaded map, again with libFuzzer and the sanitizers. The rest comes from the ordinary libraries,
@@ -15,7 +16,8 @@ list(FILTER sources EXCLUDE REGEX "/(draw|scan)/")
 list(TRANSFORM sources PREPEND src/io/)
 list(APPEND sources src/core/association.cpp src/platform/file.cpp src/platform/pipe_reader.cpp
      src/slam/map/keyframe_graph.cpp src/slam/saved_map.cpp src/slam/slam.cpp src/volume/mesher.cpp
-     src/volume/view_index.cpp src/volume/voxel_pool.cpp tests/fuzz/fuzzer.cpp tests/fuzz/targets.cpp)
+     src/volume/view_index.cpp src/volume/voxel_pool.cpp tests/fuzz/fuzzer.cpp tests/fuzz/targets.cpp
+     tests/fuzz/tiny_bags.cpp)
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 set(objects "")
 foreach(source IN LISTS sources)
@@ -34,7 +36,8 @@ foreach(source IN LISTS sources)
 endforeach()
 add_custom_target(
   fuzzer
-  COMMAND ${SACCADE_FUZZ_COMPILER} ${sanitizers} ${objects} $<TARGET_FILE:saccade_core> -ldeflate
-          -lexif -lfmt -lhwy -ljpeg -lpng -ltbb -ltiff -lz -o ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/fuzzer
+  COMMAND ${SACCADE_FUZZ_COMPILER} ${sanitizers} ${objects} $<TARGET_FILE:saccade_core> -lbz2 -ldeflate
+          -lfmt -lhwy -ljpeg -llz4 -lpng -lpugixml -lsqlite3 -ltbb -ltiff -lyaml-cpp -lz -lzstd
+          -o ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/fuzzer
   DEPENDS ${objects}
   VERBATIM)

@@ -3,9 +3,10 @@
 #include <cstring>
 #include <fstream>
 
+#include "fuzz/tiny_bags.hpp"
 #include "io/images/encoders.hpp"
 #include "io/recordings/open_recording.hpp"
-#include "io/video/ffmpeg.hpp"
+#include "io/video/video_decoder.hpp"
 #include "saccade/io.hpp"
 #include "slam/saved_map.hpp"
 
@@ -163,7 +164,10 @@ FuzzTarget trajectory(const Path& folder) {
   return {folder / "a.txt",
           {"# timestamp tx ty tz qx qy qz qw\n0 1 -2 3 0 0 1 1 first\n2.01,0,0,0,0,0,0,1\n",
            "0 0 1\n" + kIdentity + "1 1 2\n" + kIdentity + "2 2 3\n" + kIdentity,
-           "1 0 0 4 0 1 0 5 0 0 1 6 0 0 0 1\n"},
+           "1 0 0 4 0 1 0 5 0 0 1 6 0 0 0 1\n", kIdentity + kIdentity,
+           "#time [ns],frame,id_of,p_x "
+           "[mm],p_y,p_z,q_w,q_x,q_y,q_z\n1700000000000000000,0,,1,2,3,1,0,0,0\n",
+           "sec nanosec x y z rx ry rz rw\n1 2 3 4 5 0 0 0 1 7\n"},
           [sequence](const Path& file) {
             const Trajectory poses = sequence.read_poses(file);
             static_cast<void>(absolute_trajectory_error(poses, poses));
@@ -268,6 +272,55 @@ FuzzTarget pipe(const Path& folder) {
           }};
 }
 
+FuzzTarget camera_yaml(const Path& folder) {
+  return {folder / "a.yaml",
+          {"%YAML:1.0\nCamera.fx: 5\nCamera.fy: 6\nCamera.cx: 3\nCamera.cy: 2\nCamera.k1: 1\n",
+           "cam0: &a\n  intrinsics: [5, 6, 3, 2]\n  distortion_model: equidistant\n"
+           "  distortion_coeffs: [1, 2, 3, 4]\n  resolution: [2, 2]\ncam1: *a\n"},
+          read_camera};
+}
+
+FuzzTarget camera_xml(const Path& folder) {
+  return {folder / "a.xml",
+          {"<s><w>2</w><h>2</h><K><rows>3</rows><data>5 0 3\n0 6 2 0 0 1</data></K><D>1 2</D></s>"},
+          read_camera};
+}
+
+FuzzTarget netpbm(const Path& folder) {
+  return {folder / "a",
+          {"P5 # a\n2 1 65535\nabcd", "P6\n1 2\n255\nrgbRGB", "P2 2 2 999\n1 2\n3 400\n",
+           "Pf\n1 2\n-1.0\nabcdefgh"},
+          read_still};
+}
+
+FuzzTarget npy(const Path& folder) {
+  const std::string start = "\x93NUMPY\1\0\x40\0"s;
+  return {folder / "a",
+          {start + "{'descr': '<f2', 'fortran_order': True, 'shape': (2, 1, 3), }\nabcdefghijkl",
+           start + "{'descr': '>i4', 'fortran_order': False, 'shape': (1, 2), }\nabcdefgh"},
+          read_still};
+}
+
+FuzzTarget bag(const Path& file, std::vector<std::string> seeds) {
+  return {file, std::move(seeds), [](const Path& path) {
+            const Sequence sequence = open_sequence(path, {.threads = 1, .color = true});
+            read_whole(sequence);
+            static_cast<void>(sequence.odometry());
+          }};
+}
+
+FuzzTarget mcap(const Path& folder) {
+  return bag(folder / "a.mcap", {tiny_mcap(""), tiny_mcap("zstd"), tiny_mcap("lz4")});
+}
+
+FuzzTarget ros1_bag(const Path& folder) {
+  return bag(folder / "a.bag", {tiny_ros1_bag("none"), tiny_ros1_bag("bz2")});
+}
+
+FuzzTarget db3(const Path& folder) {
+  return bag(folder / "a.db3", {bytes_of(folder / "a.db3", write_tiny_db3)});
+}
+
 /// What ffprobe prints, an empty line, and what ffmpeg does.
 FuzzTarget video_stream(const Path& folder) {
   return {
@@ -336,6 +389,13 @@ constexpr FuzzRecipe kRecipes[]{{"depth_png", depth_png},
                                 {"icl_pose", icl_pose},
                                 {"raw", raw},
                                 {"pipe", pipe},
+                                {"camera_yaml", camera_yaml},
+                                {"camera_xml", camera_xml},
+                                {"netpbm", netpbm},
+                                {"npy", npy},
+                                {"mcap", mcap},
+                                {"ros1_bag", ros1_bag},
+                                {"db3", db3},
                                 {"video_stream", video_stream},
                                 {"map", map}};
 

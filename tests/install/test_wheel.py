@@ -83,7 +83,9 @@ def from_git(work):
 @pytest.fixture(scope="module")
 def wheel(work, from_git):
     (built,) = (work / "cache").rglob("saccade-*.whl")
-    run(sys.executable, "-m", "auditwheel", "repair", "--wheel-dir", work, built, cwd=work)
+    # Some of conda-forge's libraries claim instructions that they only use where there are any.
+    flags = "--disable-isa-ext-check", "--wheel-dir", work
+    run(sys.executable, "-m", "auditwheel", "repair", *flags, built, cwd=work)
     (repaired,) = work.glob("saccade-*manylinux*.whl")
     return repaired
 

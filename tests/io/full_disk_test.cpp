@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "draw/drawing.hpp"
-#include "platform/file.hpp"
+#include "platform/output_file.hpp"
 #include "saccade/video.hpp"
 #include "support/scratch_folder.hpp"
 

@@ -1,5 +1,7 @@
 """Batches on a local Ray, and on a cluster of two nodes that listen only on loopback."""
 
+import concurrent.futures
+import multiprocessing
 import os
 import shutil
 import subprocess
@@ -52,23 +54,33 @@ def photos(tmp_path, views):
     return [stills.save(tmp_path / f"{i}" / "תמונה 1.png", view) for i, view in enumerate(views)]
 
 
-def test_a_local_ray_is_started_and_a_second_run_skips(cpu, photos, views, tmp_path, capsys):
+def test_a_local_ray_is_started_and_a_second_run_skips(photos, views, tmp_path, capfd):
+    """It runs in a process of its own, as an old Ray stays up."""
+    context = multiprocessing.get_context("spawn")
+    with concurrent.futures.ProcessPoolExecutor(1, context) as process:
+        process.submit(run_on_a_local_ray, photos, views, tmp_path).result()
+    assert "5/5" in capfd.readouterr().err
+
+
+def run_on_a_local_ray(photos, views, tmp_path):
+    cpu = saccade.Device(backend="cpu")
     cut = tmp_path / "cut.png"
     cut.write_bytes(photos[0].read_bytes()[:999])
     inputs = [photos[0], cut, str(photos[1]), tmp_path / "absent.png", photos[0]]
     options = saccade.OrbOptions(max_features=50)
     outcomes = saccade.batch.features(inputs, tmp_path / "out", options, progress=True)
-    assert not ray.is_initialized()
+    assert ray.is_initialized() != _cluster.CAN_RESTART
     assert [outcome.input for outcome in outcomes] == inputs
     assert [bool(outcome) for outcome in outcomes] == [True, False, True, False, True]
     assert "cut.png" in outcomes[1].error
     assert "absent.png: No such file" in outcomes[3].error
     assert [outcomes[0].load(), outcomes[2].load()] == saccade.Orb(cpu, options).detect_batch(views)
     assert set((tmp_path / "out").iterdir()) == {outcomes[0].path, outcomes[2].path}
-    assert "5/5" in capsys.readouterr().err
 
     again = saccade.batch.features(photos, tmp_path / "out", options)
     assert [(o.skipped, o.path) for o in again] == [(True, outcomes[i].path) for i in (0, 2)]
+    assert all(saccade.batch.features(photos, tmp_path / "other", options))
+    ray.shutdown()
 
 
 def test_wrong_inputs_are_refused_before_ray_starts(photos, tmp_path):

@@ -173,3 +173,22 @@ def test_a_silent_pipe_holds_up_neither_ctrl_c_nor_the_exit(run_python):
             print("interrupted")
     """
     assert run_python(script) == "interrupted\n"
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_ctrl_c_ends_a_long_fit(run_python, device, count):
+    script = """
+        import os, signal, sys, threading
+        import numpy as np, saccade
+        device = saccade.Device(backend=sys.argv[1])
+        estimator = saccade.HomographyEstimator(device, max_iterations=10**8)
+        noise = np.random.default_rng(0).uniform(0, 999, (4000, 4))
+        timer = threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT])
+        search = lambda: estimator.estimate_batch([noise[:3]] * (int(sys.argv[2]) - 1) + [noise])
+        timer.start()
+        try:
+            search()
+        except KeyboardInterrupt:
+            print(bool(estimator.estimate(np.tile(noise[:, :2], 2))))
+        """
+    assert run_python(script, device.backend.name, count) == "True\n"

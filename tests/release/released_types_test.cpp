@@ -140,6 +140,8 @@ TEST(ReleasedFields, OfGeometry) {
   EXPECT_FIELDS(Box, (low, Vec3(), kPoint), (high, Vec3(), kOtherPoint));
   EXPECT_FIELDS(Distortion, (k1, 0.0F, 1), (k2, 0.0F, 2), (p1, 0.0F, 3), (p2, 0.0F, 4),
                 (k3, 0.0F, 5));
+  const auto [k1, k2, p1, p2, k3] = kLens;
+  EXPECT_EQ((Distortion{k1, k2, p1, p2, k3}), kLens);
   EXPECT_FIELDS(Camera, (fx, 0.0F, 1), (fy, 0.0F, 2), (cx, 0.0F, 3), (cy, 0.0F, 4), (width, 0, 5),
                 (height, 0, 6), (distortion, Distortion(), kLens));
   EXPECT_FIELDS(Pose, (rotation, Rotation(kIdentity), {0, 1, 0, 0, 0, 1, 1, 0, 0}),

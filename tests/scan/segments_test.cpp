@@ -1,7 +1,5 @@
 // What a scan does once the camera is lost.
-#include <numbers>
-
-#include "rgbd/conversions.hpp"
+#include "core/rigid.hpp"
 #include "scan/generated_recording.hpp"
 #include "support/backends.hpp"
 
@@ -63,14 +61,11 @@ TEST_P(Segments, AndLostFramesGetASecondTryOnceTheMapHasGrown) {
 TEST_P(Segments, AndASecondTryTakesNoGuessAcrossFramesThatShowNothing) {
   // The room's opposite corners look alike, and the camera turns round while it is blind.
   const scene::Scene bare_room{{scene::Shape::hollow_box, {2, 1.2F, 2}}};
-  const auto facing = [](float radians) {
-    return detail::to_pose(detail::cayley_map({{}, {0, 2 * std::tan(radians / 2), 0}})) *
-           detail::to_pose(detail::cayley_map({{}, {-0.35F, 0, 0}}));
-  };
-  constexpr auto kPi = std::numbers::pi_v<float>;
-  for (int frame = 0; frame < 4; ++frame) add(bare_room, facing(kPi / 4));
+  const Pose corner{detail::to_rotation({-0.15, 0.38, 0.06, 0.91})};
+  const Pose half_turn{detail::to_rotation({0, 1, 0, 0})};
+  for (int frame = 0; frame < 4; ++frame) add(bare_room, corner);
   for (int frame = 0; frame < 6; ++frame) add(scene::Scene{}, {});
-  for (int frame = 0; frame < 3; ++frame) add(bare_room, facing(-3 * kPi / 4));
+  for (int frame = 0; frame < 3; ++frame) add(bare_room, half_turn * corner);
   options.color = false;
   const ScanResult result = scan(device());
   EXPECT_EQ(result.tracked, 4);

@@ -11,6 +11,9 @@ import ray
 
 import saccade
 
+#: In Python 3.10's last Ray, actors fail to start once one has been shut down in the process.
+CAN_RESTART = tuple(map(int, ray.__version__.split(".")[:2])) >= (2, 61)
+
 
 @contextlib.contextmanager
 def loopback_only() -> Iterator[None]:
@@ -37,8 +40,10 @@ def connect(address: str | None) -> Iterator[None]:
             raise ValueError(f"address is {address!r}, but Ray is already in use; give none")
         yield
     elif address in (None, "local"):
-        with loopback_only(), ray.init("local", include_dashboard=False, logging_level="warning"):
-            yield
+        with loopback_only():
+            started = ray.init("local", include_dashboard=False, logging_level="warning")
+            with started if CAN_RESTART else contextlib.nullcontext():
+                yield
     else:
         with ray.init(address, logging_level="warning"):
             yield

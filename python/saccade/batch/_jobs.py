@@ -70,7 +70,12 @@ class Register(Job):
 
     def start(self, device: saccade.Device) -> Callable[..., Any]:
         align = saccade.Registration(device, self.options).align
-        return lambda a, b: align(saccade.read_grey(a), saccade.read_grey(b))
+
+        def register(*paths: Path) -> Any:
+            pair = saccade.read_grey_pair(*paths)
+            return align(pair.a, pair.b)
+
+        return register
 
 
 class Flow(Job):

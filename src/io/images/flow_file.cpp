@@ -12,7 +12,7 @@
 #include "io/images/png.hpp"
 #include "io/images/stored_image.hpp"
 #include "io/text/text_table.hpp"
-#include "platform/file.hpp"
+#include "platform/output_file.hpp"
 #include "saccade/io.hpp"
 
 namespace saccade {
@@ -59,7 +59,7 @@ Image<FlowVector> read_flo(const std::filesystem::path& path, std::FILE* file,
 }
 
 Image<FlowVector> read_kitti(const std::filesystem::path& path) {
-  const StoredImage image = decode_png(path);
+  const StoredImage image = decode_png(path, open_for_reading(path));
   if (image.channels != 3 || image.sample_bytes != 2) {
     throw file_error(path, "this is a picture, not a flow field: KITTI's PNG is 16-bit RGB");
   }

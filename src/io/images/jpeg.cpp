@@ -22,8 +22,8 @@ constexpr int kExifMarker = JPEG_APP0 + 1;
 /// Owns libjpeg's state, and turns its errors, which arrive by longjmp, into exceptions.
 class JpegReader {
  public:
-  explicit JpegReader(const std::filesystem::path& path)
-      : path_(path), file_(open_for_reading(path)) {
+  JpegReader(std::filesystem::path path, File file)
+      : path_(std::move(path)), file_(std::move(file)) {
     jpeg_.err = jpeg_std_error(&errors_);
     jpeg_.client_data = this;
     errors_.error_exit = on_error;
@@ -125,6 +125,8 @@ class JpegReader {
 
 }  // namespace
 
-StoredImage decode_jpeg(const std::filesystem::path& path) { return JpegReader(path).read(); }
+StoredImage decode_jpeg(const std::filesystem::path& path, File file) {
+  return JpegReader(path, std::move(file)).read();
+}
 
 }  // namespace saccade::detail

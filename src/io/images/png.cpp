@@ -14,7 +14,7 @@
 
 #include "io/images/png_depth_rows.hpp"
 #include "io/images/stored_image.hpp"
-#include "platform/file.hpp"
+#include "platform/output_file.hpp"
 #include "saccade/io.hpp"
 
 namespace saccade {
@@ -143,8 +143,8 @@ void write_image(const std::filesystem::path& path, const ImageView<Pixel>& imag
 /// A PNG whose header has been read.
 class PngReader {
  public:
-  explicit PngReader(const std::filesystem::path& path)
-      : path_(path), file_(open_for_reading(path)) {
+  PngReader(std::filesystem::path path, File file)
+      : path_(std::move(path)), file_(std::move(file)) {
     std::array<png_byte, 8> signature{};
     const std::size_t count = std::fread(signature.data(), 1, signature.size(), file_.get());
     if (count == 0) {
@@ -259,8 +259,8 @@ class PngReader {
   PngChunkHeader last_bytes_{};
 };
 
-StoredImage decode_png(const std::filesystem::path& path) {
-  PngReader png(path);
+StoredImage decode_png(const std::filesystem::path& path, File file) {
+  PngReader png(path, std::move(file));
   StoredImage image = allocate_stored_image(
       path, png.width(), png.height(), (png.colour_type() & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1,
       png.bit_depth() == 16 ? 2 : 1, png.most_pixels_per_byte());
@@ -277,7 +277,8 @@ void write_deep_png(const std::filesystem::path& path, const Image<DeepRgb>& ima
   write_image(path, image.view(), 16, PNG_COLOR_TYPE_RGB);
 }
 
-DepthPng::DepthPng(const std::filesystem::path& path) : reader_(std::make_unique<PngReader>(path)) {
+DepthPng::DepthPng(const std::filesystem::path& path, File file)
+    : reader_(std::make_unique<PngReader>(path, std::move(file))) {
   check_depth_limits(path, width(), height());
   if (reader_->bit_depth() != 16 || reader_->colour_type() != PNG_COLOR_TYPE_GRAY) {
     throw file_error(path,
@@ -297,7 +298,7 @@ void DepthPng::decode(std::uint16_t* pixels) { reader_->decode_depth(pixels); }
 }  // namespace detail
 
 Image<std::uint16_t> read_depth_png(const std::filesystem::path& path) {
-  detail::DepthPng png(path);
+  detail::DepthPng png(path, detail::open_for_reading(path));
   Image<std::uint16_t> depth(png.width(), png.height());
   png.decode(depth.data());
   return depth;

@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 
+#include "platform/file.hpp"
 #include "saccade/image.hpp"
 
 namespace saccade::detail {
@@ -23,7 +24,8 @@ class PngReader;
 /// A 16-bit grey PNG whose header has been read and checked against the limits.
 class DepthPng {
  public:
-  explicit DepthPng(const std::filesystem::path& path);
+  /// The path is for errors.
+  DepthPng(const std::filesystem::path& path, File file);
   DepthPng(const DepthPng&) = delete;
   DepthPng& operator=(const DepthPng&) = delete;
   ~DepthPng();

@@ -1,10 +1,10 @@
 // Reads stills: picks the decoder, turns the image upright and converts its samples.
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstring>
 #include <string_view>
 
+#include "io/images/eight_bits.hpp"
 #include "io/images/grey.hpp"
 #include "io/images/mask.hpp"
 #include "io/images/stored_image.hpp"
@@ -15,58 +15,9 @@ namespace saccade {
 namespace detail {
 namespace {
 
-/// By the file's first bytes, since names often lie.
-StoredImage decode(const std::filesystem::path& path) {
-  using namespace std::string_view_literals;
-  std::array<char, 4> bytes{};
-  const std::string_view start(
-      bytes.data(), std::fread(bytes.data(), 1, bytes.size(), open_regular_file(path).get()));
-  if (start == "\x89PNG") {
-    return decode_png(path);
-  }
-  if (start.starts_with("\xFF\xD8")) {
-    return decode_jpeg(path);
-  }
-  if (start == "II*\0"sv || start == "MM\0*"sv || start == "II+\0"sv || start == "MM\0+"sv) {
-    return decode_tiff(path);
-  }
-  throw file_error(path, "{}",
-                   start.empty() ? "the file is empty" : "this is not a PNG, JPEG or TIFF image");
-}
-
-/// Keeps the top 8 of the bits in use, as Orb does: a 12-bit sensor would otherwise look black.
-void reduce_to_8_bits(StoredImage& image) {
-  const std::size_t count = image.row_bytes() / 2 * image.height;
-  const auto sample = [bytes = image.bytes.get()](std::size_t index) {
-    std::uint16_t value = 0;
-    std::memcpy(&value, bytes + 2 * index, 2);
-    return value;
-  };
-  unsigned used = 0xFF;
-  for (std::size_t i = 0; i < count; ++i) {
-    used |= sample(i);
-  }
-  const unsigned shift = std::bit_width(used) - 8;
-  for (std::size_t i = 0; i < count; ++i) {
-    image.bytes[i] = sample(i) >> shift;
-  }
-  image.sample_bytes = 1;
-}
-
-StoredImage decode_integers(const std::filesystem::path& path) {
-  StoredImage image = decode(path);
-  if (image.sample_bytes > 2) {
-    throw file_error(
-        path, "the samples are floating-point, which only flow takes; save it with 8 or 16 bits");
-  }
-  return image;
-}
-
 StoredImage decode_to_8_bits(const std::filesystem::path& path) {
-  StoredImage image = decode_integers(path);
-  if (image.sample_bytes == 2) {
-    reduce_to_8_bits(image);
-  }
+  StoredImage image = decode_still(path);
+  reduce_to_8_bits({&image, 1});
   return image;
 }
 
@@ -115,10 +66,8 @@ GreyImage upright_grey_at_full_depth(const StoredImage& image) {
       return upright_grey<std::uint8_t, std::uint8_t>(image);
     case 2:
       return upright_grey<std::uint16_t, std::uint16_t>(image);
-    case 4:
-      return upright_grey<float, float>(image);
     default:
-      return upright_grey<double, float>(image);
+      return upright_grey<float, float>(image);
   }
 }
 
@@ -127,8 +76,7 @@ struct GreyStill {
   int orientation = kUpright;  ///< It is the EXIF code that has been applied.
 };
 
-GreyStill read_grey_still(const std::filesystem::path& path) {
-  const StoredImage image = decode_to_8_bits(path);
+GreyStill grey_still(const StoredImage& image) {
   return {turn_upright(image.width, image.height, image.orientation,
                        [&](int x, int y) { return to_grey(color_at(image, x, y)); }),
           image.orientation};
@@ -150,7 +98,7 @@ Image<std::uint8_t> upright_mask(const StoredImage& mask, int orientation) {
 }
 
 Image<std::uint8_t> read_mask_for(const std::filesystem::path& path, const GreyStill& still) {
-  const StoredImage mask = decode_integers(path);
+  const StoredImage mask = decode_still(path);
   const int width = still.upright.width();
   const int height = still.upright.height();
   const bool fits_only_as_stored = mask.orientation == kUpright && swaps_sides(still.orientation) &&
@@ -166,19 +114,58 @@ Image<std::uint8_t> read_mask_for(const std::filesystem::path& path, const GreyS
 
 }  // namespace
 
+StoredImage decode_still(const std::filesystem::path& path) {
+  using namespace std::string_view_literals;
+  std::array<char, 64> bytes{};
+  File file = open_regular_file(path);
+  const std::string_view start(bytes.data(), std::fread(bytes.data(), 1, bytes.size(), file.get()));
+  std::rewind(file.get());
+  const auto starts_as = [&](std::initializer_list<std::string_view> marks) {
+    return std::ranges::any_of(marks, [&](auto mark) { return start.starts_with(mark); });
+  };
+  if (starts_as({"\x89PNG"})) return decode_png(path, std::move(file));
+  if (starts_as({"\xFF\xD8"})) return decode_jpeg(path, std::move(file));
+  if (starts_as({"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv})) return decode_tiff(path);
+  if (starts_as({"P2", "P3", "P5", "P6", "Pf", "PF"})) return decode_netpbm(path);
+  if (starts_as({"\x93NUMPY"})) return decode_npy(path);
+  if (const auto format = rare_format_of(start)) return decode_rare_format(path, *format);
+  throw file_error(path, "{}",
+                   start.empty() ? "the file is empty"
+                                 : "this is not a PNG, JPEG or TIFF image, nor a WebP, BMP, HEIC, "
+                                   "AVIF, EXR, PGM, PPM, PFM or NPY");
+}
+
+Image<Rgb> upright_color(StoredImage image) {
+  reduce_to_8_bits({&image, 1});
+  if (image.channels == 3 && image.orientation == kUpright) {
+    Image<Rgb> color(image.width, image.height);
+    std::copy_n(image.bytes.get(), image.sample_count(),
+                reinterpret_cast<std::uint8_t*>(color.data()));
+    return color;
+  }
+  return turn_upright(image.width, image.height, image.orientation,
+                      [&](int x, int y) { return color_at(image, x, y); });
+}
+
 Image<std::uint8_t> read_mask(const std::filesystem::path& path) {
-  const StoredImage mask = decode_integers(path);
+  const StoredImage mask = decode_still(path);
   return upright_mask(mask, mask.orientation);
 }
 
 }  // namespace detail
 
 Image<std::uint8_t> read_grey(const std::filesystem::path& path) {
-  return detail::read_grey_still(path).upright;
+  return detail::grey_still(detail::decode_to_8_bits(path)).upright;
+}
+
+GreyPair read_grey_pair(const std::filesystem::path& a, const std::filesystem::path& b) {
+  std::array images{detail::decode_still(a), detail::decode_still(b)};
+  detail::reduce_to_8_bits(images);
+  return {detail::grey_still(images[0]).upright, detail::grey_still(images[1]).upright};
 }
 
 GreyImage read_grey_full_depth(const std::filesystem::path& path) {
-  return detail::upright_grey_at_full_depth(detail::decode(path));
+  return detail::upright_grey_at_full_depth(detail::decode_still(path));
 }
 
 FrameView view_of(const GreyImage& image) {
@@ -187,7 +174,7 @@ FrameView view_of(const GreyImage& image) {
 
 MaskedImage read_grey_with_mask(const std::filesystem::path& image,
                                 const std::filesystem::path& mask) {
-  detail::GreyStill still = detail::read_grey_still(image);
+  detail::GreyStill still = detail::grey_still(detail::decode_to_8_bits(image));
   MaskedImage masked{.mask = detail::read_mask_for(mask, still)};
   if (!detail::size_tells_orientation(still)) {
     masked.warning = "the image is turned by its EXIF; the mask is taken to fit it as shown";
@@ -197,9 +184,7 @@ MaskedImage read_grey_with_mask(const std::filesystem::path& image,
 }
 
 Image<Rgb> read_color(const std::filesystem::path& path) {
-  const detail::StoredImage image = detail::decode_to_8_bits(path);
-  return detail::turn_upright(image.width, image.height, image.orientation,
-                              [&](int x, int y) { return detail::color_at(image, x, y); });
+  return detail::upright_color(detail::decode_still(path));
 }
 
 }  // namespace saccade

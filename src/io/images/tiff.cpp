@@ -8,7 +8,7 @@
 #include <string>
 
 #include "core/limits.hpp"
-#include "io/images/stored_image.hpp"
+#include "io/images/samples.hpp"
 #include "io/text/text_table.hpp"
 #include "platform/file.hpp"
 
@@ -17,6 +17,16 @@ namespace {
 
 /// The size of libtiff's messages.
 using Message = std::array<char, 1024>;
+
+/// Converts the sample that starts at a bit of the row. Packed ones have their high bit first.
+void unpack(const SampleType& type, const std::uint8_t* row, std::size_t first_bit,
+            std::size_t bits, std::uint8_t* to) {
+  if (bits % 8 == 0) return type.convert(row + first_bit / 8, to);
+  std::uint16_t value = 0;
+  for (std::size_t bit = first_bit; bit < first_bit + bits; ++bit)
+    value = value << 1U | (row[bit / 8] >> (7 - bit % 8) & 1U);
+  std::memcpy(to, &value, type.bytes);
+}
 
 /// The first page of a TIFF.
 class TiffReader {
@@ -29,35 +39,27 @@ class TiffReader {
   TiffReader& operator=(const TiffReader&) = delete;
 
   StoredImage read() {
-    const int bits = field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE);
-    const int format = field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT);
-    const bool is_float = format == SAMPLEFORMAT_IEEEFP && (bits == 32 || bits == 64);
-    if (!is_float && (format != SAMPLEFORMAT_UINT || bits > 16)) {
-      throw file_error(path_,
-                       "the samples are signed, half floats or integers of over 16 bits; save it "
-                       "with 8 or 16 bits");
-    }
-    const int photometric = field<std::uint16_t>(TIFFTAG_PHOTOMETRIC);
-    const bool is_grey =
-        photometric == PHOTOMETRIC_MINISBLACK || photometric == PHOTOMETRIC_MINISWHITE;
-    const int channels = is_grey ? 1 : 3;
-    const bool is_plain = (bits == 8 || bits == 16 || is_float) &&
-                          field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL) >= channels &&
-                          (photometric == PHOTOMETRIC_MINISBLACK || photometric == PHOTOMETRIC_RGB);
-    StoredImage image = allocate_stored_image(path_, field<std::uint32_t>(TIFFTAG_IMAGEWIDTH),
-                                              field<std::uint32_t>(TIFFTAG_IMAGELENGTH), channels,
-                                              is_plain ? bits / 8 : 1, most_pixels_per_byte());
+    const SampleType type = sample_type();
+    const int channels = stored_channels();
+    StoredImage image = allocate_stored_image(
+        path_, field<std::uint32_t>(TIFFTAG_IMAGEWIDTH), field<std::uint32_t>(TIFFTAG_IMAGELENGTH),
+        channels > 0 ? channels : 3, channels > 0 ? type.stored_bytes() : 1,
+        most_pixels_per_byte());
     if (TIFFIsTiled(tiff_.get()) != 0) {  // A tile may be larger than its image.
       const auto tile_width = field<std::uint32_t>(TIFFTAG_TILEWIDTH);
       const auto tile_height = field<std::uint32_t>(TIFFTAG_TILELENGTH);
       check_file_can_hold(path_, tile_width, tile_height, most_pixels_per_byte());
     }
     image.orientation = field<std::uint16_t>(TIFFTAG_ORIENTATION);
-    if (is_plain) {
-      copy_samples(image);
-    } else {
+    if (channels == 0) {
       convert_samples(image);
+      return image;
     }
+    image.has_whole_numbers = type.kind != SampleType::Kind::floating_point;
+    copy_samples(type, image);
+    if (photometric() == PHOTOMETRIC_PALETTE) return look_up_palette(image);
+    if (photometric() == PHOTOMETRIC_SEPARATED) return mix_inks(image);
+    if (photometric() == PHOTOMETRIC_MINISWHITE || bits() < 8) rescale(image);
     return image;
   }
 
@@ -136,19 +138,101 @@ class TiffReader {
     return value;
   }
 
+  [[nodiscard]] int bits() const { return field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE); }
+  [[nodiscard]] int photometric() const { return field<std::uint16_t>(TIFFTAG_PHOTOMETRIC); }
+  [[nodiscard]] float largest_value() const { return std::ldexp(1.0F, bits()) - 1; }
+
+  /// Samples that fill no whole bytes are unpacked to this.
+  [[nodiscard]] SampleType sample_type() const {
+    using enum SampleType::Kind;
+    const int format = field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT);
+    const bool is_whole = bits() == 8 || bits() == 16 || bits() == 32 || bits() == 64;
+    if (format == SAMPLEFORMAT_IEEEFP && is_whole && bits() > 8)
+      return {floating_point, bits() / 8};
+    if (format == SAMPLEFORMAT_INT && is_whole) return {signed_integer, bits() / 8};
+    // Files from before TIFF 6 have no type.
+    if ((format == SAMPLEFORMAT_UINT || format == SAMPLEFORMAT_VOID) &&
+        (is_whole || (bits() > 0 && bits() < 16))) {
+      return {unsigned_integer, (bits() + 7) / 8};
+    }
+    throw file_error(path_, "the samples are complex, or have {} bits; save it with 8 or 16",
+                     bits());
+  }
+
+  /// How many of a pixel's samples are read; 0 if libtiff must convert them.
+  [[nodiscard]] int stored_channels() const {
+    const bool is_usual = sample_type().stored_bytes() <= 2;
+    int channels = 0;
+    if (photometric() == PHOTOMETRIC_MINISBLACK || photometric() == PHOTOMETRIC_MINISWHITE ||
+        (photometric() == PHOTOMETRIC_PALETTE && is_usual)) {
+      channels = 1;
+    }
+    if (photometric() == PHOTOMETRIC_RGB) channels = 3;
+    if (photometric() == PHOTOMETRIC_SEPARATED && is_usual) channels = 4;
+    return field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL) >= channels ? channels : 0;
+  }
+
+  [[nodiscard]] StoredImage color_like(const StoredImage& image) const {
+    StoredImage color = allocate_stored_image(path_, image.width, image.height, 3, 1, HUGE_VAL);
+    color.orientation = image.orientation;
+    return color;
+  }
+
+  [[nodiscard]] StoredImage look_up_palette(const StoredImage& indices) const {
+    std::array<std::uint16_t*, 3> tables{};
+    auto& [reds, greens, blues] = tables;
+    require(TIFFGetField(tiff_.get(), TIFFTAG_COLORMAP, &reds, &greens, &blues) != 0);
+    // Old files have bytes in their tables.
+    const bool has_bytes = std::ranges::all_of(tables, [&](const std::uint16_t* table) {
+      return *std::max_element(table, table + (1U << bits())) <= UINT8_MAX;
+    });
+    StoredImage color = color_like(indices);
+    for (std::size_t index = 0; index < color.sample_count(); ++index) {
+      const auto entry = static_cast<std::size_t>(indices.sample(index / 3));
+      color.bytes[index] = tables[index % 3][entry] >> (has_bytes ? 0U : 8U);
+    }
+    return color;
+  }
+
+  [[nodiscard]] StoredImage mix_inks(const StoredImage& inks) const {
+    StoredImage color = color_like(inks);
+    const auto paper = [&, full = largest_value()](std::size_t index) {
+      return 1 - inks.sample(index) / full;
+    };
+    for (std::size_t index = 0; index < color.sample_count(); ++index) {
+      const std::size_t pixel = index / 3 * 4;
+      color.bytes[index] = std::lround(255 * paper(pixel + index % 3) * paper(pixel + 3));
+    }
+    return color;
+  }
+
+  /// Makes 0 black, and stretches samples of under 8 bits to bytes.
+  void rescale(StoredImage& image) const {
+    const bool is_inverted = photometric() == PHOTOMETRIC_MINISWHITE;
+    const float largest = image.sample_bytes <= 2 ? largest_value() : 0;
+    const float gain = bits() < 8 ? 255 / largest : 1;
+    for (std::size_t index = 0; index < image.sample_count(); ++index) {
+      const float value =
+          gain * (is_inverted ? largest - image.sample(index) : image.sample(index));
+      const auto whole = static_cast<std::uint16_t>(largest > 0 ? std::lround(value) : 0);
+      std::memcpy(&image.bytes[index * image.sample_bytes],
+                  largest > 0 ? static_cast<const void*>(&whole) : &value, image.sample_bytes);
+    }
+  }
+
   /// The usual compressions reach a few thousand bytes in one. Others have no useful bound.
   [[nodiscard]] double most_pixels_per_byte() const {
     constexpr double kBestRatio = 4096;
     constexpr std::array kUsual{COMPRESSION_NONE,    COMPRESSION_PACKBITS,      COMPRESSION_LZW,
                                 COMPRESSION_DEFLATE, COMPRESSION_ADOBE_DEFLATE, COMPRESSION_JPEG};
     return std::ranges::count(kUsual, field<std::uint16_t>(TIFFTAG_COMPRESSION)) > 0
-               ? kBestRatio * 8 / std::max<int>(field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE), 1)
+               ? kBestRatio * 8 / bits()
                : HUGE_VAL;
   }
 
-  /// Grey and RGB as stored, since libtiff's conversion drops the low byte and multiplies by alpha.
-  /// A block is a tile or a strip, of whole pixels or of one channel.
-  void copy_samples(StoredImage& image) {
+  /// Samples are read as stored, since libtiff's conversion drops the low byte and multiplies by
+  /// alpha. A block is a tile or a strip, of whole pixels or of one channel.
+  void copy_samples(const SampleType& type, StoredImage& image) {
     TIFF* const tiff = tiff_.get();
     const bool tiled = TIFFIsTiled(tiff) != 0;
     const bool planar = field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
@@ -157,10 +241,10 @@ class TiffReader {
     const std::size_t block_width = tiled ? field<std::uint32_t>(TIFFTAG_TILEWIDTH) : width;
     const std::size_t block_height =
         field<std::uint32_t>(tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP);
-    const std::size_t pixel_bytes = image.channels * image.sample_bytes;
-    const std::size_t kept_bytes = planar ? image.sample_bytes : pixel_bytes;
-    const std::size_t stored_bytes =
-        image.sample_bytes * (planar ? 1 : field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL));
+    const std::size_t kept = planar ? 1 : image.channels;
+    const std::size_t stored = planar ? 1 : field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
+    const std::size_t sample_bits = bits();
+    const std::size_t row_bytes = (block_width * stored * sample_bits + 7) / 8;
     const tmsize_t block_bytes = tiled ? TIFFTileSize(tiff) : TIFFStripSize(tiff);
     // No block need be larger than the largest image in 16-bit RGBA.
     require(block_bytes > 0 && block_bytes <= 8 * kMaxImagePixels);
@@ -170,10 +254,22 @@ class TiffReader {
       require((tiled ? TIFFReadTile(tiff, block.get(), left, top, 0, plane)
                      : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, top, plane), block.get(),
                                             block_bytes)) > 0);
-      for (std::size_t y = 0; y < std::min(block_height, height - top); ++y) {
-        for (std::size_t x = 0; x < std::min(block_width, width - left); ++x) {
-          std::copy_n(&block[(y * block_width + x) * stored_bytes], kept_bytes,
-                      image.row(top + y) + (left + x) * pixel_bytes + plane * kept_bytes);
+      const std::size_t rows = std::min(block_height, height - top);
+      const std::size_t columns = std::min(block_width, width - left);
+      require(rows * row_bytes <= static_cast<std::size_t>(block_bytes));
+      for (std::size_t y = 0; y < rows; ++y) {
+        const std::uint8_t* from = &block[y * row_bytes];
+        std::uint8_t* to = image.row(top + y) + left * image.channels * image.sample_bytes;
+        if (sample_bits == 8U * image.sample_bytes && type.bytes <= 2 && stored == kept &&
+            !planar) {
+          std::copy_n(from, columns * kept * type.bytes, to);
+          continue;
+        }
+        for (std::size_t x = 0; x < columns; ++x) {
+          for (std::size_t channel = 0; channel < kept; ++channel) {
+            unpack(type, from, (x * stored + channel) * sample_bits, sample_bits,
+                   to + (x * image.channels + plane + channel) * image.sample_bytes);
+          }
         }
       }
     };
@@ -186,7 +282,7 @@ class TiffReader {
     }
   }
 
-  /// Palettes, YCbCr, CMYK, white as zero and depths under 8 bits.
+  /// YCbCr, CIELAB and the like.
   void convert_samples(StoredImage& image) {
     const std::size_t pixels = static_cast<std::size_t>(image.width) * image.height;
     const auto memory = allocate_for_decoding(path_, pixels * sizeof(std::uint32_t));

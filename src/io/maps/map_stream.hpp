@@ -10,7 +10,7 @@
 #include <span>
 #include <type_traits>
 
-#include "platform/file.hpp"
+#include "platform/output_file.hpp"
 
 namespace saccade::detail {
 

@@ -6,6 +6,7 @@
 #include "io/maps/map_stream.hpp"
 #include "io/maps/map_version1.hpp"
 #include "io/maps/map_version2.hpp"
+#include "platform/output_file.hpp"
 #include "saccade/map_file.hpp"
 #include "slam/saved_map.hpp"
 

@@ -1,9 +1,13 @@
+#include "io/maps/ply.hpp"
+
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
 #include <string>
 
-#include "platform/file.hpp"
+#include "platform/output_file.hpp"
 #include "saccade/io.hpp"
 
 namespace saccade {
@@ -33,15 +37,16 @@ struct Vertices {
 
 /// Writes the header, which ends with `later_elements`, and the vertices.
 void write_vertices(detail::OutputFile& file, const Vertices& vertices,
-                    std::string_view later_elements) {
+                    std::string_view later_elements, std::string_view comments = "") {
   const bool has_colors = !vertices.colors.empty();
   file.write(fmt::format(
       "ply\nformat binary_{}_endian 1.0\n"
-      "element vertex {}\n"
+      "{}element vertex {}\n"
       "property float x\nproperty float y\nproperty float z\n"
       "property float nx\nproperty float ny\nproperty float nz\n"
       "{}{}end_header\n",
-      std::endian::native == std::endian::little ? "little" : "big", vertices.points.size(),
+      std::endian::native == std::endian::little ? "little" : "big", comments,
+      vertices.points.size(),
       has_colors ? "property uchar red\nproperty uchar green\nproperty uchar blue\n" : "",
       later_elements));
   static_assert(sizeof(Vec3) == 3 * sizeof(float));
@@ -77,13 +82,21 @@ void write_ply(const std::filesystem::path& path, const PointCloud& cloud) {
 }
 
 void write_ply(const std::filesystem::path& path, const Mesh& mesh) {
+  detail::write_ply_with_offset(path, mesh, {});
+}
+
+void detail::write_ply_with_offset(const std::filesystem::path& path, const Mesh& mesh,
+                                   const std::array<double, 3>& offset) {
   const Vertices vertices{mesh.vertices, mesh.normals, mesh.colors};
   check_vertices(path, vertices);
   detail::OutputFile file(path);
   // Indices are "int", which every reader takes; the memory budget keeps them far below 2^31.
   write_vertices(file, vertices,
                  fmt::format("element face {}\nproperty list uchar int vertex_indices\n",
-                             mesh.triangles.size()));
+                             mesh.triangles.size()),
+                 offset == std::array<double, 3>{}
+                     ? ""
+                     : fmt::format("comment offset {:.0f}\n", fmt::join(offset, " ")));
   constexpr std::size_t kIndexBytes = 3 * sizeof(std::uint32_t);
   write_records(file, mesh.triangles.size(), 1 + kIndexBytes, [&](std::size_t i, char* record) {
     record[0] = 3;

@@ -10,9 +10,10 @@
 namespace saccade::detail {
 namespace {
 
-void drop_under(const Image<std::uint8_t>& levels, int least, std::uint16_t* depth) {
+template <class Reading>
+void drop_under(const Image<std::uint8_t>& levels, int least, Reading* depth) {
   std::transform(levels.begin(), levels.end(), depth, depth,
-                 [least](int level, std::uint16_t reading) { return level < least ? 0 : reading; });
+                 [least](int level, Reading reading) { return level < least ? 0 : reading; });
 }
 
 }  // namespace
@@ -42,11 +43,14 @@ DepthFilter::DepthFilter(const SequenceOptions& options, Recording& recording, F
   }
 }
 
-void DepthFilter::apply(const FrameFile& frame, std::uint16_t* depth) const {
+template <class Reading>
+void DepthFilter::apply(const FrameFile& frame, Reading* depth) const {
   drop_under(mask_, 1, depth);
   if (!masks_.empty()) drop_under(read_fitting_mask(masks_[frame.index]), 1, depth);
   if (min_confidence_ > 0) drop_under(read_confidence(frame), min_confidence_, depth);
 }
+template void DepthFilter::apply(const FrameFile&, std::uint16_t*) const;
+template void DepthFilter::apply(const FrameFile&, float*) const;
 
 Image<std::uint8_t> DepthFilter::read_fitting_mask(const std::filesystem::path& path) const {
   Image<std::uint8_t> mask = read_mask(path);
@@ -58,7 +62,8 @@ Image<std::uint8_t> DepthFilter::read_fitting_mask(const std::filesystem::path& 
 }
 
 Image<std::uint8_t> DepthFilter::read_confidence(const FrameFile& frame) const {
-  const std::filesystem::path path = confidence_ / frame.path.filename();
+  std::filesystem::path path = confidence_ / frame.path.filename();
+  if (!is_file(path)) path.replace_extension(".png");
   Image<std::uint8_t> levels = read_grey(path);
   if (FrameSize{levels.width(), levels.height()} != size_ ||
       std::ranges::max(levels) > kHighConfidence) {

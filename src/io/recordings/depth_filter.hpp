@@ -19,7 +19,8 @@ class DepthFilter {
   DepthFilter(const SequenceOptions& options, Recording& recording, FrameSize size);
 
   /// Zeroes the readings of one frame. Throws BadFile if its mask or confidence map is unusable.
-  void apply(const FrameFile& frame, std::uint16_t* depth) const;
+  template <class Reading>
+  void apply(const FrameFile& frame, Reading* depth) const;
 
  private:
   [[nodiscard]] Image<std::uint8_t> read_fitting_mask(const std::filesystem::path& path) const;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/association.hpp"
 #include "platform/file.hpp"
 
 namespace saccade::detail {
@@ -20,12 +21,11 @@ bool is_off_centre(float coordinate, int side) {
 }
 
 /// Whether the frames' numbers span as many as there are poses, though some frames are gone.
-bool has_gaps(const std::vector<FrameFile>& frames, std::size_t poses) {
-  return poses > frames.size() &&
-         frames.back().timestamp - frames.front().timestamp + 1 == static_cast<double>(poses);
+bool has_gaps(const std::vector<double>& frames, std::size_t poses) {
+  return poses > frames.size() && frames.back() - frames.front() + 1 == static_cast<double>(poses);
 }
 
-Trajectory stamp_by_position(const Trajectory& poses, const std::vector<FrameFile>& frames) {
+Trajectory stamp_by_position(const Trajectory& poses, const std::vector<double>& frames) {
   const bool by_number = has_gaps(frames, poses.size());
   Trajectory stamped;
   for (std::size_t i = 0; i < poses.size(); ++i) {
@@ -34,15 +34,41 @@ Trajectory stamp_by_position(const Trajectory& poses, const std::vector<FrameFil
         poses.size() == frames.size() ? static_cast<double>(i) : poses[i].timestamp;
     const Pose& pose = poses[i].world_from_camera;
     if (by_number) {
-      stamped.push_back({frames.front().timestamp + place, pose});
+      stamped.push_back({frames.front() + place, pose});
     } else if (place < static_cast<double>(frames.size())) {
-      stamped.push_back({frames[static_cast<std::size_t>(place)].timestamp, pose});
+      stamped.push_back({frames[static_cast<std::size_t>(place)], pose});
     }
   }
   return stamped;
 }
 
+std::size_t count_paired(const std::vector<double>& frames, const std::vector<double>& poses) {
+  return std::ranges::count_if(associate(frames, poses), &std::optional<std::size_t>::has_value);
+}
+
 }  // namespace
+
+Trajectory gather(const PoseBatches& batches) {
+  Trajectory all;
+  for (Trajectory batch; !(batch = batches()).empty();)
+    all.insert(all.end(), batch.begin(), batch.end());
+  return all;
+}
+
+std::vector<double> OpenRecording::timestamps_of(const std::vector<FrameFile>& frames) const {
+  std::vector<double> timestamps(frames.size());
+  std::ranges::transform(frames, timestamps.begin(),
+                         [&](const FrameFile& frame) { return timestamp_of(frame); });
+  return timestamps;
+}
+
+PoseBatches OpenRecording::odometry() const {
+  return [poses = adapt(whole.read_odometry())]() mutable { return std::exchange(poses, {}); };
+}
+
+Trajectory OpenRecording::read_poses(const std::filesystem::path& path) const {
+  return adapt(read_pose_table(path));
+}
 
 Trajectory OpenRecording::adapt(PoseTable table) const {
   if (table.y_up) {
@@ -57,8 +83,22 @@ Trajectory OpenRecording::adapt(PoseTable table) const {
       }
     }
   }
-  return table.by_position && !whole.frames.empty() ? stamp_by_position(table.poses, whole.frames)
-                                                    : std::move(table.poses);
+  if (whole.frames.empty() || (!table.by_position && table.frame_numbers.empty()))
+    return std::move(table.poses);
+  const std::vector<double> frames = timestamps_of(whole.frames);
+  if (table.by_position) {
+    // It is ICL-NUIM's first frame that has no pose.
+    for (StampedPose& pose : table.poses)
+      pose.timestamp += table.y_up && table.poses.size() + 1 == frames.size() ? 1 : 0;
+    return stamp_by_position(table.poses, frames);
+  }
+  // Frames that are known by their numbers take their poses by those.
+  if (count_paired(frames, table.frame_numbers) >
+      count_paired(frames, detail::timestamps_of(table.poses))) {
+    for (std::size_t index = 0; index < table.poses.size(); ++index)
+      table.poses[index].timestamp = table.frame_numbers[index];
+  }
+  return std::move(table.poses);
 }
 
 void OpenRecording::choose_camera(const std::filesystem::path& recording,
@@ -66,13 +106,13 @@ void OpenRecording::choose_camera(const std::filesystem::path& recording,
   const std::optional<ImpliedCamera> implied =
       options.camera ? ImpliedCamera{*options.camera} : whole.read_camera(size);
   if (!implied) {
-    throw file_error<InvalidArgument>(
-        recording, "nothing here tells the camera; give --camera fx,fy,cx,cy{}",
-        is_folder(recording) ? ", or put its 3x3 matrix in camera-intrinsics.txt" : "");
+    throw file_error<InvalidArgument>(recording,
+                                      "nothing here tells the camera; give --camera fx,fy,cx,cy{}",
+                                      is_folder(recording) && !whole.frames.at(0).path.empty()
+                                          ? ", or put its 3x3 matrix in camera-intrinsics.txt"
+                                          : "");
   }
-  if (!implied->warning.empty()) {
-    whole.warnings.push_back(implied->warning);
-  }
+  std::ranges::copy(implied->warnings, std::back_inserter(whole.warnings));
   camera = implied->camera;
   if (size_of(camera) != FrameSize{} && size_of(camera) != size) {
     throw file_error(frame,
@@ -94,14 +134,29 @@ void OpenRecording::choose_camera(const std::filesystem::path& recording,
 }
 
 SequenceColor OpenRecording::describe_color(FrameSize size) const {
-  return whole.read_color_camera(size).value_or(
-      SequenceColor{.camera = resized(camera, size), .registered = true});
+  return whole.read_color_camera(size).value_or(SequenceColor{
+      .camera = resized(camera, size), .registered = have_one_shape(size, size_of(camera))});
+}
+
+void OpenRecording::warn_of_color_shape(FrameSize size) {
+  if (have_one_shape(size, size_of(camera)) || whole.read_color_camera(size)) return;
+  whole.warnings.push_back(fmt::format(
+      "the colour is {}x{} and the depth {}x{}, so they cannot be registered: the colour is not "
+      "tracked by, and will be out of place on the mesh; align them, or give --no-color",
+      size.width, size.height, camera.width, camera.height));
 }
 
 SequenceFrame OpenRecording::make_frame(const FrameFile& file, const FrameBuffer& depth) const {
-  filter_.apply(file, depth.get());
   SequenceFrame frame;
-  frame.depth = DepthView({depth.get(), camera.width, camera.height}, whole.depth_scale);
+  if (has_float_depth) {
+    auto* metres = reinterpret_cast<float*>(depth.get());
+    filter_.apply(file, metres);
+    frame.depth = DepthView(ImageView<float>{metres, camera.width, camera.height});
+  } else {
+    filter_.apply(file, depth.get());
+    frame.depth = DepthView({depth.get(), camera.width, camera.height}, whole.depth_scale);
+  }
+  frame.timestamp_text = file.timestamp_text;
   frame.timestamp = file.timestamp;
   frame.index = file.index;
   frame.path = file.path;

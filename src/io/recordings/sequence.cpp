@@ -5,8 +5,8 @@
 #include <cmath>
 #include <utility>
 
-#include "core/association.hpp"
 #include "core/checks.hpp"
+#include "io/bags/bag.hpp"
 #include "io/recordings/open_recording.hpp"
 #include "saccade/error.hpp"
 
@@ -31,12 +31,32 @@ void check(const SequenceOptions& options) {
   }
 }
 
+std::shared_ptr<detail::OpenRecording> open_recording(const std::filesystem::path& path,
+                                                      const SequenceOptions& options) {
+  const bool is_pipe = detail::is_pipe(path);
+  if (!is_pipe && detail::is_bag_file(path)) return detail::open_bag_recording(path, options);
+  // Frames that have been extracted beside their bag come first.
+  std::optional<detail::Recording> stored = is_pipe ? std::nullopt : detail::read_recording(path);
+  const bool names_topics = !options.depth_topic.empty() || !options.color_topic.empty();
+  if (detail::is_folder(path) && !detail::list_bag_files(path).empty() &&
+      (!stored || names_topics || detail::is_file(path / "metadata.yaml"))) {
+    return detail::open_bag_recording(path, options);
+  }
+  if (names_topics)
+    throw detail::file_error<InvalidArgument>(path, "a topic is given, but this is not a bag");
+  if (is_pipe) return detail::open_piped_recording(path, options);
+  if (stored) return detail::open_stored_recording(path, *std::move(stored), options);
+  throw detail::file_error(
+      path,
+      "no recording here: expected a bag, the files of TUM, 7-Scenes, ICL-NUIM, ScanNet, "
+      "Replica or Open3D, or 16-bit PNG files or other depth images in this folder or in depth/");
+}
+
 }  // namespace
 
 Sequence open_sequence(const std::filesystem::path& path, const SequenceOptions& options) {
   check(options);
-  return Sequence(detail::is_pipe(path) ? detail::open_piped_recording(path, options)
-                                        : detail::open_stored_recording(path, options));
+  return Sequence(open_recording(path, options));
 }
 
 Sequence::Sequence(std::shared_ptr<detail::OpenRecording> recording)
@@ -51,7 +71,7 @@ Sequence::Iterator Sequence::begin() const {
 std::size_t Sequence::size() const { return recording_->selected.size(); }
 
 std::vector<double> Sequence::timestamps() const {
-  return detail::timestamps_of(recording_->selected);
+  return recording_->timestamps_of(recording_->selected);
 }
 
 std::string_view Sequence::layout() const { return recording_->whole.layout; }
@@ -63,12 +83,10 @@ Trajectory Sequence::ground_truth() const {
   return recording_->adapt(recording_->whole.read_ground_truth(recording_->selected));
 }
 
-Trajectory Sequence::odometry() const {
-  return recording_->adapt(recording_->whole.read_odometry());
-}
+Trajectory Sequence::odometry() const { return detail::gather(recording_->odometry()); }
 
 Trajectory Sequence::read_poses(const std::filesystem::path& path) const {
-  return recording_->adapt(detail::read_pose_table(path));
+  return recording_->read_poses(path);
 }
 
 std::optional<SequenceColor> Sequence::color() const { return recording_->color(); }

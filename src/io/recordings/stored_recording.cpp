@@ -1,32 +1,16 @@
-// A recording in files, whose frames can be read in any order and on many threads.
+// A recording whose frames are files, or the records of one.
 #include <algorithm>
 #include <system_error>
-#include <thread>
 #include <unordered_map>
 #include <utility>
 
-#include "io/recordings/frame_queue.hpp"
-#include "io/recordings/open_recording.hpp"
+#include "io/recordings/indexed_recording.hpp"
+#include "io/recordings/layouts/camera_search.hpp"
+#include "io/recordings/layouts/listing.hpp"
 #include "platform/file.hpp"
 
 namespace saccade::detail {
 namespace {
-
-std::vector<FrameFile> select(const std::filesystem::path& path,
-                              const std::vector<FrameFile>& frames, const FrameRange& range) {
-  const std::size_t end = std::min(range.end, frames.size());
-  if (range.first >= end) {
-    throw file_error<InvalidArgument>(
-        path, "the range of frames from {} up to {} selects none; the recording has {}",
-        range.first, end, frames.size());
-  }
-  std::vector<FrameFile> selected((end - range.first - 1) / range.step + 1);
-  for (std::size_t i = 0; i < selected.size(); ++i) {
-    const std::size_t index = range.first + i * range.step;
-    selected[i] = {frames[index].timestamp, frames[index].path, index};
-  }
-  return selected;
-}
 
 /// A file that cannot be examined is not missing: reading it will name the cause.
 bool is_missing(const std::filesystem::path& path) {
@@ -34,45 +18,48 @@ bool is_missing(const std::filesystem::path& path) {
   return !std::filesystem::exists(path, error) && !error;
 }
 
-class StoredRecording final : public OpenRecording {
+class StoredRecording final : public IndexedRecording {
  public:
-  StoredRecording(const std::filesystem::path& path, const SequenceOptions& given) {
+  StoredRecording(const std::filesystem::path& path, Recording recording,
+                  const SequenceOptions& given) {
     options = given;
-    whole = read_recording(path);
-    whole.depth_scale = options.depth_scale.value_or(whole.depth_scale);
-    selected = select(path, whole.frames, options.frames);
+    whole = std::move(recording);
+    select_frames(path);
     if (!whole.list.empty()) {
       skip_missing_frames();
     }
-    choose_camera(path, selected.front().path, whole.reader->depth_size(selected.front()));
-    if (options.color) {
-      color_files_ = find_color();
-      color_setting_ = first_color(color_files_);
-      for (const FrameFile& image : whole.time_color()) {
-        color_times_[image.path.native()] = image.timestamp;
-      }
-    }
-  }
-
-  std::shared_ptr<FramePass> begin() override {
-    const auto cores = static_cast<int>(std::thread::hardware_concurrency());
-    return std::make_shared<FrameQueue>(
-        FrameQueue::Source{
-            .frame_count = selected.size(),
-            .frame_pixels = pins_color() ? color_offset() + (pinned_color_bytes() + 1) / 2
-                                         : size_of(camera).pixels(),
-            .device = options.device,
-            .decode = [this, alive = shared_from_this()](
-                          std::size_t position,
-                          const FrameBuffer& buffer) { return decode(position, buffer); }},
-        options.threads != 0 ? options.threads : std::clamp(cores, 1, kEnoughDecodingThreads));
+    const DepthShape shape = whole.reader->depth_shape(selected.front());
+    const OtherCameras others(path, shape.size);
+    whole.depth_scale = others.depth_scale().value_or(whole.depth_scale);
+    if (!options.camera && !whole.read_camera(shape.size)) others.refuse_if_any();
+    adopt_format(path, selected.front().path, shape);
+    if (!options.camera) others.name_unused(camera, whole.warnings);
+    if (options.color) open_color(path);
   }
 
   [[nodiscard]] std::optional<SequenceColor> color() const override {
-    return first_color(options.color ? color_files_ : find_color());
+    return options.color ? color_setting : first_color(find_color());
   }
 
  private:
+  void open_color(const std::filesystem::path& path) {
+    color_files_ = find_color();
+    color_setting = first_color(color_files_);
+    for (const FrameFile& image : whole.time_color()) {
+      color_times_[image.path.native()] = image.timestamp;
+    }
+    if (color_setting) warn_of_color_shape(size_of(color_setting->camera));
+    if (!is_folder(path)) return;
+    const auto used = std::ranges::find_if_not(color_files_, &std::filesystem::path::empty);
+    for (const std::filesystem::path& other :
+         unused_color(path, selected.front().path, used != color_files_.end() ? *used : "")) {
+      if (other == options.mask) continue;
+      whole.warnings.push_back(fmt::format(
+          "{}: this looks like colour, but is not used{}", other.string(),
+          color_setting ? "" : "; it must be in rgb/, and numbered or timed as the depth is"));
+    }
+  }
+
   [[nodiscard]] std::optional<SequenceColor> first_color(const Paths& files) const {
     const auto first = std::ranges::find_if_not(files, &std::filesystem::path::empty);
     if (first == files.end()) {
@@ -120,69 +107,37 @@ class StoredRecording final : public OpenRecording {
     return files;
   }
 
-  [[nodiscard]] SequenceFrame decode(std::size_t position, const FrameBuffer& buffer) const {
+  FrameFile read_depth(std::size_t position, void* pixels) const override {
     const FrameFile& file = selected[position];
-    whole.reader->read_depth(file, camera, whole.depth_scale, buffer.get());
-    SequenceFrame frame = make_frame(file, buffer);
-    if (options.color && !color_files_[position].empty()) {
-      const std::filesystem::path& path = color_files_[position];
-      try {
-        add_color(frame, whole.reader->read_color(path, file), path, color_setting_.value());
-        frame.color.delay = color_delay(position);
-        if (pins_color()) pin_color(frame, buffer);
-      } catch (const Error& error) {
-        frame.color_fault = error.what();
-      }
+    if (has_float_depth) {
+      store_depth(file.path, decode_still(file.path), camera, whole.depth_scale, true, pixels);
+    } else {
+      whole.reader->read_depth(file, camera, whole.depth_scale,
+                               static_cast<std::uint16_t*>(pixels));
     }
-    return frame;
+    return file;
   }
 
-  [[nodiscard]] bool pins_color() const {
-    return color_setting_ && options.device && options.device->backend() != Backend::cpu;
-  }
-  /// In a frame's buffer, the colour follows the depth, at the next cache line.
-  [[nodiscard]] std::size_t color_offset() const {
-    return FrameBuffers::aligned(size_of(camera).pixels());
-  }
-  [[nodiscard]] std::size_t pinned_color_bytes() const {
-    return sizeof(Rgb) * size_of(color_setting_.value().camera).pixels();
-  }
-
-  /// Copies the colour to pinned memory, which spares the tracking thread from doing so.
-  void pin_color(SequenceFrame& frame, const FrameBuffer& buffer) const {
-    const Image<Rgb>& image = *frame.color_image;
-    if (frame.color.pixels.data == nullptr || sizeof(Rgb) * image.size() > pinned_color_bytes())
-      return;
-    auto* pinned = reinterpret_cast<Rgb*>(buffer.get() + color_offset());
-    std::ranges::copy(image, pinned);
-    frame.color.pixels = {pinned, image.width(), image.height()};
-    // Whoever keeps the image counts on it to keep the view's pixels.
-    frame.color_image = {std::make_shared<std::pair<decltype(frame.color_image), FrameBuffer>>(
-                             frame.color_image, buffer),
-                         &image};
-  }
-
-  [[nodiscard]] float color_delay(std::size_t position) const {
-    const auto taken = color_times_.find(color_files_[position].native());
-    const double time = selected[position].timestamp;
-    if (taken == color_times_.end() || position == 0 || time == selected[position - 1].timestamp) {
-      return 0;
-    }
-    return static_cast<float>(
-        std::clamp((taken->second - time) / (time - selected[position - 1].timestamp), -1.0, 1.0));
+  [[nodiscard]] std::optional<TimedColor> read_color(std::size_t position) const override {
+    const std::filesystem::path& path = color_files_[position];
+    if (path.empty()) return std::nullopt;
+    TimedColor color{whole.reader->read_color(path, selected[position]), path};
+    if (const auto taken = color_times_.find(path.native()); taken != color_times_.end())
+      color.timestamp = taken->second;
+    return color;
   }
 
   // If the options ask for colour.
   Paths color_files_;
-  std::optional<SequenceColor> color_setting_;
   std::unordered_map<std::string, double> color_times_;
 };
 
 }  // namespace
 
 std::shared_ptr<OpenRecording> open_stored_recording(const std::filesystem::path& path,
+                                                     Recording recording,
                                                      const SequenceOptions& options) {
-  return std::make_shared<StoredRecording>(path, options);
+  return std::make_shared<StoredRecording>(path, std::move(recording), options);
 }
 
 }  // namespace saccade::detail

@@ -11,7 +11,7 @@
 #include "core/limits.hpp"
 #include "io/text/cells.hpp"
 #include "io/text/text_table.hpp"
-#include "platform/file.hpp"
+#include "platform/output_file.hpp"
 #include "saccade/io.hpp"
 
 namespace saccade {

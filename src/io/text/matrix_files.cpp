@@ -26,22 +26,37 @@ std::vector<double> read_numbers(const std::filesystem::path& path, std::size_t 
   return numbers;
 }
 
-Distortion to_distortion(const std::filesystem::path& path, std::span<const double> coefficients) {
-  std::array<float, 5> k{};
-  for (std::size_t i = 0; i < coefficients.size(); ++i) {
-    const auto value = static_cast<float>(coefficients[i]);
-    if (!std::isfinite(value) || (i >= k.size() && value != 0)) {
-      throw file_error(path, "distortion coefficient {} is {}; the model is k1, k2, p1, p2 and k3",
-                       i + 1, value);
-    }
-    if (i < k.size()) {
-      k[i] = value;
-    }
-  }
-  return {k[0], k[1], k[2], k[3], k[4]};
+}  // namespace
+
+bool is_fisheye_model(std::string_view name) {
+  return mentions(name, {"equi", "fisheye", "kannala", "kb4"});
 }
 
-}  // namespace
+Distortion to_distortion(const std::filesystem::path& path, std::span<const double> coefficients,
+                         std::string_view model) {
+  const bool is_fisheye = is_fisheye_model(model);
+  const bool is_bent = std::ranges::any_of(coefficients, [](double value) { return value != 0; });
+  const std::string words = fmt::format(" {} ", model);
+  if (mentions(words, {"omni", "eucm", " ds ", " mei ", "sphere", "prism"}) ||
+      (is_bent && mentions(words, {"theta", " fov "}))) {
+    throw file_error(path,
+                     "the lens model is '{:.40}'; only OpenCV's usual, rational and fisheye "
+                     "(equidistant) ones are read",
+                     model);
+  }
+  std::array<float, 8> k{};
+  const std::size_t count = is_fisheye ? 4 : k.size();
+  for (std::size_t i = 0; i < coefficients.size(); ++i) {
+    const auto value = static_cast<float>(coefficients[i]);
+    if (!std::isfinite(value) || (i >= count && value != 0)) {
+      throw file_error(path, "distortion coefficient {} is {}; the model is {}", i + 1, value,
+                       is_fisheye ? "k1, k2, k3 and k4" : "k1, k2, p1, p2, k3, k4, k5 and k6");
+    }
+    if (i < count) k[i] = value;
+  }
+  if (is_fisheye) return {.k1 = k[0], .k2 = k[1], .k3 = k[2], .k4 = k[3], .fisheye = true};
+  return {k[0], k[1], k[2], k[3], k[4], k[5], k[6], k[7]};
+}
 
 std::optional<Pose> to_rigid_pose(std::span<const double> matrix) {
   const auto& m = matrix;
@@ -78,7 +93,7 @@ Camera to_camera(const std::filesystem::path& path, std::span<const double> matr
                       .fy = static_cast<float>(m[4]),
                       .cx = static_cast<float>(m[2]),
                       .cy = static_cast<float>(m[5]),
-                      .distortion = to_distortion(path, distortion)};
+                      .distortion = to_distortion(path, distortion, "")};
   if (!std::isnormal(camera.fx) || !std::isnormal(camera.fy) ||
       !std::isfinite(camera.cx + camera.cy) || m[3] != 0 || m[6] != 0 || m[7] != 0 || m[8] != 1) {
     throw file_error(path, "the rows of a camera matrix are 'fx 0 cx', '0 fy cy' and '0 0 1'");
@@ -88,6 +103,9 @@ Camera to_camera(const std::filesystem::path& path, std::span<const double> matr
 
 Camera read_camera_matrix(const std::filesystem::path& path) {
   const std::vector<double> m = read_numbers(path, 3);
+  if (m.size() == 4 && std::ranges::min(m) > 1) {
+    return to_camera(path, std::array<double, 9>{m[0], 0, m[2], 0, m[1], m[3], 0, 0, 1}, {});
+  }
   if (m.size() == 16) {
     return to_camera(path, std::array{m[0], m[1], m[2], m[4], m[5], m[6], m[8], m[9], m[10]}, {});
   }

@@ -20,12 +20,20 @@ std::optional<Pose> to_rigid_pose(std::span<const double> matrix);
 /// A 4x4 matrix, as to_rigid_pose() takes it.
 Pose read_pose_matrix(const std::filesystem::path& path);
 
-/// The camera in a 3x3 matrix and up to five distortion coefficients; any more must be 0. Its width
-/// and height are left at 0. The path is for errors.
+/// Whether it is one of the names that programs have for the equidistant model.
+bool is_fisheye_model(std::string_view name);
+
+/// The lens with those coefficients, in OpenCV's order. `model` is its name, or empty. Throws
+/// BadFile, naming the path, for a model that Distortion cannot hold.
+Distortion to_distortion(const std::filesystem::path& path, std::span<const double> coefficients,
+                         std::string_view model);
+
+/// The camera in a 3x3 matrix and such coefficients. Its width and height are left at 0.
 Camera to_camera(const std::filesystem::path& path, std::span<const double> matrix,
                  std::span<const double> distortion);
 
-/// A 3x3 camera matrix, which distortion coefficients may follow, or ScanNet's 4x4 one.
+/// A 3x3 camera matrix, which distortion coefficients may follow, ScanNet's 4x4 one, or fx fy cx
+/// cy.
 Camera read_camera_matrix(const std::filesystem::path& path);
 
 }  // namespace saccade::detail

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <utility>
 
+#include "io/text/cells.hpp"
 #include "platform/file.hpp"
 
 namespace saccade::detail {
@@ -82,6 +83,11 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+bool mentions(std::string_view text, std::initializer_list<std::string_view> words) {
+  const std::string lower = lower_case(text);
+  return std::ranges::any_of(words, [&](std::string_view word) { return contains(lower, word); });
+}
+
 bool ends_with_in_any_case(std::string_view text, std::string_view lower_case_suffix) {
   return text.size() >= lower_case_suffix.size() &&
          std::equal(lower_case_suffix.rbegin(), lower_case_suffix.rend(), text.rbegin(),
@@ -89,8 +95,11 @@ bool ends_with_in_any_case(std::string_view text, std::string_view lower_case_su
 }
 
 bool names_image(std::string_view name) {
-  return ends_with_in_any_case(name, ".png") || ends_with_in_any_case(name, ".jpg") ||
-         ends_with_in_any_case(name, ".jpeg");
+  constexpr std::array kExtensions{".png", ".jpg",  ".jpeg", ".tif", ".tiff", ".pgm",
+                                   ".ppm", ".pnm",  ".pfm",  ".npy", ".exr",  ".webp",
+                                   ".bmp", ".heic", ".heif", ".avif"};
+  return std::ranges::any_of(
+      kExtensions, [&](const char* extension) { return ends_with_in_any_case(name, extension); });
 }
 
 std::optional<double> parse_number(std::string_view text) {
@@ -114,9 +123,9 @@ std::vector<std::string_view> split_fields(std::string_view line) {
   return fields;
 }
 
-TextRow::TextRow(const std::filesystem::path& path, std::size_t line_number,
+TextRow::TextRow(const std::filesystem::path& path, std::size_t line_number, std::string_view line,
                  std::vector<std::string_view> fields)
-    : path_(&path), line_number_(line_number), fields_(std::move(fields)) {
+    : path_(&path), line_number_(line_number), line_(line), fields_(std::move(fields)) {
   if (has_commas_in_numbers(fields_)) {
     throw error(
         "a number has a comma in it, or a cell has a space; write one number to a cell, with a "
@@ -161,6 +170,12 @@ double TextRow::timestamp(std::size_t field) const {
   return seconds;
 }
 
+TextRow TextRow::as_cells(char separator) const {
+  TextRow row = *this;
+  row.fields_ = CellReader(line_).take_row(separator);
+  return row;
+}
+
 BadFile TextRow::error(std::string_view cause) const {
   return file_error(*path_, "line {}: {}", line_number_, cause);
 }
@@ -176,7 +191,7 @@ void for_each_row(const std::filesystem::path& path,
     std::vector<std::string_view> fields = split_fields(line);
     if (!fields.empty() && (in_data || looks_like_data(fields))) {
       in_data = true;
-      visit(TextRow(path, line_number, std::move(fields)));
+      visit(TextRow(path, line_number, line, std::move(fields)));
     } else if (!in_data && visit_heading) {
       visit_heading(line);
     }

@@ -22,10 +22,16 @@ std::string_view take_line(std::string_view& text);
 /// Whether it starts with `#`. A spreadsheet's "#DIV/0!" or "#N/A" is a failed cell, not a comment.
 bool starts_comment(std::string_view text);
 
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+/// Whether it holds one of the words, which are in lower case, in any case.
+bool mentions(std::string_view text, std::initializer_list<std::string_view> words);
+
 std::string lower_case(std::string_view text);
 bool ends_with_in_any_case(std::string_view text, std::string_view lower_case_suffix);
 
-/// Whether it ends as a PNG's or a JPEG's name does.
+/// Whether it ends as the name of an image that can be read does.
 bool names_image(std::string_view name);
 
 /// The whole of `text` as a number, whatever the locale. "inf" and "nan" are numbers.
@@ -39,7 +45,7 @@ std::vector<std::string_view> split_fields(std::string_view line);
 class TextRow {
  public:
   /// Throws BadFile for commas within numbers.
-  TextRow(const std::filesystem::path& path, std::size_t line_number,
+  TextRow(const std::filesystem::path& path, std::size_t line_number, std::string_view line,
           std::vector<std::string_view> fields);
 
   [[nodiscard]] std::size_t size() const { return fields_.size(); }
@@ -57,6 +63,8 @@ class TextRow {
   /// A field that must be a finite number.
   [[nodiscard]] double timestamp(std::size_t field = 0) const;
   [[nodiscard]] std::size_t line_number() const { return line_number_; }
+  /// The same row, split at `separator` alone, so that an empty cell keeps its column.
+  [[nodiscard]] TextRow as_cells(char separator) const;
 
   /// An error that names the file and the line.
   [[nodiscard]] BadFile error(std::string_view cause) const;
@@ -64,6 +72,7 @@ class TextRow {
  private:
   const std::filesystem::path* path_;
   std::size_t line_number_;
+  std::string_view line_;
   std::vector<std::string_view> fields_;
 };
 

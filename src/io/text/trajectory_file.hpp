@@ -14,12 +14,14 @@ struct PoseTable {
   bool by_position = false;
   /// The cameras' y axes point up the image, as ICL-NUIM's do, so the world is a mirror image.
   bool y_up = false;
+  /// Each pose's frame, if the file has a column of them beside its times.
+  std::vector<double> frame_numbers;
 };
 
-/// TUM's rows, a .log or rows of 16 numbers, by the first row; ICL-NUIM's files, by their names.
+/// A table or matrices, by the heading and the first row; ICL-NUIM's files, by their names.
 PoseTable read_pose_table(const std::filesystem::path& path);
 
-/// A line of TUM's format.
-std::string trajectory_row(const StampedPose& pose);
+/// A line of TUM's format. Unless `timestamp_text` is empty, it stands for the pose's time.
+std::string trajectory_row(const StampedPose& pose, std::string_view timestamp_text = {});
 
 }  // namespace saccade::detail

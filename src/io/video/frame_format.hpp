@@ -8,9 +8,6 @@
 
 namespace saccade::detail {
 
-/// Whether the name ends as that of a PNG, JPEG or TIFF does.
-bool is_named_as_still(const std::filesystem::path& path);
-
 struct FrameFormat {
   int width = 0;
   int height = 0;

@@ -3,20 +3,13 @@
 #include <array>
 
 #include "io/images/grey.hpp"
-#include "io/recordings/layouts/listing.hpp"
-#include "io/text/text_table.hpp"
-#include "io/video/ffmpeg.hpp"
+#include "io/text/folder_listing.hpp"
 #include "io/video/frame_format.hpp"
+#include "io/video/video_decoder.hpp"
 #include "saccade/video.hpp"
 
 namespace saccade {
 namespace detail {
-
-bool is_named_as_still(const std::filesystem::path& path) {
-  const std::string name = path.string();
-  return names_image(name) || ends_with_in_any_case(name, ".tif") ||
-         ends_with_in_any_case(name, ".tiff");
-}
 
 FrameFormat format_of(const FrameView& frame) {
   const char* const pixels = std::array{"8-bit", "16-bit", "float"}[frame.index()];
@@ -44,18 +37,17 @@ class VideoReader::Impl {
  public:
   explicit Impl(const std::filesystem::path& path) {
     if (!detail::is_folder(path)) {
-      timing_ = video_.emplace(path).timing();
+      facts_ = video_.emplace(path).facts();
       return;
     }
-    std::ranges::copy_if(detail::list_folder(path, ""), std::back_inserter(stills_),
-                         detail::is_named_as_still);
+    stills_ = detail::list_images(path);
     if (stills_.empty()) {
-      throw detail::file_error(path, "there are no PNG, JPEG or TIFF frames in this folder");
+      throw detail::file_error(path, "there are no PNG, JPEG, TIFF or other frames in this folder");
     }
-    timing_.expected_frames = stills_.size();
+    facts_.expected_frames = stills_.size();
   }
 
-  [[nodiscard]] const detail::VideoTiming& timing() const { return timing_; }
+  [[nodiscard]] const detail::VideoFacts& facts() const { return facts_; }
 
   std::optional<Image<Rgb>> read_color() {
     if (video_ && video_->read(color_)) return std::exchange(color_, {});
@@ -86,7 +78,7 @@ class VideoReader::Impl {
     ++next_still_;
   }
 
-  detail::VideoTiming timing_;
+  detail::VideoFacts facts_;
   std::optional<detail::VideoDecoder> video_;
   Image<Rgb> color_;
   std::vector<std::filesystem::path> stills_;
@@ -99,8 +91,9 @@ VideoReader::VideoReader(VideoReader&& other) noexcept = default;
 VideoReader& VideoReader::operator=(VideoReader&& other) noexcept = default;
 VideoReader::~VideoReader() = default;
 
-double VideoReader::frames_per_second() const { return impl_->timing().frames_per_second; }
-std::size_t VideoReader::expected_frames() const { return impl_->timing().expected_frames; }
+double VideoReader::frames_per_second() const { return impl_->facts().frames_per_second; }
+double VideoReader::pixel_aspect() const { return impl_->facts().pixel_aspect; }
+std::size_t VideoReader::expected_frames() const { return impl_->facts().expected_frames; }
 std::optional<Image<Rgb>> VideoReader::read_color() { return impl_->read_color(); }
 std::optional<GreyImage> VideoReader::read_grey() { return impl_->read_grey(); }
 

@@ -5,50 +5,55 @@
 
 #include "core/checks.hpp"
 #include "imgproc/views.hpp"
-#include "io/video/ffmpeg.hpp"
+#include "io/images/programs.hpp"
+#include "platform/output_file.hpp"
 #include "saccade/video.hpp"
 
 namespace saccade {
 
 class VideoWriter::Impl {
  public:
-  Impl(const std::filesystem::path& path, int width, int height, double frames_per_second)
+  Impl(const std::filesystem::path& path, int width, int height, double frames_per_second,
+       double pixel_aspect)
       : path_(path), width_(width), height_(height), file_(path, path.extension().string()) {
     detail::check_image_size(width, height, "video");
-    if (!std::isnormal(frames_per_second) || frames_per_second < 0) {
-      throw InvalidArgument(
-          fmt::format("frames_per_second is {}; give a number above 0", frames_per_second));
+    for (const auto& [name, value] :
+         {std::pair("frames_per_second", frames_per_second), {"pixel_aspect", pixel_aspect}}) {
+      if (!std::isnormal(value) || value < 0)
+        throw InvalidArgument(fmt::format("{} is {}; give a number above 0", name, value));
     }
     // Each encoder takes the setting of quality that it knows. The matrix is named because players
     // would guess it from the size.
-    ffmpeg_ = detail::start_for_video(path_, {"ffmpeg",
-                                              "-v",
-                                              "error",
-                                              "-xerror",
-                                              "-f",
-                                              "rawvideo",
-                                              "-pixel_format",
-                                              "rgb24",
-                                              "-video_size",
-                                              fmt::format("{}x{}", width, height),
-                                              "-framerate",
-                                              fmt::format("{}", frames_per_second),
-                                              "-i",
-                                              "pipe:0",
-                                              "-vf",
-                                              "pad=ceil(iw/2)*2:ceil(ih/2)*2",
-                                              "-pix_fmt",
-                                              "yuv420p",
-                                              "-colorspace",
-                                              "smpte170m",
-                                              "-crf",
-                                              "18",
-                                              "-q:v",
-                                              "2",
-                                              "-preset",
-                                              "veryfast",
-                                              "-y",
-                                              url()});
+    ffmpeg_ = detail::start_for(
+        path_, "video",
+        {"ffmpeg",
+         "-v",
+         "error",
+         "-xerror",
+         "-f",
+         "rawvideo",
+         "-pixel_format",
+         "rgb24",
+         "-video_size",
+         fmt::format("{}x{}", width, height),
+         "-framerate",
+         fmt::format("{}", frames_per_second),
+         "-i",
+         "pipe:0",
+         "-vf",
+         fmt::format("pad=ceil(iw/2)*2:ceil(ih/2)*2,setsar={}:max=10000", pixel_aspect),
+         "-pix_fmt",
+         "yuv420p",
+         "-colorspace",
+         "smpte170m",
+         "-crf",
+         "18",
+         "-q:v",
+         "2",
+         "-preset",
+         "veryfast",
+         "-y",
+         url()});
   }
 
   template <class Pixel>
@@ -112,8 +117,8 @@ class VideoWriter::Impl {
 };
 
 VideoWriter::VideoWriter(const std::filesystem::path& path, int width, int height,
-                         double frames_per_second)
-    : impl_(std::make_unique<Impl>(path, width, height, frames_per_second)) {}
+                         double frames_per_second, double pixel_aspect)
+    : impl_(std::make_unique<Impl>(path, width, height, frames_per_second, pixel_aspect)) {}
 VideoWriter::VideoWriter(VideoWriter&& other) noexcept = default;
 VideoWriter& VideoWriter::operator=(VideoWriter&& other) noexcept = default;
 VideoWriter::~VideoWriter() = default;

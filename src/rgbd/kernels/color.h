@@ -28,7 +28,7 @@ typedef struct {
   float tap_step;   // The spacing of those samples, in the colour frame's pixels.
   int is_bgr;
 } ColorParams;
-ASSERT_SIZE(ColorParams, 168);
+ASSERT_SIZE(ColorParams, 184);
 
 // The depth, in metres, at which a pixel with no reading is registered. That places its colour well
 // enough for a neighbour's gradient.

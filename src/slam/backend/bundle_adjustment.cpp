@@ -156,11 +156,13 @@ class BundleAdjustment {
 
 std::optional<AdjustedKeyframes> adjust_bundle(const KeyframeGraph& graph, std::vector<Pose> poses,
                                                std::span<const PoseEdge> links,
-                                               std::vector<Track> tracks, ThreadPool& threads,
+                                               std::vector<Track> tracks, bool may_refocus,
+                                               ThreadPool& threads,
                                                const std::function<bool()>& should_stop) {
   // Depth alone confuses the focal length with the bias and the shutter.
-  Unknowns unknowns{.focal = !tracks.empty() && graph.size() >= kMinKeyframesForFocal,
-                    .bias = graph.size() >= kMinKeyframesForBias};
+  Unknowns unknowns{
+      .focal = may_refocus && !tracks.empty() && graph.size() >= kMinKeyframesForFocal,
+      .bias = graph.size() >= kMinKeyframesForBias};
   BundleAdjustment adjustment(graph, std::move(poses), links, std::move(tracks), threads);
   // The calibration is judged once it has settled, and one more iteration follows.
   int last = kMaxIterations;

@@ -23,7 +23,8 @@ struct AdjustedKeyframes {
 /// used. There is no result once `should_stop` is true, or if the adjustment diverges.
 std::optional<AdjustedKeyframes> adjust_bundle(const KeyframeGraph& graph, std::vector<Pose> poses,
                                                std::span<const PoseEdge> links,
-                                               std::vector<Track> tracks, ThreadPool& threads,
+                                               std::vector<Track> tracks, bool may_refocus,
+                                               ThreadPool& threads,
                                                const std::function<bool()>& should_stop);
 
 }  // namespace saccade::detail

@@ -63,12 +63,12 @@ Camera Calibration::refocused(Camera camera) const {
   camera.fx *= factor;
   camera.fy *= factor;
   // The lens is rescaled so that it moves each pixel as it did.
-  auto& [k1, k2, p1, p2, k3] = camera.distortion;
-  k1 *= std::pow(factor, 2.0F);
-  k2 *= std::pow(factor, 4.0F);
-  k3 *= std::pow(factor, 6.0F);
-  p1 *= factor;
-  p2 *= factor;
+  Distortion& lens = camera.distortion;
+  for (float* k : {&lens.k1, &lens.k4}) *k *= std::pow(factor, 2.0F);
+  for (float* k : {&lens.k2, &lens.k5}) *k *= std::pow(factor, 4.0F);
+  for (float* k : {&lens.k3, &lens.k6}) *k *= std::pow(factor, 6.0F);
+  lens.p1 *= factor;
+  lens.p2 *= factor;
   return camera;
 }
 

@@ -219,7 +219,7 @@ class Adjustment {
     const Pose pose = align_views(first, second, {}, {.stride = 2}).first_from_second;
     const double drift = view_distance(inverse(pose) * edge.first_from_second, second.range);
     if (drift > max_drift(candidate.hops) ||
-        !kSamePlace.are_met_by(compare_views(first, second, pose)) || is_plain(second)) {
+        !kSamePlace.are_met_by(compare_views(first, second, pose)) || is_plain(threads_, second)) {
       return std::nullopt;
     }
     edge.first_from_second = pose;
@@ -250,7 +250,8 @@ std::size_t adjustment_memory(const KeyframeGraph& graph) {
 
 std::optional<AdjustedKeyframes> adjust_keyframes(const KeyframeGraph& graph,
                                                   std::span<const PoseEdge> device_steps,
-                                                  PlaceRecognizer* places, ThreadPool& threads,
+                                                  PlaceRecognizer* places, bool may_refocus,
+                                                  ThreadPool& threads,
                                                   const std::function<bool()>& should_stop) {
   // Candidates are linked in batches, so that a long scan can be stopped and holds few matches.
   constexpr std::size_t kBatchSize = 512;
@@ -270,8 +271,8 @@ std::optional<AdjustedKeyframes> adjust_keyframes(const KeyframeGraph& graph,
   adjustment.release_views();
   bool was_stopped = false;
   std::optional<AdjustedKeyframes> adjusted =
-      adjust_bundle(graph, adjustment.poses(), adjustment.links(), adjustment.tracks(), threads,
-                    [&] { return was_stopped = should_stop(); });
+      adjust_bundle(graph, adjustment.poses(), adjustment.links(), adjustment.tracks(), may_refocus,
+                    threads, [&] { return was_stopped = should_stop(); });
   if (was_stopped) return std::nullopt;
   if (!adjusted) adjusted = {adjustment.poses(), {}};
   if (adjusted->calibration.corrects_anything() || is_significant) return adjusted;

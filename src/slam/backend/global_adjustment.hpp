@@ -22,7 +22,8 @@ std::size_t adjustment_memory(const KeyframeGraph& graph);
 /// result once `should_stop` has returned true.
 std::optional<AdjustedKeyframes> adjust_keyframes(const KeyframeGraph& graph,
                                                   std::span<const PoseEdge> device_steps,
-                                                  PlaceRecognizer* places, ThreadPool& threads,
+                                                  PlaceRecognizer* places, bool may_refocus,
+                                                  ThreadPool& threads,
                                                   const std::function<bool()>& should_stop);
 
 }  // namespace saccade::detail

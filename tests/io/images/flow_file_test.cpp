@@ -56,7 +56,8 @@ TEST_F(FlowFile, PngHasKittisValues) {
   const std::array<FlowVector, 3> field{{{1.01F, -2}, kUnknownFlow, {-512, 511.98F}}};
   write_flow(folder.path("a.PNG"), {field.data(), 3, 1});
   std::array<std::uint16_t, 9> stored{};
-  std::memcpy(stored.data(), detail::decode_png(folder.path("a.PNG")).bytes.get(), sizeof(stored));
+  std::memcpy(stored.data(), detail::decode_still(folder.path("a.PNG")).bytes.get(),
+              sizeof(stored));
   EXPECT_THAT(stored, ElementsAre(32768 + 65, 32768 - 128, 1, 0, 0, 0, 0, 65535, 1));
   EXPECT_THAT(vectors_in("a.PNG"), ElementsAre(FlowVector{65.0F / 64, -2}, kUnknownFlow,
                                                FlowVector{-512, 512 - 1.0F / 64}));

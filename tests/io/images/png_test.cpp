@@ -51,7 +51,7 @@ TEST_F(Png, EveryFilterIsUndoneAsLibpngUndoesIt) {
   }
   write("frame.png", grey_png(kWidth, kHeight, 16, rows));
   const Image<std::uint16_t> depth = read_depth_png(path("frame.png"));
-  const detail::StoredImage still = detail::decode_png(path("frame.png"));
+  const detail::StoredImage still = detail::decode_still(path("frame.png"));
   EXPECT_EQ(std::memcmp(depth.data(), still.bytes.get(), 2 * depth.size()), 0);
 
   EXPECT_THAT(error_reading(grey_png(1, 1, 16, {5, 0, 0})), HasSubstr("unknown filter"));

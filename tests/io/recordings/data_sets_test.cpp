@@ -239,8 +239,9 @@ TEST_F(DataSets, ScanNetHasUnpaddedNumbersLostPosesAndACameraForEachSize) {
   EXPECT_TRUE(sequence.color().value().registered);
 
   write("intrinsic/extrinsic_depth.txt", shifted(2));
-  EXPECT_FALSE(sequence.color().value().registered);
-  EXPECT_EQ(sequence.color().value().color_from_depth.translation[0], 2);
+  const auto apart = open_sequence(root()).color().value();
+  EXPECT_FALSE(apart.registered);
+  EXPECT_EQ(apart.color_from_depth.translation[0], 2);
 
   write_depth("frames/depth/0.png", 1000, 320, 240);
   write_color("frames/color/10.jpg", 10, 648, 484);

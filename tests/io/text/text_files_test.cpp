@@ -46,16 +46,15 @@ TEST_F(TextFiles, ATrajectoryReadsTheSameInEveryOrdinaryForm) {
 TEST_F(TextFiles, ADoubtfulTrajectoryIsRefusedWithItsLineAndCause) {
   EXPECT_THAT(trajectory_error("1 0 0 0 0 0 0 1\r\n2 0 0 0 0\r\n"),
               HasSubstr("file.txt: line 2: a pose needs 8 numbers"));
-  EXPECT_THAT(trajectory_error("1 0 0 0 0 1 0 0 0 0 1 0\n"), HasSubstr("not 12"));
+  EXPECT_THAT(trajectory_error("1 0 0 0 0 1 0 0 0 0 1\n"), HasSubstr("not 11"));
   EXPECT_THAT(trajectory_error("1 0 0 1m 0 0 0 1\n"), HasSubstr("'1m' is not a number"));
   EXPECT_THAT(trajectory_error("n/a 0 0 0 0 0 0 1\n2 0 0 0 0 0 0 1\n"), HasSubstr("line 1: 'n/a'"));
   EXPECT_THAT(trajectory_error("#REF!,0,0,0,0,0,0,1\n"), HasSubstr("'#REF!' is not a number"));
   EXPECT_THAT(trajectory_error("nan 0 0 0 0 0 0 1\n"), HasSubstr("the timestamp is nan"));
   EXPECT_THAT(trajectory_error("1,5 0 0 0 0 0 0 1\n"), HasSubstr("decimal point"));
   EXPECT_THAT(trajectory_error("1,5;0;0;0;0;0;0;1\n"), HasSubstr("decimal point"));
-  EXPECT_THAT(trajectory_error("# t x y z qw qx qy qz\n1 0 0 0 1 0 0 0\n"),
+  EXPECT_THAT(trajectory_error("# t a b c qw qx qy qz\n1 0 0 0 1 0 0 0\n"),
               HasSubstr("qw before qx"));
-  EXPECT_THAT(trajectory_error("t qx qy qz qw x y z\n1 0 0 0 1 2 3 4\n"), HasSubstr("qx before x"));
   EXPECT_THAT(trajectory_error({"\xff\xfe"
                                 "1\0 \0",
                                 6}),
@@ -128,9 +127,12 @@ TEST_F(TextFiles, ACameraMatrixMayComeFromNumPyButNotTransposed) {
 TEST_F(TextFiles, ACameraMatrixMayBeFollowedByALens) {
   EXPECT_EQ(detail::read_camera_matrix(file("5 0 3\n0 6 2\n0 0 1\n1 2 3 4 5 0 0 0\n")).distortion,
             (Distortion{1, 2, 3, 4, 5}));
-  EXPECT_THAT(
-      error_of([&] { detail::read_camera_matrix(file("5 0 3 0 6 2 0 0 1 1 2 3 4 5 6 0 0")); }),
-      HasSubstr("coefficient 6 is 6"));
+  EXPECT_EQ(detail::read_camera_matrix(file("5 0 3 0 6 2 0 0 1 1 2 3 4 5 6 7 8")).distortion,
+            (Distortion{1, 2, 3, 4, 5, 6, 7, 8}));
+  EXPECT_THAT(error_of([&] {
+                detail::read_camera_matrix(file("5 0 3 0 6 2 0 0 1 1 2 3 4 5 6 7 8 9 0 0 0"));
+              }),
+              HasSubstr("coefficient 9 is 9"));
 }
 
 TEST_F(TextFiles, ACamerasJsonMayComeFromAnyOfTheUsualPrograms) {
@@ -153,9 +155,9 @@ TEST_F(TextFiles, ACamerasJsonMayComeFromAnyOfTheUsualPrograms) {
   EXPECT_THAT(error("{\n\"width\": "), HasSubstr("line 2"));
   EXPECT_THAT(error("[1, 2]"), HasSubstr("there are 0"));
   EXPECT_THAT(error(R"({"K": [5, 0, 3, 0, null, 2, 0, 0, 1]})"), HasSubstr("there are 8"));
-  EXPECT_THAT(error(R"({"fx": "5 px"})"), HasSubstr("\"fx\" holds a string"));
-  EXPECT_THAT(error(R"({"K": [5, 0, 3, 0, 6, 2, 0, 0, 1], "D": [1], "model": "Fisheye"})"),
-              HasSubstr("the lens model is 'Fisheye'"));
+  EXPECT_THAT(error(R"({"fx": "5 px"})"), HasSubstr("\"fx\" holds '5 px'"));
+  EXPECT_THAT(error(R"({"K": [5, 0, 3, 0, 6, 2, 0, 0, 1], "D": [1], "model": "omni"})"),
+              HasSubstr("the lens model is 'omni'"));
 }
 
 TEST_F(TextFiles, ALogComesBackTheSameOrIsRefusedWithItsLine) {

@@ -1,7 +1,8 @@
-// Folders of 16-bit depth images: Redwood's and Open3D's (Choi et al. 2015, Zhou et al. 2018), with
+// Folders of depth images: Redwood's and Open3D's (Choi et al. 2015, Zhou et al. 2018), with
 // a camera in JSON and poses in a .log, and any other.
 #include <algorithm>
 
+#include "io/recordings/layouts/camera_search.hpp"
 #include "io/recordings/layouts/layout.hpp"
 #include "io/recordings/layouts/listing.hpp"
 #include "io/text/text_table.hpp"
@@ -19,12 +20,6 @@ std::filesystem::path find_log(const std::filesystem::path& folder) {
   return first_ending_in(folder, {"trajectory.log", "odometry.log", "traj.txt", "traj.log"});
 }
 
-bool is_named_as_color(const std::filesystem::path& file) {
-  const std::string name = lower_case(file.filename().string());
-  const auto has = [&](const char* word) { return name.find(word) != std::string::npos; };
-  return (has("color") || has("colour") || has("rgb")) && !has("depth");
-}
-
 std::optional<Recording> read_frames(const std::filesystem::path& folder, const Paths& files) {
   if (files.empty()) {
     return std::nullopt;
@@ -34,13 +29,13 @@ std::optional<Recording> read_frames(const std::filesystem::path& folder, const 
     return log.empty() || is_file(folder / "groundtruth.txt") ? read_groundtruth_txt(folder)
                                                               : read_pose_table(log);
   };
-  Recording recording{.frames = number_frames(files),
-                      .read_camera = [folder](FrameSize) { return read_camera_in(folder); },
-                      .read_ground_truth = read_truth,
-                      .find_color =
-                          [folder](const auto& frames) {
-                            return pair_in_order(frames, list_color_folder(folder));
-                          }};
+  Recording recording{
+      .frames = number_frames(files),
+      .read_camera = [folder](FrameSize size) { return read_camera_in(folder, size); },
+      .read_ground_truth = read_truth,
+      .find_color =
+          [folder](const auto& frames) { return pair_in_order(frames, list_color_folder(folder)); },
+      .time_color = [folder] { return timed_frames(list_color_folder(folder)); }};
   if (is_folder(folder / "confidence")) recording.confidence = folder / "confidence";
   // Open3D's RealSense recorder puts the scale in the camera's file.
   if (const Paths cameras = find_camera_json(folder); !cameras.empty()) {
@@ -59,19 +54,19 @@ std::optional<Recording> read_frames(const std::filesystem::path& folder, const 
 std::optional<Recording> read_open3d(const std::filesystem::path& folder) {
   const std::filesystem::path depth = first_folder(folder, {"depth", "depth_noisy"});
   const bool has_its_files = !find_log(folder).empty() || !find_camera_json(folder).empty();
-  const bool has_its_folders = !color_folder(folder).empty() &&
-                               color_folder(folder) != folder / "images" &&
+  const bool has_its_folders = !first_folder(folder, {"image", "rgb", "color", "colors"}).empty() &&
                                !is_file(folder / "camera-intrinsics.txt");
   if (depth.empty() || !(has_its_files || has_its_folders)) {
     return std::nullopt;
   }
-  std::optional<Recording> recording = read_frames(folder, list_folder(depth, ".png"));
+  std::optional<Recording> recording = read_frames(folder, list_depth(depth));
   if (recording) {
-    recording->read_camera = [folder](FrameSize) {
-      return read_camera_in(folder).value_or(
-          ImpliedCamera{kPrimeSense,
-                        "no JSON here holds a camera, so it is taken to be a PrimeSense, as in "
-                        "Open3D; give --camera if it is another"});
+    recording->read_camera = [folder](FrameSize size) {
+      return read_camera_in(folder, size)
+          .value_or(ImpliedCamera{
+              kPrimeSense,
+              {"no JSON here holds a camera, so it is taken to be a PrimeSense, as in "
+               "Open3D; give --camera if it is another"}});
     };
   }
   return recording;
@@ -79,23 +74,28 @@ std::optional<Recording> read_open3d(const std::filesystem::path& folder) {
 
 std::optional<Recording> read_depth_folder(const std::filesystem::path& folder) {
   // Beside a depth/ folder, images are something else.
-  Paths files = list_folder(is_folder(folder / "depth") ? folder / "depth" : folder, ".png");
-  // An earlier scan may have written its results here.
-  std::erase(files, folder / "preview.png");
-  if (is_folder(folder / "depth")) return read_frames(folder, files);
+  if (is_folder(folder / "depth")) return read_frames(folder, list_depth(folder / "depth"));
+  Paths files = list_depth(folder);
+  if (files.empty()) {
+    const std::filesystem::path depth = other_depth_folder(folder);
+    return depth.empty() ? std::nullopt : read_frames(folder, list_depth(depth));
+  }
 
-  if (!std::ranges::all_of(files, is_named_as_color)) std::erase_if(files, is_named_as_color);
   std::optional<Recording> recording = read_frames(folder, files);
   if (recording && color_folder(folder).empty()) {
-    recording->find_color = [folder](const Recording::Frames& frames) {
+    const auto list_beside = [folder, depth = files.front(), count = files.size()] {
       Paths beside = list_images(folder);
       std::erase_if(beside, [&](const std::filesystem::path& file) {
-        return ends_with_in_any_case(file.native(), ".png") &&
-               (!is_named_as_color(file) || is_named_as_color(frames.front().path));
+        return !mentions(file.extension().string(), {"jp"}) &&
+               (!is_named_as_color(file) || is_named_as_color(depth));
       });
       // A stray photograph or two is no stream of colour.
-      return 2 * beside.size() < frames.size() ? Paths{} : pair_in_order(frames, beside);
+      return 2 * beside.size() < count ? Paths{} : beside;
     };
+    recording->find_color = [=](const auto& frames) {
+      return pair_in_order(frames, list_beside());
+    };
+    recording->time_color = [=] { return timed_frames(list_beside()); };
   }
   return recording;
 }

@@ -21,7 +21,7 @@ FrameFile read_frame(const std::filesystem::path& list, const TextRow& row, std:
   }
   std::string name(row.path_from(field + 1));
   std::ranges::replace(name, '\\', '/');
-  return {row.timestamp(field), list.parent_path() / name};
+  return {row.timestamp(field), list.parent_path() / name, 0, std::string(row.text(field))};
 }
 
 struct Entry : FrameFile {
@@ -79,6 +79,7 @@ Recording::Frames read_color_list(const std::filesystem::path& folder) {
   if (color.empty()) {
     throw file_error(list, "{}", kEmptyList);
   }
+  settle_timestamps(color);
   return color;
 }
 
@@ -107,10 +108,12 @@ std::optional<Recording> read_frame_lists(const std::filesystem::path& folder) {
   Paths color;
   Recording::Frames timed_color;
   for (const Entry& entry : entries) {
-    recording.frames.push_back({entry.timestamp, entry.path});
+    recording.frames.push_back(static_cast<const FrameFile&>(entry));
     color.push_back(entry.color.path);
     timed_color.push_back(entry.color);
   }
+  settle_timestamps(recording.frames);
+  if (has_pairs) settle_timestamps(timed_color);
   recording.time_color = [folder, has_pairs, timed_color = std::move(timed_color)] {
     return has_pairs ? timed_color : read_color_list(folder);
   };

@@ -9,6 +9,7 @@
 
 #include "core/rigid.hpp"
 #include "io/images/stored_image.hpp"
+#include "io/recordings/layouts/camera_search.hpp"
 #include "io/recordings/layouts/frame_lists.hpp"
 #include "io/recordings/layouts/listing.hpp"
 #include "io/text/text_table.hpp"
@@ -24,23 +25,17 @@ std::filesystem::path find_truth(const std::filesystem::path& folder) {
   return first_ending_in(folder, {".gt.freiburg", ".gt.sim"});
 }
 
-PoseTable read_truth(const std::filesystem::path& folder, std::size_t frames) {
+PoseTable read_truth(const std::filesystem::path& folder) {
   const std::filesystem::path path = find_truth(folder);
   PoseTable table = path.empty() ? read_groundtruth_txt(folder) : read_pose_table(path);
   table.y_up = true;
-  // As in the .gt.freiburg, it is the first frame that has no pose.
-  if (table.by_position && table.poses.size() + 1 == frames) {
-    for (StampedPose& pose : table.poses) {
-      ++pose.timestamp;
-    }
-  }
   return table;
 }
 
 void use_icl_camera(const std::filesystem::path& folder, Recording& recording) {
   recording.depth_scale = kDepthScale;
-  recording.read_camera = [folder](FrameSize) {
-    return read_camera_in(folder).value_or(ImpliedCamera{kCamera});
+  recording.read_camera = [folder](FrameSize size) {
+    return read_camera_in(folder, size).value_or(ImpliedCamera{kCamera});
   };
 }
 
@@ -99,19 +94,19 @@ Pose read_povray_pose(const std::filesystem::path& path) {
 class RayLengthReader final : public FrameReader {
  public:
   /// The file does not tell its width, but the colour image beside it does.
-  [[nodiscard]] FrameSize depth_size(const FrameFile& frame) const override {
+  [[nodiscard]] DepthShape depth_shape(const FrameFile& frame) const override {
     const std::filesystem::path color = with_extension(frame.path, ".png");
     if (!is_file(color)) {
-      return size_of(kCamera);
+      return {size_of(kCamera)};
     }
     const std::size_t count = read_lengths(frame.path).size();
     if (count == size_of(kCamera).pixels()) {
-      return size_of(kCamera);
+      return {size_of(kCamera)};
     }
     const Image<Rgb> image = read_color(color, frame);
     check_depth_limits(color, image.width(), image.height());
     check_count(frame, count, {image.width(), image.height()});
-    return {image.width(), image.height()};
+    return {{image.width(), image.height()}};
   }
 
   void read_depth(const FrameFile& frame, const Camera& camera, float depth_scale,
@@ -178,9 +173,7 @@ std::optional<Recording> read_icl_nuim(const std::filesystem::path& folder) {
     return std::nullopt;
   }
   use_icl_camera(folder, *recording);
-  recording->read_ground_truth = [folder, count = recording->frames.size()](const auto&) {
-    return read_truth(folder, count);
-  };
+  recording->read_ground_truth = [folder](const auto&) { return read_truth(folder); };
   return recording;
 }
 
@@ -189,14 +182,14 @@ std::optional<Recording> read_icl_nuim_native(const std::filesystem::path& folde
   if (files.empty()) {
     return std::nullopt;
   }
-  const auto read_poses = [folder, count = files.size()](const Recording::Frames& frames) {
+  const auto read_poses = [folder](const Recording::Frames& frames) {
     PoseTable table{.y_up = true};
     for (const FrameFile& frame : frames) {
       if (const std::filesystem::path path = with_extension(frame.path, ".txt"); is_file(path)) {
         table.poses.push_back({frame.timestamp, read_povray_pose(path)});
       }
     }
-    return table.poses.empty() ? read_truth(folder, count) : table;
+    return table.poses.empty() ? read_truth(folder) : table;
   };
   Recording recording{.frames = number_frames(files),
                       .reader = std::make_shared<RayLengthReader>(),

@@ -1,7 +1,9 @@
 #include "io/recordings/layouts/layout.hpp"
 
 #include <array>
+#include <cmath>
 
+#include "io/images/depth_image.hpp"
 #include "io/images/png.hpp"
 #include "io/recordings/layouts/listing.hpp"
 #include "io/text/text_table.hpp"
@@ -29,19 +31,8 @@ constexpr std::array kLayouts{
     Layout{"folder", read_depth_folder},
 };
 
-bool holds_camera(const std::filesystem::path& json) {
-  const std::string name = lower_case(json.filename().string());
-  if (name.find("intrinsic") != std::string::npos || name == "camera.json") {
-    return true;
-  }
-  try {
-    const std::string text = read_text(json);
-    const auto has = [&](std::string_view key) { return text.find(key) != std::string::npos; };
-    // Open3D's trajectories have a camera for each frame, under "parameters".
-    return (has("\"intrinsic_matrix\"") || has("\"camera_matrix\"")) && !has("\"parameters\"");
-  } catch (const Error&) {
-    return false;  // Some other program's file.
-  }
+bool is_named_as_png(const std::filesystem::path& path) {
+  return ends_with_in_any_case(path.native(), ".png");
 }
 
 }  // namespace
@@ -53,14 +44,46 @@ void check_frame_size(const std::filesystem::path& frame, FrameSize size, const 
   }
 }
 
-FrameSize FrameReader::depth_size(const FrameFile& frame) const {
-  const DepthPng png(frame.path);
-  return {png.width(), png.height()};
+bool have_one_shape(FrameSize first, FrameSize second) {
+  constexpr double kMaxStretch = 0.02;
+  return std::abs(1.0 * first.width * second.height / first.height / second.width - 1) <
+         kMaxStretch;
 }
 
-void FrameReader::read_depth(const FrameFile& frame, const Camera& camera, float /*depth_scale*/,
+DepthShape shape_of(const StoredImage& depth) {
+  return {{depth.width, depth.height}, !depth.has_whole_numbers};
+}
+
+void store_depth(const std::filesystem::path& frame, const StoredImage& image, const Camera& camera,
+                 float depth_scale, bool is_float, void* pixels) {
+  check_holds_depth(frame, image);
+  check_frame_size(frame, shape_of(image).size, camera);
+  if (shape_of(image).is_float != is_float) {
+    throw file_error(frame, "the frame has {}, but the first frame does not",
+                     is_float ? "integers" : "floats");
+  }
+  if (is_float) {
+    copy_depth(image, depth_scale, static_cast<float*>(pixels));
+  } else {
+    copy_depth(image, static_cast<std::uint16_t*>(pixels));
+  }
+}
+
+DepthShape FrameReader::depth_shape(const FrameFile& frame) const {
+  if (is_named_as_png(frame.path)) {
+    const DepthPng png(frame.path, open_for_reading(frame.path));
+    return {{png.width(), png.height()}};
+  }
+  const StoredImage image = decode_still(frame.path);
+  check_holds_depth(frame.path, image);
+  return shape_of(image);
+}
+
+void FrameReader::read_depth(const FrameFile& frame, const Camera& camera, float depth_scale,
                              std::uint16_t* pixels) const {
-  DepthPng png(frame.path);
+  if (!is_named_as_png(frame.path))
+    return store_depth(frame.path, decode_still(frame.path), camera, depth_scale, false, pixels);
+  DepthPng png(frame.path, open_for_reading(frame.path));
   check_frame_size(frame.path, {png.width(), png.height()}, camera);
   png.decode(pixels);
 }
@@ -70,41 +93,17 @@ Image<Rgb> FrameReader::read_color(const std::filesystem::path& file,
   return saccade::read_color(file);
 }
 
-Recording read_recording(const std::filesystem::path& path) {
+std::optional<Recording> read_recording(const std::filesystem::path& path) {
   if (is_file(path)) {
     return read_slambench_raw(path);
   }
   for (const Layout& layout : kLayouts) {
     if (std::optional<Recording> recording = layout.read(path)) {
       recording->layout = layout.name;
-      return *std::move(recording);
+      return recording;
     }
   }
-  throw file_error(path,
-                   "no recording here: expected the files of TUM, 7-Scenes, ICL-NUIM, ScanNet, "
-                   "Replica or Open3D, or 16-bit PNG files in this folder or in depth/");
-}
-
-Paths find_camera_json(const std::filesystem::path& folder) {
-  Paths files = list_folder(folder, ".json");
-  std::erase_if(files, [](const auto& file) { return !holds_camera(file); });
-  return files;
-}
-
-std::optional<ImpliedCamera> read_camera_in(const std::filesystem::path& folder) {
-  const std::filesystem::path matrix = folder / "camera-intrinsics.txt";
-  const Paths files = is_file(matrix) ? Paths{matrix} : find_camera_json(folder);
-  if (files.empty()) {
-    return std::nullopt;
-  }
-  const Camera camera = read_camera(files.front()).camera;
-  for (const std::filesystem::path& other : files) {
-    if (other != files.front() && read_camera(other).camera != camera) {
-      throw file_error(files.front(), "{} holds another camera; name the right one with --camera",
-                       other.filename().string());
-    }
-  }
-  return ImpliedCamera{camera};
+  return std::nullopt;
 }
 
 PoseTable read_groundtruth_txt(const std::filesystem::path& folder) {

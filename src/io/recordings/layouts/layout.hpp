@@ -12,13 +12,13 @@
 #include <string_view>
 #include <vector>
 
+#include "io/images/stored_image.hpp"
+#include "io/text/folder_listing.hpp"
 #include "io/text/trajectory_file.hpp"
 #include "rgbd/conversions.hpp"
 #include "saccade/sequence.hpp"
 
 namespace saccade::detail {
-
-using Paths = std::vector<std::filesystem::path>;
 
 struct FrameSize {
   int width = 0;
@@ -34,23 +34,39 @@ inline Camera resized(const Camera& camera, FrameSize size) {
   return resized(camera, size.width, size.height);
 }
 
+/// Whether one is the other, enlarged alike in both directions.
+bool have_one_shape(FrameSize first, FrameSize second);
+
+struct DepthShape {
+  FrameSize size;
+  bool is_float = false;
+};
+
+DepthShape shape_of(const StoredImage& depth);
+
+/// Copies a decoded frame as 16-bit units, or as metres if the recording's depth `is_float`. Throws
+/// BadFile unless it is depth of that kind and of the camera's size.
+void store_depth(const std::filesystem::path& frame, const StoredImage& image, const Camera& camera,
+                 float depth_scale, bool is_float, void* pixels);
+
 /// Throws BadFile unless a frame has the camera's size, which is the first frame's.
 void check_frame_size(const std::filesystem::path& frame, FrameSize size, const Camera& camera);
 
 struct FrameFile {
   double timestamp = 0;
   std::filesystem::path path;
-  std::size_t index = 0;  ///< The place in the recording; set when the frame is selected.
+  std::size_t index = 0;         ///< The place in the recording; set when frames are selected.
+  std::string timestamp_text{};  ///< See SequenceFrame.
 };
 
-/// Reads depth from 16-bit PNGs and colour from stills, unless a layout has formats of its own.
+/// Reads depth and colour from stills, unless a layout has formats of its own.
 /// Many threads use it at once.
 class FrameReader {
  public:
   virtual ~FrameReader() = default;
 
-  [[nodiscard]] virtual FrameSize depth_size(const FrameFile& frame) const;
-  /// Fills as many pixels as the camera has.
+  [[nodiscard]] virtual DepthShape depth_shape(const FrameFile& frame) const;
+  /// Fills as many pixels as the camera has. It is not asked for float depth.
   virtual void read_depth(const FrameFile& frame, const Camera& camera, float depth_scale,
                           std::uint16_t* pixels) const;
   [[nodiscard]] virtual Image<Rgb> read_color(const std::filesystem::path& file,
@@ -59,8 +75,8 @@ class FrameReader {
 
 /// A camera that a layout implies.
 struct ImpliedCamera {
-  Camera camera;        ///< Its width and height are 0 if the layout does not tell them.
-  std::string warning;  ///< Set if the camera is a guess.
+  Camera camera;  ///< Its width and height are 0 if the layout does not tell them.
+  std::vector<std::string> warnings{};  ///< One says so if the camera is a guess.
   /// The lens, where the layout's own tools leave it out. Colour is tracked finely enough to need
   /// it.
   std::optional<Distortion> lens_for_color = std::nullopt;
@@ -88,6 +104,8 @@ struct Recording {
   };
   /// It gives the poses that the device itself estimated.
   std::function<PoseTable()> read_odometry = [] { return PoseTable{}; };
+  /// It is the direction against gravity in those poses' world, if that is known.
+  std::optional<Vec3> odometry_up;
   /// This folder has ARKit's confidence map for each frame, under the frame's own name. It is empty
   /// if there is none.
   std::filesystem::path confidence;
@@ -114,15 +132,10 @@ std::optional<Recording> read_depth_folder(const std::filesystem::path& folder);
 
 Recording read_slambench_raw(const std::filesystem::path& path);
 
-/// Reads a file, or a folder by the first layout that fits, or throws BadFile.
-Recording read_recording(const std::filesystem::path& path);
+/// Reads a file, or a folder by the first layout that fits, if any does.
+std::optional<Recording> read_recording(const std::filesystem::path& path);
 
-/// The files that may lie beside the frames in any layout: camera-intrinsics.txt or a camera's
-/// JSON, and groundtruth.txt.
-std::optional<ImpliedCamera> read_camera_in(const std::filesystem::path& folder);
+/// That file may lie beside the frames in any layout.
 PoseTable read_groundtruth_txt(const std::filesystem::path& folder);
-
-/// The JSON files in the folder that hold a camera, by their names or their keys.
-Paths find_camera_json(const std::filesystem::path& folder);
 
 }  // namespace saccade::detail

@@ -1,54 +1,18 @@
 #include "io/recordings/layouts/listing.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <optional>
 #include <string>
 #include <utility>
 
-#include "core/association.hpp"
 #include "io/text/text_table.hpp"
+#include "io/text/timestamps.hpp"
 #include "platform/file.hpp"
 
 namespace saccade::detail {
 namespace {
-
-constexpr std::string_view kDigits = "0123456789";
-
-bool is_digit(char c) { return kDigits.find(c) != std::string_view::npos; }
-
-/// Where the last number in a name lies, with its decimals if it has any.
-std::string_view last_number(std::string_view name) {
-  const std::size_t end = name.find_last_of(kDigits) + 1;
-  if (end == 0) {
-    return {};
-  }
-  std::size_t start = name.find_last_not_of(kDigits, end - 1) + 1;
-  if (start >= 2 && name[start - 1] == '.' && is_digit(name[start - 2])) {
-    start = name.find_last_not_of(kDigits, start - 2) + 1;
-  }
-  return name.substr(start, end - start);
-}
-
-/// A text that sorts as the name should: each whole number is written as its length and its
-/// digits. The last number's decimals are left as they are, so 1.25 comes before 1.5.
-std::string natural_key(std::string_view name) {
-  const std::string_view number = last_number(name);
-  const std::size_t point = number.find('.');
-  const char* const decimals = point == std::string_view::npos ? nullptr : &number[point + 1];
-  std::string key;
-  while (!name.empty()) {
-    std::string_view digits = name.substr(0, name.find_first_not_of(kDigits));
-    const std::size_t length = std::max<std::size_t>(digits.size(), 1);
-    if (digits.empty() || digits.data() == decimals) {
-      key += name.substr(0, length);
-    } else {
-      digits.remove_prefix(std::min(digits.find_first_not_of('0'), digits.size()));
-      key += fmt::format("{:03}{}", digits.size(), digits);
-    }
-    name.remove_prefix(length);
-  }
-  return key;
-}
 
 std::filesystem::path first_that(bool (*fits)(const std::filesystem::path&),
                                  const std::filesystem::path& folder,
@@ -61,36 +25,41 @@ std::filesystem::path first_that(bool (*fits)(const std::filesystem::path&),
   return {};
 }
 
-}  // namespace
-
-Paths list_folder(const std::filesystem::path& folder, std::string_view suffix,
-                  std::string_view prefix) {
-  std::vector<std::pair<std::string, std::string>> keys_and_names;
-  try {
-    for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-      const std::string name = entry.path().filename().string();
-      if (!name.starts_with('.') && name.starts_with(prefix) &&
-          ends_with_in_any_case(name, suffix)) {
-        keys_and_names.emplace_back(natural_key(name), name);
-      }
+Paths folders_with_images(const std::filesystem::path& recording) {
+  Paths folders = list_folder(recording, "");
+  std::erase_if(folders, [](const std::filesystem::path& folder) {
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
+         entry.increment(error)) {
+      if (names_image(entry->path().native())) return false;
     }
-  } catch (const std::filesystem::filesystem_error& error) {
-    throw file_error(folder, "cannot be read: {}", error.code().message());
-  }
-  std::ranges::sort(keys_and_names);
-  Paths paths;
-  paths.reserve(keys_and_names.size());
-  for (const auto& [key, name] : keys_and_names) {
-    paths.push_back(folder / name);
-  }
-  return paths;
+    return true;
+  });
+  return folders;
 }
 
-Paths list_images(const std::filesystem::path& folder, std::string_view prefix) {
-  Paths files = list_folder(folder, "", prefix);
-  std::erase_if(files, [](const auto& file) { return !names_image(file.native()); });
-  return files;
+bool is_named_as_other(const std::filesystem::path& folder) {
+  return mentions(folder.filename().string(), {"depth", "confidence", "mask", "label", "normal",
+                                               "infra", "segment", "instance"});
 }
+
+/// Whether a PNG's header says that it has under 16 bits.
+bool is_picture(const std::filesystem::path& png) {
+  constexpr std::size_t kBitsAt = 24;
+  std::array<char, kBitsAt + 1> header{};
+  const File file(is_file(png) ? std::fopen(png.c_str(), "rb") : nullptr);
+  return file && std::fread(header.data(), header.size(), 1, file.get()) == 1 &&
+         header[kBitsAt] < 16;
+}
+
+bool are_times(const std::vector<FrameFile>& frames) {
+  constexpr double kMostFrames = 1e8;
+  return std::ranges::any_of(frames, [](const FrameFile& frame) {
+    return frame.timestamp != std::floor(frame.timestamp) || frame.timestamp > kMostFrames;
+  });
+}
+
+}  // namespace
 
 std::filesystem::path first_file(const std::filesystem::path& folder,
                                  std::initializer_list<const char*> names) {
@@ -112,8 +81,66 @@ std::filesystem::path first_ending_in(const std::filesystem::path& folder,
   return {};
 }
 
+Paths list_depth(const std::filesystem::path& folder) {
+  Paths pictures;
+  for (const char* format : {".png", ".tif", ".tiff", ".pgm", ".npy", ".exr", ".pfm"}) {
+    Paths files = list_folder(folder, format);
+    // An earlier scan may have written its results here.
+    std::erase(files, folder / "preview.png");
+    if (!std::ranges::all_of(files, is_named_as_color)) std::erase_if(files, is_named_as_color);
+    if (files.empty()) continue;
+    if (format != std::string_view(".png") || !is_picture(files.front())) return files;
+    pictures = std::move(files);
+  }
+  // Reading these will say what is wrong with them.
+  return pictures;
+}
+
+std::filesystem::path other_depth_folder(const std::filesystem::path& recording) {
+  Paths folders = folders_with_images(recording);
+  std::erase_if(folders,
+                [](const auto& each) { return !mentions(each.filename().string(), {"depth"}); });
+  if (folders.size() > 1) {
+    throw file_error(recording, "{} and {} may each hold the depth; name the right one depth",
+                     folders[0].filename().string(), folders[1].filename().string());
+  }
+  return folders.empty() ? std::filesystem::path() : folders.front();
+}
+
+bool is_named_as_color(const std::filesystem::path& file) {
+  const std::string name = file.filename().string();
+  return mentions(name, {"color", "colour", "rgb"}) && !mentions(name, {"depth"});
+}
+
+Paths unused_color(const std::filesystem::path& recording, const std::filesystem::path& depth,
+                   const std::filesystem::path& color) {
+  const auto is_within = [](const std::filesystem::path& file,
+                            const std::filesystem::path& folder) {
+    return file.lexically_normal().native().starts_with((folder / "").lexically_normal().native());
+  };
+  Paths others = folders_with_images(recording);
+  std::erase_if(others, [&](const std::filesystem::path& folder) {
+    return is_within(depth, folder) || is_within(color, folder) || is_named_as_other(folder) ||
+           is_file(folder / "mesh.ply") || (!color.empty() && !is_named_as_color(folder));
+  });
+  if (!color.empty()) return others;
+  for (const char* format : {".mp4", ".mov", ".mkv", ".avi"})
+    std::ranges::copy(list_folder(recording, format), std::back_inserter(others));
+  const Paths beside = list_folder(depth.parent_path(), ".jpg");
+  if (beside.size() > 2) others.push_back(beside.front());
+  return others;
+}
+
 std::filesystem::path color_folder(const std::filesystem::path& recording) {
-  return first_folder(recording, {"image", "rgb", "color", "colors", "images"});
+  if (auto usual = first_folder(recording, {"image", "rgb", "color", "colors", "images"});
+      !usual.empty())
+    return usual;
+  Paths folders = folders_with_images(recording);
+  std::erase_if(folders, [](const std::filesystem::path& each) {
+    return is_named_as_other(each) ||
+           !(is_named_as_color(each) || mentions(each.filename().string(), {"image", "img"}));
+  });
+  return folders.size() == 1 ? folders.front() : std::filesystem::path();
 }
 
 Paths list_color_folder(const std::filesystem::path& recording) {
@@ -125,26 +152,55 @@ std::vector<FrameFile> number_frames(const Paths& files) {
   std::vector<FrameFile> frames;
   bool rising = true;
   for (const std::filesystem::path& file : files) {
-    const std::optional<double> number = parse_number(last_number(file.filename().string()));
+    const std::string text(last_number(file.filename().string()));
+    const std::optional<double> number = parse_number(text);
     rising = rising && number && (frames.empty() || *number > frames.back().timestamp);
-    frames.push_back({number.value_or(0), file});
+    frames.push_back({number.value_or(0), file, 0, text});
   }
+  if (rising) settle_timestamps(frames);
   for (std::size_t i = 0; !rising && i < frames.size(); ++i) {
-    frames[i].timestamp = static_cast<double>(i);
+    frames[i] = {static_cast<double>(i), files[i]};
   }
   return frames;
 }
 
-Paths pair_by_time(const std::vector<FrameFile>& depth, const std::vector<FrameFile>& color) {
+std::vector<FrameFile> timed_frames(const Paths& files) {
+  std::vector<FrameFile> frames = number_frames(files);
+  if (!are_times(frames)) frames.clear();
+  return frames;
+}
+
+void settle_timestamps(std::vector<FrameFile>& frames) {
+  const int exponent = time_exponent(timestamps_of(frames));
+  for (FrameFile& frame : frames) {
+    frame.timestamp = to_seconds(frame.timestamp_text, exponent);
+    frame.timestamp_text = text_to_keep(frame.timestamp_text, exponent);
+  }
+}
+
+Paths pair_by_time(const std::vector<FrameFile>& depth, const std::vector<FrameFile>& color,
+                   double tolerance) {
   Paths files;
-  for (const auto& partner : associate(timestamps_of(depth), timestamps_of(color))) {
+  for (const auto& partner : associate(timestamps_of(depth), timestamps_of(color), tolerance)) {
     files.push_back(partner ? color[*partner].path : std::filesystem::path());
   }
   return files;
 }
 
 Paths pair_in_order(const std::vector<FrameFile>& depth, const Paths& color) {
-  return color.size() == depth.size() ? color : pair_by_time(depth, number_frames(color));
+  const std::vector<FrameFile> numbered = number_frames(color);
+  const bool has_clocks = are_times(depth) && are_times(numbered);
+  Paths paired = pair_by_time(
+      depth, numbered,
+      has_clocks ? pairing_tolerance(usual_period(timestamps_of(depth))) : kMaxTimeDifference);
+  if (color.size() != depth.size() || depth.empty()) return paired;
+  const std::size_t unpaired = std::ranges::count_if(paired, &std::filesystem::path::empty);
+  if (has_clocks) return unpaired == paired.size() ? color : paired;
+  const double shift = numbered[0].timestamp - depth[0].timestamp;
+  const bool is_shifted = std::ranges::equal(
+      depth, numbered,
+      [&](const auto& own, const auto& other) { return other.timestamp - own.timestamp == shift; });
+  return is_shifted || 2 * unpaired > paired.size() ? color : paired;
 }
 
 }  // namespace saccade::detail

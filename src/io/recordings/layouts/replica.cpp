@@ -1,4 +1,5 @@
 // Replica (Straub et al. 2019), as rendered for iMAP and NICE-SLAM: results/ beside traj.txt.
+#include "io/recordings/layouts/camera_search.hpp"
 #include "io/recordings/layouts/layout.hpp"
 #include "io/recordings/layouts/listing.hpp"
 #include "platform/file.hpp"
@@ -20,8 +21,8 @@ std::optional<Recording> read_replica(const std::filesystem::path& folder) {
   if (files.empty()) {
     return std::nullopt;
   }
-  const auto read_camera = [scene](FrameSize) {
-    if (std::optional<ImpliedCamera> own = read_camera_in(scene)) {
+  const auto read_camera = [scene](FrameSize size) {
+    if (std::optional<ImpliedCamera> own = read_camera_in(scene, size)) {
       return *own;
     }
     // The download has one for all its scenes.

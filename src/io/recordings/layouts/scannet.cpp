@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "io/recordings/layouts/camera_search.hpp"
 #include "io/recordings/layouts/layout.hpp"
 #include "io/recordings/layouts/listing.hpp"
 #include "io/text/matrix_files.hpp"
@@ -30,16 +31,16 @@ ImpliedCamera read_depth_camera(const std::filesystem::path& calibration, FrameS
   const std::filesystem::path path = calibration / "intrinsic_depth.txt";
   if (!is_file(path)) {
     return {resized(kTypicalCamera, size),
-            fmt::format("there is no {}, so the camera is taken to be a typical one of ScanNet's",
-                        path.string())};
+            {fmt::format("there is no {}, so the camera is taken to be a typical one of ScanNet's",
+                         path.string())}};
   }
   const Camera camera = with_calibrated_size(read_camera_matrix(path), size);
   if (size_of(camera) == size) {
     return {camera};
   }
   return {resized(camera, size),
-          fmt::format("{}: the camera is for {}x{}, so it is scaled to the frames' {}x{}",
-                      path.string(), camera.width, camera.height, size.width, size.height)};
+          {fmt::format("{}: the camera is for {}x{}, so it is scaled to the frames' {}x{}",
+                       path.string(), camera.width, camera.height, size.width, size.height)}};
 }
 
 std::optional<SequenceColor> read_color_camera(const std::filesystem::path& calibration,
@@ -70,12 +71,12 @@ std::optional<Recording> read_scannet(const std::filesystem::path& folder) {
   if (!is_folder(root / "depth") || !(is_folder(root / "pose") || is_folder(calibration))) {
     return std::nullopt;
   }
-  const Paths files = list_folder(root / "depth", ".png");
+  const Paths files = list_depth(root / "depth");
   if (files.empty()) {
     return std::nullopt;
   }
   const auto read_camera = [folder, calibration](FrameSize size) {
-    const std::optional<ImpliedCamera> own = read_camera_in(folder);
+    const std::optional<ImpliedCamera> own = read_camera_in(folder, size);
     return own ? *own : read_depth_camera(calibration, size);
   };
   const auto read_poses = [folder, root](const Recording::Frames& frames) {

@@ -1,4 +1,7 @@
 // 7-Scenes (Shotton et al. 2013): frame-N.depth.png in millimetres, beside frame-N.pose.txt.
+#include <cmath>
+
+#include "io/recordings/layouts/camera_search.hpp"
 #include "io/recordings/layouts/layout.hpp"
 #include "io/recordings/layouts/listing.hpp"
 #include "io/text/matrix_files.hpp"
@@ -13,6 +16,12 @@ constexpr Camera kDepthCamera{585, 585, 320, 240, 640, 480};
 /// without a rotation of 0.7 degrees that was measured on another Kinect.
 constexpr Camera kColorCamera{525, 525, 320, 240, 640, 480};
 constexpr Pose kColorFromDepth{.translation = {-0.02556, 0.00010, 0.00203}};
+
+bool is_seven_scenes_camera(const Camera& camera) {
+  // A copy at another size has the same field of view.
+  constexpr float kTolerance = 0.01F;
+  return std::abs(camera.fx / camera.cx * kDepthCamera.cx / kDepthCamera.fx - 1) < kTolerance;
+}
 
 Paths find_color(const std::filesystem::path& folder, const std::vector<FrameFile>& frames) {
   Paths files = list_images(folder, "frame-");
@@ -50,8 +59,8 @@ std::optional<Recording> read_seven_scenes(const std::filesystem::path& folder) 
     refuse_whole_scene(folder);
     return std::nullopt;
   }
-  const auto read_camera = [folder](FrameSize) {
-    if (std::optional<ImpliedCamera> camera = read_camera_in(folder)) {
+  const auto read_camera = [folder](FrameSize size) {
+    if (std::optional<ImpliedCamera> camera = read_camera_in(folder, size)) {
       return *camera;
     }
     // Copies made for 3DMatch keep the camera in the scene's folder, above seq-NN.
@@ -63,10 +72,11 @@ std::optional<Recording> read_seven_scenes(const std::filesystem::path& folder) 
       .read_camera = read_camera,
       .read_ground_truth = read_poses,
       .find_color = [folder](const auto& frames) { return find_color(folder, frames); },
-      .read_color_camera =
-          [](FrameSize size) {
-            return SequenceColor{resized(kColorCamera, size), kColorFromDepth};
-          }};
+      .read_color_camera = [read_camera](FrameSize size) -> std::optional<SequenceColor> {
+        // 3DMatch gave other data sets these names, and each one matrix for both images.
+        if (!is_seven_scenes_camera(read_camera(size_of(kDepthCamera)).camera)) return std::nullopt;
+        return SequenceColor{resized(kColorCamera, size), kColorFromDepth};
+      }};
 }
 
 }  // namespace saccade::detail

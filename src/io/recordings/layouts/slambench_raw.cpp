@@ -32,8 +32,8 @@ class RawReader final : public FrameReader {
  public:
   explicit RawReader(const RawFormat& format) : format_(format) {}
 
-  [[nodiscard]] FrameSize depth_size(const FrameFile& /*frame*/) const override {
-    return format_.size;
+  [[nodiscard]] DepthShape depth_shape(const FrameFile& /*frame*/) const override {
+    return {format_.size};
   }
 
   void read_depth(const FrameFile& frame, const Camera& /*camera*/, float /*depth_scale*/,
@@ -96,10 +96,11 @@ Recording read_slambench_raw(const std::filesystem::path& path) {
   const File file = open_for_reading(path);
   const std::optional<FrameSize> size = parse_raw_header(read_header(file.get(), 0));
   if (!size) {
-    throw file_error(path, "{}",
-                     ends_with_in_any_case(path.string(), ".raw")
-                         ? "this is not SLAMBench's .raw, which starts with a width and a height"
-                         : "this is a file; give the folder that holds the recording, or a .raw");
+    throw file_error(
+        path, "{}",
+        ends_with_in_any_case(path.string(), ".raw")
+            ? "this is not SLAMBench's .raw, which starts with a width and a height"
+            : "this is a file; give the folder that holds the recording, a bag or a .raw");
   }
   check_depth_limits(path, size->width, size->height);
   RawFormat format{*size};
@@ -122,8 +123,8 @@ Recording read_slambench_raw(const std::filesystem::path& path) {
           [](FrameSize) {
             return ImpliedCamera{
                 kKinect,
-                "a .raw does not tell the camera, so it is taken to be "
-                "SLAMBench's default; for ICL-NUIM give --camera 481.2,480,320,240"};
+                {"a .raw does not tell the camera, so it is taken to be "
+                 "SLAMBench's default; for ICL-NUIM give --camera 481.2,480,320,240"}};
           },
       .find_color =
           [path, format](const auto& frames) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <system_error>
 
+#include "io/recordings/layouts/camera_search.hpp"
 #include "io/recordings/layouts/frame_lists.hpp"
 #include "io/recordings/layouts/layout.hpp"
 
@@ -32,8 +33,8 @@ constexpr std::array kCameras{
 };
 constexpr Camera kDefaultCamera{525, 525, 319.5F, 239.5F, 640, 480};
 
-std::optional<ImpliedCamera> read_camera(const std::filesystem::path& folder) {
-  if (std::optional<ImpliedCamera> camera = read_camera_in(folder)) {
+std::optional<ImpliedCamera> read_camera(const std::filesystem::path& folder, FrameSize size) {
+  if (std::optional<ImpliedCamera> camera = read_camera_in(folder, size)) {
     return camera;
   }
   // The name as typed may be "." or a link, and a link may be the only one that tells the camera.
@@ -48,8 +49,8 @@ std::optional<ImpliedCamera> read_camera(const std::filesystem::path& folder) {
     }
   }
   return ImpliedCamera{kDefaultCamera,
-                       "the folder's name has no freiburg1, 2 or 3 in it, so the camera is taken "
-                       "to be TUM's default; give --camera fx,fy,cx,cy if it is another"};
+                       {"the folder's name has no freiburg1, 2 or 3 in it, so the camera is taken "
+                        "to be TUM's default; give --camera fx,fy,cx,cy if it is another"}};
 }
 
 }  // namespace
@@ -58,7 +59,7 @@ std::optional<Recording> read_tum(const std::filesystem::path& folder) {
   std::optional<Recording> recording = read_frame_lists(folder);
   if (recording) {
     recording->depth_scale = kDepthScale;
-    recording->read_camera = [folder](FrameSize) { return read_camera(folder); };
+    recording->read_camera = [folder](FrameSize size) { return read_camera(folder, size); };
     recording->read_ground_truth = [folder](const auto&) { return read_groundtruth_txt(folder); };
   }
   return recording;
