@@ -290,8 +290,10 @@ void define_sequences(nb::module_& module) {
        {"color", color_view, "That image with its camera, as Slam uses it."},
        {"color_fault", &SequenceFrame::color_fault,
         "Why the colour's file could not be read, or empty."},
-       {"timestamp_text", &SequenceFrame::timestamp_text,
-        "The time as the recording has it, if `timestamp` cannot show that; or empty."}});
+       Field<SequenceFrame>(
+           "timestamp_text", &SequenceFrame::timestamp_text,
+           "The time as the recording has it, if `timestamp` cannot show that; or empty.")
+           .with_default()});
 
   Class<Pass>(module, "SequenceIterator",
               "One pass over a Sequence. After a frame has raised BadFile, it can go on.")

@@ -26,7 +26,7 @@ RecordType::RecordType(nb::module_& module, const char* name, const char* base, 
     has_source_ |= field.fetch != Fetch::at_once;
     nb::dict keywords;
     keywords["on_device"] = field.fetch == Fetch::device_view;
-    if (has_defaults) keywords["default"] = field.store(defaults, {});
+    if (has_defaults || field.has_default) keywords["default"] = field.store(defaults, {});
     described.append(helper("Field")(field.key, field.doc, field.type(Role::result).c_str(),
                                      field.type(Role::argument).c_str(), **keywords));
   }

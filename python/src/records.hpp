@@ -31,6 +31,7 @@ struct AnyField {
   std::function<void(void* record, const Given&, Call&)> load;  ///< Set for plain data members.
   nb::handle key;                                               ///< The name, interned.
   const RecordType* record = nullptr;  ///< Set if the field is itself a record.
+  bool has_default = false;
 };
 
 /// `get` is a data member, a member function or a function of the record.
@@ -61,6 +62,13 @@ struct Field : AnyField {
         static_cast<Record*>(source)->*get = Convert<T>::load(given, call);
       };
     }
+  }
+
+  /// For a member that joins a released record whose other fields have no defaults, so that
+  /// programs can still make one without it.
+  Field with_default() && {
+    has_default = true;
+    return std::move(*this);
   }
 };
 

@@ -22,7 +22,7 @@ SPELT_OTHERWISE = {
         "Frame",
     ),
     *("FrameRange", "Image", "ImageView", "Keypoint", "Match", "Memory", "Pose", "Rgb"),
-    *("StampedPose", "Vec3", "inverse", "save_map", "to_string"),
+    *("StampedPose", "Vec3", "get", "inverse", "save_map", "to_string"),
     *("Features.empty", "Features.size", "Matches.begin", "Matches.empty", "Matches.end"),
     *("Matches.pairs", "Matches.size", "Sequence.begin", "Sequence.end", "Sequence.size"),
     *("FlowField.device_view", "FlowField.empty", "FlowField.view"),

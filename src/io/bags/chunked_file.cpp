@@ -36,8 +36,17 @@ Bytes ChunkCache::get(const Chunk& chunk, const std::function<Bytes()>& unpack) 
 }
 
 Bytes ChunkedFile::from_file(std::uint64_t offset, std::uint64_t most) const {
-  return make_bytes(name(), std::min(most, file_size() - std::min(offset, file_size())),
-                    [&](std::span<char> bytes) { file_.read(offset, bytes); });
+  constexpr std::uint64_t kLeastImageBytes = 65536;
+  constexpr std::uint64_t kImagesAhead = 8;
+  const std::uint64_t size = std::min(most, file_size() - std::min(offset, file_size()));
+  return make_bytes(name(), size, [&](std::span<char> bytes) {
+    // Several threads read in turn, which the system's own read-ahead does not follow.
+    if (size >= kLeastImageBytes) {
+      for (const std::uint64_t ahead : {kImagesAhead, kImagesAhead + 1})
+        file_.prefetch(offset + ahead * size, size);
+    }
+    file_.read(offset, bytes);
+  });
 }
 
 Bytes ChunkedFile::from_chunk(std::uint32_t chunk, std::uint64_t offset, std::uint64_t most) const {

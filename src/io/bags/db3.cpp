@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cctype>
 #include <mutex>
-#include <optional>
 
 #include "io/bags/bag_file.hpp"
 #include "io/bags/compression.hpp"
@@ -22,9 +21,8 @@ std::string uri_of(const std::filesystem::path& path) {
   return uri + (is_file(path.native() + "-wal") ? "" : "?immutable=1");
 }
 
-/// The bytes in the whole pages of a file that lacks its end, and nothing for a complete file.
 /// SQLite's header has the size of a page and their count, with the high byte first.
-std::optional<std::uint64_t> whole_pages_if_cut_off(const RandomAccessFile& file) {
+bool is_cut_off(const RandomAccessFile& file) {
   std::array<char, 32> header{};
   file.read(0, header);
   const auto number = [&](std::size_t first, std::size_t bytes) {
@@ -34,22 +32,22 @@ std::optional<std::uint64_t> whole_pages_if_cut_off(const RandomAccessFile& file
     return value;
   };
   const std::uint64_t page_bytes = number(16, 2) == 1 ? 65536 : number(16, 2);
-  if (page_bytes * number(28, 4) <= file.size()) return std::nullopt;
-  return file.size() / page_bytes * page_bytes;
+  return page_bytes * number(28, 4) > file.size();
 }
 
-/// A file's methods, but for its size. SQLite would fill the rest of half a page with zeros, and
+/// A file's methods, except that half a page is a fault. SQLite would fill the rest with zeros, and
 /// the last image would end in them.
-struct ShortenedFile : sqlite3_io_methods {
-  sqlite3_int64 bytes = 0;
+struct WholePages : sqlite3_io_methods {
+  const sqlite3_io_methods* usual = nullptr;
 
-  void take_over(sqlite3* database, std::uint64_t size) {
+  void take_over(sqlite3* database) {
     sqlite3_file* file = nullptr;
     sqlite3_file_control(database, "main", SQLITE_FCNTL_FILE_POINTER, static_cast<void*>(&file));
-    *this = {*file->pMethods, static_cast<sqlite3_int64>(size)};
-    xFileSize = [](sqlite3_file* asked, sqlite3_int64* answer) {
-      *answer = static_cast<const ShortenedFile*>(asked->pMethods)->bytes;
-      return SQLITE_OK;
+    *this = {*file->pMethods, file->pMethods};
+    xRead = [](sqlite3_file* own, void* bytes, int count, sqlite3_int64 offset) {
+      const int status =
+          static_cast<const WholePages*>(own->pMethods)->usual->xRead(own, bytes, count, offset);
+      return status == SQLITE_IOERR_SHORT_READ ? SQLITE_CORRUPT : status;
     };
     file->pMethods = this;
   }
@@ -57,15 +55,14 @@ struct ShortenedFile : sqlite3_io_methods {
 
 class Db3File final : public BagFile {
  public:
-  Db3File(const std::filesystem::path& path, const std::filesystem::path& name) : name_(name) {
-    const std::optional<std::uint64_t> kept = whole_pages_if_cut_off(RandomAccessFile(path, name));
-    is_cut_off_ = kept.has_value();
+  Db3File(const std::filesystem::path& path, const std::filesystem::path& name)
+      : name_(name), is_cut_off_(is_cut_off(RandomAccessFile(path, name))) {
     sqlite3* database = nullptr;
     const int status = sqlite3_open_v2(uri_of(path).c_str(), &database,
                                        SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, nullptr);
     database_.reset(database);
     require(status == SQLITE_OK);
-    if (kept) shortened_.take_over(database, *kept);
+    if (is_cut_off_) methods_.take_over(database);
     // A view could run for ever. With a writable schema SQLite opens a file that lacks its end.
     sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
     sqlite3_db_config(database, SQLITE_DBCONFIG_WRITABLE_SCHEMA, is_cut_off_ ? 1 : 0, nullptr);
@@ -140,8 +137,8 @@ class Db3File final : public BagFile {
   }
 
   std::filesystem::path name_;
-  bool is_cut_off_ = false;
-  ShortenedFile shortened_{};  // The database closes through it, so it comes first.
+  bool is_cut_off_;
+  WholePages methods_{};  // The database closes through it, so it comes first.
   std::unique_ptr<sqlite3, decltype(&sqlite3_close)> database_{nullptr, sqlite3_close};
   mutable std::mutex mutex_;
 };

@@ -122,9 +122,10 @@ class McapFile final : public ChunkedFile {
 
   /// Returns the record that follows them.
   Record add_chunk_and_index(const Record& record) {
-    constexpr std::size_t kLongestHeader = 64;
+    constexpr std::uint64_t kLongestHeader = 64;
     const bool is_cut = !record.fits(file_size());
-    const Bytes bytes = fields_of(kWholeFile, record);
+    // Reading further would leave the pages that were prefetched.
+    const Bytes bytes = from_file(record.body(), std::min(record.length, 4 * kLongestHeader));
     if (is_cut && bytes.view.size() < kLongestHeader) return {};
     ByteReader fields = reader(bytes);
     fields.take(2 * sizeof(std::uint64_t));

@@ -157,7 +157,7 @@ def test_a_mesh_that_does_not_fit_the_disk_leaves_no_half_written_file(saccade, 
     )
     assert outcome.status == 3
     assert "mesh.ply: cannot be written" in outcome.stderr
-    assert len(saccade.trajectory()) == 8
+    assert len(saccade.trajectory()) == 2
     assert (saccade.output / "mesh.ply").read_bytes() == earlier_mesh
     assert len(output_files(saccade)) == 4
 

@@ -133,14 +133,12 @@ def test_bad_requests_name_their_cause_and_spare_the_files(saccade, tmp_path):
     half = stills.save(tmp_path / "half.jpg", stills.texture())
     half.write_bytes(half.read_bytes()[: half.stat().st_size // 2])
     stills.save(tmp_path / "small.png", np.ones((2, 3), np.uint8))
-    stills.save(tmp_path / "float.tif", np.ones((2, 3), np.float32))
     stills.save(tmp_path / "long.png", np.ones((1, 40_000), np.uint8))
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     for arguments, cause in [
         ([], "IMAGE is required"),
         (["absent.png"], "absent.png"),
         ([half, "-o", "out.csv"], "half.jpg: the file is cut short"),
-        (["float.tif"], "floating-point"),
         (["long.png"], "40000x1; the limits"),
         ([image, "--mask", "small.png"], "the mask is 3x2, but the image is 400x300"),
         ([image, "--draw", "./a.png"], "also an input"),

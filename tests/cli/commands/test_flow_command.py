@@ -142,7 +142,7 @@ def test_bad_streams_are_named(saccade, folder, tmp_path):
         ([tmp_path / "cut.mkv"], "cut short"),
         ([folder / "notes.txt"], "video"),
         ([tmp_path / "absent.mp4"], "no such file"),
-        ([tmp_path], "no PNG, JPEG or TIFF frames"),
+        ([tmp_path], "no PNG, JPEG, TIFF or other frames"),
         ([flows.save_video(tmp_path / "one.mkv", flows.frames(1))], "needs two frames"),
         ([video, "--needles", video], "also the input"),
         ([folder, "--color", f"{folder}/"], "also the input"),
