@@ -207,7 +207,8 @@ std::optional<Placement> Localizer::search_nearby(const Situation& situation) {
   const Pose pose = orthonormalized(situation.last_trusted * found[0].first_from_second);
   const bool has_rival = found.size() > 1 && found[1].score > found[0].score - kMinScoreLead;
   if (!situation.has_guess) {
-    if (has_rival || (!situation.is_briefly_lost && is_plain(threads(), view_))) return std::nullopt;
+    if (has_rival || (!situation.is_briefly_lost && is_plain(threads(), view_)))
+      return std::nullopt;
     return verify(pose, situation.keyframe,
                   situation.is_briefly_lost ? kToResumeNearby : kSamePlace);
   }

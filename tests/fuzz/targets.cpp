@@ -165,8 +165,7 @@ FuzzTarget trajectory(const Path& folder) {
           {"# timestamp tx ty tz qx qy qz qw\n0 1 -2 3 0 0 1 1 first\n2.01,0,0,0,0,0,0,1\n",
            "0 0 1\n" + kIdentity + "1 1 2\n" + kIdentity + "2 2 3\n" + kIdentity,
            "1 0 0 4 0 1 0 5 0 0 1 6 0 0 0 1\n", kIdentity + kIdentity,
-           "#time [ns],frame,id_of,p_x "
-           "[mm],p_y,p_z,q_w,q_x,q_y,q_z\n1700000000000000000,0,,1,2,3,1,0,0,0\n",
+           "#t [ns],frame,id_of,x [mm],y,z,q_w,q_x,q_y,q_z\n1700000000000000000,0,,1,2,3,1,0,0,0\n",
            "sec nanosec x y z rx ry rz rw\n1 2 3 4 5 0 0 0 1 7\n"},
           [sequence](const Path& file) {
             const Trajectory poses = sequence.read_poses(file);

@@ -146,7 +146,8 @@ std::string tiny_ros1_bag(const std::string& compression) {
   std::uint32_t id = 0;
   for (const auto& [topic, type, messages] : entries(false)) {
     const std::string connection = counted("conn=" + u32(id++));
-    records += record(7, connection + counted("topic=" + topic), counted("type=" + type));
+    const std::string name = counted("topic=" + topic);
+    records += record(7, connection + name, counted("type=" + type));
     std::string places;
     for (const Message& message : messages) {
       places += u64(1) + u32(records.size());

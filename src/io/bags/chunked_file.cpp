@@ -27,7 +27,8 @@ Bytes ChunkCache::get(const Chunk& chunk, const std::function<Bytes()>& unpack) 
     std::size_t count = 0;
     entries_.remove_if([&](const std::shared_ptr<Entry>& each) {
       bytes += std::min<std::uint64_t>(each->chunk->size.value_or(0), kMaxBagRecordBytes);
-      return ++count > kMaxChunks || (bytes > kMaxBytes && count > kMinChunks);
+      ++count;
+      return count > kMaxChunks || (bytes > kMaxBytes && count > kMinChunks);
     });
   }
   const std::lock_guard lock(entry->mutex);

@@ -119,7 +119,7 @@ StoredImage decode_still(const std::filesystem::path& path) {
   std::array<char, 64> bytes{};
   File file = open_regular_file(path);
   const std::string_view start(bytes.data(), std::fread(bytes.data(), 1, bytes.size(), file.get()));
-  std::rewind(file.get());
+  if (std::fseek(file.get(), 0, SEEK_SET) != 0) throw file_error(path, "it cannot be read again");
   const auto starts_as = [&](std::initializer_list<std::string_view> marks) {
     return std::ranges::any_of(marks, [&](auto mark) { return start.starts_with(mark); });
   };

@@ -46,6 +46,7 @@ void prefer(std::vector<ImageTopic>& choices, const Fits& fits) {
 
 std::string names_of(const std::vector<ImageTopic>& choices) {
   std::vector<std::string_view> names;
+  names.reserve(choices.size());
   for (const ImageTopic& choice : choices) names.push_back(choice.topic->name);
   return fmt::format("{}", fmt::join(names, ", "));
 }

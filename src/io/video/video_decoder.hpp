@@ -21,7 +21,7 @@ struct VideoFacts {
 };
 
 /// From ffprobe's lines of NAME=VALUE. Throws unless they tell of a video within the limits.
-VideoFacts parse_video_facts(const std::filesystem::path& path, std::string_view facts);
+VideoFacts parse_video_facts(const std::filesystem::path& path, std::string_view text);
 
 /// The next of the PPM images that ffmpeg decodes `path` into; false if no whole one follows.
 bool read_video_frame(const std::filesystem::path& path, std::FILE* stream, Image<Rgb>& frame);
