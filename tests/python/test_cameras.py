@@ -95,6 +95,7 @@ def test_a_key_that_looks_like_a_lens_is_named(tmp_path):
         (KALIBR.format(0, 1, "fov"), saccade.BadFile, "lens model is 'fov"),
         (KALIBR.format(0, 1, "none").replace("pinhole", "ds"), saccade.BadFile, "lens model"),
         (f"K: {FLAT}\nk1: 1\nk4: 1\n", saccade.BadFile, "a k4 but no k5"),
+        (f"K: {FLAT}\rD: [1, null, 3, 4, 5]\r", saccade.BadFile, "\"D\" holds 'null'"),
         ("K: [1, 2\n", saccade.BadFile, "not YAML: line 2"),
         ("a: &a [*a]\n", saccade.LimitExceeded, "64 levels"),
     ],

@@ -31,8 +31,10 @@ class Flattener {
     if (node.is_object()) {
       for (const auto& [name, child] : node.items()) add_member(child, object, key, name, depth);
     } else if (node.is_array()) {
-      for (std::size_t index = 0; index < node.size(); ++index)
+      for (std::size_t index = 0; index < node.size(); ++index) {
+        if (node[index].is_null()) add_gap(object, key);
         add(node[index], object, item_key(key, index, node[index].is_object()), depth + 1);
+      }
     } else if (!node.is_null()) {
       add_value(object, key, node.is_string() ? node.get<std::string>() : node.dump());
     }
@@ -44,6 +46,8 @@ class Flattener {
     for (const auto& child : node) {
       if (node.IsMap()) {
         add_member(child.second, object, key, child.first.Scalar(), depth);
+      } else if (child.IsNull()) {
+        add_gap(object, key);
       } else {
         add(static_cast<const YAML::Node&>(child), object, item_key(key, index++, child.IsMap()),
             depth + 1);
@@ -88,6 +92,11 @@ class Flattener {
     entries_.back().values.push_back(std::move(value));
   }
 
+  /// A gap in a list keeps its place, or the coefficients after it would move up.
+  void add_gap(const std::string& object, const std::string& key) {
+    add_value(object, key, "null");
+  }
+
   void charge(const std::string& text, const std::string& more, int depth) {
     constexpr int kMaxDepth = 64;
     constexpr std::size_t kMaxBytes = std::size_t{64} << 20U;
@@ -116,8 +125,12 @@ Document read_json(const std::filesystem::path& path) {
 }
 
 Document read_yaml(const std::filesystem::path& path) {
+  const std::string text = read_text(path);
+  // yaml-cpp does not take a lone carriage return for the end of a line.
+  std::string lines;
+  for (std::string_view rest = text; !rest.empty(); lines += '\n') lines += take_line(rest);
   try {
-    return Flattener(path).flatten(YAML::Load(read_text(path)));
+    return Flattener(path).flatten(YAML::Load(lines));
   } catch (const YAML::Exception& error) {
     throw file_error(path, "this is not YAML: line {}: {:.200}", error.mark.line + 1, error.msg);
   }

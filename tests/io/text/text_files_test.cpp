@@ -154,7 +154,7 @@ TEST_F(TextFiles, ACamerasJsonMayComeFromAnyOfTheUsualPrograms) {
   const auto error = [&](std::string_view text) { return error_of([&] { read_json(text); }); };
   EXPECT_THAT(error("{\n\"width\": "), HasSubstr("line 2"));
   EXPECT_THAT(error("[1, 2]"), HasSubstr("there are 0"));
-  EXPECT_THAT(error(R"({"K": [5, 0, 3, 0, null, 2, 0, 0, 1]})"), HasSubstr("there are 8"));
+  EXPECT_THAT(error(R"({"K": [5, 0, 3, 0, null, 2, 0, 0, 1]})"), HasSubstr("holds 'null'"));
   EXPECT_THAT(error(R"({"fx": "5 px"})"), HasSubstr("\"fx\" holds '5 px'"));
   EXPECT_THAT(error(R"({"K": [5, 0, 3, 0, 6, 2, 0, 0, 1], "D": [1], "model": "omni"})"),
               HasSubstr("the lens model is 'omni'"));
