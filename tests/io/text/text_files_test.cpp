@@ -46,7 +46,7 @@ TEST_F(TextFiles, ATrajectoryReadsTheSameInEveryOrdinaryForm) {
 TEST_F(TextFiles, ADoubtfulTrajectoryIsRefusedWithItsLineAndCause) {
   EXPECT_THAT(trajectory_error("1 0 0 0 0 0 0 1\r\n2 0 0 0 0\r\n"),
               HasSubstr("file.txt: line 2: a pose needs 8 numbers"));
-  EXPECT_THAT(trajectory_error("1 0 0 0 0 1 0 0 0 0 1\n"), HasSubstr("not 11"));
+  EXPECT_THAT(trajectory_error("1 0 0 0 0 2 0 0 0 0 1 0\n"), HasSubstr("not 12"));
   EXPECT_THAT(trajectory_error("1 0 0 1m 0 0 0 1\n"), HasSubstr("'1m' is not a number"));
   EXPECT_THAT(trajectory_error("n/a 0 0 0 0 0 0 1\n2 0 0 0 0 0 0 1\n"), HasSubstr("line 1: 'n/a'"));
   EXPECT_THAT(trajectory_error("#REF!,0,0,0,0,0,0,1\n"), HasSubstr("'#REF!' is not a number"));
