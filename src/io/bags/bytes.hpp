@@ -1,6 +1,9 @@
 // Bytes that keep their memory alive, and a cursor that reads little-endian fields from them.
 #pragma once
 
+// fmt 8 cannot take this header after a string_view has been formatted without it.
+#include <fmt/format.h>
+
 #include <bit>
 #include <cstdint>
 #include <cstring>
