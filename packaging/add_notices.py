@@ -52,7 +52,9 @@ def main() -> None:
         source = (
             installed[0].parent if installed else Path(package["link"]["source"], "info/licenses")
         )
-        shutil.copytree(source, folder / name)
+        # SQLite is in the public domain, and comes with no notice.
+        if licence != "blessing":
+            shutil.copytree(source, folder / name)
         licences.add(f"({licence})" if " OR " in licence else licence)
         lines.append(f"{name} {package['version']}: {licence}")
 

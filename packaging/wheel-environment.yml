@@ -15,18 +15,19 @@ dependencies:
   - libhwy
   - libjpeg-turbo
   - libpng
-  - libsqlite
   - libtiff
   - lz4-c
   - nlohmann_json
   - opencl-headers
   - pugixml
-  - yaml-cpp
   - zlib
   - zstd
-  # Later builds of these three need a later libstdc++.
+  # Later builds of these four need a later libstdc++.
   - fmt=9
   - lerc=4.0.0=*_0
   - tbb-devel=2021.6
+  - yaml-cpp=0.6.3
+  # Later builds bring ICU, which is larger than the wheel.
+  - libsqlite=3.50
   - patchelf
   - pip

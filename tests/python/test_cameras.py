@@ -97,6 +97,7 @@ def test_a_key_that_looks_like_a_lens_is_named(tmp_path):
         (f"K: {FLAT}\nk1: 1\nk4: 1\n", saccade.BadFile, "a k4 but no k5"),
         (f"K: {FLAT}\rD: [1, null, 3, 4, 5]\r", saccade.BadFile, "\"D\" holds 'null'"),
         ("K: [1, 2\n", saccade.BadFile, "not YAML: line 2"),
+        pytest.param("[" * 100_000, saccade.LimitExceeded, "64 levels", id="nested"),
         ("a: &a [*a]\n", saccade.LimitExceeded, "64 levels"),
     ],
 )

@@ -1,9 +1,11 @@
 #include "io/text/document.hpp"
 
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <nlohmann/json.hpp>
 #include <pugixml.hpp>
+#include <sstream>
 
 #include "io/text/text_table.hpp"
 #include "platform/file.hpp"
@@ -12,6 +14,38 @@ namespace saccade::detail {
 namespace {
 
 using Json = nlohmann::ordered_json;
+
+constexpr int kMaxDepth = 64;
+
+/// Refuses deep nesting before a tree is built. The wheel's yaml-cpp would run out of stack.
+class YamlDepthCheck final : public YAML::EventHandler {
+ public:
+  explicit YamlDepthCheck(const std::filesystem::path& path) : path_(path) {}
+
+ private:
+  using Mark = const YAML::Mark&;
+  using Text = const std::string&;
+  using Anchor = YAML::anchor_t;
+  using Style = YAML::EmitterStyle::value;
+
+  void enter() {
+    if (++depth_ > kMaxDepth)
+      throw file_error<LimitExceeded>(path_, "the limit is {} levels", kMaxDepth);
+  }
+
+  void OnSequenceStart(Mark, Text, Anchor, Style) override { enter(); }
+  void OnMapStart(Mark, Text, Anchor, Style) override { enter(); }
+  void OnSequenceEnd() override { --depth_; }
+  void OnMapEnd() override { --depth_; }
+  void OnDocumentStart(Mark) override {}
+  void OnDocumentEnd() override {}
+  void OnNull(Mark, Anchor) override {}
+  void OnAlias(Mark, Anchor) override {}
+  void OnScalar(Mark, Text, Anchor, Text) override {}
+
+  const std::filesystem::path& path_;
+  int depth_ = 0;
+};
 
 /// Walks a tree. YAML's aliases can make an endless one of a few bytes, so it keeps count.
 class Flattener {
@@ -98,7 +132,6 @@ class Flattener {
   }
 
   void charge(const std::string& text, const std::string& more, int depth) {
-    constexpr int kMaxDepth = 64;
     constexpr std::size_t kMaxBytes = std::size_t{64} << 20U;
     bytes_ += sizeof(DocumentEntry) + text.size() + more.size();
     if (depth > kMaxDepth || bytes_ > kMaxBytes) {
@@ -130,6 +163,9 @@ Document read_yaml(const std::filesystem::path& path) {
   std::string lines;
   for (std::string_view rest = text; !rest.empty(); lines += '\n') lines += take_line(rest);
   try {
+    std::istringstream stream(lines);
+    YamlDepthCheck check(path);
+    YAML::Parser(stream).HandleNextDocument(check);
     return Flattener(path).flatten(YAML::Load(lines));
   } catch (const YAML::Exception& error) {
     throw file_error(path, "this is not YAML: line {}: {:.200}", error.mark.line + 1, error.msg);
