@@ -124,7 +124,8 @@ class Slam(Job):
                     )
 
             # The warnings are kept with the result instead.
-            with warnings.catch_warnings(action="ignore", category=UserWarning):
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", UserWarning)
                 result = saccade.scan(recording, device=device, on_frame=check, options=options)
             if result.tracked == 0:
                 raise saccade.BadFile(f"{recording}: no frame was tracked: {reason}")
