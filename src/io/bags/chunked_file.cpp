@@ -89,7 +89,7 @@ void ChunkedFile::find_definitions(const BagIndex& index,
     const Topic& topic = entry.second;
     if (topic.messages.empty() || is_defined(topic)) continue;
     const auto try_chunk = [&](std::uint32_t chunk) {
-      if (is_defined(topic) || was_scanned[chunk]) return;
+      if (chunk == kWholeFile || is_defined(topic) || was_scanned[chunk]) return;
       was_scanned[chunk] = true;
       scan(chunk);
     };

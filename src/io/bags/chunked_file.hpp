@@ -39,9 +39,14 @@ class ChunkCache {
 
 class ChunkedFile : public BagFile {
  protected:
+  /// Records also lie outside any chunk, so the file counts as one.
+  static constexpr std::uint32_t kWholeFile = 0;
+
   ChunkedFile(const std::filesystem::path& path, const std::filesystem::path& name,
               ChunkCache& cache)
-      : file_(path, name), cache_(cache) {}
+      : file_(path, name), cache_(cache) {
+    add_chunk({.packed_size = file_size()});
+  }
 
   [[nodiscard]] const std::filesystem::path& name() const { return file_.name(); }
   [[nodiscard]] std::uint64_t file_size() const { return file_.size(); }

@@ -42,9 +42,7 @@ struct Record {
 class McapFile final : public ChunkedFile {
  public:
   McapFile(const std::filesystem::path& path, const std::filesystem::path& name, ChunkCache& cache)
-      : ChunkedFile(path, name, cache) {
-    add_chunk({.packed_size = file_size()});
-  }
+      : ChunkedFile(path, name, cache) {}
 
   BagIndex index() override {
     index_.is_cut_off = file_size() < 2 * kMagic.size() + kFooterBytes ||
@@ -58,9 +56,7 @@ class McapFile final : public ChunkedFile {
           return schema != schema_of_.end() &&
                  (schema->second == 0 || types_.contains(schema->second));
         },
-        [&](std::uint32_t chunk) {
-          if (chunk != kWholeFile) scan_chunk(chunk, false);
-        });
+        [&](std::uint32_t chunk) { scan_chunk(chunk, false); });
     for (auto& [id, topic] : index_.topics) topic.type = types_[schema_of_[&topic]];
     return std::move(index_);
   }
@@ -76,9 +72,6 @@ class McapFile final : public ChunkedFile {
   }
 
  private:
-  /// Messages may also lie outside any chunk, so the file counts as one.
-  static constexpr std::uint32_t kWholeFile = 0;
-
   [[nodiscard]] Record record_at(std::uint32_t chunk, std::uint64_t offset) const {
     const Bytes bytes = from_chunk(chunk, offset, kRecordHeaderBytes);
     if (bytes.view.size() < kRecordHeaderBytes) return {};

@@ -40,9 +40,7 @@ std::int64_t read_time(ByteReader& fields) {
 class Ros1Bag final : public ChunkedFile {
  public:
   Ros1Bag(const std::filesystem::path& path, const std::filesystem::path& name, ChunkCache& cache)
-      : ChunkedFile(path, name, cache) {
-    add_chunk({.packed_size = file_size()});
-  }
+      : ChunkedFile(path, name, cache) {}
 
   BagIndex index() override {
     if (const Bytes magic = from_file(0, kMagic.size()); magic.view != kMagic)
@@ -59,9 +57,7 @@ class Ros1Bag final : public ChunkedFile {
     walk(header.end(), index_.is_cut_off ? file_size() : summary);
     find_definitions(
         index_, [](const Topic& topic) { return topic.serialization == Serialization::ros1; },
-        [&](std::uint32_t chunk) {
-          if (chunk != kWholeFile) scan_chunk(chunk, false);
-        });
+        [&](std::uint32_t chunk) { scan_chunk(chunk, false); });
     return std::move(index_);
   }
 
@@ -73,8 +69,6 @@ class Ros1Bag final : public ChunkedFile {
   }
 
  private:
-  static constexpr std::uint32_t kWholeFile = 0;
-
   /// It is invalid if the bytes end before its data starts.
   [[nodiscard]] Record record_at(std::uint32_t chunk, std::uint64_t offset) const {
     const Bytes start = from_chunk(chunk, offset, kLengthBytes);
