@@ -139,11 +139,26 @@ def measure_registration(folder: Path, settings: Row) -> list[Row]:
     return [{"program": program, **times, "matches": matches, **score(matrix, inliers, settings)}]
 
 
+def measure_sift(folder: Path, settings: Row) -> list[Row]:
+    image = read_grey(folder / "image.png")
+    sift = cv2.SIFT.create(settings["max_features"])
+    times, (points, _) = time_job(lambda: sift.detectAndCompute(image, None))
+    return [{"program": f"{OPENCV} SIFT", **times, "features": len(points)}]
+
+
+def measure_stitching(folder: Path, settings: Row) -> list[Row]:
+    images: list[Any] = [cv2.imread(str(folder / f"{n}.png")) for n in range(settings["images"])]
+    stitcher = cv2.Stitcher.create()
+    times, (status, _) = time_job(lambda: stitcher.stitch(images))
+    placed = len(stitcher.component()) if status == cv2.Stitcher_OK else 0
+    return [{"program": f"{OPENCV} Stitcher", **times, "placed": placed}]
+
+
 def measure(folder: Path, settings: Row, threads: int) -> list[Row]:
     """A row for each peer of the job that `settings` names."""
     cv2.setNumThreads(threads)
     cv2.ocl.setUseOpenCL(False)
     jobs = {"orb": measure_orb, "match": measure_match, "homography": measure_homography}
-    jobs["register"] = measure_registration
+    jobs |= {"sift": measure_sift, "register": measure_registration, "stitch": measure_stitching}
     jobs["surf"] = measure_orb  # OpenCV's packages leave SURF out, so its ORB is the yardstick.
     return jobs[settings["job"]](folder, settings)

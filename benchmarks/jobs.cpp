@@ -56,8 +56,10 @@ Job orb(const Inputs& inputs) {
   return detection(inputs, {.orb = {.max_features = inputs.tenfold ? 20'000 : 2'000}});
 }
 
+Job sift(const Inputs& inputs) { return detection(inputs, {.kind = FeatureKind::sift}); }
+
 Job surf(const Inputs& inputs) {
-  return detection(inputs, {.uses_surf = true, .surf = {.layers = 2}});
+  return detection(inputs, {.kind = FeatureKind::surf, .surf = {.layers = 2}});
 }
 
 template <Metric kMetric, int kLength>
@@ -126,6 +128,7 @@ const std::map<std::string, Job (*)(const Inputs&)>& jobs() {
       {"color", slam<true>},
       {"orb", orb},
       {"surf", surf},
+      {"sift", sift},
       {"hamming", match<Metric::hamming, 32>},
       {"l2", match<Metric::l2, 64>},
       {"homography", homography},

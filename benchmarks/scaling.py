@@ -10,7 +10,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 
-JOBS = "slam,color,orb,surf,hamming,l2,homography,register,fast,balanced,fine,needles"
+JOBS = "slam,color,orb,surf,sift,hamming,l2,homography,register,fast,balanced,fine,needles"
 
 #: Runs the job with more flags, and returns what `one_job` printed.
 Measure = Callable[..., dict[str, float]]

@@ -30,6 +30,7 @@ add_library(
   bench/slam.cpp
   bench/slam_input.cpp
   bench/slam_parts.cpp
+  bench/stitching.cpp
   bench/table.cpp
   bench/workloads.cpp
   commands/detector.cpp
@@ -49,6 +50,7 @@ add_library(
   commands/scan_request.cpp
   commands/slam.cpp
   commands/still_job.cpp
+  commands/stitch.cpp
   common/console.cpp
   common/files.cpp
   common/flags.cpp

@@ -32,6 +32,7 @@ constexpr std::array kSubcommands{
     Subcommand{"match", "Pair the keypoints of two images", define_match},
     Subcommand{"homography", "Fit a homography to a file of matches", define_homography},
     Subcommand{"register", "Find the motion between two images, and align them", define_register},
+    Subcommand{"stitch", "Join photographs into a panorama, or tiles into a mosaic", define_stitch},
     Subcommand{"flow", "Find each pixel's motion, between two images or in a video", define_flow},
     Subcommand{"needles", "Draw a flow field as arrows", define_needles},
     Subcommand{"demo", "Run every job on a generated room, and show its errors", define_demo},

@@ -33,6 +33,7 @@ nanobind_add_module(
   src/process.cpp
   src/records.cpp
   src/slam.cpp
+  src/stitching.cpp
   src/streams.cpp)
 saccade_configure_target(saccade_module)
 set_target_properties(saccade_module PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package}

@@ -32,9 +32,11 @@ const std::vector<Job> kJobs{
     {"scan", needing_fusion(bench_scan), /*uses_images=*/false, kWithFusion},
     {"orb", bench_orb, /*uses_images=*/true},
     {"surf", bench_surf, /*uses_images=*/true, kWithSurf},
+    {"sift", bench_sift, /*uses_images=*/true},
     {"match", bench_match},
     {"homography", bench_homography},
     {"register", bench_registration, /*uses_images=*/true},
+    {"stitch", bench_stitching},
     {"needles", bench_needles, /*uses_images=*/true},
     {"flow", bench_flow, /*uses_images=*/true},
 };

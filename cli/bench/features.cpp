@@ -1,4 +1,4 @@
-// ORB's and SURF's rows: each image alone, and for ORB small ones as a batch too.
+// The detectors' rows: each image alone, and for ORB small ones as a batch too.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -31,7 +31,7 @@ Json measure_copies(const Device& device, const DetectorOptions& options, const 
   return row;
 }
 
-/// For OpenCV's ORB, with that cap.
+/// For OpenCV's detector, with that cap.
 auto saving(const Grey& image, int max_features) {
   return [&image, max_features](const std::filesystem::path& folder) {
     write_png(folder / "image.png", image.view());
@@ -77,12 +77,23 @@ void bench_orb(const AddCase& add, BenchImages images) {
 void bench_surf(const AddCase& add, BenchImages images) {
   for (const ImagePair& pair : images) {
     for (const int layers : {3, 2}) {
-      const DetectorOptions options{.uses_surf = true, .surf = {.layers = layers}};
+      const DetectorOptions options{.kind = FeatureKind::surf, .surf = {.layers = layers}};
       add({.input = fmt::format("{}, {} layers", pair.name, layers),
            .measure =
                [&](const Device& device) { return measure_copies(device, options, pair.a, 1); },
            .save = saving(pair.a, 2000)});
     }
+  }
+}
+
+void bench_sift(const AddCase& add, BenchImages images) {
+  for (const ImagePair& pair : images) {
+    add({.input = pair.name,
+         .measure =
+             [&](const Device& device) {
+               return measure_copies(device, {.kind = FeatureKind::sift}, pair.a, 1);
+             },
+         .save = saving(pair.a, 0)});
   }
 }
 

@@ -3,9 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 
-#include "io/images/grey.hpp"
+#include "imgproc/grey.hpp"
 #include "saccade/io.hpp"
 #include "scene/planted_matches.hpp"
 #include "scene/render.hpp"
@@ -47,6 +48,20 @@ ImagePair generate_pair(int width, int height) {
   const Camera b{kZoom * a.fx, kZoom * a.fy, a.cx, a.cy, width, height};
   return {fmt::format("generated {}x{}", width, height), render_grey(a, world_from_a),
           render_grey(b, world_from_a * a_from_b), homography_of_turn(a, b, inverse(a_from_b))};
+}
+
+std::vector<Image<Rgb>> generate_sweep(int width, int height, int count) {
+  constexpr double kPan = 0.6;  // In radians. About 40% of each view overlaps the next.
+  std::vector<Image<Rgb>> views;
+  for (int view = 0; view < count; ++view) {
+    const double cosine = std::cos(kPan * view);
+    const double sine = std::sin(kPan * view);
+    const Pose turn{.rotation = {cosine, 0, sine, 0, 1, 0, -sine, 0, cosine}};
+    views.push_back(scene::render_color(scene::furnished_room(),
+                                        scene::default_camera(width, height),
+                                        scene::hand_held_pose(0) * turn));
+  }
+  return views;
 }
 
 ImagePair load_pair(const std::string& a, const std::string& b) {

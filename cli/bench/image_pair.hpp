@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "saccade/image.hpp"
 
@@ -22,6 +23,9 @@ struct ImagePair {
 
 /// The furnished room from one place, before and after the camera pans, rolls and zooms.
 ImagePair generate_pair(int width, int height);
+
+/// The same room, as the camera pans from one place.
+std::vector<Image<Rgb>> generate_sweep(int width, int height, int count);
 
 ImagePair load_pair(const std::string& a, const std::string& b);
 

@@ -21,11 +21,12 @@ struct BenchCase {
   std::function<Json(const Device&)> measure;
   /// Writes the input into an empty folder for benchmarks/compare.py, and returns the settings that
   /// a peer needs. A case without it has no peers.
-  ///   orb, surf:  image.png; "max_features"
+  ///   detectors:  image.png; "max_features"
   ///   match:      queries.bin and train.bin, as bare rows; "length" and "metric" ("hamming"...)
   ///   homography: matches.csv with a header; "threshold", "width", "height" and the true
   ///               "homography" as nine numbers
   ///   register:   a.png and b.png; "max_features", and as for homography, where the truth is known
+  ///   stitch:     0.png, 1.png and so on; "images", their number
   ///   flow:       a.png and b.png; "preset", and the true "homography" if it is known
   std::function<Json(const std::filesystem::path& folder)> save;
 };
@@ -53,10 +54,12 @@ Json measure(const Device& device, const MakeWorkload& make,
 void bench_scan(const AddCase& add, BenchImages images);
 void bench_orb(const AddCase& add, BenchImages images);
 void bench_surf(const AddCase& add, BenchImages images);
+void bench_sift(const AddCase& add, BenchImages images);
 void bench_match(const AddCase& add, BenchImages images);
 void bench_needles(const AddCase& add, BenchImages images);
 void bench_homography(const AddCase& add, BenchImages images);
 void bench_registration(const AddCase& add, BenchImages images);
+void bench_stitching(const AddCase& add, BenchImages images);
 void bench_flow(const AddCase& add, BenchImages images);
 
 }  // namespace saccade::cli

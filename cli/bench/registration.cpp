@@ -1,5 +1,5 @@
 // Registration's rows: each pair whole, with its first image kept as the reference, and with its
-// second image mirrored, which takes the tilted views to say "no model".
+// second image mirrored, which takes every try to say "no model".
 #include "saccade/registration.hpp"
 
 #include <algorithm>

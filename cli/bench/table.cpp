@@ -39,6 +39,7 @@ constexpr std::array kColumns{
     Column{"matches", "matches"},
     Column{"arrows", "arrows"},
     Column{"inliers", "inliers"},
+    Column{"placed", "placed"},
     Column{"error px", "corner_error", 3},
     Column{"end-point px", "endpoint_error", 3},
     Column{"ATE cm", "ate_rmse", 3, 100},

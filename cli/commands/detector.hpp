@@ -8,13 +8,16 @@
 
 namespace saccade::cli {
 
+enum class FeatureKind { orb, surf, sift };
+
 struct DetectorOptions {
-  bool uses_surf = false;
+  FeatureKind kind = FeatureKind::orb;
   OrbOptions orb;
   SurfOptions surf;
+  SiftOptions sift;
 };
 
-/// --features, SURF's flags, and --max-features, which sets both caps.
+/// --features, SURF's and SIFT's flags, and --max-features, which sets every cap.
 void add_feature_flags(const Flags& flags, DetectorOptions& options);
 /// ORB's flags, after add_feature_flags.
 void add_orb_flags(const Flags& flags, DetectorOptions& options);
@@ -29,7 +32,9 @@ class Detector {
   std::vector<Features> detect_batch(std::span<const View> images);
 
  private:
-  using Either = std::variant<Orb, Surf>;
+  using Either = std::variant<Orb, Surf, Sift>;
+  static Either make(const Device& device, const DetectorOptions& options);
+
   Either detector_;
 };
 

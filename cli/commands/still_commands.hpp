@@ -9,6 +9,7 @@
 #include "saccade/homography.hpp"
 #include "saccade/matching.hpp"
 #include "saccade/registration.hpp"
+#include "saccade/stitching.hpp"
 
 namespace saccade::cli {
 
@@ -49,10 +50,23 @@ struct RegisterRequest {
   std::filesystem::path b;
   std::filesystem::path warped;
   std::filesystem::path picture;
+  std::filesystem::path mask_a;
+  std::filesystem::path mask_b;
+  std::filesystem::path guess;
+  Sampling sampling = Sampling::bilinear;
   RegistrationOptions options;
   int repeat = 1;
 };
 
 Report register_images(const Device& device, const RegisterRequest& request);
+
+struct StitchRequest {
+  std::vector<std::string> images;
+  std::filesystem::path output;
+  StitchOptions options;
+  int repeat = 1;
+};
+
+Report stitch_images(const Device& device, const StitchRequest& request);
 
 }  // namespace saccade::cli

@@ -30,7 +30,8 @@ void add_matcher_flags(const Flags& flags, MatcherOptions& options) {
 void add_fit_flags(const Flags& flags, MotionModel& model, float& threshold, std::uint32_t& seed) {
   const Flags fit = flags.group("Fitting");
   fit.choice("--model", "What to fit", model,
-             by_name({MotionModel::homography, MotionModel::affine, MotionModel::similarity}));
+             by_name({MotionModel::homography, MotionModel::affine, MotionModel::similarity,
+                      MotionModel::translation}));
   fit.number("--threshold", "PX", "An inlier's greatest error", threshold);
   fit.integer("--seed", "Chooses the samples", seed);
 }

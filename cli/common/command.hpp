@@ -30,6 +30,7 @@ Run define_bench(const Flags& flags);
 Run define_demo(const Flags& flags);
 Run define_devices(const Flags& flags);
 Run define_features(const Flags& flags);
+Run define_stitch(const Flags& flags);
 Run define_flow(const Flags& flags);
 Run define_homography(const Flags& flags);
 Run define_match(const Flags& flags);

@@ -1,5 +1,6 @@
 #include "common/files.hpp"
 
+#include "io/text/matrix_files.hpp"
 #include "io/text/text_table.hpp"
 #include "io/video/frame_format.hpp"
 #include "platform/output_file.hpp"
@@ -16,6 +17,10 @@ bool has_extension(const std::filesystem::path& path, std::string_view extension
 }
 
 bool is_file(const std::filesystem::path& path) { return detail::is_file(path); }
+
+std::array<double, 9> read_homography(const std::filesystem::path& path) {
+  return detail::read_homography(path);
+}
 
 bool is_still(const std::filesystem::path& path) {
   return detail::names_image(path.native()) && is_file(path);

@@ -1,6 +1,7 @@
 // Checks of the file names that a user types, and the files that only the command writes.
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <functional>
 #include <memory>
@@ -57,6 +58,9 @@ class PendingFile {
 
 /// Runs `write`. The files that it writes on this thread take their names only if all are whole.
 void write_together(const std::function<void()>& write);
+
+/// The 3x3 matrix in a text file, or in the JSON that `register` or `homography` printed.
+std::array<double, 9> read_homography(const std::filesystem::path& path);
 
 /// Copies a text file, as a PendingFile.
 void copy_text(const std::filesystem::path& from, const std::filesystem::path& to);

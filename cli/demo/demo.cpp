@@ -76,9 +76,11 @@ constexpr std::array kJobs{
     Job{"slam", needing_fusion(show_slam), kWithFusion},
     Job{"features", show_features},
     Job{"surf", show_surf, kWithSurf},
+    Job{"sift", show_sift},
     Job{"match", show_match},
     Job{"homography", show_homography},
     Job{"register", show_register},
+    Job{"stitch", show_stitch},
     Job{"flow", show_flow},
     Job{"loop", needing_fusion(show_loop), kWithFusion},
 };

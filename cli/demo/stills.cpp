@@ -24,6 +24,18 @@ std::string score_fit(const ImagePair& views, Report& report) {
                      report.json.at("inliers").number(), error);
 }
 
+Report show_blobs(const Demo& demo, FeatureKind kind, const std::string& job,
+                  std::string_view name) {
+  const std::string picture = job + ".png";
+  const Report report = find_features(demo.device, {.image = demo.folder / "a.png",
+                                                    .picture = demo.folder / picture,
+                                                    .detector = {.kind = kind},
+                                                    .repeat = kRepeat});
+  return summarise(
+      report, job,
+      fmt::format("{} {} features of the same", report.json.at("count").number(), name), picture);
+}
+
 }  // namespace
 
 Report summarise(Report report, std::string_view job, const std::string& result,
@@ -48,15 +60,8 @@ Report show_features(const Demo& demo) {
                    "a.png, keypoints.png");
 }
 
-Report show_surf(const Demo& demo) {
-  const Report report = find_features(demo.device, {.image = demo.folder / "a.png",
-                                                    .picture = demo.folder / "surf.png",
-                                                    .detector = {.uses_surf = true},
-                                                    .repeat = kRepeat});
-  return summarise(report, "surf",
-                   fmt::format("{} SURF features of the same", report.json.at("count").number()),
-                   "surf.png");
-}
+Report show_surf(const Demo& demo) { return show_blobs(demo, FeatureKind::surf, "surf", "SURF"); }
+Report show_sift(const Demo& demo) { return show_blobs(demo, FeatureKind::sift, "sift", "SIFT"); }
 
 Report show_match(const Demo& demo) {
   const Report report = match_images(demo.device, {.a = demo.folder / "a.png",
@@ -85,6 +90,21 @@ Report show_register(const Demo& demo) {
                                                 .repeat = kRepeat});
   const std::string result = score_fit(demo.views, report);
   return summarise(report, "register", result, report.failure ? "" : "warped.png");
+}
+
+Report show_stitch(const Demo& demo) {
+  StitchRequest request{.output = demo.folder / "panorama.png", .repeat = 3};
+  for (const Image<Rgb>& view : generate_sweep(480, 360, 4)) {
+    request.images.push_back(demo.folder / fmt::format("sweep-{}.png", request.images.size()));
+    write_png(request.images.back(), view.view());
+  }
+  const Report report = stitch_images(demo.device, request);
+  if (report.failure) return summarise(report, "stitch", report.failure->message, "");
+  return summarise(report, "stitch",
+                   fmt::format("{} of {} views placed; their overlaps agree to {:.2f} px",
+                               report.json.at("placed").number(), request.images.size(),
+                               report.json.at("residual").number()),
+                   "sweep-N.png, panorama.png");
 }
 
 }  // namespace saccade::cli

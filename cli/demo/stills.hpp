@@ -23,9 +23,11 @@ Report summarise(Report report, std::string_view job, const std::string& result,
 
 Report show_features(const Demo& demo);
 Report show_surf(const Demo& demo);
+Report show_sift(const Demo& demo);
 Report show_match(const Demo& demo);
 Report show_homography(const Demo& demo);
 Report show_register(const Demo& demo);
+Report show_stitch(const Demo& demo);
 Report show_flow(const Demo& demo);
 Report show_loop(const Demo& demo);
 

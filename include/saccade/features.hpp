@@ -15,6 +15,7 @@ namespace saccade {
 namespace detail {
 class FeaturePool;
 class OrbBackend;
+class SiftBackend;
 class SurfBackend;
 }  // namespace detail
 
@@ -24,16 +25,18 @@ struct Keypoint {
   float x = 0;
   /// The row, in pixels of the input image, counted downwards.
   float y = 0;
-  /// The diameter of ORB's patch or the side of SURF's filter, in pixels of the input image.
+  /// The diameter of ORB's patch, the side of SURF's filter or twice SIFT's sigma, in pixels of the
+  /// input image.
   float size = 0;
   /// The orientation in degrees, from 0 to 360, clockwise on the screen.
   float angle = 0;
   /// The detector's score, where larger is stronger: see OrbScore. SURF's is the determinant of the
-  /// Hessian.
+  /// Hessian, and SIFT's the difference of Gaussians as a share of white.
   float response = 0;
-  /// ORB's pyramid level or SURF's octave, counted from 0.
+  /// ORB's pyramid level or SURF's octave, counted from 0. SIFT's holds the octave, from -1, in its
+  /// lowest byte, the layer in the next, and the offset from that layer in the third.
   int octave = 0;
-  /// The sign of SURF's Laplacian: +1 for a dark blob and -1 for a bright one. It is 0 for ORB.
+  /// The sign of SURF's Laplacian: +1 for a dark blob and -1 for a bright one. Others have 0.
   int sign = 0;
 
   friend bool operator==(const Keypoint&, const Keypoint&) = default;
@@ -46,8 +49,8 @@ class Features {
   [[nodiscard]] int size() const { return descriptors_.count; }
   [[nodiscard]] bool empty() const { return size() == 0; }
   [[nodiscard]] std::span<const Keypoint> keypoints() const { return keypoints_; }
-  /// A row for each keypoint, with no padding. ORB's are 32 bytes long, and SURF's are 64 or
-  /// 128 floats, with their signs.
+  /// A row for each keypoint, with no padding. ORB's are 32 bytes long. SURF's are 64 or 128
+  /// floats, with their signs. SIFT's are 128 floats, each a whole number from 0 to 255.
   [[nodiscard]] DescriptorView descriptors() const { return descriptors_; }
   /// The indices, in ascending order, of the keypoints that describe() was given but could not
   /// describe. Their descriptors are zero.
@@ -182,6 +185,61 @@ class Surf {
 
  private:
   std::unique_ptr<detail::SurfBackend> backend_;
+};
+
+/// All but the last two are cv::SIFT's parameters, with its defaults.
+struct SiftOptions {
+  /// The most keypoints to keep, strongest first, from 1 to 1,048,576; 0 keeps all. The cap is
+  /// hard, and counts only keypoints that the mask allows.
+  int max_features = 0;
+  /// The number of scales searched in each octave, from 1 to 8. More find more keypoints, and take
+  /// more time and memory.
+  int layers = 3;
+  /// What a keypoint's response times `layers` must reach: any finite number from 0. Raising it
+  /// keeps fewer and stronger keypoints, and is faster.
+  float contrast_threshold = 0.04F;
+  /// The greatest ratio of a keypoint's two principal curvatures, from 1 to 1,000,000. Raising it
+  /// keeps more keypoints that lie along edges.
+  float edge_threshold = 10;
+  /// The blur of each octave's first image, in its pixels, from 0.3 to 3.4 whatever `layers` is,
+  /// and to 12 with 3 or more. A smaller one finds finer keypoints, and suits a soft image.
+  float sigma = 1.6F;
+  /// Doubles the image without shifting it. Otherwise positions are a quarter of a pixel too far
+  /// right and down, as OpenCV's are. Use it for geometry.
+  bool precise_upscale = false;
+  /// Gives RootSIFT (Arandjelovic and Zisserman 2012), which matches more reliably. It is scaled
+  /// to a length of 512 and rounded, as SIFT is.
+  bool root = false;
+  /// Searches the doubled image too. Without it, detection is about four times as fast, and misses
+  /// the finest keypoints, which are most of them.
+  bool upscale = true;
+};
+
+/// SIFT (Lowe 2004), interchangeable with OpenCV's. It takes images and masks as Orb does.
+class Sift {
+ public:
+  explicit Sift(const Device& device, const SiftOptions& options = {});
+  Sift(Sift&& other) noexcept;
+  Sift& operator=(Sift&& other) noexcept;
+  ~Sift();
+
+  /// Finds and describes keypoints, the strongest first.
+  Features detect(const ImageView<std::uint8_t>& image, const ImageView<std::uint8_t>& mask = {});
+  Features detect(const ImageView<std::uint16_t>& image, const ImageView<std::uint8_t>& mask = {});
+
+  /// The same as `detect` on each image. Sizes may differ. `masks` is empty or has a view for each
+  /// image, which may be an empty one.
+  std::vector<Features> detect_batch(std::span<const ImageView<std::uint8_t>> images,
+                                     std::span<const ImageView<std::uint8_t>> masks = {});
+
+  /// Describes the given keypoints by their position, size, angle and octave, and keeps their
+  /// order. One that is outside the image, on an octave or a layer that it lacks, not finite, or
+  /// whose size is not from 0.5 to 512 of its octave's pixels, is listed as undescribed.
+  Features describe(const ImageView<std::uint8_t>& image, std::span<const Keypoint> keypoints);
+  Features describe(const ImageView<std::uint16_t>& image, std::span<const Keypoint> keypoints);
+
+ private:
+  std::unique_ptr<detail::SiftBackend> backend_;
 };
 
 }  // namespace saccade

@@ -1,4 +1,4 @@
-// Fits a homography, an affine map or a similarity to matched points, many of them wrong.
+// Fits a homography or a simpler map to matched points, many of them wrong.
 #pragma once
 
 #include <array>
@@ -43,6 +43,8 @@ enum class MotionModel {
   affine,
   /// A similarity is a rotation, a scale and a translation, with no mirroring. It needs 2 matches.
   similarity,
+  /// A translation shifts every point alike, as a microscope's stage does. It needs 1 match.
+  translation,
 };
 
 /// How a hypothesis is scored. With each, the best are optimised locally, as in LO-RANSAC.
@@ -76,9 +78,14 @@ enum class FitReason {
   degenerate,
   /// The best model failed the a-contrario (NFA) test: unrelated points would support one as well.
   chance_support,
+  /// From Registration only: the best model fits a small part of the overlap that it implies, such
+  /// as a caption, and the rest contradicts it.
+  low_coverage,
+  /// From Registration only: two different models fit the images alike, as on a repeated pattern.
+  ambiguous,
 };
 
-/// "homography", "affine" or "similarity".
+/// "homography", "affine", "similarity" or "translation".
 std::string_view to_string(MotionModel model);
 /// "auto", "ransac" or "lmeds".
 std::string_view to_string(FitMethod method);

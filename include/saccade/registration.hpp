@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <variant>
 
 #include "saccade/device.hpp"
 #include "saccade/features.hpp"
@@ -28,16 +29,45 @@ struct RegistrationOptions {
   /// The reprojection error in the second image that an inlier stays strictly under, in pixels,
   /// above 0. Raising it tolerates more parallax and lens distortion, but admits outliers.
   float threshold = 3.0F;
-  /// If the images as they are give no model, tries again on simulated tilted and shrunk views of
-  /// them, as ASIFT does. That finds steep changes of viewpoint and scale, but "no model" takes
-  /// some tens of times as long.
+  /// If the first try gives no model, makes the later ones: smaller copies, SIFT, correlation,
+  /// tilted views and gradient orientation. They find hard pairs, but "no model" takes some tens of
+  /// times as long.
   bool tilted_views = true;
   /// The seed of the random samples may be any value. The same seed, input and device give the same
   /// bits.
   std::uint32_t seed = 0;
   /// If set, the first try matches SURF's keypoints in place of ORB's, which takes longer. It keeps
-  /// the strongest, up to `max_features` above. The tilted views use ORB either way.
+  /// the strongest, up to `max_features` above. It does not change the later tries.
   std::optional<SurfOptions> surf;
+  /// The same for SIFT's keypoints. At most one of the two may be set.
+  std::optional<SiftOptions> sift;
+};
+
+/// An image of any depth, grey or in colour. Float and colour ones are in host memory.
+using AnyImageView = std::variant<ImageView<std::uint8_t>, ImageView<std::uint16_t>,
+                                  ImageView<float>, ImageView<Rgb>>;
+
+/// What the caller knows about one pair of images.
+struct AlignmentHints {
+  /// The first image is ignored where this is zero. It is empty, or has that image's size and is in
+  /// host memory.
+  ImageView<std::uint8_t> first_mask;
+  /// The same for the second image.
+  ImageView<std::uint8_t> second_mask;
+  /// A homography from the first image to the second, row by row, that is right to about a
+  /// twentieth of their size. It is tried first, and settles which repeat of a pattern is meant. If
+  /// the images do not confirm it, the search goes on without it.
+  std::optional<std::array<double, 9>> guess;
+};
+
+/// How warp() reads between pixels.
+enum class Sampling {
+  /// Mixes the nearest 2 x 2 pixels.
+  bilinear,
+  /// Fits a Catmull-Rom spline to the nearest 4 x 4, which keeps more detail.
+  bicubic,
+  /// Averages all that a pixel of the result covers, so that shrinking does not alias.
+  area,
 };
 
 /// A model, or the reason for none. It stays valid after later calls and after its Registration.
@@ -45,7 +75,7 @@ class Alignment {
  public:
   /// Whether a model was found.
   explicit operator bool() const { return reason_ == FitReason::none; }
-  /// Why the first try gave no model, or FitReason::none if there is a model.
+  /// Why there is no model, or FitReason::none if there is a model.
   [[nodiscard]] FitReason reason() const { return reason_; }
 
   /// The 3x3 matrix from the first image's pixels to the second's, row by row. It is scaled so that
@@ -60,8 +90,11 @@ class Alignment {
   [[nodiscard]] int inliers() const { return inliers_; }
   /// The root mean square of the inliers' reprojection errors in the second image, in pixels.
   [[nodiscard]] double residual() const { return residual_; }
-  /// Whether the tilted and shrunk views were tried.
+  /// Whether the later tries were made.
   [[nodiscard]] bool used_tilted_views() const { return used_tilted_views_; }
+  /// The share of the overlap that confirms the model, from 0 to 1. Parts with no texture do not
+  /// count. It is 0 if there is no model.
+  [[nodiscard]] double coverage() const { return coverage_; }
 
  private:
   friend class detail::Aligner;
@@ -73,6 +106,7 @@ class Alignment {
   int inliers_ = 0;
   double residual_ = 0;
   bool used_tilted_views_ = false;
+  double coverage_ = 0;
 };
 
 /// Detects keypoints, matches them and fits a model robustly, then refines it to a fraction of a
@@ -94,11 +128,18 @@ class Registration {
   /// Finds the map from `first` to `second`. `first` becomes the reference.
   [[nodiscard]] Alignment align(const ImageView<std::uint8_t>& first,
                                 const ImageView<std::uint8_t>& second);
+  /// The same for images of any depth, each of which is scaled to 8-bit grey by its own range.
+  [[nodiscard]] Alignment align(const AnyImageView& first, const AnyImageView& second,
+                                const AlignmentHints& hints = {});
 
   /// Copies an image and computes its features, as the reference for align(frame).
   void set_reference(const ImageView<std::uint8_t>& reference);
+  /// The same for an image of any depth, which is ignored where `mask` is zero.
+  void set_reference(const AnyImageView& reference, const ImageView<std::uint8_t>& mask = {});
   /// Gives what align(reference, frame) would, without computing the reference's features again.
   [[nodiscard]] Alignment align(const ImageView<std::uint8_t>& frame);
+  /// `hints.first_mask` must be empty, since the reference has its own.
+  [[nodiscard]] Alignment align(const AnyImageView& frame, const AlignmentHints& hints = {});
 
   /// Makes an image of the given size whose pixel p is `image` at homography * p, interpolated
   /// bilinearly, or 0 outside it. Given the second image and an Alignment's homography, it lays the
@@ -106,6 +147,11 @@ class Registration {
   [[nodiscard]] Image<std::uint8_t> warp(const ImageView<std::uint8_t>& image,
                                          const std::array<double, 9>& homography, int width,
                                          int height);
+  /// The same for any pixel that an AnyImageView can hold. The result keeps the image's depth.
+  template <class Pixel>
+  [[nodiscard]] Image<Pixel> warp(const ImageView<Pixel>& image,
+                                  const std::array<double, 9>& homography, int width, int height,
+                                  Sampling sampling = Sampling::bilinear);
 
  private:
   std::unique_ptr<detail::Aligner> aligner_;

@@ -18,6 +18,7 @@
 #include "saccade/scan.hpp"
 #include "saccade/sequence.hpp"
 #include "saccade/slam.hpp"
+#include "saccade/stitching.hpp"
 #include "saccade/surface_map.hpp"
 #include "saccade/tracking.hpp"
 #include "saccade/trajectory.hpp"

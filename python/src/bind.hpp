@@ -159,6 +159,7 @@ class Class {
 void define_device(nb::module_& module);
 void define_features(nb::module_& module);
 void define_fitting(nb::module_& module);
+void define_stitching(nb::module_& module);
 void define_flow(nb::module_& module);
 void define_slam(nb::module_& module);
 void define_files(nb::module_& module);

@@ -1,22 +1,13 @@
 // saccade/features.hpp, descriptors.hpp and matching.hpp.
 #include "bind.hpp"
+#include "masks.hpp"
 
 namespace saccade::python {
 namespace {
 
 using GreyView = ImageView<std::uint8_t>;
 using Still = ImageOf<std::uint8_t, std::uint16_t>;
-using Mask = std::optional<ImageOf<std::uint8_t, bool>>;
 using Signs = std::optional<std::span<const std::int8_t>>;
-
-GreyView mask_view(const Mask& mask) {
-  if (!mask) return {};
-  const auto as_bytes = [](const auto& view) -> GreyView {
-    return {reinterpret_cast<const std::uint8_t*>(view.data), view.width, view.height,
-            view.stride_bytes, view.memory};
-  };
-  return std::visit(as_bytes, *mask);
-}
 
 /// Descriptors, with what a Features says about them.
 struct Descriptors {
@@ -98,10 +89,11 @@ void define_feature_records(nb::module_& module) {
         "degrees, response, octave and sign."},
        {"points", points, "The keypoints' x and y in pixels, as a view of shape (count, 2)."},
        {"descriptors", descriptors,
-        "Each keypoint has a row: 32 bytes from ORB, or 64 or 128 floats from SURF."},
+        "Each keypoint has a row: 32 bytes from ORB, 64 or 128 floats from SURF, or 128 from "
+        "SIFT."},
        {"metric", metric, "How the descriptors are to be compared."},
        {"signs", signs,
-        "SURF's Laplacian signs, +1 or -1; opposite ones never match. ORB gives None."},
+        "SURF's Laplacian signs, +1 or -1; opposite ones never match. Others give None."},
        {"undescribed", &Features::undescribed,
         "The indices of given keypoints that could not be described. Their rows are zero."}},
       "Counted");
@@ -190,6 +182,31 @@ void define_surf(nb::module_& module) {
       module, "Surf", "SURF, interchangeable with OpenCV's. It is patented: see docs/features.md.");
 }
 
+void define_sift(nb::module_& module) {
+  using Options = SiftOptions;
+  define_record<Options>(
+      module, "SiftOptions", "All but the last two are OpenCV's, with its defaults.",
+      {{"max_features", &Options::max_features,
+        "The most keypoints to keep, strongest first, up to 1,048,576; 0 keeps all."},
+       {"layers", &Options::layers,
+        "The scales searched in each octave, 1 to 8. More find more keypoints, and take longer."},
+       {"contrast_threshold", &Options::contrast_threshold,
+        "What a response times layers must reach, from 0. Raising it keeps fewer and stronger "
+        "keypoints."},
+       {"edge_threshold", &Options::edge_threshold,
+        "The greatest ratio of a keypoint's curvatures, from 1. Raising it keeps more along "
+        "edges."},
+       {"sigma", &Options::sigma,
+        "The blur of each octave's first image, from 0.3 pixels. A smaller one finds finer "
+        "keypoints."},
+       {"precise_upscale", &Options::precise_upscale,
+        "Removes the quarter of a pixel by which OpenCV's positions are off. Use it for geometry."},
+       {"root", &Options::root, "Gives RootSIFT, scaled to a length of 512 and rounded."},
+       {"upscale", &Options::upscale,
+        "Searches the doubled image too, which finds most keypoints and takes most of the time."}});
+  define_detector<Sift, Options>(module, "Sift", "SIFT, interchangeable with OpenCV's.");
+}
+
 template <auto kField>
 auto match_column(const Matches& matches) {
   return column(matches.pairs(), kField);
@@ -233,6 +250,7 @@ void define_features(nb::module_& module) {
   define_feature_records(module);
   define_orb(module);
   define_surf(module);
+  define_sift(module);
   define_matcher(module);
 }
 

@@ -1,5 +1,6 @@
 // saccade/homography.hpp and registration.hpp.
 #include "bind.hpp"
+#include "masks.hpp"
 
 namespace saccade::python {
 namespace {
@@ -8,7 +9,8 @@ template <class Real>
 using Rows = std::span<const Correspondence<Real>>;
 using AnyRows = std::variant<Rows<float>, Rows<double>>;
 using Distances = std::optional<std::span<const float>>;
-using GreyView = ImageView<std::uint8_t>;
+using AnyImage = std::variant<Image<std::uint8_t>, Image<std::uint16_t>, Image<float>, Image<Rgb>>;
+using Homography = std::array<double, 9>;
 
 template <class Fit>
 std::optional<std::array<double, 9>> matrix_of(const Fit& fit) {
@@ -57,11 +59,13 @@ std::vector<HomographyFit> estimate_batch(HomographyEstimator& estimator,
 }
 
 void define_fit_enums(nb::module_& module) {
-  define_enum<MotionModel>(module, "MotionModel",
-                           "A homography needs 4 matches, an affine map 3 and a similarity 2.",
-                           {{"homography", MotionModel::homography},
-                            {"affine", MotionModel::affine},
-                            {"similarity", MotionModel::similarity}});
+  define_enum<MotionModel>(
+      module, "MotionModel",
+      "A homography needs 4 matches, an affine map 3, a similarity 2 and a translation 1.",
+      {{"homography", MotionModel::homography},
+       {"affine", MotionModel::affine},
+       {"similarity", MotionModel::similarity},
+       {"translation", MotionModel::translation}});
   define_enum<FitMethod>(
       module, "FitMethod",
       "'auto' (MSAC) keeps the model with the most and closest inliers, 'ransac' that with the "
@@ -78,7 +82,9 @@ void define_fit_enums(nb::module_& module) {
                          {{"none", FitReason::none},
                           {"too_few_matches", FitReason::too_few_matches},
                           {"degenerate", FitReason::degenerate},
-                          {"chance_support", FitReason::chance_support}});
+                          {"chance_support", FitReason::chance_support},
+                          {"low_coverage", FitReason::low_coverage},
+                          {"ambiguous", FitReason::ambiguous}});
 }
 
 void define_estimator(nb::module_& module) {
@@ -134,12 +140,20 @@ void define_registration(nb::module_& module) {
         "An inlier's reprojection error is under this many pixels, above 0. Raising it tolerates "
         "more parallax, but admits outliers."},
        {"tilted_views", &Options::tilted_views,
-        "If the first try fails, tries tilted and shrunk views, as ASIFT does. 'No model' then "
+        "If the first try fails, tries smaller copies, SIFT, correlation and tilted views. 'No "
+        "model' then "
         "takes some tens of times as long."},
        {"seed", &Options::seed,
         "Seeds the samples, 0 to 2**32 - 1. The same seed, input and device give the same bits."},
        {"surf", &Options::surf,
-        "If set, the first try uses SURF's keypoints in place of ORB's, which takes longer."}});
+        "If set, the first try uses SURF's keypoints in place of ORB's, which takes longer."},
+       {"sift", &Options::sift,
+        "The same for SIFT's keypoints. At most one of the two may be set."}});
+  define_enum<Sampling>(
+      module, "Sampling",
+      "How warp reads between pixels. 'bicubic' keeps more detail, and 'area' does not alias where "
+      "it shrinks.",
+      {{"bilinear", Sampling::bilinear}, {"bicubic", Sampling::bicubic}, {"area", Sampling::area}});
   define_record<Alignment>(
       module, "Alignment", "A model, or the reason for none. It is true if there is one.",
       {{"homography", matrix_of<Alignment>,
@@ -150,26 +164,49 @@ void define_registration(nb::module_& module) {
        {"mask", mask_of<Alignment>, "For each match, whether it is an inlier."},
        {"inliers", &Alignment::inliers, "The number of inliers."},
        {"residual", &Alignment::residual, "The inliers' RMS reprojection error, in pixels."},
-       {"used_tilted_views", &Alignment::used_tilted_views,
-        "Whether the tilted views were tried."}},
+       {"used_tilted_views", &Alignment::used_tilted_views, "Whether the later tries were made."},
+       Field<Alignment>("coverage", &Alignment::coverage,
+                        "The share of the overlap's texture that confirms the model, from 0 to 1.")
+           .with_default()},
       "Fitted");
-  const auto align = [](Registration& registration, GreyView first,
-                        std::optional<GreyView> second) {
-    return second ? registration.align(first, *second) : registration.align(first);
+  const auto align = [](Registration& registration, AnyImageView first,
+                        std::optional<AnyImageView> second, Mask first_mask, Mask second_mask,
+                        std::optional<Homography> guess) {
+    if (second)
+      return registration.align(first, *second,
+                                {mask_view(first_mask), mask_view(second_mask), guess});
+    return registration.align(first,
+                              AlignmentHints{mask_view(first_mask), mask_view(second_mask), guess});
   };
-  Class<Registration>(
-      module, "Registration",
-      "Finds the motion between two grey uint8 images, to a fraction of a pixel. Call align with a "
-      "pair, or set_reference once and then align with each frame.")
+  const auto set_reference = [](Registration& registration, AnyImageView reference, Mask mask) {
+    registration.set_reference(reference, mask_view(mask));
+  };
+  const auto warp = [](Registration& registration, AnyImageView image, const Homography& homography,
+                       int width, int height, std::optional<Sampling> sampling) {
+    const auto warp_view = [&](const auto& view) -> AnyImage {
+      return {registration.warp(view, homography, width, height,
+                                sampling.value_or(Sampling::bilinear))};
+    };
+    return std::visit(warp_view, image);
+  };
+  Class<Registration>(module, "Registration",
+                      "Finds the motion between two images, to a fraction of a pixel. They are "
+                      "grey uint8, uint16 or "
+                      "float32, or uint8 colour. Call align with a pair, or set_reference once and "
+                      "then align with each frame.")
       .init<Device, Options>({"device", "options"})
-      .method("align", {"first", "second"}, align,
+      .method("align", {"first", "second", "first_mask", "second_mask", "guess"}, align,
               "Finds the map from first, which becomes the reference, to second. With one image, "
-              "finds the map from the reference to it.")
-      .method("set_reference", {"reference"}, &Registration::set_reference,
+              "finds the map from the reference to it, and second_mask is that image's. An image "
+              "is ignored where its mask is "
+              "zero. guess is a 3x3 matrix that is right to about a twentieth of their size.")
+      .method("set_reference", {"reference", "mask"}, set_reference,
               "Copies an image and computes its features, as the reference for align.")
-      .method("warp", {"image", "homography", "width", "height"}, &Registration::warp,
-              "An image whose pixel p is image at homography @ p, or 0 outside it. Given the "
-              "second image and an Alignment's homography, it lays the second over the first.");
+      .method("warp", {"image", "homography", "width", "height", "sampling"}, warp,
+              "An image of the same depth whose pixel p is image at homography @ p, or 0 outside "
+              "it. Given the "
+              "second image and an Alignment's homography, it lays the second over the first. "
+              "sampling is 'bilinear' unless given.");
 }
 
 }  // namespace

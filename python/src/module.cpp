@@ -136,6 +136,7 @@ NB_MODULE(_core, module) {  // NOLINT(readability-identifier-naming)
   define_device(module);
   define_features(module);
   define_fitting(module);
+  define_stitching(module);
   define_flow(module);
   define_slam(module);
   define_files(module);

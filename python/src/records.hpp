@@ -2,6 +2,7 @@
 // One line in a define_record() gives a field its attribute, keyword, default, stub and pickling.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 
 #include "convert.hpp"
@@ -102,7 +103,10 @@ template <class T>
 void define_record(nb::module_& module, const char* name, const char* doc,
                    const std::vector<Field<T>>& fields, const char* base = "Record") {
   std::optional<T> defaults;
-  if constexpr (std::is_aggregate_v<T>) defaults.emplace();
+  if constexpr (std::is_default_constructible_v<T>) {
+    if (std::is_aggregate_v<T> || std::ranges::any_of(fields, &AnyField::has_default))
+      defaults.emplace();
+  }
   record_of<T> = new RecordType(module, name, base, doc, {fields.begin(), fields.end()}, typeid(T),
                                 defaults ? &*defaults : nullptr);
 }

@@ -42,4 +42,7 @@ inline constexpr int kMaxNeedleCells = 1 << 22;
 /// The keypoints of each image that Registration matches.
 inline constexpr int kMaxRegistrationFeatures = 16384;
 
+/// The images of one mosaic.
+inline constexpr std::size_t kMaxStitchedImages = 1000;
+
 }  // namespace saccade::detail

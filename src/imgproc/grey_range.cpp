@@ -43,4 +43,16 @@ GreyRange picture_range(RangeSample sample) {
   return range;
 }
 
+GreyScale scale_for(const SampleExtent& extent) {
+  constexpr float kLevels = 255.5F;
+  constexpr float kMinLevels = 64;
+  GreyScale scale = grey_scale(extent.picture, extent.brightest);
+  if (!extent.is_float && extent.darkest == 0) return scale;
+  // Floats from 0 to 1 are taken for bytes that were divided by 255.
+  if (extent.is_float && extent.brightest <= 1) scale = {-0.5F / 255, 255};
+  const bool is_lost = extent.picture.low < 0 || extent.span() * scale.gain < kMinLevels;
+  return is_lost && extent.span() > 0 ? GreyScale{extent.picture.low, kLevels / extent.span()}
+                                      : scale;
+}
+
 }  // namespace saccade::detail

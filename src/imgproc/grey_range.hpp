@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "imgproc/kernels/narrow.h"
@@ -30,5 +31,40 @@ struct RangeSample {
 
 /// The range that holds the picture, without its outlying pixels.
 GreyRange picture_range(RangeSample sample);
+
+struct SampleExtent {
+  GreyRange picture{};
+  float darkest = 0;  ///< It is at most 0.
+  float brightest = 0;
+  bool is_float = false;
+
+  [[nodiscard]] float span() const { return picture.high - picture.low; }
+};
+
+/// Measures an image whose samples `at(x, y, channel)` gives.
+template <class Samples>
+SampleExtent extent_of(int width, int height, int channels, bool is_float, const Samples& at) {
+  SampleExtent extent{.brightest = -INFINITY, .is_float = is_float};
+  RangeSample sample;
+  for (int y = 0; y < height; ++y) {
+    for (int channel = 0; channel < channels; ++channel) {
+      for (int x = 0; x < width; ++x) {
+        const float value = at(x, y, channel);
+        if (!std::isfinite(value)) continue;
+        extent.darkest = std::min(extent.darkest, value);
+        extent.brightest = std::max(extent.brightest, value);
+      }
+      if (y % range_sample_step(height) == 0)
+        sample.add_row(width, [&](int x) { return at(x, y, channel); });
+    }
+  }
+  if (std::isinf(extent.brightest)) extent.brightest = 0;
+  extent.picture = picture_range(std::move(sample));
+  if (extent.span() <= 0) extent.picture.high = extent.brightest;
+  return extent;
+}
+
+/// As grey_scale(), for samples that may be floats or negative.
+GreyScale scale_for(const SampleExtent& extent);
 
 }  // namespace saccade::detail

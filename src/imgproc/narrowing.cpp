@@ -1,6 +1,7 @@
 #include "imgproc/narrowing.hpp"
 
 #include "core/checks.hpp"
+#include "imgproc/grey.hpp"
 #include "runtime/device_context.hpp"
 
 namespace saccade::detail {
@@ -18,20 +19,35 @@ GreyRange range_of_rows(const ImageView<std::uint16_t>& image, int step) {
   return picture_range(std::move(sample));
 }
 
+template <class Pixel, class Convert>
+GreyView converted(const ImageView<Pixel>& image, std::vector<std::uint8_t>& pixels,
+                   const Convert& convert) {
+  pixels.resize(static_cast<std::size_t>(image.width) * image.height);
+  for (int y = 0; y < image.height; ++y) {
+    std::ranges::transform(std::span(row_of(image, y), image.width), &pixels[y * image.width],
+                           convert);
+  }
+  return {pixels.data(), image.width, image.height};
+}
+
 GreyView narrow_on_host(const ImageView<std::uint16_t>& image, std::vector<std::uint8_t>& pixels) {
   const auto row = [&](int y) { return std::span(row_of(image, y), image.width); };
   std::uint16_t brightest = 0;
   for (int y = 0; y < image.height; ++y) {
     for (const std::uint16_t value : row(y)) brightest = std::max(brightest, value);
   }
-  pixels.resize(static_cast<std::size_t>(image.width) * image.height);
   const GreyScale scale =
       grey_scale(range_of_rows(image, range_sample_step(image.height)), brightest);
-  for (int y = 0; y < image.height; ++y) {
-    std::ranges::transform(row(y), &pixels[y * image.width],
-                           [scale](float value) { return to_byte(scale, value); });
+  return converted(image, pixels, [scale](float value) { return to_byte(scale, value); });
+}
+
+template <class Pixel>
+void check_on_host(const ImageView<Pixel>& image) {
+  if (image.memory != Memory::host) {
+    throw InvalidArgument(
+        "a float or colour image must be in host memory; on the GPU, give 8 or 16-bit grey");
   }
-  return {pixels.data(), image.width, image.height};
+  check_image(image, "image", Backend::cpu);
 }
 
 }  // namespace
@@ -83,6 +99,19 @@ GreyView Narrowing::narrow(const ImageView<std::uint16_t>& image) {
   if (device_.backend() != Backend::cuda) return narrow_on_host(image, pixels_);
   if (!on_cuda_) on_cuda_.emplace(Stream(DeviceContext::of(device_)->gpu()));
   return on_cuda_->narrow(image);
+}
+
+GreyView Narrowing::narrow(const ImageView<float>& image) {
+  check_on_host(image);
+  const GreyScale scale =
+      scale_for(extent_of(image.width, image.height, 1, true,
+                          [&](int x, int y, int /*channel*/) { return row_of(image, y)[x]; }));
+  return converted(image, pixels_, [scale](float value) { return to_byte(scale, value); });
+}
+
+GreyView Narrowing::narrow(const ImageView<Rgb>& image) {
+  check_on_host(image);
+  return converted(image, pixels_, [](Rgb color) { return to_grey(color); });
 }
 
 }  // namespace saccade::detail

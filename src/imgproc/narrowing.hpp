@@ -1,4 +1,4 @@
-// 16-bit images become 8-bit ones by the rule of grey_range.hpp.
+// Other images become 8-bit grey ones, the deep ones by the rule of grey_range.hpp.
 #pragma once
 
 #include <optional>
@@ -41,6 +41,9 @@ class Narrowing {
 
   /// Checks the image. The result lasts until the next call.
   GreyView narrow(const ImageView<std::uint16_t>& image);
+  /// These two take host memory only.
+  GreyView narrow(const ImageView<float>& image);
+  GreyView narrow(const ImageView<Rgb>& image);
 
  private:
   Device device_;

@@ -33,6 +33,11 @@ static HWY_INLINE Floats clamped(Floats coordinate, int side) {
   return where(coordinate > all(0), hn::Min(coordinate, all(static_cast<float>(side - 1))));
 }
 
+/// Whether a coordinate lies on a pixel, each of which reaches half a step from its centre.
+static HWY_INLINE Mask is_within_side(Floats coordinate, int side) {
+  return hn::And(coordinate >= all(-0.5F), coordinate <= all(static_cast<float>(side) - 0.5F));
+}
+
 static HWY_INLINE Floats sample_bilinear_lanes(const uchar* pixels, const PackedImage& image,
                                                ImagePoints at) {
   const Floats x = clamped(at.x, image.width);

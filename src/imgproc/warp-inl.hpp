@@ -44,21 +44,26 @@ static inline void affine_warp_rows(AffineWarpParams params, const uchar* pixels
   }
 }
 
+/// Where the columns `x` of a row of the result lie in the source.
+static HWY_INLINE ImagePoints warped_points(const WarpParams& params, Floats x, int y) {
+  const auto times = [&](Point row) HWY_ATTR {
+    return hn::MulAdd(x, all(row.x), all(row.y * static_cast<float>(y) + row.z));
+  };
+  const Floats inverse_w = all(1) / times(params.w);
+  return {times(params.x) * inverse_w, times(params.y) * inverse_w};
+}
+
+static HWY_INLINE Mask is_in_source(const WarpParams& params, ImagePoints at) {
+  return hn::And(is_within_side(at.x, params.source.width),
+                 is_within_side(at.y, params.source.height));
+}
+
 static inline void perspective_warp_rows(WarpParams params, const uchar* pixels, int first, int end,
                                          uchar* warped) {
-  const auto is_within = [](Floats coordinate, int side) HWY_ATTR {
-    return hn::And(coordinate >= all(-0.5F), coordinate <= all(static_cast<float>(side) - 0.5F));
-  };
   for (int y = first; y < end; ++y) {
     draw_row(warped + y * params.width, params.width, [&](Floats x) HWY_ATTR {
-      const auto times = [&](Point row) HWY_ATTR {
-        return hn::MulAdd(x, all(row.x), all(row.y * static_cast<float>(y) + row.z));
-      };
-      const Floats inverse_w = all(1) / times(params.w);
-      const ImagePoints at{times(params.x) * inverse_w, times(params.y) * inverse_w};
-      return where(
-          hn::And(is_within(at.x, params.source.width), is_within(at.y, params.source.height)),
-          sample_bilinear_lanes(pixels, params.source, at));
+      const ImagePoints at = warped_points(params, x, y);
+      return where(is_in_source(params, at), sample_bilinear_lanes(pixels, params.source, at));
     });
   }
 }

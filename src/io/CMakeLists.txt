@@ -80,3 +80,7 @@ list(FILTER sources INCLUDE REGEX
      "layouts/|bags/|bag_|camera_file|document|pose_columns|_recording|sequence|frame_queue|_decoder")
 list(FILTER sources EXCLUDE REGEX "icl_nuim|image_messages")
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+# From version 13, GCC refuses a header that was precompiled at another level, and warns.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  set_source_files_properties(${sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+endif()

@@ -1,6 +1,7 @@
 #include "registration/cpu_sampling.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "registration/cpu_sampling.cpp"
@@ -12,6 +13,26 @@
 HWY_BEFORE_NAMESPACE();
 namespace saccade::detail::HWY_NAMESPACE {
 namespace {
+
+void fill_plane(WarpParams params, SampleFootprint footprint, const uchar* pixels,
+                const uchar* mask, float min_allowed, Plane& plane) {
+  for (int y = 0; y < params.height; ++y) {
+    for (int x = 0; x < params.width; x += kLanes) {
+      const ImagePoints at = warped_points(params, to_floats(counting_from(x)), y);
+      Mask is_valid = is_in_source(params, at);
+      Floats greys = all(0);
+      if (!none(is_valid)) {
+        greys = sample_box_filtered_lanes(pixels, params.source, footprint, at);
+        if (mask != nullptr) {
+          is_valid = hn::And(is_valid, sample_box_filtered_lanes(mask, params.source, footprint,
+                                                                 at) >= all(min_allowed));
+        }
+      }
+      store(where(hn::FirstN(kFloats, params.width - x), hn::IfThenElse(is_valid, greys, all(NAN))),
+            plane.row(y) + x);
+    }
+  }
+}
 
 void track_one_patch(const PairParams& params, PatchPair patches, const uchar* pixels,
                      PointPair* result) {
@@ -52,6 +73,7 @@ namespace saccade::detail {
 
 HWY_EXPORT(affine_warp_rows);
 HWY_EXPORT(perspective_warp_rows);
+HWY_EXPORT(fill_plane);
 HWY_EXPORT(track_one_patch);
 HWY_EXPORT(find_guided_match);
 
@@ -74,10 +96,24 @@ void render_view(ThreadPool& pool, const AffineWarpParams& params, const uchar* 
   });
 }
 
-void warp_pixels(ThreadPool& pool, const WarpParams& params, const uchar* pixels, uchar* warped) {
-  draw_in_bands(pool, params.height, [&](int first, int end) {
-    HWY_DYNAMIC_DISPATCH(perspective_warp_rows)(params, pixels, first, end, warped);
+void warp_pixels(ThreadPool& pool, const ResamplingParams& params, const uchar* pixels,
+                 uchar* warped) {
+  draw_in_bands(pool, params.warp.height, [&](int first, int end) {
+    if (is_plain_warp(&params)) {
+      HWY_DYNAMIC_DISPATCH(perspective_warp_rows)(params.warp, pixels, first, end, warped);
+      return;
+    }
+    // A copy, which the bytes that are written cannot alias.
+    const ResamplingParams own = params;
+    for (int y = first; y < end; ++y) {
+      for (int x = 0; x < own.warp.width; ++x) resample_pixel(&own, pixels, x, y, warped);
+    }
   });
+}
+
+void sample_plane(const WarpParams& params, const SampleFootprint& footprint, const uchar* pixels,
+                  const uchar* mask, float min_allowed, Plane& plane) {
+  HWY_DYNAMIC_DISPATCH(fill_plane)(params, footprint, pixels, mask, min_allowed, plane);
 }
 
 PointPair track_patch(const PairParams& params, PatchPair patches, const uchar* pixels) {

@@ -4,7 +4,8 @@
 
 #include <span>
 
-#include "imgproc/kernels/warp.h"
+#include "imgproc/kernels/resampling.h"
+#include "imgproc/plane.hpp"
 #include "registration/kernels/patches.h"
 #include "runtime/cpu/thread_pool.hpp"
 
@@ -13,7 +14,13 @@ namespace saccade::detail {
 void render_view(ThreadPool& pool, const AffineWarpParams& params, const uchar* pixels,
                  uchar* views);
 
-void warp_pixels(ThreadPool& pool, const WarpParams& params, const uchar* pixels, uchar* warped);
+void warp_pixels(ThreadPool& pool, const ResamplingParams& params, const uchar* pixels,
+                 uchar* warped);
+
+/// Warps into a plane of the result's size, with a box filter. A sample is NaN outside the source,
+/// and where the mask, unless that is null, averages under `min_allowed`.
+void sample_plane(const WarpParams& params, const SampleFootprint& footprint, const uchar* pixels,
+                  const uchar* mask, float min_allowed, Plane& plane);
 
 /// Aligns the second patch with the first, starting from its origin.
 PointPair track_patch(const PairParams& params, PatchPair patches, const uchar* pixels);

@@ -11,11 +11,6 @@ namespace {
 constexpr int kPatchesPerTask = 16;
 static_assert(kPatchCount % kPatchesPerTask == 0);
 
-void copy_for_sampling(const GreyView& image, int first_byte, std::vector<uchar>& pixels) {
-  grow_to_at_least(pixels, end_of({first_byte, image.width, image.height}) + kSamplingSlack);
-  rows_of(image).copy_to(&pixels[first_byte]);
-}
-
 class CpuStages final : public Stages {
  public:
   CpuStages(ThreadPool& pool, const StageSettings& settings) : pool_(pool), settings_(settings) {
@@ -37,7 +32,7 @@ class CpuStages final : public Stages {
     return {fit, fit.status == kFitFound ? refine(params, fit.map) : TrackedPatches{.fit = fit}};
   }
 
-  std::vector<PointPair> keypoint_pairs() override { return matches_.pairs; }
+  const uchar* pixels_on_host(const PairParams& /*params*/) override { return pixels_.data(); }
 
   TrackedPatches refine(const AlignParams& params, const PlanarTransform& guess) override {
     tracked_.resize(kPatchCount);
@@ -46,10 +41,15 @@ class CpuStages final : public Stages {
         tracked_[index] = track(params.pair, guess, index);
       }
     });
-    const auto untrackable = std::ranges::count(tracked_, kPatchUntrackable, &PointPair::x1);
-    std::erase_if(tracked_, [](const PointPair& pair) { return pair.x1 < 0; });
+    const auto is_lost = [](const PointPair& pair) { return pair.x1 < 0; };
+    const std::span all(tracked_);
+    const auto lost_keypoints = std::ranges::count_if(all.first(kKeypointPatches), is_lost);
+    const auto untrackable =
+        std::ranges::count(all.subspan(kKeypointPatches), kPatchUntrackable, &PointPair::x1);
+    std::erase_if(tracked_, is_lost);
     return {fitter_.fit(params.patch_fit, tracked_, {}), tracked_,
-            kPatchCount - static_cast<int>(untrackable)};
+            kKeypointPatches - static_cast<int>(lost_keypoints),
+            kGridSide * kGridSide - static_cast<int>(untrackable)};
   }
 
   std::span<const FitReport> fit_views(const ViewMatchParams& params,
@@ -58,14 +58,17 @@ class CpuStages final : public Stages {
     return views_->fit(params, fit_params, pixels_.data());
   }
 
-  void warp(const WarpParams& params, const GreyView& image, std::span<uchar> warped) override {
-    copy_for_sampling(image, 0, warp_source_);
-    warp_pixels(pool_, params, warp_source_.data(), warped.data());
+  void warp(const ResamplingParams& params, const Rows& image,
+            std::span<std::byte> warped) override {
+    grow_to_at_least(warp_source_, image.bytes() + kSamplingSlack);
+    image.copy_to(warp_source_.data());
+    warp_pixels(pool_, params, warp_source_.data(), reinterpret_cast<uchar*>(warped.data()));
   }
 
  private:
   void load(const GreyView& image, int first_byte, int which) {
-    copy_for_sampling(image, first_byte, pixels_);
+    grow_to_at_least(pixels_, end_of({first_byte, image.width, image.height}) + kSamplingSlack);
+    rows_of(image).copy_to(&pixels_[first_byte]);
     if (features_) features_->detect({&image, 1}, which);
   }
 

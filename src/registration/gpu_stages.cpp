@@ -11,7 +11,8 @@ extern const Program kRegistrationProgram;
 
 namespace {
 
-static_assert(kPatchSamples == kMaxGroupSize && kPatchCount % kMaxGroupSize == 0);
+static_assert(kPatchSamples == kMaxGroupSize && kPatchCount % kMaxGroupSize == 0 &&
+              kPatchCount < 1024);
 
 constexpr Shape kOverMatches{8, kMaxGroupSize};
 
@@ -67,7 +68,7 @@ class GpuStages final : public Stages {
 
     warp_plan_.upload(warp_params_buffer_, &warp_params_);
     warp_plan_.upload_rows(warp_source_, &source_rows_);
-    warp_plan_.launch_looping(SACCADE_KERNEL(kRegistrationProgram, warp_image), kOverPixels,
+    warp_plan_.launch_looping(SACCADE_KERNEL(kRegistrationProgram, resample_image), kOverPixels,
                               warp_params_buffer_, warp_source_, warped_);
     warp_plan_.download_bytes(&warped_bytes_, warped_);
   }
@@ -105,7 +106,11 @@ class GpuStages final : public Stages {
     return {keypoint_fitter_.reports()[0], tracked()};
   }
 
-  std::vector<PointPair> keypoint_pairs() override { return pairs_.read(match_count().read(1)[0]); }
+  const uchar* pixels_on_host(const PairParams& params) override {
+    host_pixels_.resize(end_of(params.second));
+    pixels_.read_into(std::span(host_pixels_));
+    return host_pixels_.data();
+  }
 
   TrackedPatches refine(const AlignParams& params, const PlanarTransform& guess) override {
     guess_ = {.map = guess, .status = kFitFound};
@@ -120,12 +125,13 @@ class GpuStages final : public Stages {
     return views_->fit(params, fit_params);
   }
 
-  void warp(const WarpParams& params, const GreyView& image, std::span<uchar> warped) override {
+  void warp(const ResamplingParams& params, const Rows& image,
+            std::span<std::byte> warped) override {
     warp_params_ = params;
-    source_rows_ = rows_of(image);
+    source_rows_ = image;
     warp_source_.grow(source_rows_.bytes());
     warped_.grow(warped.size());
-    warped_bytes_ = std::as_writable_bytes(warped);
+    warped_bytes_ = warped;
     warp_plan_.run();
   }
 
@@ -178,7 +184,7 @@ class GpuStages final : public Stages {
 
   [[nodiscard]] TrackedPatches tracked() const {
     const auto* pairs = static_cast<const PointPair*>(tracked_on_host_.get());
-    return {patch_fitter_.reports()[0], std::span(pairs, totals_[0]), totals_[1]};
+    return {patch_fitter_.reports()[0], std::span(pairs, totals_[0]), totals_[1], totals_[2]};
   }
 
   Stream stream_;
@@ -194,9 +200,10 @@ class GpuStages final : public Stages {
   std::vector<Piece> pieces_;
   PairParams params_{};
   FitReport guess_{};
-  WarpParams warp_params_{};
+  ResamplingParams warp_params_{};
+  std::vector<uchar> host_pixels_;
   Rows source_rows_;
-  std::array<int, 2> totals_{};
+  std::array<int, 3> totals_{};
   std::span<std::byte> totals_bytes_ = std::as_writable_bytes(std::span(totals_));
   std::shared_ptr<void> tracked_on_host_;
   std::span<std::byte> tracked_bytes_;
@@ -210,7 +217,7 @@ class GpuStages final : public Stages {
   Buffer<PointPair> patch_results_{stream_, kPatchCount};
   Buffer<PointPair> tracked_{stream_, kPatchCount, NewRoom::zeroed};
   Buffer<int> totals_buffer_{stream_, totals_.size()};
-  Buffer<WarpParams> warp_params_buffer_{stream_};
+  Buffer<ResamplingParams> warp_params_buffer_{stream_};
   Buffer<uchar> warp_source_{stream_};
   Buffer<uchar> warped_{stream_};
 

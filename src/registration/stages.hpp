@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "imgproc/kernels/resampling.h"
 #include "imgproc/views.hpp"
 #include "registration/kernels/patches.h"
 #include "registration/kernels/views.h"
@@ -36,7 +37,8 @@ struct AlignParams {
 struct TrackedPatches {
   FitReport fit{};
   std::span<const PointPair> pairs;
-  int usable = 0;  ///< The number of patches that could have been tracked.
+  int first_on_grid = 0;   ///< The pairs from this one on are the grid's.
+  int usable_on_grid = 0;  ///< The number of the grid's patches that could have been tracked.
 };
 
 struct InitialAlignment {
@@ -45,7 +47,7 @@ struct InitialAlignment {
 };
 
 /// A back end keeps a copy of both images and their features. Each pair starts with align(), whose
-/// first image is its own argument or that of an earlier set_first() or align(). keypoint_pairs(),
+/// first image is its own argument or that of an earlier set_first() or align(). pixels_on_host(),
 /// refine() and fit_views() then work on that pair, in any order. warp() may be called at any time.
 class Stages {
  public:
@@ -59,15 +61,16 @@ class Stages {
   /// the last one.
   virtual InitialAlignment align(const AlignParams& params, const GreyView* first,
                                  const GreyView& second, const KeypointMatches& given) = 0;
-  /// Returns the matches that the last keypoint fit was given.
-  virtual std::vector<PointPair> keypoint_pairs() = 0;
+  /// Returns the bytes in which both images lie. They last until the next pair.
+  virtual const uchar* pixels_on_host(const PairParams& params) = 0;
   /// Tracks the patches from where `guess` puts them, and fits a model to them.
   virtual TrackedPatches refine(const AlignParams& params, const PlanarTransform& guess) = 0;
   /// Renders the views, matches them, and fits a model to each of the kViewPairs. `fit_params`
   /// allows at most one round of RANSAC samples.
   virtual std::span<const FitReport> fit_views(const ViewMatchParams& params,
                                                const FitParams& fit_params) = 0;
-  virtual void warp(const WarpParams& params, const GreyView& image, std::span<uchar> warped) = 0;
+  virtual void warp(const ResamplingParams& params, const Rows& image,
+                    std::span<std::byte> warped) = 0;
 };
 
 inline constexpr Shape kOverPixels{1024, kMaxGroupSize};

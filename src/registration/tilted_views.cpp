@@ -39,20 +39,19 @@ AffineWarpParams make_view(const PackedImage& source, float shrink, float tilt, 
   return {source, {first_byte, static_cast<int>(across), static_cast<int>(down)}, grid};
 }
 
-}  // namespace
-
-float view_downscale(const PairParams& pair) {
-  const int side =
-      std::max({pair.first.width, pair.first.height, pair.second.width, pair.second.height});
-  return std::max(1.0F, static_cast<float>(side) / kMaxViewedSide);
+/// How much an image is shrunk before it is tilted: 1 or more.
+float view_downscale(const PackedImage& image) {
+  return std::max(1.0F, static_cast<float>(std::max(image.width, image.height)) / kMaxViewedSide);
 }
 
+}  // namespace
+
 ViewMatchParams make_view_params(const PairParams& pair) {
-  ViewMatchParams params{.downscale = view_downscale({pair.second, pair.second})};
+  ViewMatchParams params{.downscale = view_downscale(pair.second)};
   AffineWarpParams* view = params.views;
   int first_byte = 0;
   for (const PackedImage& source : {pair.first, pair.second}) {
-    const float downscale = view_downscale({source, source});
+    const float downscale = view_downscale(source);
     for (const auto& [shrink, tilt, directions] : kFamilies) {
       for (int direction = 0; direction < directions; ++direction, ++view) {
         const float angle = std::numbers::pi_v<float> * static_cast<float>(direction) /

@@ -9,9 +9,6 @@
 
 namespace saccade::detail {
 
-/// How much the pair is shrunk before it is tilted: 1 or more.
-float view_downscale(const PairParams& pair);
-
 ViewMatchParams make_view_params(const PairParams& pair);
 
 /// Returns coarse maps between the images that `stages` holds, those with the most inliers first.

@@ -22,6 +22,12 @@ namespace {
 // kernel's time.
 constexpr std::size_t kMaxSliceProblems = 1024;
 
+// A threshold over this share of the matches' extent is loose. It may take in chance inliers that
+// hide a small cluster, so a problem with no model is tried again at half of it, up to so many
+// times.
+constexpr float kLooseThreshold = 0.01F;
+constexpr int kMaxHalvings = 4;
+
 template <class Real>
 void check_problem(const FitProblem<Real>& problem) {
   if (problem.matches.size() > kMaxFitMatches) {
@@ -91,7 +97,7 @@ class HomographyBackend {
     slice_.pairs = {pairs, total};
     slice_.distances = {reinterpret_cast<float*>(pairs + capacity_), total};
     slice_.counts.resize(slice_.all_params.size());
-    origins_.resize(slice_.all_params.size());
+    centrings_.resize(slice_.all_params.size());
     return slice_.all_params.size();
   }
 
@@ -106,14 +112,40 @@ class HomographyBackend {
           make_fit_params(options_, centring.extents, !problems[index].distances.empty());
       slice_.all_params[index].first = first;
       slice_.counts[index] = centring.count;
-      origins_[index] = centring.origin;
+      centrings_[index] = centring;
     });
     const std::span<const FitReport> reports = search(slice_);
+    reports_.assign(reports.begin(), reports.end());
+    for (int halving = 0; halving < kMaxHalvings && tighten_unsolved(); ++halving) {
+      for (int index = 0; const FitReport& report : search(slice_)) {
+        if (report.status == kFitFound) reports_[index] = report;
+        ++index;
+      }
+    }
     const std::shared_ptr<Masks> masks = unused_masks();
     masks->assign(slice_.pairs.size(), 0);
     context().pool().for_each(count, [&](int index) {
-      fits[index] = make_fit(index, reports[index], problems[index].matches, masks);
+      fits[index] = make_fit(index, reports_[index], problems[index].matches, masks);
     });
+  }
+
+  /// Halves the loose thresholds that gave no model, and empties the other problems. Returns
+  /// whether there were any.
+  bool tighten_unsolved() {
+    if (options_.method == FitMethod::lmeds) return false;
+    bool has_any = false;
+    for (std::size_t index = 0; index < reports_.size(); ++index) {
+      FitParams& params = slice_.all_params[index];
+      if (reports_[index].status != kFitFound && reports_[index].reason != kTooFewMatches &&
+          params.threshold > kLooseThreshold * centrings_[index].extents.most) {
+        params.threshold /= 2;
+        params.min_height = std::min(params.min_height, params.threshold);
+        has_any = true;
+      } else {
+        slice_.counts[index] = 0;
+      }
+    }
+    return has_any;
   }
 
   template <class Real>
@@ -128,9 +160,10 @@ class HomographyBackend {
     fit.iterations_ = report.iterations;
     fit.mask_owner_ = masks;
     fit.mask_ = {mask, matches.size()};
-    fit.threshold_ = fit ? report.best.radius : options_.threshold;
+    fit.threshold_ =
+        fit && options_.method == FitMethod::lmeds ? report.best.radius : options_.threshold;
     if (!fit) return fit;
-    fit.homography_ = final_matrix(params, report, origins_[index], matches);
+    fit.homography_ = final_matrix(params, report, centrings_[index].origin, matches);
     const Support support = mark_inliers(fit.homography_, fit.threshold_, matches, mask);
     fit.inliers_ = support.inliers;
     fit.residual_ = support.residual;
@@ -150,7 +183,8 @@ class HomographyBackend {
   Device device_;
   HomographyOptions options_;
   Slice slice_;
-  std::vector<Correspondence<double>> origins_;
+  std::vector<Centring> centrings_;
+  std::vector<FitReport> reports_;
   std::shared_ptr<void> staging_;
   std::size_t capacity_ = 0;
   std::array<std::shared_ptr<Masks>, 2> masks_;
@@ -211,14 +245,14 @@ class HomographyOnCpu final : public HomographyBackend {
   // A result depends on its problem alone, so the threads may take the problems as they come.
   std::span<const FitReport> search(const Slice& slice) override {
     const int count = static_cast<int>(slice.all_params.size());
-    reports_.resize(count);
+    solved_.resize(count);
     std::atomic<int> next = 0;
     std::atomic<int> done = 0;
     InterruptWatch watch;
     context().pool().for_each(std::min(count, context().pool().threads()), [&](int worker) {
       for (int index = next++; index < count; index = next++) {
         const FitParams& params = slice.all_params[index];
-        reports_[index] = fitters_[worker].fit(
+        solved_[index] = fitters_[worker].fit(
             params, slice.pairs.subspan(params.first, slice.counts[index]),
             slice.distances.subspan(params.first, slice.counts[index]), &watch);
         ++done;
@@ -227,11 +261,11 @@ class HomographyOnCpu final : public HomographyBackend {
         std::this_thread::yield();
     });
     watch.rethrow();
-    return reports_;
+    return solved_;
   }
 
   std::vector<CpuHomography> fitters_{static_cast<std::size_t>(context().pool().threads())};
-  std::vector<FitReport> reports_;
+  std::vector<FitReport> solved_;
 };
 
 template <class Real>

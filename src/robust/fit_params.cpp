@@ -27,6 +27,7 @@ constexpr float kMinThreshold = 1e-12F;
 constexpr float kMaxThreshold = 1e12F;
 
 int sample_size(MotionModel model) {
+  if (model == MotionModel::translation) return kTranslationSample;
   if (model == MotionModel::similarity) return kSimilaritySample;
   return model == MotionModel::affine ? kAffineSample : kHomographySample;
 }

@@ -4,6 +4,7 @@
 namespace saccade {
 
 std::string_view to_string(MotionModel model) {
+  if (model == MotionModel::translation) return "translation";
   if (model == MotionModel::similarity) return "similarity";
   return model == MotionModel::affine ? "affine" : "homography";
 }
@@ -26,6 +27,10 @@ std::string_view to_string(FitReason reason) {
       return "the points coincide, lie on a line or fold the plane";
     case FitReason::chance_support:
       return "no more support than chance gives";
+    case FitReason::low_coverage:
+      return "the best model fits only a small part of the overlap";
+    case FitReason::ambiguous:
+      return "ambiguous: two different models fit alike";
     case FitReason::none:
       break;
   }

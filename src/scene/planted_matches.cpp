@@ -19,6 +19,7 @@ Matrix3 random_map(MotionModel model, std::mt19937& random) {
   const double cosine = zoom * std::cos(turn);
   const double sine = zoom * std::sin(turn);
   Matrix3 map{cosine, -sine, up_to(100), sine, cosine, up_to(100), 0, 0, 1};
+  if (model == MotionModel::translation) return {1, 0, map[2], 0, 1, map[5], 0, 0, 1};
   if (model == MotionModel::similarity) return map;
   for (const int entry : {0, 1, 3, 4}) map[entry] += up_to(0.1);
   if (model == MotionModel::affine) return map;

@@ -45,6 +45,8 @@ def work(tmp_path_factory):
 @pytest.fixture(scope="module")
 def from_git(work):
     """The programs of a venv. The repository holds the checkout's files, committed or not."""
+    if not (CHECKOUT / ".git").exists():
+        pytest.skip("this is not a git checkout")
     source = work / "source"
     listing = run(
         "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=CHECKOUT

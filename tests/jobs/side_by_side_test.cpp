@@ -60,6 +60,11 @@ Bits match_surf(const Device& device, int variant) {
   return detect_and_match<float>(device, Surf(device, {.extended = variant == 1}), variant);
 }
 
+Bits match_sift(const Device& device, int variant) {
+  return detect_and_match<float>(device, Sift(device, {.root = variant == 1, .upscale = false}),
+                                 variant);
+}
+
 Bits fit_homography(const Device& device, int variant) {
   const auto planted = scene::plant_matches({.count = 600 + 50 * variant, .inlier_share = 0.4});
   HomographyEstimator estimator(device, {.seed = static_cast<std::uint32_t>(variant)});
@@ -100,8 +105,8 @@ Bits read_recording(const Device& device, int variant) {
   return bits;
 }
 
-constexpr std::array kJobs{scan,        match_orb, match_surf,    fit_homography,
-                           follow_flow, align,     read_recording};
+constexpr std::array kJobs{scan,           match_orb,   match_surf, match_sift,
+                           fit_homography, follow_flow, align,      read_recording};
 constexpr int kVariants = 2;
 
 class SideBySide : public BackendTest {

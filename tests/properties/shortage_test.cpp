@@ -158,6 +158,12 @@ TEST_P(Shortage, Surf) {
   });
 }
 
+TEST_P(Shortage, Sift) {
+  expect_the_same_answers<Sift>(SiftOptions{.upscale = false}, [&](Sift& sift, int step) {
+    return bytes_of_features(sift.detect(first(step).view()));
+  });
+}
+
 TEST_P(Shortage, Matcher) {
   const Image<float> values = scaled<float>(noise(32, 600), 1);
   expect_the_same_answers<Matcher>(MatcherOptions{.mutual = true}, [&](Matcher& job, int step) {

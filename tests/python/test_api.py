@@ -28,7 +28,7 @@ SPELT_OTHERWISE = {
     *("FlowField.device_view", "FlowField.empty", "FlowField.view"),
     *("Sequence.Iterator", "SequenceFrame.storage", "SequenceOptions.stop_waiting"),
     *("ScanOptions.on_warning", "ScanOptions.should_skip", "ScanOptions.should_stop"),
-    *("Scanner.next", "view_of"),
+    *("AlignmentHints", "Scanner.next", "view_of"),
 }
 
 

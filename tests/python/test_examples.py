@@ -19,15 +19,6 @@ def run(example, *arguments):
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def test_the_panorama_is_the_scene_that_was_cut_up(tmp_path):
-    scene = stills.texture(700, 260)
-    parts = [stills.save(tmp_path / f"{x}.png", scene[:, x : x + 340]) for x in (0, 180, 360)]
-    run("panorama.py", *parts, "-o", tmp_path / "whole.png")
-    whole = stills.load(tmp_path / "whole.png")
-    assert whole.shape == scene.shape
-    assert np.abs(whole.astype(int) - scene)[2:-2, 2:-2].mean() < 1
-
-
 def test_the_video_loses_its_shake_and_keeps_its_pan(tmp_path):
     def steps(path):
         video = cv2.VideoCapture(path)

@@ -1,6 +1,7 @@
 saccade_add_test(
   registration
-  SOURCES kernels_test.cpp photographs_test.cpp registration_test.cpp surf_test.cpp
+  SOURCES hard_pairs_test.cpp kernels_test.cpp photographs_test.cpp registration_test.cpp
+          surf_test.cpp warp_test.cpp
   LIBRARIES saccade_io hwy::hwy)
 target_compile_definitions(registration_test
                            PRIVATE SACCADE_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")

@@ -40,7 +40,7 @@ TEST_P(TinyPatches, UseGuidedMatchesBeyondTheirConvergenceBasin) {
   Buffer<int> counts(stream);
   const Buffer<PointPair> results(stream, 2);
   pixels.write(both);
-  params.write(std::array{PairParams{{0, kSide, kSide}, {kSide * kSide, kSide, kSide}, 1, 1}});
+  params.write(std::array{PairParams{{0, kSide, kSide}, {kSide * kSide, kSide, kSide}, 1}});
   guess.write(std::array{FitReport{.map = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}});
   // The second image's one keypoint is a little off, and the first's last is at the border.
   keypoints.write(std::array<OrbKeypoint, 3>{{{43, 42, 62}, {35, 35, 62}, {2, 35, 62}}});

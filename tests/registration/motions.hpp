@@ -13,9 +13,17 @@ namespace saccade::test {
 using Matrix = std::array<double, 9>;
 using Position = std::array<double, 2>;
 
+inline constexpr Matrix kIdentity{1, 0, 0, 0, 1, 0, 0, 0, 1};
+
 inline Position apply(const Matrix& h, double x, double y) {
   const double w = h[6] * x + h[7] * y + h[8];
   return {(h[0] * x + h[1] * y + h[2]) / w, (h[3] * x + h[4] * y + h[5]) / w};
+}
+
+inline Grey cropped(const Grey& image, int width, int height, int left = 0, int top = 0) {
+  Grey part(width, height);
+  for (int y = 0; y < height; ++y) std::copy_n(&image(left, top + y), width, &part(0, y));
+  return part;
 }
 
 /// The inverse, up to scale.

@@ -16,13 +16,6 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 constexpr RegistrationOptions kQuick{.max_features = 500, .tilted_views = false};
-constexpr Matrix kIdentity{1, 0, 0, 0, 1, 0, 0, 0, 1};
-
-Grey cropped(const Grey& image, int width, int height) {
-  Grey part(width, height);
-  for (int y = 0; y < height; ++y) std::copy_n(&image(0, y), width, &part(0, y));
-  return part;
-}
 
 class Registering : public BackendTest {
  protected:
@@ -37,6 +30,7 @@ TEST_P(Registering, FindsAHomographyAndMarksItsInliers) {
   EXPECT_EQ(fit.homography()[8], 1);
   EXPECT_FALSE(fit.used_tilted_views());
   EXPECT_GT(fit.inliers(), 300);
+  EXPECT_GT(fit.coverage(), 0.9);
   EXPECT_LT(fit.residual(), 0.3);
   ASSERT_EQ(fit.mask().size(), fit.matches().size());
   EXPECT_EQ(std::reduce(fit.mask().begin(), fit.mask().end(), 0), fit.inliers());
@@ -150,7 +144,7 @@ TEST_P(Registering, TakesOneWaitAndNoDeviceMemoryForAFrame) {
   EXPECT_EQ(counters.waits, waits + 1);
 }
 
-TEST_P(Registering, TakesOneMoreWaitAndNoDeviceMemoryForAllTiltedViews) {
+TEST_P(Registering, TakesNoDeviceMemoryAndAFewWaitsForAllTries) {
   if (GetParam() == Backend::cpu) GTEST_SKIP() << "the CPU submits nothing";
   Registration registration(device(), {.max_features = 100});
   const Grey blank(100, 80, 90);
@@ -160,7 +154,8 @@ TEST_P(Registering, TakesOneMoreWaitAndNoDeviceMemoryForAllTiltedViews) {
   const long waits = counters.waits;
   EXPECT_TRUE(registration.align(blank.view(), blank.view()).used_tilted_views());
   EXPECT_EQ(counters.allocations, allocations);
-  EXPECT_EQ(counters.waits, waits + 2);
+  // The first try, the images' download, SIFT and all tilted views take one each.
+  EXPECT_EQ(counters.waits, waits + 4);
 }
 
 SACCADE_TEST_ON_ALL(Registering);
@@ -205,29 +200,6 @@ TEST(CpuRegistering, EveryInstructionSetFindsASteepTilt) {
   }
   hwy::SetSupportedTargetsForTest(0);
 }
-
-using TinyRegistration = BackendTest;
-
-TEST_P(TinyRegistration, WarpsBilinearly) {
-  const Grey image = noise(37, 23);
-  Registration registration(device(), {.max_features = 16});
-  EXPECT_EQ(registration.warp(image.view(), kIdentity, 37, 23), image);
-  EXPECT_EQ(registration.warp({image.data(), 20, 10, 37}, kIdentity, 20, 10),
-            cropped(image, 20, 10));
-  const Matrix h = Motion{.rotation = 0.3, .perspective = 0.2}.about_centre(image);
-  const Grey warped = registration.warp(image.view(), h, 45, 21);
-  for (int y = 0; y < warped.height(); ++y) {
-    for (int x = 0; x < warped.width(); ++x) {
-      const Position at = apply(h, x, y);
-      // The border's pixels reach half a pixel beyond their centres.
-      const double outside = std::max({-at[0], -at[1], at[0] - 36, at[1] - 22});
-      if (outside >= 0 && outside < 0.51) continue;
-      EXPECT_NEAR(warped(x, y), sample(image, at), 0.51);
-    }
-  }
-}
-
-SACCADE_TEST_ON_ALL(TinyRegistration);
 
 }  // namespace
 }  // namespace saccade::test

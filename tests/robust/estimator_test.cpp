@@ -26,7 +26,8 @@ using testing::ThrowsMessage;
 using Pairs = std::vector<Correspondence<float>>;
 
 constexpr std::array kMethods{FitMethod::automatic, FitMethod::ransac, FitMethod::lmeds};
-constexpr std::array kModels{MotionModel::homography, MotionModel::affine, MotionModel::similarity};
+constexpr std::array kModels{MotionModel::homography, MotionModel::affine, MotionModel::similarity,
+                             MotionModel::translation};
 constexpr Matrix3 kShift{1, 0, 10, 0, 1, 5, 0, 0, 1};
 constexpr Matrix3 kTilt{0.9, 0.1, 20, -0.15, 1.1, 40, 2e-4, -1e-4, 1};
 
@@ -140,9 +141,37 @@ TEST_P(Homography, FitsEachModelByEachMethod) {
       EXPECT_TRUE(std::ranges::equal(found.mask(), planted.is_planted));
       EXPECT_EQ(h[8], 1);
       EXPECT_EQ(h[6] == 0 && h[7] == 0, model != MotionModel::homography);
-      EXPECT_EQ(h[0] == h[4] && h[1] == -h[3], model == MotionModel::similarity);
+      EXPECT_EQ(h[0] == h[4] && h[1] == -h[3], model >= MotionModel::similarity);
+      EXPECT_EQ(h[0] == 1 && h[1] == 0, model == MotionModel::translation);
     }
   }
+}
+
+TEST_P(Homography, KeepsASmallClusterAtAnyLooserThreshold) {
+  for (const int outliers : {2, 60}) {
+    Pairs pairs = random_pairs(30 + outliers);
+    std::mt19937 random(outliers);
+    std::normal_distribution<float> noise(0, 0.7F);
+    for (auto& pair : std::span(pairs).first(30)) {
+      pair = {pair.x1 / 7, pair.y1 / 5, 200 + pair.x1 / 13 + noise(random),
+              90 + pair.y1 / 9 + noise(random)};
+    }
+    for (const float threshold : {3.0F, 5.0F, 10.0F, 20.0F}) {
+      const HomographyFit found = fit(pairs, {.threshold = threshold, .max_iterations = 8000});
+      EXPECT_GE(found.inliers(), 29) << outliers << " outliers, " << threshold << " pixels";
+      EXPECT_EQ(found.threshold(), threshold);
+    }
+  }
+  for (unsigned seed = 0; seed < 8; ++seed) {
+    EXPECT_FALSE(fit(random_pairs(80, seed), {.threshold = 20, .max_iterations = 2000}));
+  }
+}
+
+TEST_P(Homography, TakesOneMatchForATranslationAndNoChanceOnes) {
+  const HomographyOptions options{.model = MotionModel::translation};
+  EXPECT_EQ(fit(Pairs{{3, 4, 13, 9}}, options).homography(), kShift);
+  EXPECT_EQ(fit(with_inliers(kShift, 6, random_pairs(100)), options).inliers(), 6);
+  for (unsigned seed = 0; seed < 8; ++seed) EXPECT_FALSE(fit(random_pairs(200, seed), options));
 }
 
 TEST_P(Homography, LmedsFindsItsOwnThreshold) {
@@ -298,6 +327,7 @@ TEST_P(Homography, TheLastEntryMayBeZero) {
 TEST_P(Homography, TurnsByExactlyARightAngle) {
   const Pairs pairs = with_inliers({0, -1, 480, 1, 0, 0, 0, 0, 1}, 20, random_pairs(20));
   for (const MotionModel model : kModels) {
+    if (model == MotionModel::translation) continue;
     for (const FitMethod method : kMethods) {
       const HomographyFit found = fit(pairs, {.model = model, .method = method});
       EXPECT_LT(worst_error(found, pairs), 0.001);

@@ -26,10 +26,10 @@ __all__ = ["Outcome", "Settings", "features", "flow", "register", "slam"]
 def features(
     images: Iterable[PathLike],
     output: PathLike,
-    options: saccade.OrbOptions | saccade.SurfOptions | None = None,
+    options: saccade.OrbOptions | saccade.SurfOptions | saccade.SiftOptions | None = None,
     **settings: Unpack[Settings],
 ) -> list[Outcome]:
-    """Writes each image's Features to an .npz file. The options choose ORB or SURF."""
+    """Writes each image's Features to an .npz file. The options choose ORB, SURF or SIFT."""
     return run(_jobs.Features(options or saccade.OrbOptions()), images, output, **settings)
 
 

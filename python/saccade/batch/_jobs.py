@@ -57,9 +57,8 @@ class Features(Job):
     result = saccade.Features
 
     def start(self, device: saccade.Device) -> Callable[..., Any]:
-        detector: Any = (
-            saccade.Surf if isinstance(self.options, saccade.SurfOptions) else saccade.Orb
-        )
+        others = {saccade.SurfOptions: saccade.Surf, saccade.SiftOptions: saccade.Sift}
+        detector: Any = others.get(type(self.options), saccade.Orb)
         detect = detector(device, self.options).detect
         return lambda image: detect(saccade.read_grey(image))
 

@@ -15,12 +15,14 @@ std::size_t row_bytes(const DescriptorView& shape) {
 
 }  // namespace
 
-FeaturePool::FeaturePool(Device device, int length, Metric metric)
-    : memory_(std::move(device), kMaxSpareBlocks), shape_{.length = length, .metric = metric} {}
+FeaturePool::FeaturePool(Device device, int length, Metric metric, Signs signs)
+    : memory_(std::move(device), kMaxSpareBlocks),
+      shape_{.length = length, .metric = metric},
+      signs_(signs) {}
 
 FeatureBlock FeaturePool::acquire(std::size_t rows, std::size_t counts_or_indices) {
   const std::size_t descriptor_bytes = rows * row_bytes(shape_);
-  const std::size_t signs = shape_.metric == Metric::l2 ? rows : 0;
+  const std::size_t signs = signs_ == Signs::kept ? rows : 0;
   const std::size_t keypoints_at = aligned(descriptor_bytes);
   const std::size_t signs_at = keypoints_at + aligned(rows * sizeof(Keypoint));
   const std::size_t indices_at = signs_at + aligned(signs);

@@ -37,6 +37,9 @@ class GpuImages {
     return images_;
   }
 
+  /// Has the next runs upload nothing, and use the images that the last one uploaded.
+  void keep() { pieces_.clear(); }
+
   [[nodiscard]] const Buffer<uchar>& bytes() const { return bytes_; }
 
  private:

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 
+#include "features/common/ranking.hpp"
 #include "features/surf/cpu_steps.hpp"
-#include "features/surf/kernels/blob_maths.h"
 
 namespace saccade::detail {
 namespace {
@@ -76,13 +75,8 @@ void CpuSurf::search_octave(int octave) {
 std::span<const Keypoint> CpuSurf::find() {
   found_.clear();
   for (int octave = 0; octave < layout_.options().octaves; ++octave) search_octave(octave);
-  const auto precedes = [](const Keypoint& a, const Keypoint& b) {
-    return blob_precedes(std::bit_cast<KernelKeypoint>(a), std::bit_cast<KernelKeypoint>(b));
-  };
-  const auto cut = found_.begin() + layout_.kept_count(found_.size());
-  std::nth_element(found_.begin(), cut, found_.end(), precedes);
-  std::sort(found_.begin(), cut, precedes);
-  return {found_.begin(), cut};
+  keep_strongest(found_, layout_.options().max_features);
+  return found_;
 }
 
 void CpuSurf::describe(std::span<Keypoint> keypoints, std::span<float> descriptors,

@@ -9,14 +9,13 @@
 #include <utility>
 
 #include "core/checks.hpp"
-#include "core/limits.hpp"
+#include "features/common/ranking.hpp"
 #include "features/surf/kernels/patch_maths.h"
 #include "saccade/error.hpp"
 
 namespace saccade::detail {
 namespace {
 
-constexpr int kMaxFeatures = 1 << 20;
 // In pixels. A smaller keypoint's wavelets would be empty.
 constexpr float kMinSize = 2;
 // In words. A row then starts on a 32-byte sector.
@@ -29,9 +28,8 @@ SurfParams checked_params(const SurfOptions& options) {
   }
   check_range("octaves", options.octaves, 1, kSurfMaxOctaves);
   check_range("layers", options.layers, 1, kSurfMaxLayers);
-  check_range("max_features", options.max_features, 0, kMaxFeatures);
-  return {options.hessian_threshold, options.layers, options.extended, options.upright,
-          options.max_features > 0 ? options.max_features : kMaxDescriptors};
+  check_feature_cap(options.max_features);
+  return {options.hessian_threshold, options.layers, options.extended, options.upright};
 }
 
 /// OpenCV scales each edge of the 9x9 filters, and rounds it on its own.
@@ -119,16 +117,6 @@ void SurfLayout::add_search_tiles(int image, int octave, int width, int height,
       tiles.push_back({image, octave, x, y});
     }
   }
-}
-
-int SurfLayout::kept_count(std::size_t blobs) const {
-  if (options_.max_features == 0 && blobs > kMaxDescriptors) {
-    throw LimitExceeded(fmt::format(
-        "the image has {} keypoints; the limit is {}, so raise hessian_threshold or set "
-        "max_features",
-        blobs, kMaxDescriptors));
-  }
-  return static_cast<int>(std::min<std::size_t>(blobs, params_.max_features));
 }
 
 bool SurfLayout::can_describe(const Keypoint& keypoint) const {

@@ -37,8 +37,6 @@ class SurfLayout {
   void add_search_tiles(int image, int octave, int width, int height,
                         std::vector<SurfTile>& tiles) const;
 
-  /// How many of an image's blobs are kept. Throws if that is more than a set may hold.
-  [[nodiscard]] int kept_count(std::size_t blobs) const;
   /// Whether a keypoint that the caller gives for the first image has a usable position and size.
   [[nodiscard]] bool can_describe(const Keypoint& keypoint) const;
 

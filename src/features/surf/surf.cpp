@@ -15,7 +15,8 @@ namespace detail {
 class SurfBackend {
  public:
   SurfBackend(const Device& device, const SurfOptions& options)
-      : device_(device), results_(device, surf_descriptor_length(options), Metric::l2) {}
+      : device_(device),
+        results_(device, surf_descriptor_length(options), Metric::l2, Signs::kept) {}
   SurfBackend(const SurfBackend&) = delete;
   SurfBackend& operator=(const SurfBackend&) = delete;
   virtual ~SurfBackend() = default;
@@ -43,7 +44,7 @@ class SurfBackend {
     describe_loaded(block, undescribed);
     const std::size_t length = block.shape.length;
     for (const int index : undescribed) {
-      std::ranges::fill(floats_of(block).subspan(index * length, length), 0.0F);
+      std::ranges::fill(block.floats().subspan(index * length, length), 0.0F);
     }
     return FeaturePool::publish(block, 0, count, undescribed);
   }
@@ -64,11 +65,6 @@ class SurfBackend {
     return block;
   }
 
-  static std::span<float> floats_of(const FeatureBlock& block) {
-    return {reinterpret_cast<float*>(block.descriptors.data()),
-            block.descriptors.size() / sizeof(float)};
-  }
-
  private:
   /// Detects in as many of the leading images as fit one run, at least one, and returns how many.
   virtual std::size_t detect_some(std::span<const GreyView> images, std::span<const GreyView> masks,
@@ -87,23 +83,12 @@ namespace {
 class SurfOnGpu final : public SurfBackend {
  public:
   SurfOnGpu(const Device& device, const SurfOptions& options)
-      : SurfBackend(device, options), surf_(stream_, options) {
-    input_.record_upload(detect_plan_);
-    surf_.record_detect(detect_plan_, input_.bytes());
-    input_.record_upload(describe_plan_);
-    surf_.record_describe(describe_plan_, input_.bytes(), &given_rows_, &ref_rows_,
-                          &keypoint_count_);
-    for (Plan* plan : {&detect_plan_, &fetch_plan_, &describe_plan_}) {
-      plan->download_bytes(&keypoints_to_, surf_.keypoints());
-      plan->download_bytes(&descriptors_to_, surf_.descriptors());
-      if (plan != &describe_plan_) plan->download_bytes(&signs_to_, surf_.signs());
-    }
-  }
+      : SurfBackend(device, options), surf_(Stream(context().gpu()), options) {}
 
  private:
   // A batch runs in parts of about this many pixels, or of one image.
   static constexpr std::int64_t kPartPixels = 1 << 24;
-  static_assert(GpuImages::kMaxImages <= kSurfMaxImages);
+  static_assert(GpuImages::kMaxImages <= kMaxRankedImages);
 
   static std::int64_t pixels_of(const GreyView& image) { return image.width * image.height; }
 
@@ -116,32 +101,13 @@ class SurfOnGpu final : public SurfBackend {
     while (count < max_count && pixels + pixels_of(images[count]) <= kPartPixels) {
       pixels += pixels_of(images[count++]);
     }
-    surf_.prepare(input_.load(images.first(count), masks));
-
-    // A download's length is fixed before the run, so it is a guess from the runs before.
-    const auto guess = static_cast<std::size_t>(density_ * static_cast<double>(pixels) * 1.03) + 64;
-    FeatureBlock block = download_into(results().acquire(std::min(guess, surf_.signs().size()), 0));
-    do {
-      detect_plan_.run();
-    } while (surf_.grow_if_overflowed());
-    std::size_t rows = 0;
-    for (int image = 0; image < count; ++image) rows += surf_.count(image);
-    if (rows > block.keypoints.size()) {
-      block = download_into(results().acquire(rows, 0));
-      fetch_plan_.run();
-    }
-    density_ = std::max(static_cast<double>(rows) / static_cast<double>(pixels), density_ * 0.95);
-
-    std::size_t first_row = 0;
-    for (int image = 0; image < count; ++image) {
-      features[image] = FeaturePool::publish(block, first_row, surf_.count(image));
-      first_row += surf_.count(image);
-    }
+    surf_.load(images.first(count), masks);
+    surf_.detect(results(), features);
     return count;
   }
 
   const SurfLayout& load(const GreyView& image) override {
-    surf_.prepare(input_.load({&image, 1}, {}));
+    surf_.load({&image, 1}, {});
     return surf_.layout();
   }
 
@@ -150,35 +116,11 @@ class SurfOnGpu final : public SurfBackend {
     for (int row = 0; row < static_cast<int>(block.keypoints.size()); ++row) {
       if (!std::ranges::binary_search(skipped, row)) refs_.push_back({row, 0});
     }
-    keypoint_count_ = static_cast<int>(refs_.size());
-    ref_rows_ = {refs_.data(), refs_.size() * sizeof(SurfKeypointRef)};
-    given_rows_ = {block.keypoints.data(), block.keypoints.size_bytes()};
-    surf_.reserve_rows(block.keypoints.size());
-    download_into(block);
-    describe_plan_.run();
+    surf_.describe(block, refs_);
   }
 
-  FeatureBlock download_into(FeatureBlock block) {
-    keypoints_to_ = std::as_writable_bytes(block.keypoints);
-    descriptors_to_ = std::as_writable_bytes(block.descriptors);
-    signs_to_ = std::as_writable_bytes(block.signs);
-    return block;
-  }
-
-  Stream stream_{context().gpu()};
   GpuSurf surf_;
-  GpuImages input_{stream_};
-  double density_ = 0;  ///< Keypoints per pixel: the recent peak, which decays with each run.
-  std::span<std::byte> keypoints_to_;
-  std::span<std::byte> descriptors_to_;
-  std::span<std::byte> signs_to_;
-  std::vector<SurfKeypointRef> refs_;
-  int keypoint_count_ = 0;
-  Rows ref_rows_;
-  Rows given_rows_;
-  Plan detect_plan_{stream_};
-  Plan fetch_plan_{stream_};
-  Plan describe_plan_{stream_};
+  std::vector<KeypointRef> refs_;
 };
 
 class SurfOnCpu final : public SurfBackend {
@@ -202,7 +144,7 @@ class SurfOnCpu final : public SurfBackend {
   }
 
   void describe_loaded(const FeatureBlock& block, std::span<const int> skipped) override {
-    surf_.describe(block.keypoints, floats_of(block), skipped);
+    surf_.describe(block.keypoints, block.floats(), skipped);
   }
 
   CpuSurf surf_;

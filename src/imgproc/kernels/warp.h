@@ -27,28 +27,22 @@ DEVICE uchar affine_warp_pixel(const GLOBAL uchar* pixels, const AffineWarpParam
   return round_to_grey(sample_box_filtered(pixels, params->source, footprint, sample));
 }
 
-// The result is bilinear, and 0 more than half a pixel beyond the source's outermost centres.
-DEVICE uchar perspective_warp_pixel(const GLOBAL uchar* pixels, const WarpParams* params, int x,
-                                    int y) {
+// Where a pixel of the result lies in the source, as (x, y, 1 / w).
+DEVICE Point warped_point(const WarpParams* params, int x, int y) {
   const float u = (float)x;
   const float v = (float)y;
   const float inverse_w = 1.0f / (params->w.x * u + (params->w.y * v + params->w.z));
-  const ImagePoint at =
-      image_point((params->x.x * u + (params->x.y * v + params->x.z)) * inverse_w,
-                  (params->y.x * u + (params->y.y * v + params->y.z)) * inverse_w);
-  if (!is_inside(params->source, at, image_point(-0.5f, -0.5f))) return 0;
-  return round_to_grey(sample_bilinear(pixels, params->source, at));
+  return point((params->x.x * u + (params->x.y * v + params->x.z)) * inverse_w,
+               (params->y.x * u + (params->y.y * v + params->y.z)) * inverse_w, inverse_w);
 }
 
-// A work-item owns one pixel of the result at a time.
-KERNEL warp_image(const GLOBAL WarpParams* params_buffer, const GLOBAL uchar* pixels,
-                  GLOBAL uchar* warped) {
-  await_earlier_launches();
-  const WarpParams params = *params_buffer;
-  for (int index = global_id(); index < params.width * params.height; index += global_size()) {
-    warped[index] =
-        perspective_warp_pixel(pixels, &params, index % params.width, index / params.width);
-  }
+// The result is bilinear, and 0 more than half a pixel beyond the source's outermost centres.
+DEVICE uchar perspective_warp_pixel(const GLOBAL uchar* pixels, const WarpParams* params, int x,
+                                    int y) {
+  const Point place = warped_point(params, x, y);
+  const ImagePoint at = image_point(place.x, place.y);
+  if (!is_inside(params->source, at, image_point(-0.5f, -0.5f))) return 0;
+  return round_to_grey(sample_bilinear(pixels, params->source, at));
 }
 
 END_SHARED_CODE

@@ -4,8 +4,8 @@
 #include <cstring>
 #include <string_view>
 
+#include "imgproc/grey.hpp"
 #include "io/images/eight_bits.hpp"
-#include "io/images/grey.hpp"
 #include "io/images/mask.hpp"
 #include "io/images/stored_image.hpp"
 #include "platform/file.hpp"

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/rigid.hpp"
+#include "io/text/document.hpp"
 #include "io/text/text_table.hpp"
 #include "platform/file.hpp"
 
@@ -84,6 +85,26 @@ Pose read_pose_matrix(const std::filesystem::path& path) {
     throw file_error(path, "{}", kNotRigid);
   }
   return *pose;
+}
+
+std::array<double, 9> read_homography(const std::filesystem::path& path) {
+  std::vector<double> numbers;
+  if (ends_with_in_any_case(path.string(), ".json")) {
+    for (const DocumentEntry& entry : read_json(path)) {
+      if (entry.key != "homography") continue;
+      for (const std::string& value : entry.values)
+        numbers.push_back(parse_number(value).value_or(NAN));
+    }
+  } else {
+    numbers = read_numbers(path, 3);
+  }
+  if (numbers.size() != 6 && numbers.size() != 9) {
+    throw file_error(path, "a homography needs 9 numbers, or an affine map 6, but there are {}",
+                     numbers.size());
+  }
+  std::array<double, 9> matrix{0, 0, 0, 0, 0, 0, 0, 0, 1};
+  std::ranges::copy(numbers, matrix.begin());
+  return matrix;
 }
 
 Camera to_camera(const std::filesystem::path& path, std::span<const double> matrix,

@@ -1,6 +1,7 @@
 // Text files that hold one matrix, a row to a line.
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <optional>
 #include <span>
@@ -19,6 +20,9 @@ std::optional<Pose> to_rigid_pose(std::span<const double> matrix);
 
 /// A 4x4 matrix, as to_rigid_pose() takes it.
 Pose read_pose_matrix(const std::filesystem::path& path);
+
+/// A 3x3 matrix, the top two rows of an affine one, or the JSON that `saccade register` prints.
+std::array<double, 9> read_homography(const std::filesystem::path& path);
 
 /// Whether it is one of the names that programs have for the equidistant model.
 bool is_fisheye_model(std::string_view name);

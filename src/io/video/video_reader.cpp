@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <array>
 
-#include "io/images/grey.hpp"
+#include "imgproc/grey.hpp"
 #include "io/text/folder_listing.hpp"
 #include "io/video/frame_format.hpp"
 #include "io/video/video_decoder.hpp"

@@ -28,10 +28,9 @@ CONSTANT float kOrbPatchSize = 31.0f;  // The keypoint size whose patch has samp
 // The second image's features come first, so that a frame can be described alone.
 typedef struct {
   PackedImage first, second;
-  int first_row;      // The first row of the first image's features.
-  float patch_scale;  // It enlarges the patches, which then converge from farther away.
+  int first_row;  // The first row of the first image's features.
 } PairParams;
-ASSERT_SIZE(PairParams, 32);
+ASSERT_SIZE(PairParams, 28);
 
 enum { kSecondImage, kFirstImage };
 
@@ -93,7 +92,7 @@ DEVICE PatchPair make_patch_pair(PairParams params, PlanarTransform map,
     step = sqrtf(keypoints[row].size / kOrbPatchSize);
   }
   PatchPair patches;
-  shape_patches(map, centre, step * params.patch_scale, &patches);
+  shape_patches(map, centre, step, &patches);
   patches.row = row;
   patches.is_usable = patches.is_usable && (cell >= 0 || row >= 0) &&
                       contains_patch(params.first, patches.first) &&

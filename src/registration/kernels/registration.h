@@ -2,7 +2,7 @@
 // sample the images.
 #pragma once
 
-#include "imgproc/kernels/warp.h"
+#include "imgproc/kernels/resampling.h"
 #include "registration/kernels/patches.h"
 #include "registration/kernels/views.h"
 #include "runtime/dialect/group.h"
@@ -101,26 +101,27 @@ KERNEL track_patches(const GLOBAL PairParams* params, const GLOBAL FitReport* gu
   if (item_id() == 0) results[group_id()] = tracked_points(params->second, patches, alignment);
 }
 
-// One group compacts the tracked pairs, in order. `totals` gets their number, and then the number
-// of usable patches. One scan counts both, in the low and the high 16 bits.
+// One group compacts the tracked pairs, in order. `totals` gets their number, the number of them
+// that are the keypoints', and the number of the grid's patches that are usable. One scan counts
+// all three, in ten bits each.
 KERNEL compact_tracked(const GLOBAL PointPair* results, GLOBAL PointPair* pairs,
                        GLOBAL int* totals) {
   await_earlier_launches();
   LOCAL_STORAGE int scratch[kMaxGroupSize];
-  const int one_usable = 1 << 16;
-  const int run = kPatchCount / kGroupSize;
-  const GLOBAL PointPair* own = results + item_id() * run;
+  const int first = item_id() * (kPatchCount / kGroupSize);
+  const int end = first + kPatchCount / kGroupSize;
   int counts = 0;
-  for (int index = 0; index < run; ++index) {
-    counts +=
-        (own[index].x1 >= 0.0f ? 1 : 0) + (own[index].x1 != kPatchUntrackable ? one_usable : 0);
+  for (int index = first; index < end; ++index) {
+    const bool is_on_grid = index >= kKeypointPatches;
+    counts += results[index].x1 < 0.0f ? 0 : is_on_grid ? 1 : 1 + (1 << 10);
+    counts += is_on_grid && results[index].x1 != kPatchUntrackable ? 1 << 20 : 0;
   }
   int total = 0;
-  int slot = group_exclusive_scan(counts, scratch, &total) % one_usable;
-  for (int index = 0; index < run; ++index) {
-    if (own[index].x1 >= 0.0f) pairs[slot++] = own[index];
+  int slot = group_exclusive_scan(counts, scratch, &total) & 1023;
+  for (int index = first; index < end; ++index) {
+    if (results[index].x1 >= 0.0f) pairs[slot++] = results[index];
   }
-  if (item_id() < 2) totals[item_id()] = item_id() == 0 ? total % one_usable : total / one_usable;
+  if (item_id() < 3) totals[item_id()] = total >> 10 * item_id() & 1023;
 }
 
 // A work-item owns a pixel of each view.

@@ -157,6 +157,13 @@ DEVICE Point row_times(Point row, PlanarTransform map) {
   return plus(plus(scaled(map.x, row.x), scaled(map.y, row.y)), scaled(map.w, row.z));
 }
 
+DEVICE PlanarTransform translation_step(const float* sums) {
+  const PlanarTransform step = {{0.0f, 0.0f, sums[kX] / sums[kWeight]},
+                                {0.0f, 0.0f, sums[kY] / sums[kWeight]},
+                                {0.0f, 0.0f, 0.0f}};
+  return step;
+}
+
 DEVICE PlanarTransform similarity_step(const float* sums) {
   const float mean_u = sums[kU] / sums[kWeight];
   const float mean_v = sums[kV] / sums[kWeight];
@@ -197,7 +204,8 @@ DEVICE PlanarTransform projective_step(const float* sums, bool has_perspective) 
 // Returns the update to add to the hypothesis's matrix, or zeros if the system is singular.
 DEVICE PlanarTransform gauss_newton_update(const Hypothesis* hypothesis, int sample_size,
                                            const float* sums) {
-  const PlanarTransform step = sample_size == kSimilaritySample
+  const PlanarTransform step = sample_size == kTranslationSample ? translation_step(sums)
+                               : sample_size == kSimilaritySample
                                    ? similarity_step(sums)
                                    : projective_step(sums, sample_size == kHomographySample);
   const float size =

@@ -10,7 +10,7 @@ typedef struct ALIGNED_16 {
 } PointPair;
 ASSERT_SIZE(PointPair, 16);
 
-// A homography, affine map or similarity, as the rows of its 3x3 matrix.
+// A homography or a simpler map, as the rows of its 3x3 matrix.
 typedef struct {
   Point x, y, w;
 } PlanarTransform;
@@ -22,7 +22,7 @@ enum { kFitFound, kFitOutOfIterations, kFitNoModel };
 enum { kFitAccepted, kTooFewMatches, kDegenerateFit, kChanceSupport };
 
 // The size of a minimal sample, which also identifies the motion model.
-enum { kSimilaritySample = 2, kAffineSample = 3, kHomographySample = 4 };
+enum { kTranslationSample = 1, kSimilaritySample = 2, kAffineSample = 3, kHomographySample = 4 };
 
 // One problem, and the round of samples that one run of the plan draws for it.
 typedef struct {

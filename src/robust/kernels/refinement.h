@@ -87,9 +87,11 @@ DEVICE float final_cutoff(const FitParams* params, const float* sums, const Irls
 // Whether the next step, judged by the gradient, would be under kConvergenceRatio of the estimate's
 // standard error.
 DEVICE bool has_converged(const Hypothesis* hypothesis, int sample_size, const float* sums) {
-  float squared_gradient = square(sums[kX]) + square(sums[kY]) + square(sums[kXU] + sums[kYV]) +
-                           square(sums[kYU] - sums[kXV]);
-  if (sample_size != kSimilaritySample) {
+  float squared_gradient = square(sums[kX]) + square(sums[kY]);
+  if (sample_size >= kSimilaritySample) {
+    squared_gradient += square(sums[kXU] + sums[kYV]) + square(sums[kYU] - sums[kXV]);
+  }
+  if (sample_size >= kAffineSample) {
     squared_gradient += square(sums[kXU] - sums[kYV]) + square(sums[kYU] + sums[kXV]);
   }
   if (sample_size == kHomographySample)

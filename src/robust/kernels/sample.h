@@ -44,7 +44,7 @@ DEVICE Sample draw_sample(uint seed, int number, int subset_count) {
   const int a = random_below(low, prefix);
   int b = random_below(low >> 16, prefix - 1);
   b += b >= a;
-  int c = random_below(high, prefix - 2);
+  int c = random_below(high, max_int(prefix - 2, 0));
   c += c >= min_int(a, b);
   c += c >= max_int(a, b);
   const int least = min_int(min_int(a, b), c);
@@ -53,7 +53,8 @@ DEVICE Sample draw_sample(uint seed, int number, int subset_count) {
   d += d >= least;
   d += d >= a + b + c - least - most;
   d += d >= most;
-  const Sample sample = {{a, b, min_int(c, prefix - 1), min_int(d, prefix - 1)}};
+  const Sample sample = {
+      {a, min_int(b, prefix - 1), min_int(c, prefix - 1), min_int(d, prefix - 1)}};
   return sample;
 }
 
@@ -113,6 +114,19 @@ DEVICE Point barycentric_row(Quad quad, PointPair origin, float second, float th
   return point(along_x, along_y, -along_x * origin.x1 - along_y * origin.y1);
 }
 
+DEVICE Hypothesis translation_through(PointPair pair, float threshold) {
+  Hypothesis solved = no_hypothesis();
+  solved.map.x = point(1.0f, 0.0f, pair.x2 - pair.x1);
+  solved.map.y = point(0.0f, 1.0f, pair.y2 - pair.y1);
+  solved.map.w = point(0.0f, 0.0f, 1.0f);
+  solved.centre_x = pair.x2;
+  solved.centre_y = pair.y2;
+  // One point has no spread. This one keeps any step within the gate under the limit on its size.
+  solved.scale = 1.0f / (16.0f * threshold);
+  solved.radius = threshold;
+  return solved;
+}
+
 // The minimal solver. The map is sum(w_i q_i b_i(p)) over the first three points, where b_i are
 // barycentric coordinates and w_i is a ratio of areas. It returns false, cheapest test first, for a
 // degenerate sample: one that would fold the plane, or has three collinear points. A reflection of
@@ -121,6 +135,10 @@ DEVICE bool solve_sample(const FitParams* params, const GLOBAL PointPair* subset
                          int number, Hypothesis* solved) {
   const Sample sample = draw_sample(params->seed, number, subset_count);
   const PointPair a = subset[sample.index[0]];
+  if (params->sample_size == kTranslationSample) {
+    *solved = translation_through(a, params->threshold);
+    return true;
+  }
   const PointPair b = subset[sample.index[1]];
   const PointPair c = subset[sample.index[2]];
   const PointPair d = subset[sample.index[3]];

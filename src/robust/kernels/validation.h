@@ -145,7 +145,7 @@ DEVICE bool is_support_collinear(const FitParams* params, const Hypothesis* hypo
                                  const LOCAL PointPair* inlier_sample, SupportStats stats,
                                  int subset_count, float radius) {
   const int size = params->sample_size;
-  if (size == kSimilaritySample || stats.sampled_inliers < size) return false;
+  if (size <= kSimilaritySample || stats.sampled_inliers < size) return false;
   const int off_line = min_int(size - kAffineSample + (stats.inliers < subset_count ? 1 : 0),
                                stats.sampled_inliers - size);
   const int off_line_in_sample =
@@ -203,7 +203,7 @@ DEVICE int rejection_reason(const FitParams* params, SupportStats stats, int sub
 
   const int independent_inliers =
       stats.inliers * (stats.sampled_inliers - stats.duplicates) / stats.sampled_inliers;
-  if (independent_inliers <= size) return kChanceSupport;
+  if (stats.sampled_inliers - stats.duplicates <= size) return kChanceSupport;
   const int near_hits = stats.chance_hits / kNearHitUnit;
   const int far_hits = stats.chance_hits % kNearHitUnit;
   const float hits = fmaxf((float)(near_hits - 1) / square(kNearHitRadii),

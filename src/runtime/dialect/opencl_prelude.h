@@ -15,6 +15,8 @@
 #define ASSERT_SIZE(type, bytes) typedef char type##_has_its_size[sizeof(type) == (bytes) ? 1 : -1]
 
 #define atan2f atan2
+#define ceilf ceil
+#define exp2f exp2
 #define fabsf fabs
 #define floorf floor
 #define fmaf fma

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import stills
+from real_data import find_real
 
 
 @pytest.fixture
@@ -77,3 +78,10 @@ def test_bad_requests_name_their_cause(fit):
         outcome = fit(rows, *flags)
         assert (outcome.status, outcome.stdout) == (2, ""), flags
         assert cause in outcome.stderr
+
+
+def test_a_small_object_is_found_at_any_looser_threshold(saccade):
+    matches = find_real("../cases/images/box42.csv")
+    for threshold in (4, 5, 10, 30):
+        report = saccade.run("homography", matches, "--threshold", threshold, "--json").json
+        assert report["inliers"] == 40

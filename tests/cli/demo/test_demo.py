@@ -19,6 +19,9 @@ def test_the_demo_maps_the_room_within_3_mm_and_leaves_its_files_elsewhere(sacca
     assert 0 < slam["surface_error"] < 0.003
     assert outcome.json["features"]["count"] > 400
     assert outcome.json["surf"]["count"] > 100
+    assert outcome.json["sift"]["count"] > 100
+    assert outcome.json["stitch"]["placed"] == 4
+    assert outcome.json["stitch"]["residual"] < 0.5
     assert 0 < outcome.json["homography"]["corner_error"] < 1
     assert 0 < outcome.json["register"]["corner_error"] < 0.2
     assert 0 < outcome.json["flow"]["endpoint_error"] < 0.5 < outcome.json["flow"]["mean_magnitude"]
@@ -42,6 +45,7 @@ def test_the_demo_maps_the_room_within_3_mm_and_leaves_its_files_elsewhere(sacca
         "keypoints.png",
         "matches.png",
         "warped.png",
+        "panorama.png",
     ):
         assert cv2.imread(str(saccade.output / picture)).std() > 20
     assert cv2.imread(str(saccade.output / "trajectory.png")).std() > 5

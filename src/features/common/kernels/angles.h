@@ -5,13 +5,18 @@
 
 BEGIN_SHARED_CODE
 
+// The polynomial's coefficients, by their powers.
+CONSTANT float kFastAtan1 = 57.2836266f;
+CONSTANT float kFastAtan3 = -18.6674461f;
+CONSTANT float kFastAtan5 = 8.91400051f;
+CONSTANT float kFastAtan7 = -2.53972459f;
+
 // OpenCV's fastAtan2: a polynomial for atan2(y, x), from 0 to 360 degrees. Descriptors depend on
 // its error of up to 0.01 degrees. `ratio` is the smaller of |x| and |y| over the larger, and
 // `steep` is |y| > |x|.
 DEVICE float fast_atan2_of_ratio(float ratio, bool steep, bool negative_x, bool negative_y) {
   const float r2 = ratio * ratio;
-  const float slope =
-      fmaf(fmaf(fmaf(-2.53972459f, r2, 8.91400051f), r2, -18.6674461f), r2, 57.2836266f);
+  const float slope = fmaf(fmaf(fmaf(kFastAtan7, r2, kFastAtan5), r2, kFastAtan3), r2, kFastAtan1);
   int base = steep ? 90 : 0;
   if (negative_x) base = 180 - base;
   if (negative_y) base = 360 - base;

@@ -136,14 +136,4 @@ DEVICE bool refine_blob(const GLOBAL uint* integral, SurfImage image, SurfFilter
   return true;
 }
 
-// The order of keypoints, strongest first, with OpenCV's rules for ties.
-DEVICE bool blob_precedes(KernelKeypoint a, KernelKeypoint b) {
-  if (a.response != b.response) return a.response > b.response;
-  if (a.size != b.size) return a.size > b.size;
-  if (a.octave != b.octave) return a.octave > b.octave;
-  if (a.y != b.y) return a.y > b.y;
-  if (a.x != b.x) return a.x < b.x;
-  return a.sign > b.sign;
-}
-
 END_SHARED_CODE

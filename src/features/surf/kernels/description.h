@@ -38,7 +38,7 @@ DEVICE int take_band(int keypoint_count, GLOBAL SurfCounters* counters, const GL
 }
 
 // A work-item owns a keypoint.
-KERNEL set_upright_angles(const GLOBAL int* keypoint_count, const GLOBAL SurfKeypointRef* refs,
+KERNEL set_upright_angles(const GLOBAL int* keypoint_count, const GLOBAL KeypointRef* refs,
                           GLOBAL KernelKeypoint* keypoints, GLOBAL SurfCounters* counters,
                           GLOBAL int* bands) {
   await_earlier_launches();
@@ -52,7 +52,7 @@ KERNEL set_upright_angles(const GLOBAL int* keypoint_count, const GLOBAL SurfKey
 // A group owns a keypoint, and a work-item first a wavelet and then a sector.
 KERNEL orient_blobs(const GLOBAL SurfTables* tables, const GLOBAL SurfImage* images,
                     const GLOBAL uint* integral, const GLOBAL int* keypoint_count,
-                    const GLOBAL SurfKeypointRef* refs, GLOBAL KernelKeypoint* keypoints,
+                    const GLOBAL KeypointRef* refs, GLOBAL KernelKeypoint* keypoints,
                     GLOBAL SurfCounters* counters, GLOBAL int* bands) {
   await_earlier_launches();
   // The x and y sums of each bin, interleaved. The bins at the ends are duplicated, so that no
@@ -61,7 +61,7 @@ KERNEL orient_blobs(const GLOBAL SurfTables* tables, const GLOBAL SurfImage* ima
   LOCAL_STORAGE int strongest;
   LOCAL_STORAGE int winner;
   for (int index = group_id(); index < *keypoint_count; index += group_count()) {
-    const SurfKeypointRef ref = refs[index];
+    const KeypointRef ref = refs[index];
     const SurfImage image = images[ref.image];
     KernelKeypoint keypoint;
     keypoint.x = keypoints[ref.row].x;
@@ -190,7 +190,7 @@ DEVICE __attribute__((always_inline)) void add_window_column(const GLOBAL uint* 
 // A group owns a band of a window, and a work-item one column of it at a time.
 KERNEL sample_windows(SurfParams params, const GLOBAL SurfImage* images, const GLOBAL uint* quads,
                       GLOBAL SurfCounters* counters, const GLOBAL int* bands,
-                      const GLOBAL int* keypoint_count, const GLOBAL SurfKeypointRef* refs,
+                      const GLOBAL int* keypoint_count, const GLOBAL KeypointRef* refs,
                       const GLOBAL KernelKeypoint* keypoints, GLOBAL uchar* patches) {
   await_earlier_launches();
   LOCAL_STORAGE int pixel_sums[kSurfPatchPixels];
@@ -201,7 +201,7 @@ KERNEL sample_windows(SurfParams params, const GLOBAL SurfImage* images, const G
     const int band = taken;
     if (band < 0) break;
     const int ref_index = band / kSurfPatchSide;
-    const SurfKeypointRef ref = refs[ref_index];
+    const KeypointRef ref = refs[ref_index];
     const SurfImage image = images[ref.image];
     const SurfWindow window = window_of(keypoints[ref.row], params.upright);
     const int first = band % kSurfPatchSide;
@@ -266,7 +266,7 @@ DEVICE float describe_cell(const GLOBAL uchar* patch, const GLOBAL SurfTables* t
 
 // A work-item owns one cell of a descriptor.
 KERNEL describe_patches(SurfParams params, const GLOBAL SurfTables* tables,
-                        const GLOBAL int* keypoint_count, const GLOBAL SurfKeypointRef* refs,
+                        const GLOBAL int* keypoint_count, const GLOBAL KeypointRef* refs,
                         const GLOBAL uchar* patches, GLOBAL float* descriptors) {
   await_earlier_launches();
   LOCAL_STORAGE float cell_squares[kMaxGroupSize];

@@ -7,7 +7,6 @@ BEGIN_SHARED_CODE
 
 INT_CONSTANT(kSurfMaxOctaves, 7);
 INT_CONSTANT(kSurfMaxLayers, 8);
-INT_CONSTANT(kSurfMaxImages, 128);
 // In pixels. Up to this size, box sums fit 32 bits. No filter is larger.
 INT_CONSTANT(kSurfMaxSize, 4096);
 
@@ -40,9 +39,8 @@ typedef struct {
   int layers;
   int extended;
   int upright;
-  int max_features;  // The most keypoints kept for one image.
 } SurfParams;
-ASSERT_SIZE(SurfParams, 20);
+ASSERT_SIZE(SurfParams, 16);
 
 // An image has an integral image, and a plane of quads with the same pitch and offset; see
 // imgproc/kernels/integral_image.h for both. The integral may wrap, but no box's sum does.
@@ -63,30 +61,15 @@ ASSERT_SIZE(SurfTile, 16);
 
 // One list holds the tiles of the row pass, the column pass and the search, in that order.
 typedef struct {
-  int images;
   int rows_end, columns_end, search_end;
-  int capacity;  // The number of blobs that the buffers hold.
 } SurfBatchParams;
-ASSERT_SIZE(SurfBatchParams, 20);
+ASSERT_SIZE(SurfBatchParams, 12);
 
+// The state of the queue of bands to sample.
 typedef struct {
-  int blobs;  // This count may exceed the capacity, and then nothing is described.
   int long_bands, short_bands, bands_taken;
-  int blobs_of[kSurfMaxImages];
 } SurfCounters;
-ASSERT_SIZE(SurfCounters, 528);
-
-typedef struct ALIGNED_16 {
-  KernelKeypoint keypoint;
-  int image;
-} SurfBlob;
-ASSERT_SIZE(SurfBlob, 32);
-
-// A keypoint to describe, by its row of the results.
-typedef struct {
-  int row, image;
-} SurfKeypointRef;
-ASSERT_SIZE(SurfKeypointRef, 8);
+ASSERT_SIZE(SurfCounters, 12);
 
 // Division with one Newton-Raphson correction. A GPU's own is not exact, and sizes and ties depend
 // on the last bit.

@@ -2,8 +2,8 @@
 // three in local memory. A work-item owns every eighth cell of a column.
 #pragma once
 
+#include "features/common/kernels/ranking.h"
 #include "features/surf/kernels/blob_maths.h"
-#include "features/surf/kernels/ranking.h"
 
 BEGIN_SHARED_CODE
 
@@ -18,11 +18,20 @@ DEVICE bool exceeds_neighbors(float value, const LOCAL float* at) {
   return value > fmaxf(sides, corners);
 }
 
+// A work-item owns one bin at a time.
+KERNEL clear_blobs(const GLOBAL RankingParams* ranking, GLOBAL KeypointCounts* counts,
+                   GLOBAL int* bins, GLOBAL SurfCounters* counters) {
+  await_earlier_launches();
+  clear_ranking(ranking, counts, bins);
+  if (global_id() == 0) counters->long_bands = counters->short_bands = counters->bands_taken = 0;
+}
+
 // A group owns one tile at a time, and appends its maxima to `blobs` in no fixed order.
 KERNEL find_blobs(SurfParams params, const GLOBAL SurfTables* tables,
                   const GLOBAL SurfBatchParams* batch, const GLOBAL SurfImage* images,
                   const GLOBAL SurfTile* tiles, const GLOBAL uint* integral,
-                  GLOBAL SurfCounters* counters, GLOBAL int* bins, GLOBAL SurfBlob* blobs) {
+                  const GLOBAL RankingParams* ranking, GLOBAL KeypointCounts* counts,
+                  GLOBAL int* bins, GLOBAL BatchKeypoint* blobs) {
   await_earlier_launches();
   LOCAL_STORAGE float responses[3 * kSurfTileCells];
   const int column = item_id() % kSurfTileSide;
@@ -69,11 +78,11 @@ KERNEL find_blobs(SurfParams params, const GLOBAL SurfTables* tables,
           cube[9 + i] = middle[at];
           cube[18 + i] = larger[at];
         }
-        SurfBlob blob;
+        BatchKeypoint blob;
         blob.image = tile.image;
         if (refine_blob(integral, image, tables->filters[octave][layer - 1], octave, x, y, cube,
                         &blob.keypoint)) {
-          add_blob(blob, batch->capacity, counters, bins, blobs);
+          add_keypoint(blob, ranking->capacity, counts, bins, blobs);
         }
       }
     }
