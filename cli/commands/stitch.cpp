@@ -37,12 +37,9 @@ Report stitch_images(const Device& device, const StitchRequest& request) {
   const StillFiles files{.inputs = {request.images.begin(), request.images.end()},
                          .pictures = {request.output}};
   files.check();
-  std::vector<Image<Rgb>> images;
-  std::vector<ImageView<Rgb>> views;
-  images.reserve(request.images.size());
-  views.reserve(request.images.size());
-  for (const std::string& path : request.images)
-    views.push_back(images.emplace_back(read_color(path)).view());
+  std::vector<Image<Rgb>> images = read_color_set({request.images.begin(), request.images.end()});
+  std::vector<ImageView<Rgb>> views(images.size());
+  std::ranges::transform(images, views.begin(), &Image<Rgb>::view);
 
   Stitcher stitcher(device, request.options);
   Mosaic mosaic;

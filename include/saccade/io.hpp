@@ -31,6 +31,9 @@ namespace saccade {
 /// Alpha is ignored. 16-bit and float samples are scaled to fit, whatever a few outlying ones are.
 Image<Rgb> read_color(const std::filesystem::path& path);
 
+/// As read_color(), for the parts of one picture. All 16-bit and float ones get one scale.
+std::vector<Image<Rgb>> read_color_set(const std::vector<std::filesystem::path>& paths);
+
 /// As read_color(), with red, green and blue weighted exactly as cv::cvtColor does.
 Image<std::uint8_t> read_grey(const std::filesystem::path& path);
 

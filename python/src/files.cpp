@@ -130,6 +130,9 @@ void define_trajectories(nb::module_& module) {
 void define_images_and_meshes(nb::module_& module) {
   define_function(module, "read_color", {"path"}, read_color,
                   "Reads an image as red, green and blue, turned as its EXIF says.");
+  define_function(
+      module, "read_color_set", {"paths"}, read_color_set,
+      "As read_color, for the parts of one picture: 16-bit and float ones get one scale.");
   define_function(module, "read_grey", {"path"}, read_grey,
                   "As read_color, with the colours weighted as OpenCV does.");
   define_function(

@@ -141,8 +141,7 @@ void define_registration(nb::module_& module) {
         "more parallax, but admits outliers."},
        {"tilted_views", &Options::tilted_views,
         "If the first try fails, tries smaller copies, SIFT, correlation and tilted views. 'No "
-        "model' then "
-        "takes some tens of times as long."},
+        "model' then takes some tens of times as long."},
        {"seed", &Options::seed,
         "Seeds the samples, 0 to 2**32 - 1. The same seed, input and device give the same bits."},
        {"surf", &Options::surf,
@@ -191,22 +190,20 @@ void define_registration(nb::module_& module) {
   };
   Class<Registration>(module, "Registration",
                       "Finds the motion between two images, to a fraction of a pixel. They are "
-                      "grey uint8, uint16 or "
-                      "float32, or uint8 colour. Call align with a pair, or set_reference once and "
-                      "then align with each frame.")
+                      "grey uint8, uint16 or float32, or uint8 colour. Call align with a pair, or "
+                      "set_reference once and then align with each frame.")
       .init<Device, Options>({"device", "options"})
       .method("align", {"first", "second", "first_mask", "second_mask", "guess"}, align,
               "Finds the map from first, which becomes the reference, to second. With one image, "
               "finds the map from the reference to it, and second_mask is that image's. An image "
-              "is ignored where its mask is "
-              "zero. guess is a 3x3 matrix that is right to about a twentieth of their size.")
+              "is ignored where its mask is zero. guess is a 3x3 matrix that is right to about a "
+              "twentieth of their size.")
       .method("set_reference", {"reference", "mask"}, set_reference,
               "Copies an image and computes its features, as the reference for align.")
       .method("warp", {"image", "homography", "width", "height", "sampling"}, warp,
               "An image of the same depth whose pixel p is image at homography @ p, or 0 outside "
-              "it. Given the "
-              "second image and an Alignment's homography, it lays the second over the first. "
-              "sampling is 'bilinear' unless given.");
+              "it. Given the second image and an Alignment's homography, it lays the second over "
+              "the first. sampling is 'bilinear' unless given.");
 }
 
 }  // namespace

@@ -65,3 +65,12 @@ def test_root_sift_is_the_root_of_each_share(cpu, image):
     found = saccade.Sift(cpu, root=True).detect(image)
     assert found.signs is None
     assert np.median(np.linalg.norm(found.descriptors - expected, axis=1)) < 25
+
+
+def test_its_descriptors_match_exactly_as_with_brute_force(device, views):
+    first, second = (saccade.Sift(device).detect(view) for view in views)
+    matches = saccade.Matcher(device).match(first, second)
+    a, b = first.descriptors.astype(np.int64), second.descriptors.astype(np.int64)
+    squares = (a * a).sum(1)[:, None] + (b * b).sum(1) - 2 * a @ b.T
+    assert np.array_equal(matches.train, squares.argmin(1))
+    assert np.array_equal(np.rint(matches.distance.astype(float) ** 2), squares.min(1))

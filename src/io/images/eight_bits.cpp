@@ -13,7 +13,7 @@ constexpr float kMinShareOfLevels = 0.5F;
 
 }  // namespace
 
-void reduce_to_8_bits(std::span<StoredImage> images) {
+void reduce_to_8_bits(std::span<StoredImage> images, OneScale when) {
   std::vector<std::pair<StoredImage*, SampleExtent>> deep;
   for (StoredImage& image : images) {
     if (image.sample_bytes == 1) continue;
@@ -35,7 +35,7 @@ void reduce_to_8_bits(std::span<StoredImage> images) {
   const bool are_alike = std::ranges::all_of(
       deep, [&](const auto& each) { return each.second.span() >= kMinShareOfLevels * all.span(); });
   for (const auto& [image, own] : deep) {
-    const GreyScale scale = scale_for(are_alike ? all : own);
+    const GreyScale scale = scale_for(are_alike || when == OneScale::always ? all : own);
     for (std::size_t index = 0; index < image->sample_count(); ++index)
       image->bytes[index] = to_byte(scale, image->sample(index));
     image->sample_bytes = 1;

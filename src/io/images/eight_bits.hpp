@@ -7,8 +7,9 @@
 
 namespace saccade::detail {
 
-/// Images that are given together get one scale, unless their ranges are so unlike that they cannot
-/// be from one sensor at one setting.
-void reduce_to_8_bits(std::span<StoredImage> images);
+/// When images get one scale. Those of very unlike ranges may be from different sensors.
+enum class OneScale { if_alike, always };
+
+void reduce_to_8_bits(std::span<StoredImage> images, OneScale when = OneScale::if_alike);
 
 }  // namespace saccade::detail

@@ -187,4 +187,15 @@ Image<Rgb> read_color(const std::filesystem::path& path) {
   return detail::upright_color(detail::decode_still(path));
 }
 
+std::vector<Image<Rgb>> read_color_set(const std::vector<std::filesystem::path>& paths) {
+  std::vector<detail::StoredImage> stored(paths.size());
+  std::ranges::transform(paths, stored.begin(), detail::decode_still);
+  detail::reduce_to_8_bits(stored, detail::OneScale::always);
+  std::vector<Image<Rgb>> images(paths.size());
+  std::ranges::transform(stored, images.begin(), [](detail::StoredImage& image) {
+    return detail::upright_color(std::move(image));
+  });
+  return images;
+}
+
 }  // namespace saccade

@@ -18,6 +18,16 @@ def test_the_mosaic_is_the_scene_that_was_cut_up(saccade, tmp_path, convert):
     assert np.abs(whole.astype(int) - scene).mean() < 0.5
 
 
+def test_tiles_of_16_bits_get_one_scale(saccade, tmp_path):
+    scene = stills.grey(stills.texture(700, 260)).astype(np.uint16) * 16
+    scene[:, :400] //= 4
+    parts = [stills.save(tmp_path / f"{x}.png", scene[:, x : x + 340]) for x in (360, 0, 180)]
+    outcome = saccade.run("stitch", *parts, "-o", tmp_path / "whole.png", "--keep-exposure")
+
+    assert outcome.status == 0
+    assert np.abs(stills.load(tmp_path / "whole.png") - scene / 16).mean() < 1
+
+
 def test_no_overlap_gives_status_1_and_bad_usage_2(saccade, tmp_path):
     image = stills.save(tmp_path / "a.png", stills.texture())
     output = tmp_path / "out.png"
