@@ -56,10 +56,10 @@ Job orb(const Inputs& inputs) {
   return detection(inputs, {.orb = {.max_features = inputs.tenfold ? 20'000 : 2'000}});
 }
 
-Job sift(const Inputs& inputs) { return detection(inputs, {.kind = FeatureKind::sift}); }
+Job sift(const Inputs& inputs) { return detection(inputs, {.kind = cli::FeatureKind::sift}); }
 
 Job surf(const Inputs& inputs) {
-  return detection(inputs, {.kind = FeatureKind::surf, .surf = {.layers = 2}});
+  return detection(inputs, {.kind = cli::FeatureKind::surf, .surf = {.layers = 2}});
 }
 
 template <Metric kMetric, int kLength>

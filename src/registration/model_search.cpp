@@ -37,6 +37,8 @@ constexpr float kRivalRatio = 0.75F;
 constexpr float kRivalShortfall = 1.7F;
 // The share of the first image's longest side by which the caller's guess may be off.
 constexpr double kGuessReach = 0.08;
+// One try's steps are too short to keep this many threads busy.
+constexpr int kSpareThreads = 6;
 
 /// How far a map is from a candidate on the candidate's cells, in their samples.
 double samples_apart(const Candidate& candidate, const Matrix3& map) {
@@ -91,26 +93,42 @@ bool fits_alike(const Candidate& best, const Candidate& rival) {
 ModelSearch::ModelSearch(const Device& device, const RegistrationOptions& options)
     : device_(device),
       options_(options),
-      check_(DeviceContext::of(device)->pool(),
-             {.model = options.model, .threshold = options.threshold, .seed = options.seed}),
-      shifts_(DeviceContext::of(device)->pool()) {}
+      pool_(DeviceContext::of(device)->pool()),
+      has_spare_threads_(pool_.threads() >= kSpareThreads),
+      check_(pool_, {.model = options.model, .threshold = options.threshold, .seed = options.seed}),
+      shifts_(pool_),
+      turns_(pool_) {}
 
 KeypointGuesses& ModelSearch::keypoints() {
   return keypoints_ ? *keypoints_ : keypoints_.emplace(device_, options_);
 }
 
-bool ModelSearch::test(const PyramidPair& images, std::span<const Matrix3> guesses,
-                       GuessSource source) {
-  return std::ranges::any_of(guesses, [&](const Matrix3& guess) {
+ModelSearch::Guesses ModelSearch::check_ahead(const PyramidPair& images,
+                                              std::vector<Matrix3> maps) const {
+  std::vector<Candidate> checked(has_spare_threads_ ? maps.size() : 0);
+  pool_.for_each(static_cast<int>(checked.size()),
+                 [&](int index) { checked[index] = check_.check(images, maps[index]); });
+  return {std::move(maps), std::move(checked)};
+}
+
+bool ModelSearch::test(const PyramidPair& images, Guesses guesses, GuessSource source) {
+  for (std::size_t index = 0; index < guesses.maps.size(); ++index) {
+    const Matrix3& guess = guesses.maps[index];
     const auto repeats = [&](const Candidate& known) {
       return is_significant(known) &&
              samples_apart(known, guess) < (is_acceptable(known) ? kCellReach / 2 : 1);
     };
-    if (std::ranges::any_of(candidates_, repeats)) return false;
-    candidates_.push_back(check_.check(images, guess));
+    if (std::ranges::any_of(candidates_, repeats)) continue;
+    candidates_.push_back(guesses.checked.empty() ? check_.check(images, guess)
+                                                  : std::move(guesses.checked[index]));
     candidates_.back().source = source;
-    return is_sure(candidates_.back());
-  });
+    if (is_sure(candidates_.back())) return true;
+  }
+  return false;
+}
+
+bool ModelSearch::test(const PyramidPair& images, std::vector<Matrix3> maps, GuessSource source) {
+  return test(images, check_ahead(images, std::move(maps)), source);
 }
 
 bool ModelSearch::follow_guess(const PyramidPair& images, const Matrix3& guess) {
@@ -124,7 +142,7 @@ bool ModelSearch::follow_guess(const PyramidPair& images, const Matrix3& guess) 
       guesses.push_back(map);
     }
   }
-  return test(images, guesses, GuessSource::correlation) || best() != nullptr;
+  return test(images, std::move(guesses), GuessSource::correlation) || best() != nullptr;
 }
 
 void ModelSearch::make_later_tries(const PyramidPair& images, const GivenGuesses& given) {
@@ -132,13 +150,29 @@ void ModelSearch::make_later_tries(const PyramidPair& images, const GivenGuesses
   if (!has_mask && KeypointGuesses::are_large(images) &&
       test(images, keypoints().from_orb(images), GuessSource::keypoints))
     return;
-  if (test(images, keypoints().from_sift(images), GuessSource::keypoints)) return;
-  if (test(images, leading_maps(shifts_.translations(images)), GuessSource::correlation)) return;
+  struct Try {
+    GuessSource source;
+    std::function<std::vector<Matrix3>()> guess;
+    std::optional<Guesses> made_ahead{};
+  };
   const bool may_turn = options_.model != MotionModel::translation;
-  if (test(images, leading_maps(shifts_.similarities(images, may_turn)), GuessSource::correlation))
-    return;
-  if (may_turn && best() == nullptr)
-    test(images, given.from_tilted_views(), GuessSource::tilted_views);
+  std::vector<Try> tries{
+      {GuessSource::keypoints, [&] { return keypoints().from_sift(images); }},
+      {GuessSource::correlation, [&] { return leading_maps(shifts_.translations(images)); }},
+      {GuessSource::correlation,
+       [&] { return leading_maps(turns_.similarities(images, may_turn)); }}};
+  if (may_turn) tries.push_back({GuessSource::tilted_views, given.from_tilted_views});
+  // On the CPU, keypoints keep all threads busy, and the tilted views cost more than all the rest.
+  if (has_spare_threads_ && device_.backend() != Backend::cpu) {
+    pool_.for_each(static_cast<int>(tries.size()), [&](int index) {
+      tries[index].made_ahead = check_ahead(images, tries[index].guess());
+    });
+  }
+  for (Try& next : tries) {
+    if (next.source == GuessSource::tilted_views && best() != nullptr) return;
+    if (!next.made_ahead) next.made_ahead = check_ahead(images, next.guess());
+    if (test(images, std::move(*next.made_ahead), next.source)) return;
+  }
 }
 
 const Candidate* ModelSearch::best() const {
@@ -191,7 +225,7 @@ SearchResult ModelSearch::search(const PyramidPair& images, const GivenGuesses& 
     std::erase_if(rivals,
                   [&](const Matrix3& map) { return samples_apart(*best(), map) <= kCellReach; });
     rivals.resize(std::min<std::size_t>(rivals.size(), kMaxRivals));
-    for (const Matrix3& rival : rivals) test(images, {&rival, 1}, GuessSource::correlation);
+    for (const Matrix3& rival : rivals) test(images, std::vector{rival}, GuessSource::correlation);
     if (std::ranges::any_of(candidates_,
                             [&](const Candidate& rival) { return fits_alike(*best(), rival); })) {
       result.reason = FitReason::ambiguous;

@@ -30,11 +30,20 @@ class ModelSearch {
   ModelSearch(const Device& device, const RegistrationOptions& options);
 
   SearchResult search(const PyramidPair& images, const GivenGuesses& given);
-  OverlapCheck& check() { return check_; }
+  [[nodiscard]] const OverlapCheck& check() const { return check_; }
 
  private:
+  struct Guesses {
+    std::vector<Matrix3> maps;
+    std::vector<Candidate> checked;  ///< It has one for each map, or none.
+  };
+
+  /// Spare threads check all of the guesses before it is known which are needed. No result depends
+  /// on that.
+  [[nodiscard]] Guesses check_ahead(const PyramidPair& images, std::vector<Matrix3> maps) const;
   /// Tests guesses until one is beyond doubt, and returns whether one was.
-  bool test(const PyramidPair& images, std::span<const Matrix3> guesses, GuessSource source);
+  bool test(const PyramidPair& images, Guesses guesses, GuessSource source);
+  bool test(const PyramidPair& images, std::vector<Matrix3> maps, GuessSource source);
   bool follow_guess(const PyramidPair& images, const Matrix3& guess);
   void make_later_tries(const PyramidPair& images, const GivenGuesses& given);
   KeypointGuesses& keypoints();
@@ -43,8 +52,11 @@ class ModelSearch {
 
   Device device_;
   RegistrationOptions options_;
+  ThreadPool& pool_;
+  bool has_spare_threads_;
   OverlapCheck check_;
   ShiftSearch shifts_;
+  ShiftSearch turns_;  ///< It may run at the same time as `shifts_`.
   std::optional<KeypointGuesses> keypoints_;
   std::vector<Candidate> candidates_;
 };

@@ -236,7 +236,7 @@ double Evidence::significance() const {
 }
 
 OverlapCheck::Cells OverlapCheck::match_cells(const PyramidPair& images, const Matrix3& map,
-                                              double fineness, double max_step) {
+                                              double fineness, double max_step) const {
   const Overlap overlap(map, images.first.size(), images.second.size());
   if (overlap.area < 1) return {};
   const double samples = overlap.area / area_of(grids_at(map, overlap.centroid, 1).first);
@@ -319,7 +319,7 @@ OverlapCheck::Cells OverlapCheck::match_cells(const PyramidPair& images, const M
 
 std::optional<FittedModel> OverlapCheck::fit_simplest(const PyramidPair& images,
                                                       std::span<const PointPair> pairs,
-                                                      double threshold) {
+                                                      double threshold) const {
   constexpr std::array kModels{MotionModel::translation, MotionModel::similarity,
                                MotionModel::affine, MotionModel::homography};
   const int count =
@@ -338,7 +338,7 @@ std::optional<FittedModel> OverlapCheck::fit_simplest(const PyramidPair& images,
                                               .max_iterations = kFitIterations,
                                               .seed = options_.seed},
                                              extents, false);
-    reports[index] = fitters_[index].fit(params, pairs, {});
+    reports[index] = CpuHomography().fit(params, pairs, {});
     if (reports[index].status == kFitFound) {
       maps[index] = final_matrix<float>(params, reports[index], {}, fitted.matches);
     }
@@ -370,7 +370,7 @@ std::optional<FittedModel> OverlapCheck::fit_simplest(const PyramidPair& images,
   return fitted;
 }
 
-Candidate OverlapCheck::check(const PyramidPair& images, const Matrix3& guess) {
+Candidate OverlapCheck::check(const PyramidPair& images, const Matrix3& guess) const {
   Candidate best{.model = {.map = guess}};
   Cells cells = match_cells(images, guess, 1);
   best.step = cells.step;
@@ -395,7 +395,7 @@ Candidate OverlapCheck::check(const PyramidPair& images, const Matrix3& guess) {
   return best;
 }
 
-bool OverlapCheck::soften(const PyramidPair& images, Candidate& candidate) {
+bool OverlapCheck::soften(const PyramidPair& images, Candidate& candidate) const {
   const Cells cells = match_cells(images, candidate.model.map, 0.5);
   if (cells.evidence.coverage() < kSofteningGain * candidate.evidence.coverage()) return false;
   std::optional<FittedModel> model = fit_simplest(images, cells.pairs, kCellTolerance * cells.step);
@@ -405,7 +405,7 @@ bool OverlapCheck::soften(const PyramidPair& images, Candidate& candidate) {
   return true;
 }
 
-void OverlapCheck::refine(const PyramidPair& images, Candidate& candidate) {
+void OverlapCheck::refine(const PyramidPair& images, Candidate& candidate) const {
   if (kSofteningGain * candidate.evidence.coverage() < 1 && soften(images, candidate)) return;
   for (double fineness = kSharpening;; fineness *= kSharpening) {
     const Cells cells = match_cells(images, candidate.model.map, fineness, 0.8 * candidate.step);

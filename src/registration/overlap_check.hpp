@@ -49,6 +49,7 @@ struct Candidate {
   double step = 0;  ///< The second image's pixels between the samples of the cells.
 };
 
+/// Any number of threads may use it at once.
 class OverlapCheck {
  public:
   /// `options` has the richest model that may be fitted, and the least threshold.
@@ -56,15 +57,15 @@ class OverlapCheck {
       : pool_(pool), options_(options) {}
 
   /// Refines a guess for as long as more cells agree.
-  Candidate check(const PyramidPair& images, const Matrix3& guess);
+  Candidate check(const PyramidPair& images, const Matrix3& guess) const;
   /// Refines it on the cells that suit the detail which the images have in common: ever smaller
   /// ones, or larger ones where there is blur or parallax.
-  void refine(const PyramidPair& images, Candidate& candidate);
+  void refine(const PyramidPair& images, Candidate& candidate) const;
 
   /// Fits the simplest model that explains the matches as well as any. A richer one would fit their
   /// noise, and stray beyond a narrow overlap.
   std::optional<FittedModel> fit_simplest(const PyramidPair& images,
-                                          std::span<const PointPair> pairs, double threshold);
+                                          std::span<const PointPair> pairs, double threshold) const;
 
  private:
   struct Cells {
@@ -76,12 +77,11 @@ class OverlapCheck {
   /// `fineness` shrinks the cells, which stay where they are. There are none if their samples would
   /// still be over `max_step` pixels apart.
   Cells match_cells(const PyramidPair& images, const Matrix3& map, double fineness,
-                    double max_step = INFINITY);
-  bool soften(const PyramidPair& images, Candidate& candidate);
+                    double max_step = INFINITY) const;
+  bool soften(const PyramidPair& images, Candidate& candidate) const;
 
   ThreadPool& pool_;
   HomographyOptions options_;
-  std::array<CpuHomography, 4> fitters_;
 };
 
 /// The median distance, in the second image, between where two maps take the matches' first points.

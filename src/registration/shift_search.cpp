@@ -211,14 +211,14 @@ std::vector<ShiftPeak> ShiftSearch::search(const PyramidPair& images, const Matr
   const Matrix3 first_from_field = image_from_copy(step);
   const Matrix3 second_from_field = compose(map, first_from_field);
   const Size size = shrunk(first_size, step);
-  GradientField fields[2];
   pool_.for_each(2, [&](int which) {
-    fields[which] =
-        which == 0 ? field_of(images.first, first_from_field, size, angles)
-                   : field_of(images.second, second_from_field, shrunk(second_size, step), angles);
+    if (which == 0) {
+      first_.assign(field_of(images.first, first_from_field, size, angles), side, &pool_);
+    } else {
+      second_.assign(field_of(images.second, second_from_field, shrunk(second_size, step), angles),
+                     side, &pool_);
+    }
   });
-  first_.assign(fields[0], side, &pool_);
-  second_.assign(fields[1], side, &pool_);
   std::vector<ShiftPeak> found;
   for (const Peak& peak :
        find_peaks(first_, second_, {1.0 - size.width, 1.0 - size.height}, count, &pool_)) {

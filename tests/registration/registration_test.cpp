@@ -154,8 +154,8 @@ TEST_P(Registering, TakesNoDeviceMemoryAndAFewWaitsForAllTries) {
   const long waits = counters.waits;
   EXPECT_TRUE(registration.align(blank.view(), blank.view()).used_tilted_views());
   EXPECT_EQ(counters.allocations, allocations);
-  // The first try, the images' download, SIFT and all tilted views take one each.
-  EXPECT_EQ(counters.waits, waits + 4);
+  // The first try, the images' download, SIFT, its two fits and all tilted views take one each.
+  EXPECT_EQ(counters.waits, waits + 6);
 }
 
 SACCADE_TEST_ON_ALL(Registering);

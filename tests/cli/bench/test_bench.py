@@ -77,7 +77,7 @@ def test_bad_requests_name_their_cause(saccade, recording, tmp_path):
     short = recordings.write_folder(tmp_path / "short", frames=5)
     for arguments, cause in [
         (["--no-room"], "nothing to measure"),
-        (["--jobs", "slam,sift"], "sift"),
+        (["--jobs", "slam,brisk"], "brisk"),
         (["--jobs", "match", recording], "only slam reads recordings"),
         (["--jobs", "slam", "--images", "a.png", "b.png"], "reads --images"),
         (["--images", "a.png", "b.png"], "a.png"),

@@ -145,7 +145,7 @@ def test_bad_requests_name_their_cause_and_spare_the_files(saccade, tmp_path):
         ([image, "--draw", "out.jpg"], "end the name in .png"),
         ([image, "-o", "out.png"], "use --draw"),
         ([image, "-o", "absent/out.csv"], "cannot be written"),
-        ([image, "--features", "sift"], "give orb"),
+        ([image, "--features", "brisk"], "give orb"),
         ([image, "--max-features", "1.5"], "not a whole number"),
         ([image, "--max-features", "0"], "max_features"),
         ([image, "--extended"], "--extended: it needs --features surf"),

@@ -234,7 +234,16 @@ using TinySift = BackendTest;
 SACCADE_TEST_ON_GPUS(TinySift);
 
 TEST_P(TinySift, AgreesWithTheCpu) {
-  const Grey image = rectangles(27, 23);
+  Grey image(27, 23);
+  for (int y = 0; y < image.height(); ++y) {
+    for (int x = 0; x < image.width(); ++x) {
+      const auto blob = [&](double column, double row) {
+        return std::exp(-(std::pow(x - column, 2) + 1.3 * std::pow(y - row, 2)) / 9);
+      };
+      image(x, y) =
+          static_cast<std::uint8_t>(100 + x + 90 * blob(8.3, 9.6) - 70 * blob(18.2, 13.1));
+    }
+  }
   const SiftOptions options{.max_features = 3, .contrast_threshold = 0.01F};
   const Found expected(Sift(Device({.backend = Backend::cpu}), options).detect(image.view()));
   ASSERT_FALSE(expected.rows.empty());
