@@ -25,6 +25,7 @@ add_library(
   bench/job.cpp
   bench/match.cpp
   bench/needles.cpp
+  bench/pose.cpp
   bench/registration.cpp
   bench/scan.cpp
   bench/slam.cpp
@@ -32,7 +33,9 @@ add_library(
   bench/slam_parts.cpp
   bench/stitching.cpp
   bench/table.cpp
+  bench/tracks.cpp
   bench/workloads.cpp
+  commands/camera_flags.cpp
   commands/detector.cpp
   commands/devices.cpp
   commands/features.cpp
@@ -45,12 +48,15 @@ add_library(
   commands/match.cpp
   commands/needles.cpp
   commands/picture_series.cpp
+  commands/pose.cpp
   commands/register.cpp
   commands/scan_report.cpp
   commands/scan_request.cpp
   commands/slam.cpp
+  commands/stabilize.cpp
   commands/still_job.cpp
   commands/stitch.cpp
+  commands/track.cpp
   common/console.cpp
   common/files.cpp
   common/flags.cpp
@@ -61,6 +67,7 @@ add_library(
   demo/demo.cpp
   demo/flow.cpp
   demo/loop.cpp
+  demo/motion.cpp
   demo/stills.cpp)
 saccade_configure_command(saccade_commands)
 saccade_precompile_headers(saccade_commands <saccade/saccade.hpp>)

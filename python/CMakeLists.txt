@@ -30,6 +30,7 @@ nanobind_add_module(
   src/fitting.cpp
   src/flow.cpp
   src/module.cpp
+  src/motion.cpp
   src/process.cpp
   src/records.cpp
   src/slam.cpp

@@ -22,16 +22,18 @@ MAY_INCLUDE: dict[str, list[str]] = {
     "src/features/surf": ["src/features/common"],
     "src/match": ["src/runtime"],
     "src/robust": ["src/runtime"],
+    "src/robust/pose": ["src/robust"],
     "src/flow": ["src/imgproc"],
     "src/flow/dense": ["src/flow"],
     "src/flow/needles": ["src/flow"],
+    "src/flow/sparse": ["src/flow"],
     "src/registration": ["src/features/orb", "src/match", "src/robust"],
     "src/stitching": ["src/registration"],
     "src/tracking": ["src/rgbd"],
     "src/volume": ["src/rgbd"],
     "src/slam/map": ["src/tracking"],
     "src/slam/frontend": ["src/slam/map", "src/volume"],
-    "src/slam/backend": ["src/slam/map", "src/volume"],
+    "src/slam/backend": ["src/robust", "src/slam/map", "src/volume"],
     "src/slam": ["src/slam/frontend", "src/slam/backend"],
     "src/io/text": ["src/platform"],
     "src/io/images": ["src/io/text", "src/imgproc"],
@@ -41,6 +43,7 @@ MAY_INCLUDE: dict[str, list[str]] = {
     "src/io/maps": ["src/slam"],
     "src/draw": ["src/io/images", "src/flow/needles"],
     "src/scan": ["src/io/recordings", "src/io/maps"],
+    "src/stabilize": ["src/io/video"],
     "src/scene": ["src/core"],
     "include/saccade": [],
     "python/src": ["src/runtime"],
@@ -54,8 +57,8 @@ MAY_INCLUDE: dict[str, list[str]] = {
 #: Neither these nor the headers of cli/common, which they include, see anything of src.
 PUBLIC_ONLY = re.compile(r"cli/commands/|cli/common/.*\.hpp$")
 #: saccade::core links no codec, so it may use nothing that these declare.
-IO_HEADER = re.compile(r"saccade/(draw|io|map_file|saccade|scan|sequence|video)\.hpp")
-IN_CORE = re.compile(r"src/(?!io/|draw/|scan/)")
+IO_HEADER = re.compile(r"saccade/(draw|io|map_file|saccade|scan|sequence|stabilize|video)\.hpp")
+IN_CORE = re.compile(r"src/(?!io/|draw/|scan/|stabilize/)")
 SLOW_TO_COMPILE = re.compile(r"CLI/|Eigen/|nlohmann/")
 #: Only the bundle adjustment's own sources include this header, and each of them needs Eigen.
 MAY_BE_SLOW = "src/slam/backend/reduced_system.hpp"

@@ -29,6 +29,7 @@ saccade_list_opencl_programs(saccade_core)
 
 add_subdirectory(io)
 add_subdirectory(draw)
+add_subdirectory(stabilize)
 if(SACCADE_FUSION)
   add_subdirectory(scan)
 endif()

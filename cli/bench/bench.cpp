@@ -37,6 +37,9 @@ const std::vector<Job> kJobs{
     {"homography", bench_homography},
     {"register", bench_registration, /*uses_images=*/true},
     {"stitch", bench_stitching},
+    {"corners", bench_corners, /*uses_images=*/true},
+    {"track", bench_tracks, /*uses_images=*/true},
+    {"pose", bench_pose},
     {"needles", bench_needles, /*uses_images=*/true},
     {"flow", bench_flow, /*uses_images=*/true},
 };

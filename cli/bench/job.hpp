@@ -27,6 +27,9 @@ struct BenchCase {
   ///               "homography" as nine numbers
   ///   register:   a.png and b.png; "max_features", and as for homography, where the truth is known
   ///   stitch:     0.png, 1.png and so on; "images", their number
+  ///   corners:    a.png; "max_points", "quality" and "spacing"
+  ///   track:      a.png and b.png; the same, for the corners that are followed
+  ///   pose:       rows.csv with a header; "threshold", "camera" and the true "rotation"
   ///   flow:       a.png and b.png; "preset", and the true "homography" if it is known
   std::function<Json(const std::filesystem::path& folder)> save;
 };
@@ -60,6 +63,9 @@ void bench_needles(const AddCase& add, BenchImages images);
 void bench_homography(const AddCase& add, BenchImages images);
 void bench_registration(const AddCase& add, BenchImages images);
 void bench_stitching(const AddCase& add, BenchImages images);
+void bench_corners(const AddCase& add, BenchImages images);
+void bench_tracks(const AddCase& add, BenchImages images);
+void bench_pose(const AddCase& add, BenchImages images);
 void bench_flow(const AddCase& add, BenchImages images);
 
 }  // namespace saccade::cli

@@ -41,6 +41,7 @@ constexpr std::array kColumns{
     Column{"inliers", "inliers"},
     Column{"placed", "placed"},
     Column{"error px", "corner_error", 3},
+    Column{"error degrees", "rotation_error", 3},
     Column{"end-point px", "endpoint_error", 3},
     Column{"ATE cm", "ate_rmse", 3, 100},
     Column{"surface mm", "surface_error", 2, 1000},

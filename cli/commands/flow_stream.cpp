@@ -186,17 +186,6 @@ class StreamWriter {
   Magnitudes magnitudes_;
 };
 
-/// Empty at the end, and also at a bad frame or an interrupt, which it notes in `failure`.
-std::optional<GreyImage> next_frame(VideoReader& source, std::optional<Failure>& failure) {
-  try {
-    failure = pending_interrupt();
-    return failure ? std::nullopt : source.read_grey();
-  } catch (const Error& error) {
-    failure = to_failure(error);
-    return std::nullopt;
-  }
-}
-
 void report_outputs(const FlowRequest& request, std::size_t fields, Report& report) {
   StillFiles files;
   for (const auto& [path, extension] : outputs_of(request)) {

@@ -11,20 +11,6 @@
 #include "saccade/io.hpp"
 
 namespace saccade::cli {
-namespace {
-
-PointMatches to_points(const Features& a, const Features& b, const Matches& matches) {
-  PointMatches pairs;
-  for (const Match& match : matches) {
-    const Keypoint& from = a.keypoints()[match.query];
-    const Keypoint& to = b.keypoints()[match.train];
-    pairs.points.push_back({from.x, from.y, to.x, to.y});
-    pairs.distances.push_back(match.distance);
-  }
-  return pairs;
-}
-
-}  // namespace
 
 Report match_images(const Device& device, const MatchRequest& request) {
   const StillFiles files{{request.a, request.b}, request.output, {request.picture}};

@@ -55,15 +55,6 @@ void write_warped(const RegisterRequest& request, Registration& registration,
   }
 }
 
-/// It is empty if there is no file.
-Image<std::uint8_t> read_mask(const std::filesystem::path& image,
-                              const std::filesystem::path& mask) {
-  if (mask.empty()) return {};
-  MaskedImage masked = read_grey_with_mask(image, mask);
-  if (!masked.warning.empty()) print_warning(masked.warning);
-  return std::move(masked.mask);
-}
-
 }  // namespace
 
 Report register_images(const Device& device, const RegisterRequest& request) {
@@ -74,8 +65,8 @@ Report register_images(const Device& device, const RegisterRequest& request) {
   const GreyPair images = read_grey_pair(request.a, request.b);
   const Image<std::uint8_t>& a = images.a;
   const Image<std::uint8_t>& b = images.b;
-  const Image<std::uint8_t> mask_a = read_mask(request.a, request.mask_a);
-  const Image<std::uint8_t> mask_b = read_mask(request.b, request.mask_b);
+  const Image<std::uint8_t> mask_a = read_mask_of(request.a, request.mask_a);
+  const Image<std::uint8_t> mask_b = read_mask_of(request.b, request.mask_b);
   AlignmentHints hints{mask_a.view(), mask_b.view()};
   if (!request.guess.empty()) hints.guess = read_homography(request.guess);
 

@@ -1,5 +1,5 @@
-// The subcommands on images and matches as functions, which the demo calls too. An empty path
-// leaves that file out.
+// The subcommands on images, matches and videos as functions, which the demo calls too. An empty
+// path leaves that file out.
 #pragma once
 
 #include <filesystem>
@@ -8,8 +8,11 @@
 #include "common/command.hpp"
 #include "saccade/homography.hpp"
 #include "saccade/matching.hpp"
+#include "saccade/pose.hpp"
 #include "saccade/registration.hpp"
+#include "saccade/stabilize.hpp"
 #include "saccade/stitching.hpp"
+#include "saccade/tracks.hpp"
 
 namespace saccade::cli {
 
@@ -68,5 +71,37 @@ struct StitchRequest {
 };
 
 Report stitch_images(const Device& device, const StitchRequest& request);
+
+struct TrackRequest {
+  std::filesystem::path a;
+  std::filesystem::path b;  ///< Without it, A is a video or a folder of frames.
+  std::filesystem::path output;
+  std::filesystem::path picture;
+  std::filesystem::path points;
+  std::filesystem::path mask;
+  PointTrackerOptions options;
+  int repeat = 1;
+};
+Report track_points(const Device& device, const TrackRequest& request);
+
+struct PoseRequest {
+  std::filesystem::path a;
+  std::filesystem::path b;  ///< Without it, A is a table of matches or of sightings.
+  std::optional<Camera> camera;
+  std::optional<Camera> camera_b;
+  std::optional<Distortion> distortion;
+  bool wants_fundamental = false;
+  std::filesystem::path output;
+  PoseOptions options;
+  int repeat = 1;
+};
+Report find_pose(const Device& device, const PoseRequest& request);
+
+struct StabilizeRequest {
+  std::filesystem::path video;
+  std::filesystem::path output;
+  StabilizeOptions options;
+};
+Report stabilize_video(const Device& device, const StabilizeRequest& request);
 
 }  // namespace saccade::cli

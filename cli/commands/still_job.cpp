@@ -7,6 +7,7 @@
 
 #include "common/console.hpp"
 #include "common/files.hpp"
+#include "common/process.hpp"
 
 namespace saccade::cli {
 namespace {
@@ -68,6 +69,35 @@ std::string StillFiles::written() const {
   return names.empty() ? "" : summary_line("wrote", names);
 }
 
+PointMatches to_points(const Features& a, const Features& b, const Matches& matches) {
+  PointMatches pairs;
+  for (const Match& match : matches) {
+    const Keypoint& from = a.keypoints()[match.query];
+    const Keypoint& to = b.keypoints()[match.train];
+    pairs.points.push_back({from.x, from.y, to.x, to.y});
+    pairs.distances.push_back(match.distance);
+  }
+  return pairs;
+}
+
+Image<std::uint8_t> read_mask_of(const std::filesystem::path& image,
+                                 const std::filesystem::path& mask) {
+  if (mask.empty()) return {};
+  MaskedImage masked = read_grey_with_mask(image, mask);
+  if (!masked.warning.empty()) print_warning(masked.warning);
+  return std::move(masked.mask);
+}
+
+std::optional<GreyImage> next_frame(VideoReader& source, std::optional<Failure>& failure) {
+  try {
+    failure = pending_interrupt();
+    return failure ? std::nullopt : source.read_grey();
+  } catch (const Error& error) {
+    failure = to_failure(error);
+    return std::nullopt;
+  }
+}
+
 std::string time_line(const Device& device, double milliseconds, int repeat) {
   return summary_line("time", fmt::format("{:.3f} ms{} on {}: {}", milliseconds,
                                           repeat > 1 ? fmt::format(" (median of {})", repeat) : "",
@@ -92,8 +122,12 @@ void report_model(const FoundModel& model, Report& report) {
 
 void report_no_model(FitStatus status, FitReason reason, Report& report) {
   report.json["homography"] = Json();
-  report.json["reason"] = to_string(reason);
+  report_reason(status, reason, report);
   report.json["inliers"] = 0;
+}
+
+void report_reason(FitStatus status, FitReason reason, Report& report) {
+  report.json["reason"] = to_string(reason);
   report.failure = Failure{
       kExitNoAnswer,
       fmt::format("{}: {}{}", to_string(status), to_string(reason),

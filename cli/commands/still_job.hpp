@@ -10,7 +10,9 @@
 #include "common/flags.hpp"
 #include "common/timing.hpp"
 #include "saccade/homography.hpp"
+#include "saccade/io.hpp"
 #include "saccade/matching.hpp"
+#include "saccade/video.hpp"
 
 namespace saccade::cli {
 
@@ -34,6 +36,15 @@ struct StillFiles {
   [[nodiscard]] std::string written() const;
 };
 
+PointMatches to_points(const Features& a, const Features& b, const Matches& matches);
+
+/// That image's mask, or an empty one if `mask` names no file.
+Image<std::uint8_t> read_mask_of(const std::filesystem::path& image,
+                                 const std::filesystem::path& mask);
+
+/// Empty at the end, and also at a bad frame or an interrupt, which it notes in `failure`.
+std::optional<GreyImage> next_frame(VideoReader& source, std::optional<Failure>& failure);
+
 /// The summary's line for the time and the device.
 std::string time_line(const Device& device, double milliseconds, int repeat);
 
@@ -47,7 +58,8 @@ struct FoundModel {
 };
 
 void report_model(const FoundModel& model, Report& report);
-/// Adds the reason, and the exit status that goes with it.
 void report_no_model(FitStatus status, FitReason reason, Report& report);
+/// Adds the reason, and the exit status that goes with it.
+void report_reason(FitStatus status, FitReason reason, Report& report);
 
 }  // namespace saccade::cli

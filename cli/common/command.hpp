@@ -30,12 +30,15 @@ Run define_bench(const Flags& flags);
 Run define_demo(const Flags& flags);
 Run define_devices(const Flags& flags);
 Run define_features(const Flags& flags);
-Run define_stitch(const Flags& flags);
 Run define_flow(const Flags& flags);
 Run define_homography(const Flags& flags);
 Run define_match(const Flags& flags);
 Run define_needles(const Flags& flags);
+Run define_pose(const Flags& flags);
 Run define_register(const Flags& flags);
 Run define_slam(const Flags& flags);
+Run define_stabilize(const Flags& flags);
+Run define_stitch(const Flags& flags);
+Run define_track(const Flags& flags);
 
 }  // namespace saccade::cli

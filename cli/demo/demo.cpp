@@ -81,6 +81,9 @@ constexpr std::array kJobs{
     Job{"homography", show_homography},
     Job{"register", show_register},
     Job{"stitch", show_stitch},
+    Job{"track", show_track},
+    Job{"pose", show_pose},
+    Job{"stabilize", show_stabilize},
     Job{"flow", show_flow},
     Job{"loop", needing_fusion(show_loop), kWithFusion},
 };

@@ -28,6 +28,9 @@ Report show_match(const Demo& demo);
 Report show_homography(const Demo& demo);
 Report show_register(const Demo& demo);
 Report show_stitch(const Demo& demo);
+Report show_track(const Demo& demo);
+Report show_pose(const Demo& demo);
+Report show_stabilize(const Demo& demo);
 Report show_flow(const Demo& demo);
 Report show_loop(const Demo& demo);
 

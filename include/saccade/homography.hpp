@@ -81,8 +81,14 @@ enum class FitReason {
   /// From Registration only: the best model fits a small part of the overlap that it implies, such
   /// as a caption, and the rest contradicts it.
   low_coverage,
-  /// From Registration only: two different models fit the images alike, as on a repeated pattern.
+  /// Two different models fit alike: for Registration, as on a repeated pattern, and for
+  /// PoseEstimator, as with a small, flat marker.
   ambiguous,
+  /// From PoseEstimator only: a rotation explains the matches, so they tell nothing of a
+  /// translation. The camera only turned, or moved little for the scene's distance.
+  pure_rotation,
+  /// From PoseEstimator only: a homography explains the matches, which leaves the motion in doubt.
+  flat_scene,
 };
 
 /// "homography", "affine", "similarity" or "translation".

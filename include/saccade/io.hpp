@@ -18,6 +18,8 @@
 #include "saccade/geometry.hpp"
 #include "saccade/homography.hpp"
 #include "saccade/image.hpp"
+#include "saccade/pose.hpp"
+#include "saccade/tracks.hpp"
 #include "saccade/trajectory.hpp"
 
 // Nothing here needs it, but programs written for version 0.1 reach load_map() this way.
@@ -101,6 +103,13 @@ struct PointMatches {
 
 /// Reads CSV rows of x1, y1, x2, y2 and any column headed "distance", as spreadsheets save them.
 PointMatches read_matches(const std::filesystem::path& path);
+
+/// The same for rows of x and y.
+std::vector<Point2> read_points(const std::filesystem::path& path);
+
+/// The same for rows that are headed x,y,X,Y,Z or u,v,X,Y,Z. It gives nothing if there is no such
+/// header, since five bare numbers may as well be a match and its distance.
+std::optional<std::vector<Sighting>> read_sightings(const std::filesystem::path& path);
 
 /// Writes x1,y1,x2,y2,distance under a header, or no distances if the matches have none.
 void write_matches(const std::filesystem::path& path, const PointMatches& matches);

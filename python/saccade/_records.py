@@ -98,6 +98,15 @@ class Fitted(Record):
         return getattr(self, self._fields[0].name) is not None
 
 
+class Verdict(Record):
+    """It is true if its first field, a status, says that something was found."""
+
+    __slots__ = ()
+
+    def __bool__(self) -> bool:
+        return bool(getattr(self, self._fields[0].name) == "found")
+
+
 class ArrayRecord(Record):
     """It stands for its first field: in host memory for NumPy, and where it lies for DLPack."""
 

@@ -162,6 +162,7 @@ void define_fitting(nb::module_& module);
 void define_stitching(nb::module_& module);
 void define_flow(nb::module_& module);
 void define_slam(nb::module_& module);
+void define_motion(nb::module_& module);
 void define_files(nb::module_& module);
 void define_pictures(nb::module_& module);
 void define_scan(nb::module_& module);

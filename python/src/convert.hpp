@@ -147,6 +147,10 @@ template <>
 inline constexpr std::optional<Element> kElement<Vec3> = Element{Scalar::float32, 3};
 template <>
 inline constexpr std::optional<Element> kElement<FlowVector> = Element{Scalar::float32, 2};
+template <>
+inline constexpr std::optional<Element> kElement<Point2> = Element{Scalar::float32, 2};
+template <>
+inline constexpr std::optional<Element> kElement<Sighting> = Element{Scalar::float64, 5};
 template <class Real>
 inline constexpr std::optional<Element> kElement<Correspondence<Real>> =
     Element{kElement<Real>->scalar, 4};

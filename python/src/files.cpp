@@ -180,6 +180,11 @@ void define_tables(nb::module_& module) {
        {"distances", &PointMatches::distances,
         "It is empty, or has each pair's descriptor distance."}},
       "Counted");
+  define_function(module, "read_points", {"path"}, read_points,
+                  "Reads rows of x and y, as read_matches does.");
+  define_function(
+      module, "read_sightings", {"path"}, read_sightings,
+      "Reads rows that are headed x,y,X,Y,Z, or gives None if there is no such header.");
   define_function(module, "read_matches", {"path"}, read_matches,
                   "Reads CSV rows of x1, y1, x2, y2, and any column headed 'distance'.");
   define_function(module, "write_matches", {"path", "matches"}, write_matches,

@@ -84,7 +84,9 @@ void define_fit_enums(nb::module_& module) {
                           {"degenerate", FitReason::degenerate},
                           {"chance_support", FitReason::chance_support},
                           {"low_coverage", FitReason::low_coverage},
-                          {"ambiguous", FitReason::ambiguous}});
+                          {"ambiguous", FitReason::ambiguous},
+                          {"pure_rotation", FitReason::pure_rotation},
+                          {"flat_scene", FitReason::flat_scene}});
 }
 
 void define_estimator(nb::module_& module) {

@@ -139,6 +139,7 @@ NB_MODULE(_core, module) {  // NOLINT(readability-identifier-naming)
   define_stitching(module);
   define_flow(module);
   define_slam(module);
+  define_motion(module);
   define_files(module);
   define_pictures(module);
   if constexpr (SACCADE_FUSION != 0) define_scan(module);

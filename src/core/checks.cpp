@@ -44,6 +44,10 @@ void check_camera(const Camera& camera) {
     throw LimitExceeded(fmt::format("the camera's size is {}x{}; the limit is {} pixels a side",
                                     camera.width, camera.height, kMaxDepthSide));
   }
+  check_intrinsics(camera);
+}
+
+void check_intrinsics(const Camera& camera) {
   const bool finite = std::isfinite(camera.fx + camera.fy + camera.cx + camera.cy);
   if (!finite || std::abs(camera.fx) < 1e-3F || std::abs(camera.fy) < 1e-3F) {
     throw InvalidArgument(fmt::format(

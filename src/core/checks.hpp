@@ -13,6 +13,8 @@ namespace saccade::detail {
 
 void check_range(std::string_view name, int value, int least, int most);
 void check_camera(const Camera& camera);
+/// The same for all but its size.
+void check_intrinsics(const Camera& camera);
 void check_box(const Box& box, std::string_view name);
 void check_resolution(const std::array<int, 3>& resolution);
 void check_dense_grid(const Box& box, const std::array<int, 3>& resolution);

@@ -53,10 +53,13 @@ add_library(
   text/folder_listing.cpp
   text/match_file.cpp
   text/matrix_files.cpp
+  text/point_table.cpp
   text/pose_columns.cpp
   text/text_table.cpp
   text/timestamps.cpp
   text/trajectory_file.cpp
+  video/encoder.cpp
+  video/timed_video.cpp
   video/video_decoder.cpp
   video/video_reader.cpp
   video/video_writer.cpp)

@@ -1,25 +1,16 @@
 #include "robust/cpu_homography.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "robust/kernels/validation.h"
 
 namespace saccade::detail {
 namespace {
 
-// Rounds double from this many samples, and each round's best hypothesis is locally optimised.
+// The samples in the first round. Each round's best hypothesis is locally optimised.
 constexpr int kFirstRoundSize = 32;
 // The most samples in a round.
 constexpr int kMaxCpuRoundSize = 1024;
-
-/// A step near the golden section and coprime with `count`, so that any run of blocks draws evenly
-/// on the whole subset.
-std::size_t shuffling_step(std::size_t count) {
-  std::size_t step = count * 382 / 1000 + 1;
-  while (std::gcd(step, count) != 1) ++step;
-  return step;
-}
 
 }  // namespace
 
@@ -28,26 +19,14 @@ FitReport CpuHomography::fit(const FitParams& params, std::span<const PointPair>
   params_ = params;
   select_subset(matches, distances);
   draw_null_pairs();
-  Hypothesis best = no_hypothesis();
-  FitReport report{};
-  apply_stopping_rule(&params_, &best, subset_count(), 0, &report);
-  float best_sample_score = 0;
-  while (report.needs_more_samples != 0) {
-    if (watch != nullptr && watch->is_interrupted()) return report;
-    const int samples_drawn = report.iterations;
-    const int end =
-        std::min(samples_drawn + std::clamp(samples_drawn, kFirstRoundSize, kMaxCpuRoundSize),
-                 params.max_iterations);
-    const Hypothesis sample = search(samples_drawn, end, kMinLoScoreRatio * best_sample_score);
-    best_sample_score = std::max(best_sample_score, sample.score);
-    if (sample.score > 0) best = optimize_locally(sample, best);
-    apply_stopping_rule(&params_, &best, subset_count(), end, &report);
-  }
+  best_ = no_hypothesis();
+  FitReport report = report_after(
+      lo_ransac(*this, {kFirstRoundSize, kMaxCpuRoundSize, params.max_iterations}, watch));
   if (report.status != kFitFound) return report;
 
   if (subset_.size() < matches.size()) blocks_.assign(matches, 1);
   IrlsState state{};
-  start_final(&params_, &best, &state);
+  start_final(&params_, &best_, &state);
   FitSums sums{};
   for (int pass = 0; state.is_done == 0; ++pass) {
     sums = sum_blocks(state, blocks_);
@@ -55,6 +34,16 @@ FitReport CpuHomography::fit(const FitParams& params, std::span<const PointPair>
   }
   report_final_fit(&state, sums.data(), &report);
   return report;
+}
+
+FitReport CpuHomography::report_after(int samples_drawn) const {
+  FitReport report{};
+  apply_stopping_rule(&params_, &best_, subset_count(), samples_drawn, &report);
+  return report;
+}
+
+bool CpuHomography::is_confident(int samples_drawn) const {
+  return report_after(samples_drawn).needs_more_samples == 0;
 }
 
 void CpuHomography::select_subset(std::span<const PointPair> matches,
@@ -86,7 +75,7 @@ void CpuHomography::draw_null_pairs() {
   null_blocks_.assign(null_pairs_, 1);
 }
 
-Hypothesis CpuHomography::search(int first, int end, float score_to_beat) {
+std::array<Hypothesis, 1> CpuHomography::draw(int first, int end, float score_to_beat) {
   Hypothesis best = no_hypothesis();
   Hypothesis sample{};
   for (int number = first; number < end; ++number) {
@@ -102,7 +91,7 @@ Hypothesis CpuHomography::search(int first, int end, float score_to_beat) {
       score_to_beat = sample.score;
     }
   }
-  return best;
+  return {best};
 }
 
 void CpuHomography::score_lmeds(Hypothesis& sample, float score_to_beat) {
@@ -117,14 +106,14 @@ void CpuHomography::score_lmeds(Hypothesis& sample, float score_to_beat) {
   set_lmeds_score(&params_, subset_count(), errors_[rank - 1], &sample);
 }
 
-Hypothesis CpuHomography::optimize_locally(const Hypothesis& sample, const Hypothesis& incumbent) {
+void CpuHomography::optimize_locally(const Hypothesis& sample) {
   IrlsState state = start_lo(sample);
   for (int pass = 0; pass < kLoPasses; ++pass) {
     advance_lo(&params_, pass, sum_blocks(state, blocks_).data(), &state);
   }
-  if (incumbent.rejection == kFitAccepted && incumbent.score >= state.best.score) return incumbent;
+  if (best_.rejection == kFitAccepted && best_.score >= state.best.score) return;
   state.best.rejection = validate_model(state);
-  return is_better(state.best, incumbent) ? state.best : incumbent;
+  if (is_better(state.best, best_)) best_ = state.best;
 }
 
 int CpuHomography::validate_model(const IrlsState& state) {

@@ -1,4 +1,4 @@
-// LO-RANSAC on one CPU thread, with its workspace.
+// LO-RANSAC of planar maps on one CPU thread, with its workspace.
 #pragma once
 
 #include <span>
@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "robust/cpu_scoring.hpp"
-#include "runtime/interrupt.hpp"
+#include "robust/lo_ransac.hpp"
 
 namespace saccade::detail {
 
@@ -18,18 +18,22 @@ class CpuHomography {
                 std::span<const float> distances, InterruptWatch* watch = nullptr);
 
  private:
+  template <class Model>
+  friend int lo_ransac(Model& model, const Rounds& rounds, InterruptWatch* watch);
+
   [[nodiscard]] int subset_count() const { return static_cast<int>(subset_.size()); }
   void select_subset(std::span<const PointPair> matches, std::span<const float> distances);
   void draw_null_pairs();
-  /// Returns the best hypothesis of the samples from `first` to `end`, or none if no score is above
-  /// `score_to_beat`.
-  Hypothesis search(int first, int end, float score_to_beat);
+  [[nodiscard]] FitReport report_after(int samples_drawn) const;
+  [[nodiscard]] bool is_confident(int samples_drawn) const;
+  std::array<Hypothesis, 1> draw(int first, int end, float score_to_beat);
   void score_lmeds(Hypothesis& sample, float score_to_beat);
-  /// Locally optimises and validates `sample`, and returns the better of it and `incumbent`.
-  [[nodiscard]] Hypothesis optimize_locally(const Hypothesis& sample, const Hypothesis& incumbent);
+  /// Also validates the result, and keeps it if it is the best so far.
+  void optimize_locally(const Hypothesis& sample);
   [[nodiscard]] int validate_model(const IrlsState& state);
 
   FitParams params_{};
+  Hypothesis best_{};
   std::vector<std::pair<float, int>> order_;
   std::vector<PointPair> subset_;
   PairBlocks blocks_;   ///< The subset, shuffled so that scoring can bail out early.

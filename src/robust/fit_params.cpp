@@ -41,13 +41,17 @@ void check_homography_options(const HomographyOptions& options) {
         fmt::format("the threshold is {} pixels; it must be above 0, from {} to {}",
                     options.threshold, kMinThreshold, kMaxThreshold));
   }
-  if (options.max_iterations < 1) {
+  check_max_iterations(options.max_iterations);
+}
+
+void check_max_iterations(int max_iterations) {
+  if (max_iterations < 1) {
     throw InvalidArgument(
-        fmt::format("max_iterations is {}; it must be at least 1", options.max_iterations));
+        fmt::format("max_iterations is {}; it must be at least 1", max_iterations));
   }
-  if (options.max_iterations > kMaxFitIterations) {
-    throw LimitExceeded(fmt::format("max_iterations is {}; the limit is {}", options.max_iterations,
-                                    kMaxFitIterations));
+  if (max_iterations > kMaxFitIterations) {
+    throw LimitExceeded(
+        fmt::format("max_iterations is {}; the limit is {}", max_iterations, kMaxFitIterations));
   }
 }
 

@@ -8,6 +8,7 @@ namespace saccade::detail {
 
 /// Throws InvalidArgument or LimitExceeded.
 void check_homography_options(const HomographyOptions& options);
+void check_max_iterations(int max_iterations);
 
 /// The least and the greatest range of the matches' four coordinates, roughly. For keypoints they
 /// are the images' shortest and longest sides. Samples are solved in float, so the matches should

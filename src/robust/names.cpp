@@ -31,6 +31,10 @@ std::string_view to_string(FitReason reason) {
       return "the best model fits only a small part of the overlap";
     case FitReason::ambiguous:
       return "ambiguous: two different models fit alike";
+    case FitReason::pure_rotation:
+      return "pure rotation: the camera only turned, or moved too little to tell";
+    case FitReason::flat_scene:
+      return "flat scene: the points lie on one plane, or show too little parallax";
     case FitReason::none:
       break;
   }

@@ -29,6 +29,7 @@ SPELT_OTHERWISE = {
     *("Sequence.Iterator", "SequenceFrame.storage", "SequenceOptions.stop_waiting"),
     *("ScanOptions.on_warning", "ScanOptions.should_skip", "ScanOptions.should_stop"),
     *("AlignmentHints", "Scanner.next", "view_of"),
+    *("Point2", "Sighting", "StabilizeOptions.on_progress"),
 }
 
 

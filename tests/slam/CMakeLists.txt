@@ -13,6 +13,9 @@ target_compile_definitions(slam_test PRIVATE SACCADE_DEFAULT_DATA="${PROJECT_SOU
 saccade_test_under_oclgrind(slam)
 
 # Under ASan, Eigen allocates in another way than it does in Ceres's library.
+if(NOT CMAKE_CROSSCOMPILING)
+  enable_language(C) # conda-forge's Ceres looks for OpenMP in C.
+endif()
 find_package(Ceres QUIET)
 if(Ceres_FOUND AND NOT SACCADE_SANITIZERS)
   saccade_add_test(bundle SOURCES backend/landmark_terms_test.cpp LIBRARIES saccade_core saccade_scene Ceres::ceres)

@@ -40,6 +40,34 @@ std::optional<double> parse_ratio(std::string_view text, char separator) {
 
 }  // namespace
 
+std::string probe_video(const std::filesystem::path& path) {
+  if (!is_file(path)) throw file_error(path, "cannot be read: there is no such file");
+  constexpr const char* kEntries =
+      "stream=width,height,avg_frame_rate,nb_frames,sample_aspect_ratio,time_base,pix_fmt,"
+      "color_space,color_primaries,color_transfer:format=format_name,duration:library_version="
+      "ident";
+  const auto ffprobe =
+      start_for(path, "video",
+                {"ffprobe", "-v", "error", "-protocol_whitelist", "file", "-select_streams", "V:0",
+                 "-show_entries", kEntries, "-of", "default=noprint_wrappers=1", file_url(path)});
+  std::string facts = read_output(*ffprobe);
+  if (const ChildProcess::Ending ending = ffprobe->finish(); !ending.succeeded) {
+    throw file_error(path, "this is not a video, or it is cut short (ffmpeg: {})",
+                     ffmpeg_error(ending, file_url(path)));
+  }
+  return facts;
+}
+
+void check_video_ending(const std::filesystem::path& path, const ChildProcess::Ending& ending,
+                        std::size_t frames_read, const VideoFacts& facts) {
+  // ffmpeg survives some cuts with only a complaint. It also complains of some whole files, and
+  // the count in others is too high, so it takes both to tell.
+  if (!ending.succeeded || (!ending.complaints.empty() && frames_read < facts.expected_frames)) {
+    throw file_error(path, "the video is cut short or damaged after {} frames (ffmpeg: {})",
+                     frames_read, ffmpeg_error(ending, file_url(path)));
+  }
+}
+
 VideoFacts parse_video_facts(const std::filesystem::path& path, std::string_view text) {
   auto values = parse_facts(text);
   // As "tty", ffmpeg would make a film of a text file.
@@ -57,6 +85,8 @@ VideoFacts parse_video_facts(const std::filesystem::path& path, std::string_view
   facts.expected_frames = to_count(values["nb_frames"]);
   if (facts.expected_frames == 0 && by_duration > 0 && by_duration < UINT32_MAX)
     facts.expected_frames = std::llround(by_duration);
+  // The option has had its new name since ffmpeg 5.1, and libavformat 60 is that of ffmpeg 6.
+  facts.rate_option = contains(text, "ident=Lavf5") ? "-vsync" : "-fps_mode";
   return facts;
 }
 
@@ -78,11 +108,7 @@ bool read_video_frame(const std::filesystem::path& path, std::FILE* stream, Imag
 }
 
 VideoDecoder::VideoDecoder(std::filesystem::path path, Turning turning) : path_(std::move(path)) {
-  if (!is_file(path_)) {
-    throw file_error(path_, "cannot be read: there is no such file");
-  }
-  const std::string text = probe();
-  facts_ = parse_video_facts(path_, text);
+  facts_ = parse_video_facts(path_, probe_video(path_));
   // Only decoding tells the first frame's size, once it has been turned.
   if (Image<Rgb> first;
       read_video_frame(path_, start(turning, {"-frames:v", "1"})->output(), first)) {
@@ -95,10 +121,9 @@ VideoDecoder::VideoDecoder(std::filesystem::path path, Turning turning) : path_(
   // frames are then numbered, as the output refuses two at one time.
   const std::string filters = fmt::format(
       "crop=w=iw*eq(iw\\,{})*eq(ih\\,{}):exact=1,settb=1,setpts=N", facts_.width, facts_.height);
-  // The option has had its new name since ffmpeg 5.1, and libavformat 60 is that of ffmpeg 6.
   // "passthrough" neither repeats nor drops frames.
-  const char* rate_mode = contains(text, "ident=Lavf5") ? "-vsync" : "-fps_mode";
-  ffmpeg_ = start(turning, {"-vf", filters, "-enc_time_base", "1", rate_mode, "passthrough"});
+  ffmpeg_ =
+      start(turning, {"-vf", filters, "-enc_time_base", "1", facts_.rate_option, "passthrough"});
 }
 
 // "V" passes over cover pictures. Each frame comes as a PPM image, whose header has its size.
@@ -112,23 +137,6 @@ std::unique_ptr<ChildProcess> VideoDecoder::start(
   arguments.insert(arguments.end(),
                    {"-pix_fmt", "rgb24", "-c:v", "ppm", "-f", "image2pipe", "pipe:1"});
   return start_for(path_, "video", arguments);
-}
-
-std::string VideoDecoder::probe() const {
-  constexpr const char* kEntries =
-      "stream=width,height,avg_frame_rate,nb_frames,sample_aspect_ratio:format=format_name,"
-      "duration:"
-      "library_version=ident";
-  const auto ffprobe =
-      start_for(path_, "video",
-                {"ffprobe", "-v", "error", "-protocol_whitelist", "file", "-select_streams", "V:0",
-                 "-show_entries", kEntries, "-of", "default=noprint_wrappers=1", file_url(path_)});
-  std::string facts = read_output(*ffprobe);
-  if (const ChildProcess::Ending ending = ffprobe->finish(); !ending.succeeded) {
-    throw file_error(path_, "this is not a video, or it is cut short (ffmpeg: {})",
-                     ffmpeg_error(ending, file_url(path_)));
-  }
-  return facts;
 }
 
 bool VideoDecoder::read(Image<Rgb>& frame) {
@@ -150,12 +158,7 @@ void VideoDecoder::check_ending() {
                      "frame {} is not {}x{}, as those before it are; frames must have one size",
                      frames_read_, facts_.width, facts_.height);
   }
-  // ffmpeg survives some cuts with only a complaint. It also complains of some whole files, and
-  // the count in others is too high, so it takes both to tell.
-  if (!ending.succeeded || (!ending.complaints.empty() && frames_read_ < facts_.expected_frames)) {
-    throw file_error(path_, "the video is cut short or damaged after {} frames (ffmpeg: {})",
-                     frames_read_, ffmpeg_error(ending, file_url(path_)));
-  }
+  check_video_ending(path_, ending, frames_read_, facts_);
 }
 
 }  // namespace saccade::detail

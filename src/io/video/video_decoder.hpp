@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <memory>
+#include <string>
 #include <string_view>
 
 #include "platform/child_process.hpp"
@@ -18,7 +19,16 @@ struct VideoFacts {
   double pixel_aspect = 1;
   int width = 0;
   int height = 0;
+  /// ffmpeg's option for whether frames are repeated or dropped, which has been renamed.
+  std::string rate_option{};
 };
+
+/// What ffprobe says of the file's first video and of its own libraries, as lines of NAME=VALUE.
+std::string probe_video(const std::filesystem::path& path);
+
+/// Throws BadFile if the ffmpeg that decoded those frames ended at a cut or at damage.
+void check_video_ending(const std::filesystem::path& path, const ChildProcess::Ending& ending,
+                        std::size_t frames_read, const VideoFacts& facts);
 
 /// From ffprobe's lines of NAME=VALUE. Throws unless they tell of a video within the limits.
 VideoFacts parse_video_facts(const std::filesystem::path& path, std::string_view text);
@@ -41,8 +51,6 @@ class VideoDecoder {
  private:
   [[nodiscard]] std::unique_ptr<ChildProcess> start(
       Turning turning, std::initializer_list<std::string> options) const;
-  /// What ffprobe says of the video and of its own libraries.
-  [[nodiscard]] std::string probe() const;
   void check_ending();
 
   std::filesystem::path path_;

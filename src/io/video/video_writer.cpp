@@ -5,7 +5,7 @@
 
 #include "core/checks.hpp"
 #include "imgproc/views.hpp"
-#include "io/images/programs.hpp"
+#include "io/video/encoder.hpp"
 #include "platform/output_file.hpp"
 #include "saccade/video.hpp"
 
@@ -22,38 +22,14 @@ class VideoWriter::Impl {
       if (!std::isnormal(value) || value < 0)
         throw InvalidArgument(fmt::format("{} is {}; give a number above 0", name, value));
     }
-    // Each encoder takes the setting of quality that it knows. The matrix is named because players
-    // would guess it from the size.
-    ffmpeg_ = detail::start_for(
-        path_, "video",
-        {"ffmpeg",
-         "-v",
-         "error",
-         "-xerror",
-         "-f",
-         "rawvideo",
-         "-pixel_format",
-         "rgb24",
-         "-video_size",
-         fmt::format("{}x{}", width, height),
-         "-framerate",
-         fmt::format("{}", frames_per_second),
-         "-i",
-         "pipe:0",
-         "-vf",
+    // The matrix is named because players would guess it from the size.
+    ffmpeg_ = detail::start_encoder(
+        path_, file_,
+        {"-f", "rawvideo", "-pixel_format", "rgb24", "-video_size",
+         fmt::format("{}x{}", width, height), "-framerate", fmt::format("{}", frames_per_second),
+         "-i", "pipe:0", "-vf",
          fmt::format("pad=ceil(iw/2)*2:ceil(ih/2)*2,setsar={}:max=10000", pixel_aspect),
-         "-pix_fmt",
-         "yuv420p",
-         "-colorspace",
-         "smpte170m",
-         "-crf",
-         "18",
-         "-q:v",
-         "2",
-         "-preset",
-         "veryfast",
-         "-y",
-         url()});
+         "-colorspace", "smpte170m"});
   }
 
   template <class Pixel>
@@ -73,7 +49,7 @@ class VideoWriter::Impl {
     has_frames_ = true;
     if (!ffmpeg_->write(
             {reinterpret_cast<const char*>(pixels_.data()), sizeof(Rgb) * pixels_.size()})) {
-      fail(ffmpeg_->finish());
+      detail::fail_to_encode(path_, file_, ffmpeg_->finish());
     }
   }
 
@@ -83,7 +59,7 @@ class VideoWriter::Impl {
       throw detail::file_error<InvalidArgument>(path_, "a video needs at least one frame");
     }
     if (const detail::ChildProcess::Ending ending = ffmpeg_->finish(); !ending.succeeded) {
-      fail(ending);
+      detail::fail_to_encode(path_, file_, ending);
     }
     file_.commit();
     finished_ = true;
@@ -93,17 +69,10 @@ class VideoWriter::Impl {
   static Rgb to_color(Rgb color) { return color; }
   static Rgb to_color(std::uint8_t grey) { return {grey, grey, grey}; }
 
-  [[nodiscard]] std::string url() const { return detail::file_url(file_.temporary_path()); }
-
   void check_unfinished() const {
     if (finished_) {
       throw detail::file_error<InvalidArgument>(path_, "the video has been finished already");
     }
-  }
-
-  [[noreturn]] void fail(const detail::ChildProcess::Ending& ending) const {
-    throw detail::file_error<DeviceFailure>(path_, "cannot be written (ffmpeg: {})",
-                                            detail::ffmpeg_error(ending, url()));
   }
 
   std::filesystem::path path_;

@@ -1,6 +1,7 @@
 // The data that the host and the kernels of the RANSAC estimator share. Lengths are in pixels.
 #pragma once
 
+#include "robust/kernels/ransac.h"
 #include "runtime/dialect/geometry.h"
 
 BEGIN_SHARED_CODE
@@ -68,19 +69,9 @@ typedef struct {
 } FitReport;
 ASSERT_SIZE(FitReport, 128);
 
-// Samples are drawn from, and scored on, a subset of at most this many matches. If there are
-// descriptor distances, it is sorted by them, least first.
-INT_CONSTANT(kMaxSubsetSize, 8192);
-
+// If there are descriptor distances, the subset is sorted by them, least first.
 DEVICE int subset_stride(int matches) { return max_int(divide_up(matches, kMaxSubsetSize), 1); }
 DEVICE int subset_size(int matches) { return matches / subset_stride(matches); }
-
-// Wellons' lowbias32 integer hash.
-DEVICE uint hash32(uint bits) {
-  bits = (bits ^ (bits >> 16)) * 0x7feb352dU;
-  bits = (bits ^ (bits >> 15)) * 0x846ca68bU;
-  return bits ^ (bits >> 16);
-}
 
 // Stratified sampling: one random match out of each run of `stride`, because a regular step could
 // alias with a period in the input.

@@ -13,10 +13,6 @@ INT_CONSTANT(kLoPasses, 8);
 // The most IRLS passes in the final fit.
 INT_CONSTANT(kMaxFinalPasses, 8);
 
-// A hypothesis is locally optimised only if it scores at least this fraction of the best one's
-// score.
-CONSTANT float kMinLoScoreRatio = 0.5f;
-
 // The final fit's cutoff, in sigmas of the noise. With it, the weights lose under 0.5% of the
 // accuracy of plain least squares.
 CONSTANT float kCutoffSigmas = 7.0f;

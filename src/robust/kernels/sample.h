@@ -20,9 +20,6 @@ typedef struct {
   int index[4];
 } Sample;
 
-// A number below `limit`, from 16 random bits.
-DEVICE int random_below(uint bits, int limit) { return (int)(((bits & 0xffffU) * limit) >> 16); }
-
 // Chooses how many of the best matches to draw from. This is PROSAC (Chum and Matas 2005) without
 // its growth schedule: each doubling of the prefix gets an equal share of the samples.
 DEVICE int prosac_prefix(uint bits, int subset_count) {

@@ -26,17 +26,6 @@ CONSTANT float kNearHitRadii = 4.0f;
 // A second, wider radius for the same count, in NFA radii. The higher estimate is used.
 CONSTANT float kFarHitRadii = 16.0f;
 
-// A model is significant if its NFA, the expected number of equally good models among random
-// matches, is below 0.01. This is the natural logarithm of that.
-CONSTANT float kMaxLogNfa = -4.6f;
-// The search stops when it expects this many all-inlier samples: -log(1 - confidence) for 99.9%.
-CONSTANT float kAllInlierSamplesToStop = 6.91f;
-// The same for the 99% confidence that it takes to report that there is no model.
-CONSTANT float kAllInlierSamplesToRuleOut = 4.61f;
-// The fewest samples before stopping. With noise, an all-inlier sample need not give a good model,
-// however high the inlier ratio is.
-INT_CONSTANT(kMinIterations, 128);
-
 typedef struct {
   int inliers;  // The count within the NFA radius.
   int sampled_inliers;
@@ -181,14 +170,7 @@ DEVICE int packed_hits(float squared_residual, float gap, float radius) {
   return counts * (is_duplicate_gap(gap, radius) ? 0 : 1);
 }
 
-// An upper bound on log C(n, k), from the mean of its factors and Stirling's formula.
-DEVICE float log_binomial(float n, float k) {
-  return k * (logf((n - 0.5f * (k - 1.0f)) / k) + 1.0f) - 0.5f * logf(6.2832f * k);
-}
-
-// Returns kFitAccepted or the reason for rejection. With n matches, a minimal sample of s, k
-// independent inliers and a probability p of a chance inlier:
-//   NFA = C(n, s) C(n - s, k - s) p^(k - s)
+// Returns kFitAccepted or the reason for rejection.
 DEVICE int rejection_reason(const FitParams* params, SupportStats stats, int subset_count,
                             float radius) {
   const int size = params->sample_size;
@@ -208,22 +190,17 @@ DEVICE int rejection_reason(const FitParams* params, SupportStats stats, int sub
   const int far_hits = stats.chance_hits % kNearHitUnit;
   const float hits = fmaxf((float)(near_hits - 1) / square(kNearHitRadii),
                            (float)(far_hits + 1) / square(kFarHitRadii));
-  const float redundancy = (float)(independent_inliers - size);
-  const float log_nfa = log_binomial((float)subset_count, (float)size) +
-                        log_binomial((float)(subset_count - size), redundancy) +
-                        redundancy * logf(hits / (float)null_pair_count(subset_count));
-  return log_nfa < kMaxLogNfa ? kFitAccepted : kChanceSupport;
+  const float chance = hits / (float)null_pair_count(subset_count);
+  return log_nfa(subset_count, size, independent_inliers, chance) < kMaxLogNfa ? kFitAccepted
+                                                                               : kChanceSupport;
 }
 
 // The expected number of all-inlier samples among the uniform ones drawn, for a model with this
 // many inliers.
 DEVICE float expected_all_inlier_samples(const FitParams* params, int inliers, int subset_count,
                                          int iterations) {
-  float expected = (float)iterations * (1.0f - 1.0f / (float)kProsacPeriod);
-  for (int index = 0; index < params->sample_size; ++index) {
-    expected *= (float)(min_int(inliers, subset_count) - index) / (float)(subset_count - index);
-  }
-  return expected;
+  return (float)iterations * (1.0f - 1.0f / (float)kProsacPeriod) *
+         all_inlier_chance(params->sample_size, inliers, subset_count);
 }
 
 // Applies the stopping rule, and fills in all of the report but the final fit's results.

@@ -1,22 +1,24 @@
 #include "slam/backend/point_ransac.hpp"
 
 #include <algorithm>
-#include <random>
+#include <array>
 
 #include "core/rigid.hpp"
 #include "core/vec3.hpp"
 #include "rgbd/kernels/depth.h"
+#include "robust/lo_ransac.hpp"
 
 namespace saccade::detail {
 namespace {
 
 using namespace vec3;
 
-// This is enough for one inlier in six. Most samples are rejected early, by preserves_length().
-constexpr int kMaxSamples = 1500;
+// The last is enough for one inlier in six. Most samples are rejected early, by preserves_length().
+constexpr Rounds kRounds{.first_size = 8, .max_size = 64, .max_iterations = 1500};
+constexpr int kSampleSize = 3;
 // Sampling stops once this many of the samples drawn are expected to have held only inliers.
 constexpr double kExpectedInlierSamples = 10;
-// The least-squares refits of each new best model.
+// The least-squares refits of each round's best model.
 constexpr int kRefits = 2;
 
 /// The inlier threshold, in metres. A keypoint is a few pixels off, and its depth is noisy.
@@ -45,6 +47,50 @@ Pose least_squares(std::span<const PointMatch> matches) {
   return fit_rigid(seconds, firsts).motion;
 }
 
+/// The model for lo_ransac().
+struct RigidModel {
+  struct Hypothesis {
+    Consensus fit;
+    float score = 0;
+  };
+
+  [[nodiscard]] std::array<Hypothesis, 1> draw(int first, int end, float score_to_beat) const {
+    Hypothesis found;
+    for (int number = first; number < end; ++number) {
+      std::array<int, kMaxSampleSize> indices{};
+      draw_indices(0, number, kSampleSize, count(), indices.data());
+      const std::array sample{matches[indices[0]], matches[indices[1]], matches[indices[2]]};
+      const auto& [a, b, c] = sample;
+      if (!preserves_length(a, b) || !preserves_length(b, c) || !preserves_length(c, a)) continue;
+      Consensus fit{least_squares(sample)};
+      fit.inliers = inliers_of(matches, fit.first_from_second);
+      const auto score = static_cast<float>(fit.inliers.size());
+      if (score > std::max(found.score, score_to_beat)) found = {std::move(fit), score};
+    }
+    return {found};
+  }
+
+  void optimize_locally(const Hypothesis& hypothesis) {
+    Consensus fit = hypothesis.fit;
+    for (int refit = 0; refit < kRefits && fit.inliers.size() >= kSampleSize; ++refit) {
+      fit.first_from_second = least_squares(fit.inliers);
+      fit.inliers = inliers_of(matches, fit.first_from_second);
+    }
+    if (fit.inliers.size() > best.inliers.size()) best = std::move(fit);
+  }
+
+  [[nodiscard]] bool is_confident(int samples_drawn) const {
+    const auto inliers = static_cast<int>(best.inliers.size());
+    return samples_drawn * all_inlier_chance(kSampleSize, inliers, count()) >=
+           kExpectedInlierSamples;
+  }
+
+  [[nodiscard]] int count() const { return std::min<int>(matches.size(), kMaxSubsetSize); }
+
+  std::span<const PointMatch> matches;
+  Consensus best{};
+};
+
 }  // namespace
 
 std::vector<PointMatch> inliers_of(std::span<const PointMatch> matches,
@@ -58,28 +104,9 @@ std::vector<PointMatch> inliers_of(std::span<const PointMatch> matches,
 }
 
 Consensus ransac_rigid(std::span<const PointMatch> matches) {
-  Consensus best;
-  if (matches.size() < 3) return best;
-  std::minstd_rand random;
-  double all_inlier_probability = 0;
-  for (int drawn = 0;
-       drawn < kMaxSamples && drawn * all_inlier_probability < kExpectedInlierSamples; ++drawn) {
-    std::array<PointMatch, 3> sample;
-    for (PointMatch& match : sample) match = matches[random() % matches.size()];
-    const auto& [a, b, c] = sample;
-    if (!preserves_length(a, b) || !preserves_length(b, c) || !preserves_length(c, a)) continue;
-    Consensus fit{least_squares(sample)};
-    fit.inliers = inliers_of(matches, fit.first_from_second);
-    if (fit.inliers.size() <= best.inliers.size()) continue;
-    for (int refit = 0; refit < kRefits && fit.inliers.size() >= sample.size(); ++refit) {
-      fit.first_from_second = least_squares(fit.inliers);
-      fit.inliers = inliers_of(matches, fit.first_from_second);
-    }
-    if (fit.inliers.size() <= best.inliers.size()) continue;
-    best = std::move(fit);
-    all_inlier_probability = std::pow(static_cast<double>(best.inliers.size()) / matches.size(), 3);
-  }
-  return best;
+  RigidModel model{matches};
+  if (matches.size() >= kSampleSize) lo_ransac(model, kRounds);
+  return std::move(model.best);
 }
 
 }  // namespace saccade::detail

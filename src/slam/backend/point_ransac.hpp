@@ -14,8 +14,8 @@ struct Consensus {
   std::vector<PointMatch> inliers;  ///< Empty if no three matches agree.
 };
 
-/// LO-RANSAC: each best model is refitted to its inliers by least squares. The same matches give
-/// the same bits.
+/// LO-RANSAC: each round's best model is refitted to its inliers by least squares. The same matches
+/// give the same bits.
 Consensus ransac_rigid(std::span<const PointMatch> matches);
 
 /// The matches that the motion brings within the depth camera's noise of each other.
