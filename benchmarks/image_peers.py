@@ -154,11 +154,92 @@ def measure_stitching(folder: Path, settings: Row) -> list[Row]:
     return [{"program": f"{OPENCV} Stitcher", **times, "placed": placed}]
 
 
+def find_corners(image: Any, settings: Row) -> Any:
+    return cv2.goodFeaturesToTrack(
+        image, settings["max_points"], settings["quality"], settings["spacing"]
+    )
+
+
+def measure_corners(folder: Path, settings: Row) -> list[Row]:
+    image = read_grey(folder / "a.png")
+    times, corners = time_job(lambda: find_corners(image, settings))
+    return [{"program": f"{OPENCV} goodFeaturesToTrack", **times, "features": len(corners)}]
+
+
+def measure_tracks(folder: Path, settings: Row) -> list[Row]:
+    a, b = read_grey(folder / "a.png"), read_grey(folder / "b.png")
+    corners = find_corners(a, settings)
+    times, (_, status, _) = time_job(
+        lambda: cv2.calcOpticalFlowPyrLK(a, b, corners, corners.copy())
+    )
+    return [
+        {
+            "program": f"{OPENCV} PyrLK",
+            **times,
+            "features": len(corners),
+            "tracked": int(status.sum()),
+        }
+    ]
+
+
+def measure_pose(folder: Path, settings: Row) -> list[Row]:
+    rows = np.loadtxt(folder / "rows.csv", delimiter=",", skiprows=1)
+    first, rest = rows[:, :2].copy(), rows[:, 2:].copy()
+    is_absolute = rest.shape[1] == 3
+    fx, fy, cx, cy = settings["camera"]
+    matrix = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
+    camera = {"model": "PINHOLE", "width": 0, "height": 0, "params": settings["camera"]}
+    options = {"success_prob": CONFIDENCE, "max_iterations": MAX_ITERATIONS, "min_iterations": 100}
+    options |= dict.fromkeys(["max_reproj_error", "max_epipolar_error"], settings["threshold"])
+
+    def pose_lib() -> tuple[Matrix, int]:
+        if is_absolute:
+            pose, report = poselib.estimate_absolute_pose(first, rest, camera, options)
+        else:
+            pose, report = poselib.estimate_relative_pose(first, rest, camera, camera, options)
+        return pose.R, report["num_inliers"]
+
+    def magsac_pose() -> tuple[Any, int]:
+        limits = (settings["threshold"], CONFIDENCE)
+        if is_absolute:
+            found: Any = cv2.solvePnPRansac(
+                rest,
+                first,
+                matrix,
+                np.zeros(4),
+                None,
+                None,
+                False,
+                MAX_ITERATIONS,
+                *limits,
+                None,
+                cv2.USAC_MAGSAC,
+            )
+            return cv2.Rodrigues(found[1])[0], len(found[3])
+        essential, mask = cv2.findEssentialMat(
+            first, rest, matrix, cv2.USAC_MAGSAC, *limits[::-1], MAX_ITERATIONS
+        )
+        return cv2.decomposeEssentialMat(essential)[:2], int(np.count_nonzero(mask))
+
+    peers = []
+    for program, job in (
+        (f"{OPENCV} MAGSAC++", magsac_pose),
+        (f"PoseLib {poselib.__version__}", pose_lib),
+    ):
+        times, (rotations, inliers) = time_job(job)
+        # The peer is spared the choice between an essential matrix's two rotations.
+        chord = np.linalg.norm(np.reshape(rotations, (-1, 9)) - settings["rotation"], axis=1).min()
+        error = float(np.degrees(2 * np.arcsin(chord / 8**0.5)))
+        peers.append({"program": program, **times, "inliers": inliers, "rotation_error": error})
+    return peers
+
+
 def measure(folder: Path, settings: Row, threads: int) -> list[Row]:
     """A row for each peer of the job that `settings` names."""
     cv2.setNumThreads(threads)
     cv2.ocl.setUseOpenCL(False)
     jobs = {"orb": measure_orb, "match": measure_match, "homography": measure_homography}
     jobs |= {"sift": measure_sift, "register": measure_registration, "stitch": measure_stitching}
+    jobs |= {"corners": measure_corners, "track": measure_tracks, "pose": measure_pose}
     jobs["surf"] = measure_orb  # OpenCV's packages leave SURF out, so its ORB is the yardstick.
     return jobs[settings["job"]](folder, settings)

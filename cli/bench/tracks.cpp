@@ -27,7 +27,7 @@ Json save(const std::filesystem::path& folder, const ImagePair& pair) {
 /// The pair's first image, and the same after the camera has turned and zoomed by about 4 pixels.
 ImagePair with_small_motion(const ImagePair& pair) {
   const double turn = 3.0 / pair.a.width();
-  const Matrix3 a_from_b{1 + turn, -turn, 1.3, turn, 1 + turn, -5.6, 0, 0, 1};
+  const Matrix3 a_from_b{1 - 3 * turn, -turn, 4.3, turn, 1 - 3 * turn, 0.6, 0, 0, 1};
   Registration warper(Device({.backend = Backend::cpu}));
   return {pair.name,
           warper.warp(pair.a.view(), a_from_b, pair.a.width(), pair.a.height(), Sampling::bicubic),

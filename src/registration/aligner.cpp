@@ -206,12 +206,13 @@ TrackedPatches Aligner::refine_until_converged(const AlignParams& params, Planar
 Alignment Aligner::search_on(const AlignParams& params, const AlignmentHints& hints,
                              std::vector<Matrix3> first_guess, FitReason first_reason) {
   const uchar* pixels = stages_->pixels_on_host(params.pair);
-  const auto build = [&](int which, const PackedImage& image, const GreyView& mask) {
-    pyramids_[which].build(DeviceContext::of(device_)->pool(),
-                           {pixels + image.first_byte, image.width, image.height}, mask);
-  };
-  build(kFirstImage, params.pair.first, reference_mask_.view());
-  build(kSecondImage, params.pair.second, hints.second_mask);
+  ThreadPool& pool = DeviceContext::of(device_)->pool();
+  pool.for_each(2, [&](int which) {
+    const bool is_first = which == kFirstImage;
+    const PackedImage& image = is_first ? params.pair.first : params.pair.second;
+    pyramids_[which].build(pool, {pixels + image.first_byte, image.width, image.height},
+                           is_first ? reference_mask_.view() : hints.second_mask);
+  });
   const PyramidPair images{pyramids_[kFirstImage], pyramids_[kSecondImage]};
 
   const auto from_tilted_views = [&] {

@@ -129,13 +129,8 @@ namespace {
 
 template <class Task>
 void for_each_strip(ThreadPool* pool, int side, const Task& task) {
-  const auto on_strip = [&](int strip) { task(strip * ComplexSquare::kStrip); };
-  const int strips = side / ComplexSquare::kStrip;
-  if (pool != nullptr) {
-    pool->for_each(strips, on_strip);
-  } else {
-    for (int strip = 0; strip < strips; ++strip) on_strip(strip);
-  }
+  for_each_of(pool, side / ComplexSquare::kStrip,
+              [&](int strip) { task(strip * ComplexSquare::kStrip); });
 }
 
 }  // namespace

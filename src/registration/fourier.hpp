@@ -8,6 +8,16 @@
 
 namespace saccade::detail {
 
+/// As ThreadPool::for_each(), or with no pool on this thread alone.
+template <class Task>
+void for_each_of(ThreadPool* pool, int count, const Task& task) {
+  if (pool != nullptr) {
+    pool->for_each(count, task);
+  } else {
+    for (int index = 0; index < count; ++index) task(index);
+  }
+}
+
 /// A square of complex numbers whose side is a power of two, from kStrip. It is stored as strips of
 /// kStrip columns, so that a transform down the columns works on whole vectors within the cache.
 /// The steps that take a pool share out their strips, or run alone if it is null.

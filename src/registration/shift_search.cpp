@@ -154,22 +154,25 @@ void ShiftSearch::Spectra::assign(const GradientField& field, int side, ThreadPo
       energy[lane] = real * real + imaginary * imaginary;
     }
   });
-  vectors.transform(pool);
-  energies.transform(pool);
+  for_each_of(pool, 2, [&](int which) { (which == 0 ? vectors : energies).transform(pool); });
 }
 
 std::vector<ShiftSearch::Peak> ShiftSearch::find_peaks(const Spectra& first, Spectra& second,
                                                        Vec2 least, std::size_t count,
                                                        ThreadPool* pool) {
-  second.vectors.correlate_with(first.vectors, pool);
-  second.energies.correlate_with(first.energies, pool);
+  for_each_of(pool, 2, [&](int which) {
+    const auto part = which == 0 ? &Spectra::vectors : &Spectra::energies;
+    (second.*part).correlate_with(first.*part, pool);
+  });
   const int side = first.vectors.side();
   const auto unwrapped = [&](int index, double from) {
     return index - side * std::floor((index - from) / side);
   };
   // The best of each square of kStrip shifts a side is a candidate.
-  std::vector<Peak> candidates;
-  for (int x = 0; x < side; x += kStrip) {
+  const int strips = side / kStrip;
+  std::vector<Peak> candidates(strips * strips);
+  for_each_of(pool, strips, [&](int strip) {
+    const int x = strip * kStrip;
     for (int top = 0; top < side; top += kStrip) {
       std::array<float, kStrip * kStrip> scores{};
       std::array<float, kStrip> highest{};
@@ -185,11 +188,11 @@ std::vector<ShiftSearch::Peak> ShiftSearch::find_peaks(const Spectra& first, Spe
       const float score = std::ranges::max(highest);
       if (score <= 0) continue;
       const auto best = static_cast<int>(std::ranges::find(scores, score) - scores.begin());
-      candidates.push_back(
-          {{unwrapped(x + best % kStrip, least.x), unwrapped(top + best / kStrip, least.y)},
-           score});
+      candidates[strip * strips + top / kStrip] = {
+          {unwrapped(x + best % kStrip, least.x), unwrapped(top + best / kStrip, least.y)}, score};
     }
-  }
+  });
+  std::erase_if(candidates, [](const Peak& peak) { return peak.score <= 0; });
   std::ranges::stable_sort(candidates, std::greater{}, &Peak::score);
   std::vector<Peak> peaks;
   for (const Peak& peak : candidates) {

@@ -10,11 +10,10 @@ namespace {
 using Complex = std::complex<double>;
 using Series = std::vector<double>;
 
-// A few jolts would set the crop for a whole shot, so it gets this share of what they need.
-constexpr double kCropShare = 0.6;
-// The shares of the crop that turning and zooming may take. Shifting has what they leave.
-constexpr double kTurnShare = 0.6;
-constexpr double kZoomShare = 0.3;
+// A few jolts would set the crop for a whole shot, so it gets only this share of what they need.
+constexpr double kCropShare = 0.52;
+// The share of the crop that evening out the zoom may take.
+constexpr double kZoomShare = 0.15;
 constexpr int kAdmmSteps = 400;
 
 /// Solves (diagonal * I + stiffness * D'D) x = b, where D takes second differences, by Cholesky's
@@ -56,38 +55,75 @@ class BandSolver {
   std::vector<std::array<double, 3>> rows_;  ///< The diagonal's entry, and the two to its left.
 };
 
-/// The corrections c that minimise the sum of c^2 and of `stiffness` times the squared changes of
-/// the result's speed, which is speeds[t] + c[t - 1] - c[t]. That is Whittaker's smoother, which
-/// keeps a steady pan and is as steady at the ends as between them. Any limits on |c| are met by
-/// ADMM.
-Series smooth(const Series& speeds, double stiffness, const Series& limits) {
-  const std::size_t count = speeds.size();
-  Series pull(count);
-  for (std::size_t index = 2; index < count; ++index) {
-    const double force = stiffness * (speeds[index] - speeds[index - 1]);
-    pull[index] += force;
-    pull[index - 1] -= 2 * force;
-    pull[index - 2] += force;
+/// For each series of speeds, the corrections c that minimise the sum of c^2 and of `stiffness`
+/// times the squared changes of the result's speed, which is speeds[t] + c[t - 1] - c[t]. That is
+/// Whittaker's smoother, which keeps a steady pan and is as steady at the ends as between them.
+/// confine(t, values) moves one frame's corrections to the nearest that are allowed, and ADMM
+/// reconciles the two.
+template <std::size_t kCount, class Confine>
+std::array<Series, kCount> smooth(const std::array<Series, kCount>& speeds, double stiffness,
+                                  const Confine& confine) {
+  const std::size_t frames = speeds[0].size();
+  std::array<Series, kCount> pulls;
+  pulls.fill(Series(frames));
+  std::array bounded = pulls;
+  std::array excess = pulls;
+  for (std::size_t which = 0; which < kCount; ++which) {
+    for (std::size_t frame = 2; frame < frames; ++frame) {
+      const double force = stiffness * (speeds[which][frame] - speeds[which][frame - 1]);
+      pulls[which][frame] += force;
+      pulls[which][frame - 1] -= 2 * force;
+      pulls[which][frame - 2] += force;
+    }
   }
-  Series free = pull;
-  BandSolver(count, 1, stiffness).solve(free);
-  if (std::ranges::equal(free, limits,
-                         [](double value, double limit) { return std::abs(value) <= limit; }))
-    return free;
+  std::array free = pulls;
+  for (Series& series : free) BandSolver(frames, 1, stiffness).solve(series);
 
   const double penalty = std::sqrt(std::max(stiffness, 1.0));
-  const BandSolver solver(count, 1 + penalty, stiffness);
-  Series bounded(count);
-  Series excess(count);
+  const BandSolver solver(frames, 1 + penalty, stiffness);
   for (int step = 0; step < kAdmmSteps; ++step) {
-    for (std::size_t index = 0; index < count; ++index) {
-      bounded[index] = std::clamp(free[index] + excess[index], -limits[index], limits[index]);
-      excess[index] += free[index] - bounded[index];
-      free[index] = pull[index] + penalty * (bounded[index] - excess[index]);
+    bool has_excess = false;
+    for (std::size_t frame = 0; frame < frames; ++frame) {
+      std::array<double, kCount> values{};
+      for (std::size_t which = 0; which < kCount; ++which)
+        values[which] = free[which][frame] + excess[which][frame];
+      const std::array allowed = confine(frame, values);
+      has_excess = has_excess || allowed != values;
+      for (std::size_t which = 0; which < kCount; ++which) {
+        bounded[which][frame] = allowed[which];
+        excess[which][frame] = values[which] - allowed[which];
+        free[which][frame] =
+            pulls[which][frame] + penalty * (allowed[which] - excess[which][frame]);
+      }
     }
-    solver.solve(free);
+    if (step == 0 && !has_excess) break;
+    for (Series& series : free) solver.solve(series);
   }
   return bounded;
+}
+
+/// The nearest x, y and turn for which |x| and |y| stay within their `room`, of which each unit of
+/// turn takes `cost`.
+std::array<double, 3> share_room(std::array<double, 3> wanted, std::array<double, 2> room,
+                                 std::array<double, 2> cost) {
+  double turn = std::abs(wanted[2]);
+  // The squared distance is quadratic in pieces, and each of Newton's steps ends on one.
+  for (int step = 0; step < 3; ++step) {
+    double slope = turn - std::abs(wanted[2]);
+    double curvature = 1;
+    for (const int axis : {0, 1}) {
+      const double over = std::abs(wanted[axis]) + cost[axis] * turn - room[axis];
+      slope += cost[axis] * std::max(over, 0.0);
+      curvature += over > 0 ? cost[axis] * cost[axis] : 0;
+    }
+    turn -= slope / curvature;
+  }
+  turn = std::max(std::min({turn, room[0] / cost[0], room[1] / cost[1]}), 0.0);
+  const auto shift = [&](int axis) {
+    return std::copysign(std::clamp(room[axis] - cost[axis] * turn, 0.0, std::abs(wanted[axis])),
+                         wanted[axis]);
+  };
+  return {shift(0), shift(1), std::copysign(turn, wanted[2])};
 }
 
 /// How far the picture's corners reach along x and y, once multiplied by that.
@@ -110,25 +146,28 @@ std::vector<Similarity> corrections_within(std::span<const Similarity> steps,
                                            const PathSettings& settings, double crop) {
   const std::size_t count = steps.size();
   const double stiffness = std::pow(settings.smoothing_frames / 2, 4);
-  std::array<Series, 2> speeds{Series(count), Series(count)};
+  const double width = settings.half_width;
+  // A turn counts by how far it moves a point at the picture's root mean square radius.
+  const double radius = std::sqrt((width * width + 1) / 3);
+  std::array zoom_speeds{Series(count)};
+  std::array speeds{Series(count), Series(count), Series(count)};
   for (std::size_t index = 1; index < count; ++index) {
-    speeds[0][index] = std::log(std::abs(steps[index].factor));
-    speeds[1][index] = std::arg(steps[index].factor);
+    zoom_speeds[0][index] = std::log(std::abs(steps[index].factor));
+    speeds[2][index] = radius * std::arg(steps[index].factor);
   }
-  const double oblong = std::max(settings.half_width, 1 / settings.half_width);
-  const Series zooms = smooth(speeds[0], stiffness, Series(count, kZoomShare * crop));
-  const Series turns = smooth(speeds[1], stiffness, Series(count, kTurnShare * crop / oblong));
+  const Series zooms =
+      smooth(zoom_speeds, stiffness, [&](std::size_t /*frame*/, std::array<double, 1> zoom) {
+        return std::array{std::clamp(zoom[0], -kZoomShare * crop, kZoomShare * crop)};
+      })[0];
+  const auto confine = [&](std::size_t frame, std::array<double, 3> wanted) {
+    if (std::isinf(crop)) return wanted;
+    const double kept = (1 - crop) * std::exp(zooms[frame]);
+    return share_room(wanted, {width * (1 - kept), 1 - kept},
+                      {kept / radius, kept * width / radius});
+  };
 
+  // Turning and zooming act on the shifts too, which each pass takes from the last.
   std::vector<Similarity> corrections(count);
-  std::array<Series, 2> limits{Series(count, INFINITY), Series(count, INFINITY)};
-  for (std::size_t index = 0; index < count; ++index) {
-    corrections[index].factor = std::exp(Complex(zooms[index], turns[index]));
-    if (std::isinf(crop)) continue;
-    const Complex reach = (1 - crop) * reach_of(corrections[index].factor, settings.half_width);
-    limits[0][index] = std::max(settings.half_width - reach.real(), 0.0);
-    limits[1][index] = std::max(1 - reach.imag(), 0.0);
-  }
-  // Turning and zooming act on the shifts too, which a second pass takes in.
   for (int pass = 0; pass < 2; ++pass) {
     for (std::size_t index = 1; index < count; ++index) {
       const Complex speed = speed_after(steps, corrections, index) - corrections[index - 1].shift +
@@ -136,10 +175,10 @@ std::vector<Similarity> corrections_within(std::span<const Similarity> steps,
       speeds[0][index] = speed.real();
       speeds[1][index] = speed.imag();
     }
-    const Series across = smooth(speeds[0], stiffness, limits[0]);
-    const Series down = smooth(speeds[1], stiffness, limits[1]);
+    const auto [across, down, turns] = smooth(speeds, stiffness, confine);
     for (std::size_t index = 0; index < count; ++index)
-      corrections[index].shift = {across[index], down[index]};
+      corrections[index] = {std::exp(Complex(zooms[index], turns[index] / radius)),
+                            {across[index], down[index]}};
   }
   return corrections;
 }

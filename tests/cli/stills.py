@@ -53,3 +53,22 @@ def corner_error(matrix):
 def read_rows(path):
     with path.open(newline="") as file:
         return list(csv.DictReader(file))
+
+
+class TwoViews:
+    """Points that two cameras see. A quarter of the matches are wrong."""
+
+    camera = "500,500,320,240"
+    matrix = np.array([[500.0, 0, 320], [0, 500, 240], [0, 0, 1]])
+
+    def __init__(self, baseline=1, count=200):
+        random = np.random.default_rng(0)
+        self.pose = np.eye(4)
+        self.pose[:3, :3] = cv2.Rodrigues(np.array([0.02, 0.12, 0.03]))[0]
+        self.pose[:3, 3] = baseline * np.array([-0.8, 0, 0.6])
+        self.points = random.uniform([-1.5, -1.5, 4], [1.5, 1.5, 9], (count, 3))
+        seen = np.array([self.points, self.points @ self.pose[:3, :3].T + self.pose[:3, 3]])
+        seen = seen @ self.matrix.T
+        self.matches = np.hstack(seen[..., :2] / seen[..., 2:]) + random.normal(0, 0.1, (count, 4))
+        self.is_right = np.arange(count) % 4 != 0
+        self.matches[~self.is_right, 3] += random.uniform(30, 60, count // 4)

@@ -157,6 +157,18 @@ FuzzTarget matches(const Path& folder) {
           read_matches};
 }
 
+FuzzTarget points(const Path& folder) {
+  return {folder / "a",
+          {"x,y\n1.5,2\nnan,3\n", "id;Y;X\r\n0;1,5;2\r\n", ",1,2\n,3,4\n", "1 2\n3 4"},
+          read_points};
+}
+
+FuzzTarget sightings(const Path& folder) {
+  return {folder / "a",
+          {"x,y,X,Y,Z\npx,px,m,m,m\n1,2,3,4,5\n", "# x y z u v\n1 2 3 4 nan\n"},
+          read_sightings};
+}
+
 FuzzTarget trajectory(const Path& folder) {
   write_tiny_depth(folder / "0.png");
   write_tiny_depth(folder / "2.png");
@@ -375,6 +387,8 @@ constexpr FuzzRecipe kRecipes[]{{"depth_png", depth_png},
                                 {"tiff", tiff},
                                 {"flow", flow},
                                 {"matches", matches},
+                                {"points", points},
+                                {"sightings", sightings},
                                 {"trajectory", trajectory},
                                 {"icl_trajectory", icl_trajectory},
                                 {"camera_text", camera_text},

@@ -5,6 +5,7 @@
 #include "features/orb/pictures.hpp"
 #include "saccade/saccade.hpp"
 #include "scene/planted_matches.hpp"
+#include "scene/planted_views.hpp"
 #include "support/backends.hpp"
 #include "support/color.hpp"
 #include "support/scratch_folder.hpp"
@@ -73,6 +74,21 @@ Bits fit_homography(const Device& device, int variant) {
   return bits_of(fit.homography()) + bits_of(fit.mask());
 }
 
+Bits fit_pose(const Device& device, int variant) {
+  const scene::ViewRecipe recipe{.count = 200 + 50 * variant, .inlier_share = 0.7};
+  const PoseFit fit =
+      PoseEstimator(device, {.max_iterations = 256})
+          .relative(scene::plant_views(recipe).matches, recipe.camera, recipe.camera);
+  EXPECT_TRUE(fit);
+  return bits_of(fit.matrix) + bits_of(fit.mask);
+}
+
+Bits follow_points(const Device& device, int variant) {
+  PointTracker tracker(device, {.max_points = 60 + 20 * variant});
+  (void)tracker.next(picture(variant).view());
+  return bits_of(tracker.next(picture(variant, 2).view()).second);
+}
+
 Bits follow_flow(const Device& device, int variant) {
   DenseFlow flow(device, {.preset = variant == 0 ? FlowPreset::fast : FlowPreset::balanced});
   const FlowField field = flow.compute(picture(variant).view(), picture(variant, 2).view());
@@ -105,8 +121,8 @@ Bits read_recording(const Device& device, int variant) {
   return bits;
 }
 
-constexpr std::array kJobs{scan,           match_orb,   match_surf, match_sift,
-                           fit_homography, follow_flow, align,      read_recording};
+constexpr std::array kJobs{scan,     match_orb,     match_surf,  match_sift, fit_homography,
+                           fit_pose, follow_points, follow_flow, align,      read_recording};
 constexpr int kVariants = 2;
 
 class SideBySide : public BackendTest {

@@ -10,6 +10,7 @@
 #include "runtime/device_context.hpp"
 #include "saccade/saccade.hpp"
 #include "scene/planted_matches.hpp"
+#include "scene/planted_views.hpp"
 #include "support/backends.hpp"
 #include "support/color.hpp"
 
@@ -162,6 +163,24 @@ TEST_P(Shortage, Sift) {
   expect_the_same_answers<Sift>(SiftOptions{.upscale = false}, [&](Sift& sift, int step) {
     return bytes_of_features(sift.detect(first(step).view()));
   });
+}
+
+TEST_P(Shortage, PointTracker) {
+  expect_the_same_answers<PointTracker>(
+      PointTrackerOptions{.max_points = 40}, [&](PointTracker& tracker, int step) {
+        const std::vector<Point2> corners = tracker.detect(first(step).view());
+        return bytes_of(tracker.track(first(step).view(), second(step).view(), corners).second);
+      });
+}
+
+TEST_P(Shortage, PoseEstimator) {
+  const std::array views{scene::plant_views({.count = 30, .inlier_share = 1}),
+                         scene::plant_views({.count = 300, .inlier_share = 0.8})};
+  expect_the_same_answers<PoseEstimator>(
+      PoseOptions{.max_iterations = 32}, [&](PoseEstimator& estimator, int step) {
+        return bytes_of(
+            estimator.absolute(views.at(step).sightings, scene::ViewRecipe{}.camera).pose.rotation);
+      });
 }
 
 TEST_P(Shortage, Matcher) {

@@ -56,6 +56,11 @@ def shifted(image):
     return image[10:130, 10:170], image[12:132, 7:167]
 
 
+@pytest.fixture(scope="session")
+def two_views():
+    return stills.TwoViews()
+
+
 @pytest.fixture
 def camera():
     return saccade.Camera(*recordings.camera(), recordings.WIDTH, recordings.HEIGHT)

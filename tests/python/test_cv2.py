@@ -151,31 +151,189 @@ def test_no_homography_is_none_and_too_few_points_raise():
     assert found == expected
 
 
+def evaluate(cv2, call, image):
+    points = np.float32(np.random.default_rng(0).uniform(20, 280, (30, 2)))
+    names = {name: getattr(cv2, name) for name in dir(cv2)}
+    return eval(
+        call, names | {"np": np, "image": image, "rows": image[:9, :32].copy(), "points": points}
+    )
+
+
 @pytest.mark.parametrize(
     "call",
     [
-        "ORB_create(scoreType=2)",
-        "ORB_create().setNLevels(0)",
         "ORB_create().detectAndCompute(image, None, useProvidedKeypoints=True)",
-        "ORB_create().detectAndCompute(image, None, image)",
-        "ORB_create().detect(image / 2)",
-        "DISOpticalFlow_create(3)",
-        "DISOpticalFlow_create().setPatchSize(12)",
-        "DISOpticalFlow_create().calc(image, image, np.zeros((3, 3, 2), 'f'))",
-        "BFMatcher(NORM_L1)",
-        "BFMatcher().match(image, image, image)",
-        "BFMatcher().knnMatch(image, image, k=3)",
-        "BFMatcher(crossCheck=True).knnMatch(image, image, k=2)",
-        "findHomography(points, points, USAC_FM_8PTS)",
+        "ORB_create(20).detectAndCompute(image, None, image.copy())",
+        "SIFT_create(9, nOctaveLayers=9).detect(image)",
+        "[(dis := DISOpticalFlow_create()).setPatchSize(12), dis.getPatchSize(), dis.calc(image, image, None)]",
+        "BFMatcher(NORM_L1).match(rows, rows)",
+        "BFMatcher().match(rows, rows, 1 - np.eye(9, dtype='u1'))",
+        "BFMatcher().knnMatch(rows, rows, k=3)",
+        "BFMatcher().radiusMatch(rows, rows, 200)",
+        "[(matcher := BFMatcher()).add([rows]), matcher.match(rows)]",
+        "DescriptorMatcher_create('BruteForce-L1').match(rows, rows)",
         "findHomography(points, points, UsacParams())",
         "findHomography(points, points, RANSAC, confidence=0.99999)",
-        "findHomography(points, points[1:], RANSAC)",
+        "findEssentialMat(points, points[::-1].copy(), focal=300, pp=(150, 150))",
+        "goodFeaturesToTrack(np.float32(image), 9, 0.1, 5)",
+        "goodFeaturesToTrack(image, 9, 0.1, 5, mask=None, blockSize=3, gradientSize=5)",
+        "calcOpticalFlowPyrLK(image, image, points, None, winSize=(51, 51))",
+        "detail.computeImageFeatures2(ORB.create(40), image).getKeypoints()",
+        "AffineFeature.create(SIFT_create(3), 1).detect(image)",
+        "AffineFeature_create(backend=ORB_create(9), maxTilt=1).detect(image)",
     ],
 )
-def test_an_argument_that_is_not_honoured_raises(image, call):
-    names = {name: getattr(ours, name) for name in dir(ours)}
+def test_what_saccade_lacks_goes_to_opencv_with_one_warning(image, call):
+    with pytest.warns(RuntimeWarning, match="OpenCV answers") as caught:
+        found = [evaluate(ours, call, image) for _ in range(2)][1]
+    assert len(caught) == 1
+    assert fields(found) == fields(evaluate(opencv, call, image))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "ORB_create().detect(image / 2)",
+        "ORB_create(scoreType=2)",
+        "BFMatcher(crossCheck=True).knnMatch(rows, rows, k=2)",
+        "findHomography(points, points[1:], RANSAC)",
+        "calcOpticalFlowPyrLK(image, rows, points, None)",
+    ],
+)
+def test_what_both_refuse_raises(image, call):
     with pytest.raises(ours.ArgumentError):
-        eval(call, names | {"np": np, "image": image, "points": image[:, :2]})
+        evaluate(ours, call, image)
+
+
+def test_a_setter_that_changes_nothing_and_a_getter_keep_saccades_object():
+    dis = ours.DISOpticalFlow_create()
+    dis.setUseSpatialPropagation(True)
+    assert dis.getPatchSize() == 8
+    assert dis._twin is None
+
+
+@pytest.mark.parametrize(
+    "matcher",
+    [
+        "FlannBasedMatcher({'algorithm': 1, 'trees': 5}, {'checks': 500})",
+        "DescriptorMatcher_create(DescriptorMatcher_FLANNBASED)",
+        "DescriptorMatcher.create('BruteForce')",
+    ],
+)
+def test_opencvs_tutorial_on_sift(views, matcher):
+    def script(cv2):
+        sift = cv2.SIFT_create()
+        (first, a), (second, b) = (sift.detectAndCompute(view, None) for view in views)
+        pairs = evaluate(cv2, matcher, views[0]).knnMatch(a, b, k=2)
+        good = [m for m, n in pairs if m.distance < 0.7 * n.distance]
+        source = np.float32([first[m.queryIdx].pt for m in good])
+        target = np.float32([second[m.trainIdx].pt for m in good])
+        assert stills.corner_error(cv2.findHomography(source, target, cv2.RANSAC)[0]) < 0.5
+        assert np.median(np.abs(sift.compute(views[0], first)[1] - a)) == 0
+        return len(first), len(good), a.dtype
+
+    found, expected = both(script)
+    assert found == (
+        pytest.approx(expected[0], rel=0.01),
+        pytest.approx(expected[1], rel=0.03),
+        expected[2],
+    )
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"blockSize": 7},
+        {"useHarrisDetector": True, "blockSize": 2, "k": 0.06},
+        {"mask": np.tri(300, 400, dtype="u1")},
+    ],
+    ids=list,
+)
+def test_corners_are_the_same_in_the_same_order(image, settings):
+    found, expected = both(lambda cv2: cv2.goodFeaturesToTrack(image, 300, 0.01, 6.5, **settings))
+    assert fields(found) == fields(expected)
+    assert len({*map(bytes, found)} & {*map(bytes, expected)}) >= 0.99 * len(expected)
+    assert np.array_equal(found[:20], expected[:20])
+    assert ours.goodFeaturesToTrack(0 * image, 300, 0.01, 6) is None
+
+
+@pytest.mark.parametrize("estimate", ["estimateAffine2D", "estimateAffinePartial2D"])
+def test_a_script_that_steadies_a_video(shifted, estimate):
+    def script(cv2, a, b):
+        before = cv2.goodFeaturesToTrack(a, maxCorners=100, qualityLevel=0.01, minDistance=9)
+        results = after, status, _ = cv2.calcOpticalFlowPyrLK(
+            a, b, before, None, winSize=(15, 15), maxLevel=2
+        )
+        matrix, inliers = getattr(cv2, estimate)(before[status == 1], after[status == 1])
+        assert matrix @ [80, 60, 1] == pytest.approx([83, 58], abs=0.1)
+        assert inliers.sum() > 80
+        return fields((*results, matrix)), inliers.ndim
+
+    found, expected = both(script, *(frame.copy() for frame in shifted))
+    assert found == expected
+
+
+@pytest.mark.parametrize(
+    ("find", "recover"),
+    [
+        ("K, RANSAC, 0.999, 1.0", "E, a, b, K, mask=mask"),
+        (
+            "focal=500, pp=(320, 240), method=RANSAC, prob=0.999, threshold=1",
+            "E, a, b, focal=500, pp=(320, 240)",
+        ),
+        ("cameraMatrix=K", "E, a, b, cameraMatrix=K"),
+        ("K, np.zeros(5), K, None", "a, b, K, np.zeros(5), K, np.zeros(5)"),
+    ],
+)
+def test_a_script_of_visual_odometry(two_views, find, recover):
+    def script(cv2):
+        names = {"np": np, "RANSAC": cv2.RANSAC, "cv2": cv2, "K": two_views.matrix}
+        names["a"], names["b"] = np.hsplit(two_views.matches, 2)
+        names["a"], names["b"] = names["a"].copy(), names["b"].copy()
+        results = names["E"], names["mask"] = eval(f"cv2.findEssentialMat(a, b, {find})", names)
+        count, *_, rotation, translation, mask = recovered = eval(
+            f"cv2.recoverPose({recover})", names
+        )
+        assert rotation == pytest.approx(two_views.pose[:3, :3], abs=0.01)
+        assert translation.ravel() == pytest.approx(two_views.pose[:3, 3], abs=0.05)
+        assert count == np.count_nonzero(mask) > 130
+        return fields((*results, *recovered[1:])), mask.max()
+
+    found, expected = both(script)
+    assert found == expected
+
+
+def test_the_fundamental_matrix_and_pnp(two_views):
+    def script(cv2):
+        a, b = two_views.matches[:, :2].copy(), two_views.matches[:, 2:].copy()
+        results = matrix, mask = cv2.findFundamentalMat(a, b, cv2.FM_RANSAC, 1.0)
+        assert matrix[2, 2] == pytest.approx(1)
+        assert np.mean(mask.ravel() == two_views.is_right) > 0.9
+        solved = ok, turn, shift, inliers = cv2.solvePnPRansac(
+            two_views.points, b, two_views.matrix, None
+        )
+        assert ok
+        assert np.c_[cv2.Rodrigues(turn)[0], shift] == pytest.approx(two_views.pose[:3], abs=0.01)
+        assert two_views.is_right[inliers].all()
+        return fields((*results, *solved))
+
+    found, expected = both(script)
+    assert found == expected
+
+
+def test_one_switch_has_dense_flow_answer_farneback(shifted):
+    def script(cv2):
+        return cv2.calcOpticalFlowFarneback(*map(np.copy, shifted), None, 0.5, 3, 15, 3, 5, 1.2, 0)
+
+    assert np.array_equal(*both(script))
+    ours.use_dense_flow()
+    try:
+        found, expected = both(script)
+    finally:
+        ours.use_dense_flow(None)
+    assert fields(found) == fields(expected)
+    assert np.abs(found - [3, -2]).mean() < np.abs(expected - [3, -2]).mean()
 
 
 def test_surf_gives_opencvs_shapes(image):

@@ -1,4 +1,4 @@
-"""cv2.ORB and cv2.xfeatures2d.SURF."""
+"""cv2.ORB, cv2.SIFT and cv2.xfeatures2d.SURF."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
@@ -7,18 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 import saccade
-from saccade.cv2._common import Algorithm, like_opencv, opencv, refuse, shared
+from saccade.cv2._common import (
+    Algorithm,
+    as_grey,
+    check_no_output,
+    method_or_opencv,
+    opencv,
+    refuse,
+    shared,
+)
 
 Keypoints: TypeAlias = tuple[Any, ...]
 Described: TypeAlias = tuple[Keypoints, NDArray[Any] | None]
-
-
-def _grey(image: Any) -> Any:
-    if not isinstance(image, np.ndarray) or image.ndim != 3:
-        return image
-    if image.shape[2] in (3, 4):
-        return opencv.cvtColor(image, opencv.COLOR_BGR2GRAY)
-    return image[..., 0] if image.shape[2] == 1 else image
 
 
 def _accessors(parameter: str) -> tuple[Callable[..., Any], Callable[..., None]]:
@@ -26,55 +26,51 @@ def _accessors(parameter: str) -> tuple[Callable[..., Any], Callable[..., None]]
         return self._parameters[parameter]
 
     def change(self: "Feature2D", value: Any) -> None:
-        self._parameters = self.create(**self._parameters | {parameter: value})._parameters
+        self.__dict__ = vars(type(self)(**self._parameters | {parameter: value}))
 
     return get, change
 
 
 class Feature2D(Algorithm):
-    _parameters: dict[str, Any]
-
     def _detector(self, **changes: Any) -> Any:
         raise NotImplementedError
 
     def _keypoints(self, rows: NDArray[np.void]) -> Keypoints:
-        raise NotImplementedError
+        return tuple(opencv.KeyPoint(*row[:-1]) for row in rows.tolist())
+
+    def _rows_of(self, features: saccade.Features) -> NDArray[Any]:
+        return features.descriptors
 
     def _describe(self, image: Any, keypoints: Sequence[Any]) -> Described:
         raise NotImplementedError
 
-    @like_opencv
+    @method_or_opencv
     def detect(self, image: Any, mask: Any = None) -> Keypoints:
         if isinstance(image, list | tuple):
             masks = [None] * len(image) if mask is None else mask
             return tuple(self.detect(*pair) for pair in zip(image, masks, strict=True))
         return self.detectAndCompute(image, mask)[0]
 
-    @like_opencv
+    @method_or_opencv
     def compute(self, image: Any, keypoints: Sequence[Any], descriptors: None = None) -> Any:
         if isinstance(image, list | tuple):
             each = [self.compute(*pair, descriptors) for pair in zip(image, keypoints, strict=True)]
             return tuple(pair[0] for pair in each), tuple(pair[1] for pair in each)
-        _check_no_output(descriptors)
-        return self._describe(_grey(image), keypoints) if len(keypoints) else ((), None)
+        check_no_output(descriptors=descriptors)
+        return self._describe(as_grey(image), keypoints) if len(keypoints) else ((), None)
 
-    @like_opencv
+    @method_or_opencv
     def detectAndCompute(
         self, image: Any, mask: Any, descriptors: None = None, useProvidedKeypoints: bool = False
     ) -> Described:
-        _check_no_output(descriptors)
+        check_no_output(descriptors=descriptors)
         if useProvidedKeypoints:
-            refuse("useProvidedKeypoints", True, "call compute")
-        features = self._detector().detect(_grey(image), _grey(mask))
-        return self._keypoints(features.keypoints), features.descriptors if features else None
+            refuse("useProvidedKeypoints", True)
+        features = self._detector().detect(as_grey(image), as_grey(mask))
+        return self._keypoints(features.keypoints), self._rows_of(features) if features else None
 
     def empty(self) -> bool:
         return False
-
-
-def _check_no_output(descriptors: object) -> None:
-    if descriptors is not None:
-        refuse("descriptors", descriptors, "give None, and take what the call returns")
 
 
 def _rows(keypoints: Sequence[Any]) -> NDArray[np.void]:
@@ -87,7 +83,7 @@ def _described(features: saccade.Features) -> NDArray[np.intp]:
 
 
 class ORB(Feature2D):
-    @like_opencv
+    @method_or_opencv
     def __init__(
         self,
         nfeatures: int = 500,
@@ -102,7 +98,7 @@ class ORB(Feature2D):
     ) -> None:
         self._parameters = {name: value for name, value in locals().items() if name != "self"}
         if scoreType not in (opencv.ORB_HARRIS_SCORE, opencv.ORB_FAST_SCORE):
-            refuse("scoreType", scoreType, "give ORB_HARRIS_SCORE or ORB_FAST_SCORE")
+            refuse("scoreType", scoreType)
         self._detector()
 
     getMaxFeatures, setMaxFeatures = _accessors("nfeatures")
@@ -138,9 +134,6 @@ class ORB(Feature2D):
         }
         return shared(saccade.Orb, **options | changes)
 
-    def _keypoints(self, rows: NDArray[np.void]) -> Keypoints:
-        return tuple(opencv.KeyPoint(*row[:-1]) for row in rows.tolist())
-
     def _describe(self, image: Any, keypoints: Sequence[Any]) -> Described:
         # OpenCV groups them by level, and builds as many levels as they need.
         keypoints = sorted(keypoints, key=lambda keypoint: keypoint.octave)
@@ -151,8 +144,65 @@ class ORB(Feature2D):
         return tuple(keypoints[index] for index in kept), descriptors
 
 
+class SIFT(Feature2D):
+    @method_or_opencv
+    def __init__(
+        self,
+        nfeatures: int = 0,
+        nOctaveLayers: int = 3,
+        contrastThreshold: float = 0.04,
+        edgeThreshold: float = 10,
+        sigma: float = 1.6,
+        descriptorType: int = opencv.CV_32F,
+        enable_precise_upscale: bool = False,
+    ) -> None:
+        # OpenCV has a form without the type.
+        if isinstance(descriptorType, bool):
+            descriptorType, enable_precise_upscale = opencv.CV_32F, descriptorType
+        self._parameters = {name: value for name, value in locals().items() if name != "self"}
+        if descriptorType not in (opencv.CV_32F, opencv.CV_8U):
+            refuse("descriptorType", descriptorType)
+        self._detector()
+
+    getNFeatures, setNFeatures = _accessors("nfeatures")
+    getNOctaveLayers, setNOctaveLayers = _accessors("nOctaveLayers")
+    getContrastThreshold, setContrastThreshold = _accessors("contrastThreshold")
+    getEdgeThreshold, setEdgeThreshold = _accessors("edgeThreshold")
+    getSigma, setSigma = _accessors("sigma")
+
+    def descriptorSize(self) -> int:
+        return 128
+
+    def descriptorType(self) -> Any:
+        return self._parameters["descriptorType"]
+
+    def defaultNorm(self) -> Any:
+        return opencv.NORM_L2
+
+    def _detector(self, **changes: Any) -> Any:
+        return shared(
+            saccade.Sift,
+            max_features=self.getNFeatures(),
+            layers=self.getNOctaveLayers(),
+            contrast_threshold=self.getContrastThreshold(),
+            edge_threshold=self.getEdgeThreshold(),
+            sigma=self.getSigma(),
+            precise_upscale=bool(self._parameters["enable_precise_upscale"]),
+        )
+
+    def _rows_of(self, features: saccade.Features) -> NDArray[Any]:
+        dtype = np.uint8 if self.descriptorType() == opencv.CV_8U else np.float32
+        return features.descriptors.astype(dtype, copy=False)
+
+    def _describe(self, image: Any, keypoints: Sequence[Any]) -> Described:
+        features = self._detector().describe(image, _rows(keypoints))
+        if len(features.undescribed):
+            refuse("the number of keypoints out of range", len(features.undescribed))
+        return tuple(keypoints), self._rows_of(features)
+
+
 class SURF(Feature2D):
-    @like_opencv
+    @method_or_opencv
     def __init__(
         self,
         hessianThreshold: float = 100,
@@ -178,6 +228,9 @@ class SURF(Feature2D):
 
     def defaultNorm(self) -> Any:
         return opencv.NORM_L2
+
+    def _opencv_factory(self) -> Any:
+        return opencv.xfeatures2d.SURF_create
 
     def _detector(self, **changes: Any) -> Any:
         return shared(

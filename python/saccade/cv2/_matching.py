@@ -1,4 +1,4 @@
-"""cv2.BFMatcher."""
+"""cv2.BFMatcher, FlannBasedMatcher and DescriptorMatcher_create."""
 
 import itertools
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import saccade
-from saccade.cv2._common import Algorithm, like_opencv, opencv, refuse, shared
+from saccade.cv2._common import Algorithm, method_or_opencv, opencv, or_opencv, refuse, shared
 
 _METRICS = {
     opencv.NORM_L2: "l2",
@@ -17,15 +17,27 @@ _METRICS = {
 }
 
 
-class BFMatcher(Algorithm):
-    @like_opencv
-    def __init__(self, normType: int = opencv.NORM_L2, crossCheck: bool = False) -> None:
-        if normType not in _METRICS:
-            refuse("normType", normType, "give NORM_L2, NORM_L2SQR, NORM_HAMMING or NORM_HAMMING2")
-        self._norm = normType
-        self._cross_check = crossCheck
+# FLANN's index of binary descriptors.
+_LOCALITY_SENSITIVE_HASHING = 6
+# By OpenCV's name and its constant. None is FLANN.
+_NORMS_OF_MATCHERS = {
+    name: norm
+    for norm, names in {
+        None: ("FlannBased", opencv.DescriptorMatcher_FLANNBASED),
+        opencv.NORM_L2: ("BruteForce", opencv.DescriptorMatcher_BRUTEFORCE),
+        opencv.NORM_L2SQR: ("BruteForce-SL2", opencv.DescriptorMatcher_BRUTEFORCE_SL2),
+        opencv.NORM_HAMMING: ("BruteForce-Hamming", opencv.DescriptorMatcher_BRUTEFORCE_HAMMING),
+        opencv.NORM_HAMMING2: ("BruteForce-Hamming(2)",),
+    }.items()
+    for name in names
+}
 
-    @like_opencv
+
+class _Matcher(Algorithm):
+    _norm: int
+    _cross_check = False
+
+    @method_or_opencv
     def match(
         self, queryDescriptors: Any, trainDescriptors: Any, mask: None = None
     ) -> tuple[Any, ...]:
@@ -34,7 +46,7 @@ class BFMatcher(Algorithm):
         found = self._search(queryDescriptors, trainDescriptors, mask)
         return tuple(self._objects(found.query, found.train, found.distance))
 
-    @like_opencv
+    @method_or_opencv
     def knnMatch(
         self,
         queryDescriptors: Any,
@@ -44,7 +56,7 @@ class BFMatcher(Algorithm):
         compactResult: bool = False,
     ) -> tuple[tuple[Any, ...], ...]:
         if k not in ((1,) if self._cross_check else (1, 2)):
-            refuse("k", k, "give 1, or without crossCheck 2")
+            refuse("k", k)
         if queryDescriptors is None:
             return ()
         found = self._search(queryDescriptors, trainDescriptors, mask)
@@ -63,7 +75,7 @@ class BFMatcher(Algorithm):
 
     def _search(self, queries: Any, train: Any, mask: object) -> saccade.Matches:
         if mask is not None:
-            refuse("mask", mask, "give None, and filter the matches")
+            refuse("mask", mask)
         metric = _METRICS[self._norm]
         if metric == "l2":
             queries, train = _as_floats(queries), _as_floats(train)
@@ -75,6 +87,38 @@ class BFMatcher(Algorithm):
             distance = distance**2
         images = itertools.repeat(0)
         return map(opencv.DMatch, query.tolist(), train.tolist(), images, distance.tolist())
+
+
+class BFMatcher(_Matcher):
+    @method_or_opencv
+    def __init__(self, normType: int = opencv.NORM_L2, crossCheck: bool = False) -> None:
+        if normType not in _METRICS:
+            refuse("normType", normType)
+        self._parameters = {"normType": normType, "crossCheck": crossCheck}
+        self._norm = normType
+        self._cross_check = crossCheck
+
+
+class FlannBasedMatcher(_Matcher):
+    """Its search is exact, so of the parameters only the kind of index counts."""
+
+    @method_or_opencv
+    def __init__(self, indexParams: Any = None, searchParams: Any = None) -> None:
+        given = {"indexParams": indexParams, "searchParams": searchParams}
+        self._parameters = {name: value for name, value in given.items() if value is not None}
+        is_binary = dict(indexParams or {}).get("algorithm") == _LOCALITY_SENSITIVE_HASHING
+        self._norm = opencv.NORM_HAMMING if is_binary else opencv.NORM_L2
+
+    def _opencv_factory(self) -> Any:
+        return opencv.FlannBasedMatcher
+
+
+@or_opencv
+def DescriptorMatcher_create(descriptorMatcherType: str | int) -> BFMatcher | FlannBasedMatcher:
+    if descriptorMatcherType not in _NORMS_OF_MATCHERS:
+        refuse("the matcher's type", descriptorMatcherType)
+    norm = _NORMS_OF_MATCHERS[descriptorMatcherType]
+    return FlannBasedMatcher() if norm is None else BFMatcher(norm)
 
 
 def _as_floats(rows: Any) -> Any:

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 #include "core/checks.hpp"
@@ -54,16 +55,6 @@ void append(Tracks& tracks, Point2 first, const TrackEnd& end, std::uint32_t id)
   tracks.ids.push_back(id);
 }
 
-Tracks with_room_for(std::size_t count) {
-  Tracks tracks;
-  tracks.first.reserve(count);
-  tracks.second.reserve(count);
-  tracks.tracked.reserve(count);
-  tracks.errors.reserve(count);
-  tracks.ids.reserve(count);
-  return tracks;
-}
-
 bool allows(const GreyView& mask, Point2 point) {
   const auto pixel = [](float place, int side) {
     return std::clamp(static_cast<int>(place + 0.5F), 0, side - 1);
@@ -97,9 +88,19 @@ class TrackerBackend {
                                         guesses.size(), points.size()));
     }
     follow(pair_engine_, &first, second, points, guesses.empty() ? points : guesses);
-    Tracks tracks = with_room_for(points.size());
-    for (std::uint32_t index = 0; index < points.size(); ++index)
-      append(tracks, points[index], ends_[index], index);
+    const std::size_t count = points.size();
+    Tracks tracks{{points.begin(), points.end()},
+                  std::vector<Point2>(count),
+                  std::vector<std::uint8_t>(count),
+                  std::vector<float>(count),
+                  std::vector<std::uint32_t>(count)};
+    std::ranges::transform(ends_, tracks.second.begin(), [](TrackEnd end) {
+      return Point2{end.x, end.y};
+    });
+    std::ranges::transform(ends_, tracks.tracked.begin(),
+                           [](TrackEnd end) { return end.is_tracked != 0; });
+    std::ranges::transform(ends_, tracks.errors.begin(), &TrackEnd::error);
+    std::iota(tracks.ids.begin(), tracks.ids.end(), 0);
     return tracks;
   }
 
@@ -120,7 +121,7 @@ class TrackerBackend {
     Video video = std::exchange(video_, {});
     follow(video_engine_, video.width > 0 ? nullptr : &frame, frame, video.points, video.points);
 
-    Tracks tracks = with_room_for(video.points.size());
+    Tracks tracks;
     SpacedPoints taken(frame.width, frame.height, options_.spacing);
     for (std::size_t index = 0; index < video.points.size(); ++index) {
       const Point2 place{ends_[index].x, ends_[index].y};

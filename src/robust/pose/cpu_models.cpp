@@ -117,6 +117,32 @@ float store_pose_errors(const PoseTask& task, const PoseModel& entries, float* e
   return sum_of(as_floats(scores));
 }
 
+float void_errors_behind(const PoseTask& task, const PoseModel& entries, float* errors) {
+  const Reals<kModelSize> motion = in_all_lanes(entries.data());
+  const Triple shift = row_of_matrix(motion.at, 3);
+  const MatchColumns matches = task.matches;
+  const float slope = -1 / square(task.threshold);
+  const Real least = real(square(min_parallax(task)));
+  Real scores = real(0);
+  for (int first = 0; first < matches.padded_count(); first += kLanes) {
+    const Reals<kMatchSize> match = matches_at(matches, first);
+    const Triple from = times3(motion.at, first_ray(match.at));
+    const Triple to = second_ray(match.at);
+    const Triple normal = cross3(from, to);
+    // These have the signs of the two depths.
+    const Real first_depth = dot3(cross3(to, shift), normal);
+    const Real second_depth = dot3(cross3(from, shift), normal);
+    const Real given = real_at(errors + first);
+    const Real in_front =
+        (first_depth < second_depth ? first_depth : second_depth) > real(0) ? given : no_real();
+    const Real error =
+        dot3(normal, normal) > least * match.at[5] * dot3(from, from) ? in_front : given;
+    store(as_floats(error), errors + first);
+    scores += msac_gain(error, slope);
+  }
+  return sum_of(as_floats(scores));
+}
+
 int pack_within(const MatchColumns& matches, const float* errors, float radius, MatchTable& kept) {
   int count = 0;
   for (int first = 0; first < matches.count; first += kLanes) {
@@ -241,6 +267,7 @@ namespace saccade::detail {
 
 HWY_EXPORT(search_samples);
 HWY_EXPORT(store_pose_errors);
+HWY_EXPORT(void_errors_behind);
 HWY_EXPORT(pack_within);
 HWY_EXPORT(linearize_model);
 
@@ -251,6 +278,13 @@ PoseHypothesis best_of_samples(const PoseTask& task, int first, int end, float s
 float find_errors(const PoseTask& task, const PoseModel& model, std::vector<float>& errors) {
   errors.resize(task.matches.padded_count());
   return HWY_DYNAMIC_DISPATCH(store_pose_errors)(task, model, errors.data());
+}
+
+float void_behind(const PoseTask& task, const Pose& second_from_first, std::vector<float>& errors) {
+  PoseModel motion{};
+  std::ranges::copy(second_from_first.translation,
+                    std::ranges::copy(second_from_first.rotation, motion.begin()).out);
+  return HWY_DYNAMIC_DISPATCH(void_errors_behind)(task, motion, errors.data());
 }
 
 void keep_within(const MatchColumns& matches, const std::vector<float>& errors, float radius,

@@ -20,11 +20,18 @@ struct PoseTask {
   std::uint32_t seed = 0;
 };
 
+/// The least parallax that counts, in pixels.
+inline float min_parallax(const PoseTask& task) { return 2 * task.threshold; }
+
 /// The best of those samples' solutions. Its score is 0 unless it is above `score_to_beat`.
 PoseHypothesis best_of_samples(const PoseTask& task, int first, int end, float score_to_beat);
 
 /// Fills in each match's squared error in pixels, which may be NaN, and returns the MSAC score.
 float find_errors(const PoseTask& task, const PoseModel& model, std::vector<float>& errors);
+
+/// Makes the errors NaN of the matches whose rays, with real parallax, meet behind a camera.
+/// Returns the MSAC score of the rest.
+float void_behind(const PoseTask& task, const Pose& second_from_first, std::vector<float>& errors);
 
 /// Copies the matches whose squared errors are under the square of `radius`.
 void keep_within(const MatchColumns& matches, const std::vector<float>& errors, float radius,

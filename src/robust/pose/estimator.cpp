@@ -9,7 +9,7 @@
 #include "core/limits.hpp"
 #include "robust/fit_params.hpp"
 #include "robust/pose/fitter.hpp"
-#include "robust/pose/refinement.hpp"
+#include "robust/pose/triangulation.hpp"
 #include "saccade/error.hpp"
 
 namespace saccade {
@@ -18,10 +18,6 @@ namespace {
 
 constexpr float kMinThreshold = 1e-3F;
 constexpr float kMaxThreshold = 1e3F;
-// The inliers that vote among the four motions, and the most that one vote counts for, in units of
-// the least parallax. Distant points cannot tell the translation's sign.
-constexpr std::size_t kMaxVoters = 128;
-constexpr float kMaxVote = 2;
 
 void check_threshold(std::string_view name, float threshold) {
   if (threshold >= kMinThreshold && threshold <= kMaxThreshold) return;
@@ -33,57 +29,6 @@ void check_row_count(std::size_t count) {
   if (count > kMaxFitMatches)
     throw LimitExceeded(
         fmt::format("there are {} matches; the limit is {}", count, kMaxFitMatches));
-}
-
-/// Where a match's rays come closest.
-class Triangulator {
- public:
-  struct Meeting {
-    Point place;     ///< It is midway between the rays, in the first camera's frame.
-    float parallax;  ///< Their angle, in pixels.
-    bool is_in_front;
-  };
-
-  explicit Triangulator(const Pose& second_from_first) {
-    const auto row = [](const double* at) {
-      return point(static_cast<float>(at[0]), static_cast<float>(at[1]), static_cast<float>(at[2]));
-    };
-    const auto& [rotation, translation] = second_from_first;
-    motion_ = {row(rotation.data()), row(&rotation[3]), row(&rotation[6]), row(translation.data())};
-    centre_ = moved_back(motion_, point(0, 0, 0));
-  }
-
-  [[nodiscard]] Meeting meet(const MatchColumns& matches, int row) const {
-    const Point first = point(matches.at(row, 0), matches.at(row, 1), 1);
-    const Point second = rotated_back(motion_, point(matches.at(row, 3), matches.at(row, 4), 1));
-    const Point normal = cross_product(first, second);
-    const float area = dot_product(normal, normal);
-    const float first_depth = dot_product(cross_product(centre_, second), normal) / area;
-    const float second_depth = dot_product(cross_product(centre_, first), normal) / area;
-    return {
-        scaled(plus(plus(scaled(first, first_depth), scaled(second, second_depth)), centre_), 0.5F),
-        std::sqrt(area / (dot_product(first, first) * matches.at(row, 5))),
-        first_depth > 0 && second_depth > 0};
-  }
-
- private:
-  Rigid motion_{};
-  Point centre_{};  ///< The second camera's.
-};
-
-/// The motion that has the inliers in front of both cameras (cheirality).
-Pose choose_motion(const PoseTask& task, const PoseModel& essential, std::span<const int> inliers) {
-  const std::array<Pose, 4> motions = motions_of(essential);
-  std::array<float, 4> votes{};
-  for (int index = 0; index < 4; ++index) {
-    const Triangulator triangulator(motions[index]);
-    for (const int row : inliers.first(std::min(inliers.size(), kMaxVoters))) {
-      const Triangulator::Meeting meeting = triangulator.meet(task.matches, row);
-      if (meeting.is_in_front)
-        votes[index] += std::min(meeting.parallax / min_parallax(task), kMaxVote);
-    }
-  }
-  return motions[std::ranges::max_element(votes) - votes.begin()];
 }
 
 /// F = inverse(K2)' M inverse(K1), of unit norm.
@@ -120,20 +65,19 @@ class PoseBackend {
     problem_.assign(matches, first, second);
     const PoseTask task = task_for(kEssentialModel);
     const FittedPose fitted = fitter_.fit(task, options_.max_iterations);
-    std::vector<int> inliers = rows_within(fitted.errors, fitted.threshold);
+    const std::vector<int> inliers = rows_within(fitted.errors, fitted.threshold);
     std::vector<Vec3> points(matches.size(), {NAN, NAN, NAN});
     Pose motion;
     if (fitted.reason == FitReason::pure_rotation)
       std::copy_n(fitted.model.begin(), 9, motion.rotation.begin());
     if (fitted.status == FitStatus::found) {
-      motion = choose_motion(task, fitted.model, inliers);
+      motion = choose_motion(task, fitted.model, fitted.errors);
       const Triangulator triangulator(motion);
-      std::erase_if(inliers, [&](int row) {
+      for (const int row : inliers) {
         const auto [place, parallax, is_in_front] = triangulator.meet(task.matches, row);
         if (is_in_front && parallax > task.threshold)
           points[problem_.rows[row]] = {place.x, place.y, place.z};
-        return !is_in_front && parallax > min_parallax(task);
-      });
+      }
     }
     PoseFit fit = make_fit(fitted, inliers, matches.size());
     fit.pose = motion;

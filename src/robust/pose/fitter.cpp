@@ -5,19 +5,22 @@
 #include <numeric>
 
 #include "robust/pose/refinement.hpp"
+#include "robust/pose/triangulation.hpp"
 
 namespace saccade::detail {
 namespace {
 
 constexpr int kFirstCpuRound = 32;
-constexpr int kMaxCpuRound = 1024;
+constexpr int kMaxCpuRound = 128;
+// Two views of a scene with little relief have several local optima, with nearly the same inliers.
+constexpr int kMinEpipolarSamples = 1024;
 // In floats, and with close roots, a solver misses about this share of the true solutions.
-constexpr float kMissedSolutions = 0.15F;
+constexpr float kMissedSolutions = 0.25F;
 
 // Local optimisation's cutoffs, in thresholds. They start wide, because a model from a noisy
 // minimal sample is accurate only near that sample (Lebeda et al. 2012).
-constexpr std::array kWideCutoffs{5.0F, 3.0F};
-constexpr std::array kNarrowCutoffs{2.0F, 1.5F, 1.0F};
+constexpr std::array kWideCutoffs{4.0F, 2.5F};
+constexpr std::array kNarrowCutoffs{1.5F, 1.25F, 1.0F};
 // It is repeated while it raises the score by this factor, up to so many times.
 constexpr float kLoGain = 1.3F;
 constexpr int kMaxLoRuns = 3;
@@ -38,6 +41,8 @@ constexpr double kMinParallaxShare = 1.0 / 3;
 // it.
 constexpr double kDominantPlaneShare = 0.7;
 constexpr int kEpipoleSamples = 256;
+// Nearly all inliers' errors are within this many times their median.
+constexpr float kExactMedians = 5;
 
 // Two poses differ if their rotations' entries do by this much: about 3 degrees. They fit alike if
 // their sums of squares are within this many variances.
@@ -48,6 +53,16 @@ using Vector3 = std::array<double, 3>;
 
 Vector3 cross(const Vector3& a, const Vector3& b) {
   return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
+}
+
+/// As find_errors(). A repeated pattern's wrong matches can lie on their epipolar lines, but many
+/// of those lie behind the cameras.
+float find_visible_errors(const PoseTask& task, const PoseModel& model,
+                          std::vector<float>& errors) {
+  const float score = find_errors(task, model, errors);
+  return task.kind == kEssentialModel
+             ? void_behind(task, choose_motion(task, model, errors), errors)
+             : score;
 }
 
 int count_within(const std::vector<float>& errors, float radius) {
@@ -86,12 +101,12 @@ float PoseFitter::expected_good_samples(int samples_drawn, int inliers) const {
 bool PoseFitter::is_confident(int samples_drawn) const {
   // Even with no model, few matches have only so many samples.
   const int inliers = std::max(best_.inliers, sample_size_of(task_.kind) + 1);
-  return samples_drawn >= kMinIterations &&
+  return samples_drawn >= (task_.kind == kAbsoluteModel ? kMinIterations : kMinEpipolarSamples) &&
          expected_good_samples(samples_drawn, inliers) >= kAllInlierSamplesToStop;
 }
 
 PoseTask PoseFitter::gather(const PoseTask& task, const PoseModel& model, float thresholds) {
-  find_errors(task, model, errors_);
+  find_visible_errors(task, model, errors_);
   keep_within(task.matches, errors_, thresholds * task.threshold, near_);
   return {task.kind, near_.columns(), task.threshold};
 }
@@ -104,7 +119,7 @@ PoseFitter::Scored PoseFitter::optimized(PoseModel model) {
   };
   refine(kWideCutoffs);
   refine(kNarrowCutoffs);
-  const float score = find_errors(task_, model, errors_);
+  const float score = find_visible_errors(task_, model, errors_);
   return {model, score, count_within(errors_, task_.threshold)};
 }
 
@@ -168,9 +183,24 @@ void PoseFitter::search_off_plane(const RayMap& plane, const std::vector<float>&
   if (found.score > best_.score) best_ = found;
 }
 
+bool PoseFitter::has_relief(const std::vector<float>& parallax) const {
+  const float threshold = task_.threshold;
+  const auto beyond = [&](float times) {
+    return count_real_parallax(errors_, threshold, parallax, times * min_parallax(task_));
+  };
+  // The plane's own noise can drown a little parallax, but not a lot. A fundamental matrix is loose
+  // enough to take a lens's distortion or a few wrong matches for it, and so needs more.
+  if (task_.kind == kFundamentalModel)
+    return (beyond(1) > 0 && beyond(2) > 0) || beyond(4) > 2 * kMaxSampleSize;
+  if (beyond(1) > 0 || beyond(3) > 0) return true;
+  // Tracks that are far more exact than the threshold show finer relief.
+  return kExactMedians * median_inlier_error(errors_, threshold) < threshold / 2 &&
+         count_real_parallax(errors_, threshold / 2, parallax, threshold) > 0;
+}
+
 bool PoseFitter::explain_without_parallax(const PoseTask& whole, FittedPose& fitted) {
   const MatchColumns& matches = task_.matches;
-  find_errors(task_, best_.model, errors_);
+  find_visible_errors(task_, best_.model, errors_);
   std::vector<int> rows = rows_within(errors_, task_.threshold);
   // With no parallax at all, the solvers may have found nothing.
   const bool has_model = fitted.reason == FitReason::none;
@@ -184,14 +214,14 @@ bool PoseFitter::explain_without_parallax(const PoseTask& whole, FittedPose& fit
   const std::vector<int> on_plane = rows_within(parallax, min_parallax(task_));
   if (!has_model || std::ssize(on_plane) > kDominantPlaneShare * best_.inliers) {
     search_off_plane(*plane, parallax);
-    find_errors(task_, best_.model, errors_);
+    find_visible_errors(task_, best_.model, errors_);
   }
-  const bool is_flat = count_real_parallax(task_, errors_, parallax) == 0;
+  const bool is_flat = !has_relief(parallax);
   if (task_.kind == kEssentialModel) {
     RayMap rotation = fit_rotation(matches, on_plane);
     std::vector<float> turned = parallax_from(matches, rotation);
     const int still = count_within(turned, min_parallax(task_));
-    const int moved = count_real_parallax(task_, errors_, turned);
+    const int moved = count_real_parallax(errors_, task_.threshold, turned, min_parallax(task_));
     if (2 * still > std::ssize(on_plane) && moved < kMinParallaxShare * best_.inliers) {
       rotation = fit_rotation(matches, rows_within(turned, min_parallax(task_)));
       std::ranges::copy(rotation, fitted.model.begin());
@@ -241,12 +271,13 @@ FittedPose PoseFitter::fit(const PoseTask& whole, int max_iterations) {
                                      : Rounds{kFirstCpuRound, kMaxCpuRound, max_iterations},
                                 &watch);
   watch.rethrow();
-  find_errors(task_, best_.model, errors_);
+  find_visible_errors(task_, best_.model, errors_);
   fitted.reason =
       best_.score > 0 ? judge_support(task_, best_.model, errors_) : FitReason::degenerate;
   const bool is_absolute = whole.kind == kAbsoluteModel;
   if (!is_absolute && explain_without_parallax(whole, fitted)) return fitted;
   if (fitted.reason != FitReason::none) {
+    if (are_mostly_collinear(task_)) fitted.reason = FitReason::degenerate;
     const int to_rule_out = std::max(task_.matches.count / 10, 2 * size);
     if (fitted.reason == FitReason::chance_support &&
         expected_good_samples(fitted.iterations, to_rule_out) < kAllInlierSamplesToRuleOut)
@@ -258,7 +289,7 @@ FittedPose PoseFitter::fit(const PoseTask& whole, int max_iterations) {
     fitted.reason = FitReason::ambiguous;
     return fitted;
   }
-  find_errors(whole, fitted.model, fitted.errors);
+  find_visible_errors(whole, fitted.model, fitted.errors);
   fitted.status = FitStatus::found;
   return fitted;
 }

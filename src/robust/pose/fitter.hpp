@@ -48,6 +48,8 @@ class PoseFitter {
   PoseTask gather(const PoseTask& task, const PoseModel& model, float thresholds);
   PoseModel polished(const PoseTask& task, PoseModel model);
   void search_off_plane(const RayMap& plane, const std::vector<float>& parallax);
+  /// Whether the best model, whose errors are in `errors_`, has real inliers off a plane.
+  [[nodiscard]] bool has_relief(const std::vector<float>& parallax) const;
   /// Returns whether a rotation or a plane explains the matches as well, and says so in `fitted`.
   bool explain_without_parallax(const PoseTask& whole, FittedPose& fitted);
   /// Returns whether a flat target's mirrored pose fits alike. If it fits better, it is taken.

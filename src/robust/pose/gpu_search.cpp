@@ -16,6 +16,9 @@ namespace {
 constexpr Shape kOverSamples{kMaxPoseRound / kTeamSize, kTeamSize};
 constexpr Shape kOverScores{2048, 128};
 constexpr Shape kOverHypotheses{128, kMaxGroupSize};
+// Fewer matches take less time to optimise on, and so get more starts: this many in all.
+constexpr int kLoMatches = 6000;
+constexpr int kMinLoStarts = 3;
 
 }  // namespace
 
@@ -63,7 +66,8 @@ std::span<const PoseHypothesis> GpuPoseSearch::draw(const PoseTask& task, int fi
   own.plan.run();
   std::ranges::stable_sort(own.winners, std::greater{}, &PoseHypothesis::score);
   // Two views have many local optima, and an absolute pose few.
-  return std::span(own.winners).first(task.kind == kAbsoluteModel ? 1 : 3);
+  const int starts = std::clamp(kLoMatches / matches.count, kMinLoStarts, kPoseHeats);
+  return std::span(own.winners).first(task.kind == kAbsoluteModel ? 1 : starts);
 }
 
 }  // namespace saccade::detail

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bitset>
 #include <cmath>
+#include <numeric>
 
 #include "robust/fit_params.hpp"
 
@@ -145,6 +146,12 @@ FitReason judge_support(const PoseTask& task, const PoseModel& model,
   return is_line ? FitReason::degenerate : FitReason::none;
 }
 
+bool are_mostly_collinear(const PoseTask& task) {
+  std::vector<int> rows(std::min(task.matches.count, kMaxCountedInliers));
+  std::iota(rows.begin(), rows.end(), 0);
+  return 2 * (count_on_a_line(task.matches, rows, 0, task.threshold) - 1) > std::ssize(rows);
+}
+
 std::optional<RayMap> find_plane(const PoseTask& task, std::span<const int> rows,
                                  CpuHomography& fitter) {
   if (rows.empty()) return std::nullopt;
@@ -183,21 +190,20 @@ std::vector<float> parallax_from(const MatchColumns& matches, const RayMap& map)
   return squares;
 }
 
-int count_real_parallax(const PoseTask& task, const std::vector<float>& errors,
-                        const std::vector<float>& parallax) {
+int count_real_parallax(const std::vector<float>& errors, float threshold,
+                        const std::vector<float>& parallax, float least) {
   // A match that is off by r in a random direction comes within the threshold t of its epipolar
   // line with the probability asin(sqrt(2) t / r) * 2 / pi. This is a bound on that for r > 2 t.
   const std::size_t count = parallax.size();
-  const float least = square(min_parallax(task));
+  least *= least;
   float expected = 0;
   int candidates = 0;
   int inliers = 0;
   for (std::size_t row = 0; row < count; ++row) {
     const bool is_off = parallax[row] > least;
     candidates += is_off ? 1 : 0;
-    inliers += static_cast<int>(is_off) & static_cast<int>(errors[row] < square(task.threshold));
-    expected +=
-        static_cast<float>(is_off) * task.threshold / std::sqrt(fmaxf(parallax[row], least));
+    inliers += static_cast<int>(is_off) & static_cast<int>(errors[row] < square(threshold));
+    expected += static_cast<float>(is_off) * threshold / std::sqrt(fmaxf(parallax[row], least));
   }
   // Any two matches give an epipole. The rest must beat Chernoff's bound on Poisson's tail.
   const auto more = static_cast<float>(inliers - 2);

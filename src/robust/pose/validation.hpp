@@ -20,6 +20,8 @@ std::vector<int> rows_within(const std::vector<float>& errors, float radius);
 FitReason judge_support(const PoseTask& task, const PoseModel& model,
                         const std::vector<float>& errors);
 
+bool are_mostly_collinear(const PoseTask& task);
+
 /// The homography that most of those rows follow, if there is one.
 std::optional<RayMap> find_plane(const PoseTask& task, std::span<const int> rows,
                                  CpuHomography& fitter);
@@ -27,11 +29,9 @@ std::optional<RayMap> find_plane(const PoseTask& task, std::span<const int> rows
 /// Each match's squared distance in pixels from where the map puts it.
 std::vector<float> parallax_from(const MatchColumns& matches, const RayMap& map);
 
-/// The least parallax that counts, in pixels.
-inline float min_parallax(const PoseTask& task) { return 2 * task.threshold; }
-
-/// The number of inliers with parallax, or 0 if chance would put as many near the epipolar lines.
-int count_real_parallax(const PoseTask& task, const std::vector<float>& errors,
-                        const std::vector<float>& parallax);
+/// The number of matches within `threshold` that have the `least` parallax, which is at least twice
+/// that. It is 0 if chance would put as many near the epipolar lines.
+int count_real_parallax(const std::vector<float>& errors, float threshold,
+                        const std::vector<float>& parallax, float least);
 
 }  // namespace saccade::detail

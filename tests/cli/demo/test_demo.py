@@ -21,6 +21,11 @@ def test_the_demo_maps_the_room_within_3_mm_and_leaves_its_files_elsewhere(sacca
     assert outcome.json["surf"]["count"] > 100
     assert outcome.json["sift"]["count"] > 100
     assert outcome.json["stitch"]["placed"] == 4
+    assert outcome.json["track"]["tracked"] > 0.7 * outcome.json["track"]["points"] > 100
+    assert outcome.json["pose"]["direction_error"] < 1
+    assert (
+        outcome.json["stabilize"]["shake_after"] < 0.1 * outcome.json["stabilize"]["shake_before"]
+    )
     assert outcome.json["stitch"]["residual"] < 0.5
     assert 0 < outcome.json["homography"]["corner_error"] < 1
     assert 0 < outcome.json["register"]["corner_error"] < 0.2

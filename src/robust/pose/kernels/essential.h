@@ -86,10 +86,10 @@ DEVICE void eliminate(Real* cubics) {
 DEVICE void subtract_shifted(const Real* with_z, const Real* without, Real* row) {
   UNROLL for (int part = 0; part < 3; ++part) {
     const int terms = part < 2 ? 3 : 4;
-    const int constant = 9 + 3 * part + terms;
+    const int lowest = 9 + 3 * part + terms;
     UNROLL for (int power = 0; power <= terms; ++power) {
-      row[4 * part + power] = (power < terms ? with_z[constant - power] : real(0.0f)) -
-                              (power > 0 ? without[constant - power + 1] : real(0.0f));
+      row[4 * part + power] = (power < terms ? with_z[lowest - power] : real(0.0f)) -
+                              (power > 0 ? without[lowest - power + 1] : real(0.0f));
     }
   }
 }
