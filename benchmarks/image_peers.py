@@ -189,7 +189,11 @@ def measure_pose(folder: Path, settings: Row) -> list[Row]:
     fx, fy, cx, cy = settings["camera"]
     matrix = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
     camera = {"model": "PINHOLE", "width": 0, "height": 0, "params": settings["camera"]}
-    options = {"success_prob": CONFIDENCE, "max_iterations": MAX_ITERATIONS, "min_iterations": 100}
+    options: Row = {
+        "success_prob": CONFIDENCE,
+        "max_iterations": MAX_ITERATIONS,
+        "min_iterations": 100,
+    }
     options |= dict.fromkeys(["max_reproj_error", "max_epipolar_error"], settings["threshold"])
 
     def pose_lib() -> tuple[Matrix, int]:

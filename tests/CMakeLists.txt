@@ -59,6 +59,7 @@ add_subdirectory(stitching)
 add_subdirectory(properties)
 
 add_subdirectory(io)
+add_subdirectory(stabilize)
 add_subdirectory(fuzz)
 add_subdirectory(draw)
 add_subdirectory(scan)

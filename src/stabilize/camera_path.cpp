@@ -10,11 +10,18 @@ namespace {
 using Complex = std::complex<double>;
 using Series = std::vector<double>;
 
-// A few jolts would set the crop for a whole shot, so it gets only this share of what they need.
-constexpr double kCropShare = 0.52;
+// A few jolts would set the crop for a whole shot. So it gets the least of these shares of what
+// they need that leaves under this share of the shake, and under this acceleration, which is hard
+// to see.
+constexpr std::array kCropShares{0.52, 0.62, 0.74, 0.87, 1.0};
+constexpr double kMaxShakeShare = 0.1;
+constexpr double kMaxAcceleration = 0.0025;
 // The share of the crop that evening out the zoom may take.
 constexpr double kZoomShare = 0.15;
 constexpr int kAdmmSteps = 400;
+// A piece's margin on each side, in times of smoothing, and its length, in margins.
+constexpr double kMarginSmoothings = 20;
+constexpr std::size_t kPieceMargins = 10;
 
 /// Solves (diagonal * I + stiffness * D'D) x = b, where D takes second differences, by Cholesky's
 /// factors of that band matrix.
@@ -183,6 +190,24 @@ std::vector<Similarity> corrections_within(std::span<const Similarity> steps,
   return corrections;
 }
 
+/// The same, a piece of the shot at a time, so that a long one takes no more room to solve. A
+/// frame's correction hardly depends on frames beyond the margin.
+std::vector<Similarity> corrections_in_pieces(std::span<const Similarity> steps,
+                                              const PathSettings& settings, double crop) {
+  const auto margin =
+      static_cast<std::size_t>(std::min(kMarginSmoothings * settings.smoothing_frames, 1e9)) + 100;
+  const std::size_t length = kPieceMargins * margin;
+  std::vector<Similarity> corrections(steps.size());
+  for (std::size_t start = 0; start < steps.size(); start += length) {
+    const std::size_t lead = std::min(start, margin);
+    const std::size_t left = steps.size() - start;
+    const std::vector<Similarity> piece = corrections_within(
+        steps.subspan(start - lead, lead + std::min(left, length + margin)), settings, crop);
+    std::copy_n(piece.begin() + lead, std::min(left, length), corrections.begin() + start);
+  }
+  return corrections;
+}
+
 double crop_for(std::span<const Similarity> corrections, double half_width) {
   double kept = 1;
   for (const auto& [factor, shift] : corrections) {
@@ -193,13 +218,9 @@ double crop_for(std::span<const Similarity> corrections, double half_width) {
   return 1 - kept;
 }
 
-}  // namespace
-
-SteadyShot steady_shot(std::span<const Similarity> steps, const PathSettings& settings) {
-  const double wanted =
-      crop_for(corrections_within(steps, settings, INFINITY), settings.half_width);
-  SteadyShot shot{
-      corrections_within(steps, settings, std::min(kCropShare * wanted, settings.max_crop))};
+SteadyShot shot_within(std::span<const Similarity> steps, const PathSettings& settings,
+                       double crop) {
+  SteadyShot shot{.corrections = corrections_in_pieces(steps, settings, crop)};
   shot.crop = crop_for(shot.corrections, settings.half_width);
   for (std::size_t index = 2; index < steps.size(); ++index) {
     shot.squares_before += std::norm(steps[index].shift - steps[index - 1].shift);
@@ -208,6 +229,22 @@ SteadyShot steady_shot(std::span<const Similarity> steps, const PathSettings& se
                                     (1 - shot.crop));
   }
   for (Similarity& correction : shot.corrections) correction.factor *= 1 - shot.crop;
+  return shot;
+}
+
+}  // namespace
+
+SteadyShot steady_shot(std::span<const Similarity> steps, const PathSettings& settings) {
+  const double wanted =
+      crop_for(corrections_in_pieces(steps, settings, INFINITY), settings.half_width);
+  SteadyShot shot;
+  for (const double share : kCropShares) {
+    shot = shot_within(steps, settings, std::min(share * wanted, settings.max_crop));
+    const double allowed =
+        std::min(kMaxShakeShare * kMaxShakeShare * shot.squares_before,
+                 kMaxAcceleration * kMaxAcceleration * static_cast<double>(steps.size()));
+    if (shot.squares_after <= allowed || share * wanted >= settings.max_crop) break;
+  }
   return shot;
 }
 

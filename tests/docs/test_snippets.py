@@ -74,6 +74,7 @@ def write_stills(folder):
     for name, image in [("a", first), ("b", second)]:
         for path in (f"{name}.png", f"{name}.jpg", f"photos/{name}.jpg"):
             stills.save(folder / path, image)
+    np.savetxt(folder / "two_views.csv", stills.TwoViews().matches, delimiter=",")
     frames = flows.frames(3)
     for number, frame in enumerate(frames):
         stills.save(folder / f"frames/{number}.png", frame)

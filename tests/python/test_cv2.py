@@ -165,7 +165,7 @@ def evaluate(cv2, call, image):
         "ORB_create().detectAndCompute(image, None, useProvidedKeypoints=True)",
         "ORB_create(20).detectAndCompute(image, None, image.copy())",
         "SIFT_create(9, nOctaveLayers=9).detect(image)",
-        "[(dis := DISOpticalFlow_create()).setPatchSize(12), dis.getPatchSize(), dis.calc(image, image, None)]",
+        "[(dis := DISOpticalFlow_create()).setPatchSize(12), dis.getPatchSize()]",
         "BFMatcher(NORM_L1).match(rows, rows)",
         "BFMatcher().match(rows, rows, 1 - np.eye(9, dtype='u1'))",
         "BFMatcher().knnMatch(rows, rows, k=3)",

@@ -29,7 +29,7 @@ class ArgumentError(opencv.error, TypeError, ValueError):  # type: ignore[misc]
     """An argument that neither Saccade nor OpenCV can work with. It is a cv2.error too."""
 
 
-class Unanswered(ValueError):
+class UnansweredError(ValueError):
     """Sends a call to OpenCV. A function warns once for each kind."""
 
     def __init__(self, kind: str, reason: str) -> None:
@@ -39,7 +39,7 @@ class Unanswered(ValueError):
 
 def refuse(name: str, value: object) -> NoReturn:
     shown = value if isinstance(value, int | float | tuple) else f"a {type(value).__name__}"
-    raise Unanswered(name, f"{name} is {shown}, which Saccade does not honour")
+    raise UnansweredError(name, f"{name} is {shown}, which Saccade does not honour")
 
 
 def check_no_output(**outputs: object) -> None:
@@ -179,7 +179,7 @@ class Algorithm:
             getter = getattr(twin, f"g{name[1:]}", None) if name.startswith("set") else None
             if name.startswith(("get", "empty")) or (getter and positional == (getter(),)):
                 return method(*positional, **keywords)
-            refusal = Unanswered(name, "Saccade has no such method")
+            refusal = UnansweredError(name, "Saccade has no such method")
             result = _hand_over(
                 f"{type(self).__name__}.{name}", refusal, lambda: method(*positional, **keywords)
             )

@@ -156,11 +156,11 @@ class SIFT(Feature2D):
         descriptorType: int = opencv.CV_32F,
         enable_precise_upscale: bool = False,
     ) -> None:
-        # OpenCV has a form without the type.
-        if isinstance(descriptorType, bool):
-            descriptorType, enable_precise_upscale = opencv.CV_32F, descriptorType
         self._parameters = {name: value for name, value in locals().items() if name != "self"}
-        if descriptorType not in (opencv.CV_32F, opencv.CV_8U):
+        if descriptorType is True or descriptorType is False:  # OpenCV has a form without the type.
+            self._parameters["descriptorType"] = opencv.CV_32F
+            self._parameters["enable_precise_upscale"] = descriptorType
+        if self.descriptorType() not in (opencv.CV_32F, opencv.CV_8U):
             refuse("descriptorType", descriptorType)
         self._detector()
 

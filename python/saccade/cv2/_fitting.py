@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import saccade
-from saccade.cv2._common import Unanswered, opencv, refuse
+from saccade.cv2._common import UnansweredError, opencv, refuse
 
 LEAST_SQUARES = 0
 METHODS = {opencv.RANSAC: "ransac", opencv.LMEDS: "lmeds"} | dict.fromkeys(
@@ -58,7 +58,7 @@ def match_rows(first: Any, second: Any, at_least: int = 0) -> NDArray[Any]:
 def require_model(fit: saccade.HomographyFit | saccade.PoseFit) -> None:
     """Scripts count on a matrix where OpenCV always gives one."""
     if not fit:
-        raise Unanswered(
+        raise UnansweredError(
             fit.reason.name, f"Saccade finds no model ({fit.reason}), so distrust this"
         )
 

@@ -58,7 +58,7 @@ _farneback_preset: str | None = None
 
 
 def use_dense_flow(preset: str | None = "balanced") -> None:
-    """Has DenseFlow answer calcOpticalFlowFarneback with that preset, or with None, OpenCV again."""
+    """Has DenseFlow answer calcOpticalFlowFarneback with that preset. None restores OpenCV."""
     global _farneback_preset
     _farneback_preset = preset and saccade.FlowPreset(preset)
 

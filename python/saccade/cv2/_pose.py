@@ -34,8 +34,8 @@ def _pinhole(focal: float, pp: Any) -> NDArray[np.float64]:
     return np.array([[focal, 0, pp[0]], [0, focal, pp[1]], [0, 0, 1]], float)
 
 
-def _is_matrix(value: object) -> bool:
-    return np.shape(value) == (3, 3)  # type: ignore[arg-type]
+def _is_matrix(value: Any) -> bool:
+    return np.shape(value) == (3, 3)
 
 
 def _relative(
@@ -56,7 +56,7 @@ def _relative(
     return fit, filled_mask(mask, fit.mask)
 
 
-# OpenCV has three ways to give the cameras. Each of these takes the arguments that follow the points.
+# OpenCV has three ways to give the cameras. These take the arguments that follow the points.
 def _with_matrix(matches: Any, cameraMatrix: Any, *rest: Any, **named: Any) -> Any:
     return _relative(matches, (_camera(cameraMatrix),), *rest, **named)
 
@@ -181,7 +181,7 @@ def findFundamentalMat(
         plain: tuple[Any, Any] = opencv.findFundamentalMat(points1, points2, method)
         return plain
     check_search(method, confidence)
-    # OpenCV's distance is to the epipolar line in one image, which is the root of 2 times Sampson's.
+    # OpenCV's distance is to the epipolar line in one image: the root of 2 times Sampson's.
     threshold = (3 if ransacReprojThreshold <= 0 else ransacReprojThreshold) / 2**0.5
     estimator: saccade.PoseEstimator = shared(
         saccade.PoseEstimator, epipolar_threshold=threshold, **iteration_cap(maxIters)

@@ -77,7 +77,7 @@ def calcOpticalFlowPyrLK(
     tracker: saccade.PointTracker = shared(saccade.PointTracker, levels=levels)
     guesses = np.reshape(nextPts, (-1, 2)) if flags else None
     tracks = tracker.track(as_grey(prevImg), as_grey(nextImg), prevPts.reshape(-1, 2), guesses)
-    if not isinstance(nextPts, np.ndarray) or nextPts.shape != prevPts.shape:
-        nextPts = np.empty(prevPts.shape, np.float32)
-    nextPts[...] = tracks.second.reshape(prevPts.shape)
-    return nextPts, tracks.tracked.astype(np.uint8)[:, None], tracks.errors[:, None].copy()
+    is_output = isinstance(nextPts, np.ndarray) and nextPts.shape == prevPts.shape
+    ends = nextPts if is_output else np.empty(prevPts.shape, np.float32)
+    ends[...] = tracks.second.reshape(prevPts.shape)
+    return ends, tracks.tracked.astype(np.uint8)[:, None], tracks.errors[:, None].copy()

@@ -57,7 +57,7 @@ void append(Tracks& tracks, Point2 first, const TrackEnd& end, std::uint32_t id)
 
 bool allows(const GreyView& mask, Point2 point) {
   const auto pixel = [](float place, int side) {
-    return std::clamp(static_cast<int>(place + 0.5F), 0, side - 1);
+    return std::clamp(static_cast<int>(std::lround(place)), 0, side - 1);
   };
   return mask.data == nullptr ||
          row_of(mask, pixel(point.y, mask.height))[pixel(point.x, mask.width)] != 0;

@@ -215,7 +215,7 @@ TEST_P(Sifting, NamesAnOptionThatIsOutOfRange) {
   }
   EXPECT_NO_THROW(Sift(device(), {.layers = 1, .sigma = 3.4F}));
   EXPECT_NO_THROW(Sift(device(), {.sigma = 12}));
-  EXPECT_THROW(detect({}, Grey(3, 3)), InvalidArgument);
+  EXPECT_THROW((void)detect({}, Grey(3, 3)), InvalidArgument);
 }
 
 TEST(CpuSifting, EveryInstructionSetAgrees) {
