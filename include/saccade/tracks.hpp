@@ -66,7 +66,7 @@ struct Tracks {
 };
 
 namespace detail {
-class TrackerBackend;
+class PointTrackerBackend;
 }
 
 /// Corners, and pyramidal Lucas-Kanade that allows for a change of exposure. An image has at most
@@ -97,7 +97,7 @@ class PointTracker {
   void reset();
 
  private:
-  std::unique_ptr<detail::TrackerBackend> backend_;
+  std::unique_ptr<detail::PointTrackerBackend> backend_;
 };
 
 }  // namespace saccade

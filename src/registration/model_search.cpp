@@ -9,7 +9,7 @@
 namespace saccade::detail {
 namespace {
 
-// What the cells must say of a model for it to count: see Evidence. The best of a few hundred
+// What the cells must say of a model for it to count: see CellEvidence. The best of a few hundred
 // thousand shifts, turns and zooms of unrelated images stays under this significance.
 constexpr double kMinSignificance = 22;
 // Keypoints make a few guesses, and are evidence themselves.
@@ -63,7 +63,7 @@ double suspicion_of(const Candidate& candidate) {
 }
 
 bool is_acceptable(const Candidate& candidate) {
-  const Evidence& evidence = candidate.evidence;
+  const CellEvidence& evidence = candidate.evidence;
   if (!is_significant(candidate) || evidence.coverage() < kMinCoverage[0]) return false;
   // Captions, dust and a lens's rim stay where they are, so a model that moves nothing needs most.
   const bool is_still = samples_apart(candidate, kIdentityMap) < 1;
@@ -189,7 +189,7 @@ const Candidate* ModelSearch::best() const {
 FitReason ModelSearch::reason_for_none() const {
   FitReason reason = FitReason::chance_support;
   for (const Candidate& candidate : candidates_) {
-    const Evidence& evidence = candidate.evidence;
+    const CellEvidence& evidence = candidate.evidence;
     if (evidence.undecided > 2 * (evidence.confirming + evidence.contradicting) + 4)
       return FitReason::ambiguous;
     const bool has_exact_part =

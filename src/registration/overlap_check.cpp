@@ -36,7 +36,8 @@ constexpr double kChance = 0.05;
 constexpr int kMaxPasses = 5;
 // A guess that gives fewer inliers is not refined.
 constexpr int kMinInliers = 6;
-constexpr int kFitIterations = 1024;
+// For a translation, a similarity, an affine map and a homography.
+constexpr std::array kFitIterations{128, 320, 1024, 1024};
 // Each round of sharpening shrinks the cells by this much, which keeps the tolerance in reach.
 constexpr double kSharpening = 3;
 // Cells that are twice as large are used instead if they raise the coverage by this factor.
@@ -223,11 +224,11 @@ double narrowest_width(std::span<const PointPair> pairs) {
 
 }  // namespace
 
-double Evidence::coverage() const {
+double CellEvidence::coverage() const {
   return confirming / std::max<double>(confirming + contradicting, 1);
 }
 
-double Evidence::significance() const {
+double CellEvidence::significance() const {
   // Chernoff's bound on the binomial's tail.
   const double share = std::min(coverage(), 0.999);
   if (share <= kChance) return 0;
@@ -258,7 +259,7 @@ OverlapCheck::Cells OverlapCheck::match_cells(const PyramidPair& images, const M
   const double tolerance =
       std::max(kCellTolerance, std::min(options_.threshold / cells.step, 2 * kCellTolerance));
   const std::array<float, 2> limits = texture_limits(matches);
-  Evidence& evidence = cells.evidence;
+  CellEvidence& evidence = cells.evidence;
   PointMoments valid{};
   PointMoments all{};
   // Their z is the correlation.
@@ -335,7 +336,7 @@ std::optional<FittedModel> OverlapCheck::fit_simplest(const PyramidPair& images,
   pool_.for_each(count, [&](int index) {
     const FitParams params = make_fit_params({.model = kModels[index],
                                               .threshold = static_cast<float>(threshold),
-                                              .max_iterations = kFitIterations,
+                                              .max_iterations = kFitIterations[index],
                                               .seed = options_.seed},
                                              extents, false);
     reports[index] = CpuHomography().fit(params, pairs, {});

@@ -15,7 +15,7 @@ namespace saccade::detail {
 inline constexpr double kCellTolerance = 1.5;
 
 /// What the cells say of a model. Only those with texture in either image count.
-struct Evidence {
+struct CellEvidence {
   int confirming = 0;     ///< These match best where the model puts them, and clearly so.
   int contradicting = 0;  ///< These match better elsewhere, or nowhere.
   int undecided = 0;      ///< These match there, but as well nearby: an edge, or a fine pattern.
@@ -44,7 +44,7 @@ enum class GuessSource { keypoints, tilted_views, correlation };
 
 struct Candidate {
   FittedModel model;
-  Evidence evidence;
+  CellEvidence evidence;
   GuessSource source = GuessSource::correlation;
   double step = 0;  ///< The second image's pixels between the samples of the cells.
 };
@@ -69,7 +69,7 @@ class OverlapCheck {
 
  private:
   struct Cells {
-    Evidence evidence;
+    CellEvidence evidence;
     std::vector<PointPair> pairs;
     double step = 0;
   };

@@ -46,7 +46,7 @@ Matrix3 image_from_centred(Size size, double scale) {
   return {scale, 0, (size.width - 1) / 2.0, 0, scale, (size.height - 1) / 2.0, 0, 0, 1};
 }
 
-Placement moved(Placement placement, Model model, const double* step) {
+ImagePlacement moved(ImagePlacement placement, Model model, const double* step) {
   std::array<double, kMaxParameters> p{};
   std::copy_n(step, parameter_count(model), p.begin());
   const bool turns = model == Model::rotation;
@@ -66,7 +66,8 @@ Placement moved(Placement placement, Model model, const double* step) {
 }
 
 /// Each match's miss in x and y, in steps, and last the prior on the focal lengths.
-Eigen::VectorXd residuals_of(const Link& link, const Placement& first, const Placement& second) {
+Eigen::VectorXd residuals_of(const Link& link, const ImagePlacement& first,
+                             const ImagePlacement& second) {
   const Matrix3 map = compose(second.image_from_world, invert(first.image_from_world));
   Eigen::VectorXd residuals(2 * link.matches.size() + 1);
   Eigen::Index row = 0;
@@ -82,8 +83,8 @@ Eigen::VectorXd residuals_of(const Link& link, const Placement& first, const Pla
 }
 
 /// The misses of all matches, in steps or in pixels.
-std::vector<double> misses_of(std::span<const Link> links, std::span<const Placement> placements,
-                              bool in_pixels) {
+std::vector<double> misses_of(std::span<const Link> links,
+                              std::span<const ImagePlacement> placements, bool in_pixels) {
   std::vector<double> misses;
   for (const Link& link : links) {
     const Eigen::VectorXd residuals =
@@ -102,14 +103,14 @@ class Adjustment {
  public:
   Adjustment(std::span<const Link> links, Model model) : links_(links), model_(model) {}
 
-  void run(std::vector<Placement>& placements) {
+  void run(std::vector<ImagePlacement>& placements) {
     double damping = 1e-6;
     for (int iteration = 0; iteration < kMaxIterations && damping < 1e4; ++iteration) {
       // The loss is as wide as the errors are, since the start may be far off.
       loss_scale_ = std::max(3 * median_of(misses_of(links_, placements, false)), 0.5);
       const double before = cost(placements);
       const Eigen::VectorXd step = solve(placements, damping);
-      std::vector<Placement> next = placements;
+      std::vector<ImagePlacement> next = placements;
       for (std::size_t image = 0; image < next.size(); ++image) {
         next[image] = moved(next[image], model_, step.data() + image * count_);
       }
@@ -125,20 +126,21 @@ class Adjustment {
   }
 
  private:
-  [[nodiscard]] double cost(std::span<const Placement> placements) const {
+  [[nodiscard]] double cost(std::span<const ImagePlacement> placements) const {
     double sum = 0;
     for (const double miss : misses_of(links_, placements, false))
       sum += std::log1p(std::pow(miss / loss_scale_, 2));
     return sum;
   }
 
-  [[nodiscard]] Eigen::VectorXd solve(std::span<const Placement> placements, double damping) const {
+  [[nodiscard]] Eigen::VectorXd solve(std::span<const ImagePlacement> placements,
+                                      double damping) const {
     const auto size = static_cast<Eigen::Index>(placements.size()) * count_;
     std::vector<Eigen::Triplet<double>> entries;
     Eigen::VectorXd gradient = Eigen::VectorXd::Zero(size);
     for (const Link& link : links_) {
-      const Placement& first = placements[link.first];
-      const Placement& second = placements[link.second];
+      const ImagePlacement& first = placements[link.first];
+      const ImagePlacement& second = placements[link.second];
       const Eigen::VectorXd residuals = residuals_of(link, first, second);
       Eigen::VectorXd weights = Eigen::VectorXd::Ones(residuals.size());
       for (Eigen::Index row = 0; row + 1 < residuals.size(); row += 2) {
@@ -209,8 +211,8 @@ Matrix3 planar_start(const Link& link, bool only_shifts) {
 }
 
 /// The homography of the turn that best aligns a link's rays (Kabsch).
-Matrix3 turning_start(const Link& link, const Placement& first, const Placement& second) {
-  const auto ray = [](const Placement& placement, double x, double y) {
+Matrix3 turning_start(const Link& link, const ImagePlacement& first, const ImagePlacement& second) {
+  const auto ray = [](const ImagePlacement& placement, double x, double y) {
     return Eigen::Vector3d(x - (placement.size.width - 1) / 2.0,
                            y - (placement.size.height - 1) / 2.0, placement.focal)
         .normalized();
@@ -228,9 +230,9 @@ Matrix3 turning_start(const Link& link, const Placement& first, const Placement&
 }
 
 /// Gives all images the field of view at which each link's own turn fits it best.
-void choose_focal_lengths(std::span<const Link> links, std::vector<Placement>& placements) {
+void choose_focal_lengths(std::span<const Link> links, std::vector<ImagePlacement>& placements) {
   const auto set = [&](int step) {
-    for (Placement& placement : placements) {
+    for (ImagePlacement& placement : placements) {
       placement.focal = kMinFocalInSides * std::pow(kFocalStep, step) * placement.size.longest();
     }
   };
@@ -249,9 +251,9 @@ void choose_focal_lengths(std::span<const Link> links, std::vector<Placement>& p
 }
 
 /// Chains the links' own maps along the spanning tree that has the most matches.
-std::vector<Placement> chained(std::span<const Size> sizes, std::span<const Link> links,
-                               Model model) {
-  std::vector<Placement> placements;
+std::vector<ImagePlacement> chained(std::span<const Size> sizes, std::span<const Link> links,
+                                    Model model) {
+  std::vector<ImagePlacement> placements;
   for (const Size size : sizes) placements.push_back({size});
   if (model == Model::rotation) {
     choose_focal_lengths(links, placements);
@@ -263,8 +265,8 @@ std::vector<Placement> chained(std::span<const Size> sizes, std::span<const Link
     const Link& link = *std::ranges::max_element(links, {}, [&](const Link& one) {
       return is_placed[one.first] != is_placed[one.second] ? one.matches.size() : 0;
     });
-    Placement& first = placements[link.first];
-    Placement& second = placements[link.second];
+    ImagePlacement& first = placements[link.first];
+    ImagePlacement& second = placements[link.second];
     const Matrix3 map = model == Model::rotation ? turning_start(link, first, second)
                                                  : planar_start(link, model == Model::translation);
     if (is_placed[link.first]) {
@@ -286,12 +288,12 @@ Arrangement arrange(std::span<const Size> sizes, std::span<const Link> links,
   const double attainable = median_of(std::move(own_errors));
   Arrangement best;
   double least = INFINITY;
-  std::vector<Placement> planar;
+  std::vector<ImagePlacement> planar;
   for (const Model model :
        {Model::translation, Model::similarity, Model::rotation, Model::affine, Model::homography}) {
     const bool turns = model == Model::rotation;
     if (projection == (turns ? Projection::flat : Projection::spherical)) continue;
-    std::vector<Placement> placements =
+    std::vector<ImagePlacement> placements =
         model > Model::rotation ? planar : chained(sizes, links, model);
     Adjustment(links, model).run(placements);
     if (!turns) planar = placements;

@@ -9,7 +9,7 @@
 namespace saccade::detail {
 
 /// The world is a plane in homogeneous coordinates, or the directions from the camera.
-struct Placement {
+struct ImagePlacement {
   Size size;
   Matrix3 image_from_world = kIdentityMap;
   double focal = 0;  ///< In pixels, where the world is directions.
@@ -17,7 +17,7 @@ struct Placement {
 
 struct Arrangement {
   bool is_spherical = false;
-  std::vector<Placement> placements;
+  std::vector<ImagePlacement> placements;
   double residual = 0;  ///< The median over all matches, in pixels.
 
   [[nodiscard]] Matrix3 second_from_first(int first, int second) const {

@@ -36,11 +36,11 @@ Triple unit_sum(const Triple& a, double factor, const Triple& b) {
 
 Vec2 centre_of(Size size) { return {(size.width - 1) / 2.0, (size.height - 1) / 2.0}; }
 
-Triple world_at(const Placement& placement, Vec2 pixel) {
+Triple world_at(const ImagePlacement& placement, Vec2 pixel) {
   return times(invert(placement.image_from_world), {pixel.x, pixel.y, 1});
 }
 
-std::optional<Vec2> projected(const Placement& placement, const Triple& world) {
+std::optional<Vec2> projected(const ImagePlacement& placement, const Triple& world) {
   const auto [x, y, w] = times(placement.image_from_world, world);
   return w > 1e-9 ? std::optional(Vec2{x / w, y / w}) : std::nullopt;
 }
@@ -59,7 +59,7 @@ Canvas::Canvas(Arrangement arrangement) : arrangement_(std::move(arrangement)) {
     centre_plane();
   }
   Box2 all;
-  for (const Placement& placement : arrangement_.placements) {
+  for (const ImagePlacement& placement : arrangement_.placements) {
     all.include(bounds_.emplace_back(measure(placement)).least);
     all.include(bounds_.back().most);
   }
@@ -81,16 +81,16 @@ Canvas::Canvas(Arrangement arrangement) : arrangement_(std::move(arrangement)) {
 }
 
 void Canvas::change_world(const Matrix3& old_from_new) {
-  for (Placement& placement : arrangement_.placements) {
+  for (ImagePlacement& placement : arrangement_.placements) {
     placement.image_from_world = compose(placement.image_from_world, old_from_new);
   }
 }
 
 void Canvas::centre_plane() {
-  const std::vector<Placement>& placements = arrangement_.placements;
+  const std::vector<ImagePlacement>& placements = arrangement_.placements;
   std::vector<Vec2> centres;
   Vec2 mean;
-  for (const Placement& placement : placements) {
+  for (const ImagePlacement& placement : placements) {
     centres.push_back(map_point(invert(placement.image_from_world), centre_of(placement.size)));
     mean = {mean.x + centres.back().x / static_cast<double>(placements.size()),
             mean.y + centres.back().y / static_cast<double>(placements.size())};
@@ -111,7 +111,7 @@ void Canvas::level_sphere() {
   Matrix3 scatter{};
   Triple down{};
   std::vector<double> focals;
-  for (const Placement& placement : arrangement_.placements) {
+  for (const ImagePlacement& placement : arrangement_.placements) {
     const Matrix3 back = invert(placement.image_from_world);
     const Triple row = unit_sum({}, 1, times(back, {1, 0, 0}));
     const Triple column = unit_sum({}, 1, times(back, {0, 1, 0}));
@@ -123,7 +123,7 @@ void Canvas::level_sphere() {
     focals.push_back(placement.focal);
   }
   focal_ = median_of(std::move(focals));
-  const Placement& first = arrangement_.placements[0];
+  const ImagePlacement& first = arrangement_.placements[0];
   if (dot(down, down) < 1e-6) down = times(invert(first.image_from_world), {0, 1, 0});
   for (int iteration = 0; iteration < 2; ++iteration)
     down = unit_sum({}, 1, times(invert(scatter), down));
@@ -135,7 +135,7 @@ void Canvas::level_sphere() {
 
   // The canvas is cut open in the widest gap between the images.
   std::vector<double> longitudes;
-  for (const Placement& placement : arrangement_.placements) {
+  for (const ImagePlacement& placement : arrangement_.placements) {
     const Triple ahead = world_at(placement, centre_of(placement.size));
     longitudes.push_back(std::atan2(ahead[0], ahead[2]));
   }
@@ -151,7 +151,7 @@ void Canvas::level_sphere() {
       {std::cos(middle), 0, std::sin(middle), 0, 1, 0, -std::sin(middle), 0, std::cos(middle)});
 }
 
-Box2 Canvas::measure(const Placement& placement) const {
+Box2 Canvas::measure(const ImagePlacement& placement) const {
   const double right = placement.size.width - 1;
   const double bottom = placement.size.height - 1;
   Box2 box;

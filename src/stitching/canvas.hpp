@@ -33,7 +33,7 @@ class Canvas {
   void change_world(const Matrix3& old_from_new);
   void centre_plane();
   void level_sphere();
-  [[nodiscard]] Box2 measure(const Placement& placement) const;
+  [[nodiscard]] Box2 measure(const ImagePlacement& placement) const;
 
   Arrangement arrangement_;
   double focal_ = 0;  ///< A sphere's pixels in a radian.

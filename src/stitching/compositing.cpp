@@ -22,7 +22,7 @@ constexpr float kFillingWeight = 1e-4F;
 
 /// The weighted sums of a cell's red, green and blue, and the weights, pixel by pixel.
 struct CellSums {
-  alignas(64) float parts[4][kMaxCellSide * kMaxCellSide];
+  alignas(64) float parts[4][kMaxMosaicCellSide * kMaxMosaicCellSide];
 };
 
 HWY_INLINE Floats interpolated(const Corners& corners, Floats u, Floats v) {
@@ -90,9 +90,10 @@ void add_to_cell(const Layer& layer, int x, int y, int side, const Corners& weig
 
 void write_cell(const CellSums& sums, int left, int top, int side, Mosaic& mosaic) {
   constexpr hn::Rebind<std::uint8_t, hn::ScalableTag<float>> kBytes;
-  std::array<std::uint8_t, 3 * kMaxCellSide * kMaxCellSide>
+  std::array<std::uint8_t, 3 * kMaxMosaicCellSide * kMaxMosaicCellSide>
       colors;  // NOLINT(*-member-init): it is filled before use.
-  std::array<std::uint8_t, kMaxCellSide * kMaxCellSide> mask;  // NOLINT(*-member-init): so is this.
+  std::array<std::uint8_t, kMaxMosaicCellSide * kMaxMosaicCellSide>
+      mask;  // NOLINT(*-member-init): so is this.
   for (int index = 0; index < side * side; index += kLanes) {
     const Floats weight = load(sums.parts[3] + index);
     const Floats scale = all(1) / hn::Max(weight, all(1e-9F));

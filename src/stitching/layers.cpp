@@ -184,7 +184,8 @@ LayerStack make_layers(ThreadPool& pool, const Canvas& canvas,
   for (const ImageView<Rgb>& image : images)
     sides.push_back(std::sqrt(1.0 * image.width * image.height));
   const auto wanted = static_cast<unsigned>(median_of(std::move(sides)) / kCellsPerImage);
-  const int side = std::clamp(static_cast<int>(std::bit_floor(wanted)), kMinCellSide, kMaxCellSide);
+  const int side =
+      std::clamp(static_cast<int>(std::bit_floor(wanted)), kMinCellSide, kMaxMosaicCellSide);
   LayerStack stack{side,
                    {(canvas.size().width - 1) / side + 2, (canvas.size().height - 1) / side + 2},
                    std::vector<Layer>(images.size())};

@@ -55,7 +55,7 @@ struct LayerStack {
   std::vector<Layer> layers;
 };
 
-inline constexpr int kMaxCellSide = 32;
+inline constexpr int kMaxMosaicCellSide = 32;
 
 LayerStack make_layers(ThreadPool& pool, const Canvas& canvas,
                        std::span<const ImageView<Rgb>> images);

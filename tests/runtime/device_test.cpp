@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <thread>
 
 #include "platform/gpu_makers.hpp"
 #include "runtime/device_choice.hpp"
@@ -121,6 +122,26 @@ TEST(ThreadPool, RunsEachTaskOnce) {
     ThreadPool(threads).for_each(1000, [&](int index) { ++runs[index]; });
     EXPECT_EQ(std::count(runs.begin(), runs.end(), 1), 1000);
   }
+}
+
+TEST(ThreadPool, ALoopThatReturnsHasRunWholeThoughAnOuterTaskHasThrown) {
+  ThreadPool pool(2);
+  if (pool.threads() < 2) GTEST_SKIP() << "this needs two cores";
+  std::atomic<bool> has_started = false;
+  std::atomic<int> runs = 0;
+  const auto task = [&](int index) {
+    if (index == 0) {
+      while (!has_started) std::this_thread::yield();
+      throw DeviceFailure("no memory");
+    }
+    has_started = true;
+    pool.for_each(100, [&](int /*index*/) {
+      std::this_thread::sleep_for(std::chrono::microseconds(100));
+      ++runs;
+    });
+  };
+  EXPECT_THROW(pool.for_each(2, task), DeviceFailure);
+  EXPECT_EQ(runs, 100);
 }
 
 }  // namespace

@@ -99,7 +99,7 @@ class CpuFlow final : public FlowEngine {
   }
 
   float measure_gain(float min_range) {
-    GreyRange range{kMaxGreyMagnitude, -kMaxGreyMagnitude};
+    FlowGreyRange range{kMaxGreyMagnitude, -kMaxGreyMagnitude};
     for (int index = 0; index < range_sample_count(schedule_.coarsest()); ++index) {
       range = range_with_sample(range, pyramid(0), schedule_.pyramid_size, schedule_.finest(),
                                 schedule_.coarsest(), index);

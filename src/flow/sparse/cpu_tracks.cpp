@@ -108,7 +108,7 @@ HWY_INLINE WindowSums sum_window(const Patch* patch, int frame, int level, float
 
 #include "flow/sparse/kernels/lucas_kanade.h"
 
-void follow_run(const TrackParams& params, const BytePyramid& first, const BytePyramid& second,
+void follow_run(const PointTrackParams& params, const BytePyramid& first, const BytePyramid& second,
                 std::span<const TrackStart> starts, std::span<const int> order, TrackEnd* ends) {
   Patch patch;  // NOLINT(*-member-init): load_template() fills it.
   patch.frames = {&first, &second};
@@ -162,7 +162,7 @@ class CpuTracks final : public TrackEngine {
  public:
   explicit CpuTracks(ThreadPool& pool) : pool_(pool) {}
 
-  void track(const TrackParams& params, const GreyView* first, const GreyView& second,
+  void track(const PointTrackParams& params, const GreyView* first, const GreyView& second,
              std::span<const TrackStart> starts, std::span<TrackEnd> ends) override {
     if (first != nullptr) build(*first, params.levels, latest_);
     build(second, params.levels, spare_);

@@ -26,7 +26,7 @@ class TrackEngine {
   virtual ~TrackEngine() = default;
   /// Without `first`, the last call's second frame serves, and the parameters must be the same. If
   /// it throws, that frame is still there.
-  virtual void track(const TrackParams& params, const GreyView* first, const GreyView& second,
+  virtual void track(const PointTrackParams& params, const GreyView* first, const GreyView& second,
                      std::span<const TrackStart> starts, std::span<TrackEnd> ends) = 0;
 };
 

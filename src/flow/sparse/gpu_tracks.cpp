@@ -32,7 +32,7 @@ class GpuTracks final : public TrackEngine {
     plan_.download_bytes(&end_bytes_, ends_);
   }
 
-  void track(const TrackParams& params, const GreyView* first, const GreyView& second,
+  void track(const PointTrackParams& params, const GreyView* first, const GreyView& second,
              std::span<const TrackStart> starts, std::span<TrackEnd> ends) override {
     run_ = {params, static_cast<int>(starts.size()), first != nullptr ? 2 : 1};
     int bytes = 0;

@@ -65,9 +65,9 @@ bool allows(const GreyView& mask, Point2 point) {
 
 }  // namespace
 
-class TrackerBackend {
+class PointTrackerBackend {
  public:
-  TrackerBackend(Device device, const PointTrackerOptions& options)
+  PointTrackerBackend(Device device, const PointTrackerOptions& options)
       : device_(std::move(device)), options_(options) {
     check_options(options);
   }
@@ -179,7 +179,8 @@ class TrackerBackend {
               std::span<const Point2> points, std::span<const Point2> guesses) {
     if (!engine)
       engine = is_on_cpu() ? make_cpu_tracks(pool()) : make_gpu_tracks(device_, options_.levels);
-    TrackParams params{second.width, second.height, options_.levels, options_.max_backward_error};
+    PointTrackParams params{second.width, second.height, options_.levels,
+                            options_.max_backward_error};
     while (params.levels > 1 &&
            std::min(params.width, params.height) >> (params.levels - 1) < kMinLevelSide)
       --params.levels;
@@ -226,7 +227,7 @@ class TrackerBackend {
 }  // namespace detail
 
 PointTracker::PointTracker(const Device& device, const PointTrackerOptions& options)
-    : backend_(std::make_unique<detail::TrackerBackend>(device, options)) {}
+    : backend_(std::make_unique<detail::PointTrackerBackend>(device, options)) {}
 PointTracker::PointTracker(PointTracker&& other) noexcept = default;
 PointTracker& PointTracker::operator=(PointTracker&& other) noexcept = default;
 PointTracker::~PointTracker() = default;

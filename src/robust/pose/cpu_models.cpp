@@ -71,9 +71,9 @@ float score_model(const PoseTask& task, const float* entries, float score_to_bea
   return sum_of(as_floats(scores));
 }
 
-PoseHypothesis search_samples(const PoseTask& task, int first, int end, float score_to_beat) {
+ScoredPose search_samples(const PoseTask& task, int first, int end, float score_to_beat) {
   const int size = sample_size_of(task.kind);
-  PoseHypothesis best{};
+  ScoredPose best{};
   Real sample[kMaxSampleSize * kMatchSize] = {};
   Real models[kMaxSolutions * kModelSize] = {};
   for (int start = first; start < end; start += kLanes) {
@@ -92,7 +92,7 @@ PoseHypothesis search_samples(const PoseTask& task, int first, int end, float sc
       for (int solution = 0; solution < solution_count_of(task.kind); ++solution) {
         const Real* model = models + kModelSize * solution;
         if (std::isnan(model[0][lane])) continue;
-        PoseHypothesis next{};
+        ScoredPose next{};
         for (int entry = 0; entry < kModelSize; ++entry) next.model[entry] = model[entry][lane];
         next.score = score_model(task, next.model, score_to_beat);
         if (next.score <= score_to_beat) continue;
@@ -271,7 +271,7 @@ HWY_EXPORT(void_errors_behind);
 HWY_EXPORT(pack_within);
 HWY_EXPORT(linearize_model);
 
-PoseHypothesis best_of_samples(const PoseTask& task, int first, int end, float score_to_beat) {
+ScoredPose best_of_samples(const PoseTask& task, int first, int end, float score_to_beat) {
   return HWY_DYNAMIC_DISPATCH(search_samples)(task, first, end, score_to_beat);
 }
 

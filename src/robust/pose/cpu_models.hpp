@@ -24,7 +24,7 @@ struct PoseTask {
 inline float min_parallax(const PoseTask& task) { return 2 * task.threshold; }
 
 /// The best of those samples' solutions. Its score is 0 unless it is above `score_to_beat`.
-PoseHypothesis best_of_samples(const PoseTask& task, int first, int end, float score_to_beat);
+ScoredPose best_of_samples(const PoseTask& task, int first, int end, float score_to_beat);
 
 /// Fills in each match's squared error in pixels, which may be NaN, and returns the MSAC score.
 float find_errors(const PoseTask& task, const PoseModel& model, std::vector<float>& errors);

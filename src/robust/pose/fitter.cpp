@@ -87,7 +87,7 @@ PoseFitter::PoseFitter(const Device& device) {
   if (device.backend() != Backend::cpu) gpu_.emplace(device);
 }
 
-std::span<const PoseHypothesis> PoseFitter::draw(int first, int end, float score_to_beat) {
+std::span<const ScoredPose> PoseFitter::draw(int first, int end, float score_to_beat) {
   if (gpu_) return gpu_->draw(task_, first, end);
   drawn_ = best_of_samples(task_, first, end, score_to_beat);
   return {&drawn_, 1};
@@ -123,7 +123,7 @@ PoseFitter::Scored PoseFitter::optimized(PoseModel model) {
   return {model, score, count_within(errors_, task_.threshold)};
 }
 
-void PoseFitter::optimize_locally(const PoseHypothesis& hypothesis) {
+void PoseFitter::optimize_locally(const ScoredPose& hypothesis) {
   Scored found{.score = hypothesis.score};
   std::ranges::copy(hypothesis.model, found.model.begin());
   for (int run = 0; run < kMaxLoRuns; ++run) {

@@ -38,8 +38,8 @@ class PoseFitter {
     int inliers = 0;
   };
 
-  std::span<const PoseHypothesis> draw(int first, int end, float score_to_beat);
-  void optimize_locally(const PoseHypothesis& hypothesis);
+  std::span<const ScoredPose> draw(int first, int end, float score_to_beat);
+  void optimize_locally(const ScoredPose& hypothesis);
   [[nodiscard]] bool is_confident(int samples_drawn) const;
   [[nodiscard]] float expected_good_samples(int samples_drawn, int inliers) const;
 
@@ -57,7 +57,7 @@ class PoseFitter {
 
   std::optional<GpuPoseSearch> gpu_;
   PoseTask task_;  ///< It has the subset of the matches.
-  PoseHypothesis drawn_{};
+  ScoredPose drawn_{};
   Scored best_;
   std::vector<float> errors_;
   MatchTable near_;

@@ -26,12 +26,12 @@ struct GpuPoseSearch::Workspace {
   Stream stream;
   PoseRound round{};
   Rows match_rows{};
-  std::array<PoseHypothesis, kPoseHeats> winners{};
+  std::array<ScoredPose, kPoseHeats> winners{};
   std::span<std::byte> winner_bytes = std::as_writable_bytes(std::span(winners));
   Buffer<PoseRound> round_buffer{stream};
   Buffer<float> matches{stream, kMatchSize* kMaxSubsetSize};
-  Buffer<PoseHypothesis> hypotheses{stream, kMaxPoseRound* kMaxSolutions};
-  Buffer<PoseHypothesis> winner_buffer{stream, kPoseHeats, NewRoom::zeroed};
+  Buffer<ScoredPose> hypotheses{stream, kMaxPoseRound* kMaxSolutions};
+  Buffer<ScoredPose> winner_buffer{stream, kPoseHeats, NewRoom::zeroed};
   Plan plan{stream};
 };
 
@@ -55,7 +55,7 @@ Rounds GpuPoseSearch::rounds_for(int kind, int max_iterations) {
   return {kind == kAbsoluteModel ? 1024 : 12'288, kMaxPoseRound, max_iterations};
 }
 
-std::span<const PoseHypothesis> GpuPoseSearch::draw(const PoseTask& task, int first, int end) {
+std::span<const ScoredPose> GpuPoseSearch::draw(const PoseTask& task, int first, int end) {
   Workspace& own = *workspace_;
   const MatchColumns& matches = task.matches;
   own.round = {task.kind, matches.count, matches.padded_count(), task.seed,
@@ -64,7 +64,7 @@ std::span<const PoseHypothesis> GpuPoseSearch::draw(const PoseTask& task, int fi
                              : Rows{matches.values, sizeof(float) * matches.padded_count(),
                                     kMatchSize, sizeof(float) * matches.pitch};
   own.plan.run();
-  std::ranges::stable_sort(own.winners, std::greater{}, &PoseHypothesis::score);
+  std::ranges::stable_sort(own.winners, std::greater{}, &ScoredPose::score);
   // Two views have many local optima, and an absolute pose few.
   const int starts = std::clamp(kLoMatches / matches.count, kMinLoStarts, kPoseHeats);
   return std::span(own.winners).first(task.kind == kAbsoluteModel ? 1 : starts);

@@ -18,7 +18,7 @@ class GpuPoseSearch {
   static Rounds rounds_for(int kind, int max_iterations);
   /// A few of those samples' best solutions, the highest score first. The task's matches are
   /// uploaded if `first` is 0.
-  std::span<const PoseHypothesis> draw(const PoseTask& task, int first, int end);
+  std::span<const ScoredPose> draw(const PoseTask& task, int first, int end);
 
  private:
   struct Workspace;

@@ -51,11 +51,14 @@ void ThreadPool::run(int count, void (*call)(const void*, int), const void* task
   HappensBefore join;
   fork.release();
   arena_->execute([&] {
-    tbb::parallel_for(0, count, [&](int index) {
+    // Otherwise an exception in an outer loop's other task would cut this loop short, unseen.
+    tbb::task_group_context context(tbb::task_group_context::isolated);
+    const auto body = [&](int index) {
       fork.acquire();
       call(task, index);
       join.release();
-    });
+    };
+    tbb::parallel_for(0, count, body, context);
   });
   join.acquire();
 }

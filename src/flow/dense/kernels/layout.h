@@ -78,24 +78,26 @@ CONSTANT float kMaxGreyMagnitude = 1e30f;
 
 typedef struct {
   float darkest, brightest;
-} GreyRange;
+} FlowGreyRange;
 
 // A pair's grey range is sampled from the coarsest level, to which every pixel contributes, and
 // from as many pixels of the finest, which still has the texture.
 DEVICE int range_sample_count(FlowLevel coarsest) { return 2 * coarsest.width * coarsest.height; }
 
-DEVICE GreyRange range_with_sample(GreyRange range, const GLOBAL float* pyramids, int pyramid_size,
-                                   FlowLevel finest, FlowLevel coarsest, int index) {
+DEVICE FlowGreyRange range_with_sample(FlowGreyRange range, const GLOBAL float* pyramids,
+                                       int pyramid_size, FlowLevel finest, FlowLevel coarsest,
+                                       int index) {
   const int spacing = finest.width * finest.height / (coarsest.width * coarsest.height);
   const int at = index % 2 == 0 ? coarsest.offset + index / 2 : finest.offset + index / 2 * spacing;
   const float a = pyramids[at];
   const float b = pyramids[at + pyramid_size];
-  const GreyRange wider = {fminf(range.darkest, fminf(a, b)), fmaxf(range.brightest, fmaxf(a, b))};
+  const FlowGreyRange wider = {fminf(range.darkest, fminf(a, b)),
+                               fmaxf(range.brightest, fmaxf(a, b))};
   return wider;
 }
 
 // `min_range` keeps the noise of a low-contrast integer frame from being amplified into texture.
-DEVICE float gain_for(GreyRange range, float min_range) {
+DEVICE float gain_for(FlowGreyRange range, float min_range) {
   const float rounding = 1e-4f * fmaxf(fabsf(range.darkest), fabsf(range.brightest));
   return 255.0f / fmaxf(range.brightest - range.darkest, fmaxf(min_range, rounding));
 }

@@ -98,7 +98,7 @@ KERNEL measure_gain(FlowLevel finest, FlowLevel coarsest, int pyramid_size,
   await_earlier_launches();
   LOCAL_STORAGE float darkest[kGroupSize];
   LOCAL_STORAGE float brightest[kGroupSize];
-  GreyRange range = {kMaxGreyMagnitude, -kMaxGreyMagnitude};
+  FlowGreyRange range = {kMaxGreyMagnitude, -kMaxGreyMagnitude};
   for (int index = item_id(); index < range_sample_count(coarsest); index += kGroupSize) {
     range = range_with_sample(range, pyramids, pyramid_size, finest, coarsest, index);
   }

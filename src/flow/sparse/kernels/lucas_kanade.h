@@ -92,7 +92,7 @@ DEVICE PatchMotion align_on_level(Patch* patch, int from, int level, int width, 
   return motion;
 }
 
-DEVICE PatchMotion follow_one_way(Patch* patch, const TrackParams* params, int from, float x,
+DEVICE PatchMotion follow_one_way(Patch* patch, const PointTrackParams* params, int from, float x,
                                   float y, float guess_x, float guess_y) {
   float scale = 1.0f / (float)(1 << params->levels);
   PatchMotion motion = {guess_x * scale, guess_y * scale, 0.0f, 0.0f, false};
@@ -106,13 +106,13 @@ DEVICE PatchMotion follow_one_way(Patch* patch, const TrackParams* params, int f
   return motion;
 }
 
-DEVICE bool is_in_frame(const TrackParams* params, float x, float y) {
+DEVICE bool is_in_frame(const PointTrackParams* params, float x, float y) {
   return x >= -0.5f && y >= -0.5f && x <= (float)params->width - 0.5f &&
          y <= (float)params->height - 0.5f;
 }
 
 // The way back (Kalal et al. 2010) gets the caller's guess, but nothing of the way there.
-DEVICE TrackEnd follow_point(Patch* patch, const TrackParams* params, TrackStart start) {
+DEVICE TrackEnd follow_point(Patch* patch, const PointTrackParams* params, TrackStart start) {
   TrackEnd end = {start.x, start.y, 0.0f, 0};
   const bool has_guess = fabsf(start.guess_x) + fabsf(start.guess_y) < 1e6f;
   const float guess_x = has_guess ? start.guess_x - start.x : 0.0f;

@@ -15,8 +15,8 @@ typedef struct {
   int width, height;
   int levels;
   float max_backward_error;
-} TrackParams;
-ASSERT_SIZE(TrackParams, 16);
+} PointTrackParams;
+ASSERT_SIZE(PointTrackParams, 16);
 
 typedef struct ALIGNED_16 {
   float x, y, guess_x, guess_y;

@@ -6,7 +6,7 @@
 BEGIN_SHARED_CODE
 
 typedef struct {
-  TrackParams params;
+  PointTrackParams params;
   int count;                       // The points.
   int new_frames;                  // 2, or 1 if the first frame's pyramid is there already.
   int starts[2][kMaxTrackLevels];  // The first byte of each level of each frame.
@@ -145,7 +145,7 @@ KERNEL follow_points(const GLOBAL TrackRun* run, const GLOBAL uchar* pyramids,
                      const GLOBAL TrackStart* starts, GLOBAL TrackEnd* ends) {
   await_earlier_launches();
   LOCAL_STORAGE float scratch[11 * (kTeamSize + 1)];
-  const TrackParams params = run->params;
+  const PointTrackParams params = run->params;
   Patch patch;
   patch.run = run;
   patch.pyramids = pyramids;

@@ -20,8 +20,8 @@ typedef struct {
   float model[kModelSize];
   float score;  // MSAC's. 0 means no model.
   int key;      // It is unique among a round's hypotheses, and higher for a higher score.
-} PoseHypothesis;
-ASSERT_SIZE(PoseHypothesis, 56);
+} ScoredPose;
+ASSERT_SIZE(ScoredPose, 56);
 
 DEVICE int sample_size_of(int kind) {
   return kind == kEssentialModel ? 5 : (kind == kFundamentalModel ? 7 : 3);

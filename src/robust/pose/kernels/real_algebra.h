@@ -1,14 +1,22 @@
 // Small linear algebra and polynomials, with no branch on a value. See models.h for `Real`.
 
+#ifdef __OPENCL_VERSION__
+// A struct is returned through a pointer, which Clang marks in a way that Oclgrind cannot run.
+typedef float3 Triple;
+#else
 typedef struct {
   Real x, y, z;
 } Triple;
+#endif
 
 DEVICE Real no_real(void) { return real(bits_to_float(0x7fc00000U)); }
 DEVICE Real real_abs(Real value) { return value < real(0.0f) ? -value : value; }
 
 DEVICE Triple triple(Real x, Real y, Real z) {
-  const Triple made = {x, y, z};
+  Triple made;
+  made.x = x;
+  made.y = y;
+  made.z = z;
   return made;
 }
 DEVICE Triple row_of_matrix(const Real* matrix, int row) {

@@ -34,7 +34,7 @@ ASSERT_SIZE(PoseRound, 96);
 
 // A work-item owns a sample at a time, and lists its solutions in no fixed order.
 KERNEL solve_pose_samples(GLOBAL PoseRound* round, const GLOBAL float* matches,
-                          GLOBAL PoseHypothesis* hypotheses) {
+                          GLOBAL ScoredPose* hypotheses) {
   await_earlier_launches();
   const int kind = round->kind;
   const int size = sample_size_of(kind);
@@ -51,7 +51,7 @@ KERNEL solve_pose_samples(GLOBAL PoseRound* round, const GLOBAL float* matches,
     int valid = 0;
     for (int solution = 0; solution < solution_count_of(kind); ++solution)
       valid += fabsf(models[kModelSize * solution]) < 2.0f ? 1 : 0;
-    GLOBAL PoseHypothesis* next = hypotheses + atomic_add_int(&round->hypotheses, valid);
+    GLOBAL ScoredPose* next = hypotheses + atomic_add_int(&round->hypotheses, valid);
     for (int solution = 0; solution < solution_count_of(kind); ++solution) {
       const bool is_valid = fabsf(models[kModelSize * solution]) < 2.0f;
       if (!is_valid) continue;
@@ -68,7 +68,7 @@ INT_CONSTANT(kTeamHypotheses, 2);
 
 // A team owns a few hypotheses at a time, and its work-items share out the matches.
 KERNEL score_pose_hypotheses(GLOBAL PoseRound* round, const GLOBAL float* matches,
-                             GLOBAL PoseHypothesis* hypotheses) {
+                             GLOBAL ScoredPose* hypotheses) {
   await_earlier_launches();
   LOCAL_STORAGE int scratch[kMaxGroupSize];
   const int kind = round->kind;
@@ -98,7 +98,7 @@ KERNEL score_pose_hypotheses(GLOBAL PoseRound* round, const GLOBAL float* matche
     UNROLL for (int own = 0; own < kTeamHypotheses; ++own) {
       const float score = team_sum(scores[own], scratch);
       if (item_id() % kTeamSize == own && first + own < total) {
-        GLOBAL PoseHypothesis* hypothesis = hypotheses + first + own;
+        GLOBAL ScoredPose* hypothesis = hypotheses + first + own;
         const int rating = (int)(score / (float)count * (float)((1 << (31 - kPoseKeyShift)) - 1));
         hypothesis->score = score;
         hypothesis->key |= rating << kPoseKeyShift;
@@ -109,8 +109,8 @@ KERNEL score_pose_hypotheses(GLOBAL PoseRound* round, const GLOBAL float* matche
 }
 
 // A work-item owns a hypothesis at a time. A heat whose best key is 0 has no winner.
-KERNEL collect_winners(const GLOBAL PoseRound* round, const GLOBAL PoseHypothesis* hypotheses,
-                       GLOBAL PoseHypothesis* winners) {
+KERNEL collect_winners(const GLOBAL PoseRound* round, const GLOBAL ScoredPose* hypotheses,
+                       GLOBAL ScoredPose* winners) {
   await_earlier_launches();
   if (global_id() < kPoseHeats && round->best_keys[global_id()] == 0)
     winners[global_id()].score = 0.0f;
