@@ -23,6 +23,7 @@ from saccade.cv2._matching import BFMatcher as BFMatcher
 from saccade.cv2._matching import DescriptorMatcher_create as DescriptorMatcher_create
 from saccade.cv2._matching import FlannBasedMatcher as FlannBasedMatcher
 from saccade.cv2._passing import passed_on as _passed_on
+from saccade.cv2._passing import with_create as _with_create
 from saccade.cv2._pose import findEssentialMat as findEssentialMat
 from saccade.cv2._pose import findFundamentalMat as findFundamentalMat
 from saccade.cv2._pose import recoverPose as recoverPose
@@ -37,11 +38,6 @@ BFMatcher_create = BFMatcher
 FlannBasedMatcher_create = FlannBasedMatcher
 DISOpticalFlow_create = DISOpticalFlow
 
-
-class DescriptorMatcher(opencv.DescriptorMatcher):  # type: ignore[misc]
-    create = staticmethod(DescriptorMatcher_create)
-
-
 # Only OpenCV's contrib builds have this module.
 _contrib = getattr(opencv, "xfeatures2d", SimpleNamespace())
 xfeatures2d = SimpleNamespace(**{name: _passed_on(value) for name, value in vars(_contrib).items()})
@@ -51,6 +47,8 @@ xfeatures2d.SIFT_create = SIFT
 
 def __getattr__(name: str) -> Any:
     value = getattr(opencv, name)
+    if name == "DescriptorMatcher":
+        return _with_create(value, DescriptorMatcher_create)
     return value if name.startswith("_") else _passed_on(value)
 
 

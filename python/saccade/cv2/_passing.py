@@ -34,6 +34,17 @@ def _takes_an_algorithm(function: object) -> bool:
     return is_builtin and _TAKES_AN_ALGORITHM.match(function.__doc__ or "") is not None
 
 
+class _SameInstances(type):
+    def __instancecheck__(cls, value: object) -> bool:
+        return isinstance(value, cls.__bases__)
+
+
+@functools.cache
+def with_create(original: type, create: Callable[..., Any]) -> type:
+    """OpenCV's class, with another factory."""
+    return _SameInstances(original.__name__, (original,), {"create": staticmethod(create)})
+
+
 @functools.cache
 def _adapted(value: Any) -> Any:
     if isinstance(value, ModuleType):
@@ -45,7 +56,7 @@ def _adapted(value: Any) -> Any:
     if _takes_an_algorithm(value) or value.__name__ == "BOWImgDescriptorExtractor":
         return _with_twins(value)
     if _takes_an_algorithm(getattr(value, "create", None)):
-        return type(value.__name__, (value,), {"create": staticmethod(_with_twins(value.create))})
+        return with_create(value, _with_twins(value.create))
     return value
 
 
