@@ -1,6 +1,7 @@
 #include "registration/cpu_sampling.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #undef HWY_TARGET_INCLUDE
@@ -30,6 +31,54 @@ void fill_plane(WarpParams params, SampleFootprint footprint, const uchar* pixel
       }
       store(where(hn::FirstN(kFloats, params.width - x), hn::IfThenElse(is_valid, greys, all(NAN))),
             plane.row(y) + x);
+    }
+  }
+}
+
+/// The Catmull-Rom weights of the four pixels about a point that lies so far past the second.
+HWY_INLINE std::array<Floats, 4> cubic_weights(Floats past) {
+  const Floats before = all(1) - past;
+  const auto near = [](Floats distance) HWY_ATTR {
+    return hn::MulAdd(squared(distance), hn::MulSub(all(1.5F), distance, all(2.5F)), all(1));
+  };
+  const Floats far = all(-0.5F) * past * before;
+  return {far * before, near(past), near(before), far * past};
+}
+
+/// resample_pixel() for bicubic 8-bit grey. One word holds a row's four pixels, but near a border.
+void bicubic_warp_rows(ResamplingParams params, const uchar* pixels, int first, int end,
+                       uchar* warped) {
+  constexpr hn::Rebind<uchar, hn::ScalableTag<float>> kBytes;
+  const PackedImage source = params.warp.source;
+  const int width = params.warp.width;
+  for (int y = first; y < end; ++y) {
+    for (int x = 0; x < width; x += kLanes) {
+      const ImagePoints at = warped_points(params.warp, to_floats(counting_from(x)), y);
+      const Mask is_inner =
+          all_of(at.x >= all(1), at.x < all(static_cast<float>(source.width - 2)), at.y >= all(1),
+                 at.y < all(static_cast<float>(source.height - 2)));
+      if (x + kLanes > width || !hn::AllTrue(kFloats, is_inner)) {
+        for (int column = x; column < std::min(x + kLanes, width); ++column)
+          resample_pixel(&params, pixels, column, y, warped);
+        continue;
+      }
+      const Ints left = truncated(at.x);
+      const Ints top = truncated(at.y);
+      const std::array across = cubic_weights(at.x - to_floats(left));
+      const std::array down = cubic_weights(at.y - to_floats(top));
+      const Ints corner = (top - all_ints(1)) * all_ints(source.width) + left - all_ints(1);
+      Floats sum = all(0.5F);
+      for (int row = 0; row < 4; ++row) {
+        Ints words = hn::GatherOffset(kInts, reinterpret_cast<const std::int32_t*>(pixels),
+                                      corner + all_ints(row * source.width));
+        Floats along = all(0);
+        for (const Floats& weight : across) {
+          along = hn::MulAdd(to_floats(words & all_ints(0xff)), weight, along);
+          words = hn::ShiftRight<8>(words);
+        }
+        sum = hn::MulAdd(along, down[row], sum);
+      }
+      hn::StoreU(hn::DemoteTo(kBytes, truncated(sum)), kBytes, warped + y * width + x);
     }
   }
 }
@@ -73,6 +122,7 @@ namespace saccade::detail {
 
 HWY_EXPORT(affine_warp_rows);
 HWY_EXPORT(perspective_warp_rows);
+HWY_EXPORT(bicubic_warp_rows);
 HWY_EXPORT(fill_plane);
 HWY_EXPORT(track_one_patch);
 HWY_EXPORT(find_guided_match);
@@ -101,6 +151,10 @@ void warp_pixels(ThreadPool& pool, const ResamplingParams& params, const uchar* 
   draw_in_bands(pool, params.warp.height, [&](int first, int end) {
     if (is_plain_warp(&params)) {
       HWY_DYNAMIC_DISPATCH(perspective_warp_rows)(params.warp, pixels, first, end, warped);
+      return;
+    }
+    if (params.sample_bytes * params.channels == 1 && params.sampling == kBicubicSampling) {
+      HWY_DYNAMIC_DISPATCH(bicubic_warp_rows)(params, pixels, first, end, warped);
       return;
     }
     // A copy, which the bytes that are written cannot alias.

@@ -28,6 +28,13 @@ def test_images_of_any_depth_are_aligned_and_keep_it_when_warped(cpu, views, con
     assert np.abs(back[middle].astype(float) - first[middle]).mean() < 0.02 * np.ptp(first)
 
 
+def test_bicubic_bytes_are_the_rounded_floats(device, image):
+    registration = saccade.Registration(device)
+    exact = registration.warp(np.float32(image), stills.TRUTH, 411, 305, sampling="bicubic")
+    rounded = registration.warp(image, stills.TRUTH, 411, 305, sampling="bicubic")
+    assert np.abs(rounded - exact.clip(0, 255)).max() < 0.52
+
+
 def test_masks_choose_between_two_motions(cpu, image):
     second = np.roll(image, 9, axis=0)
     second[:, 200:] = np.roll(image, -14, axis=0)[:, 200:]
