@@ -14,7 +14,12 @@ saccade_test_under_oclgrind(slam)
 
 # Under ASan, Eigen allocates in another way than it does in Ceres's library.
 if(NOT CMAKE_CROSSCOMPILING)
-  enable_language(C) # conda-forge's Ceres looks for OpenMP in C.
+  # conda-forge's Ceres looks for OpenMP in C. That compiler may name precompiled headers otherwise.
+  set(pch_extension ${CMAKE_PCH_EXTENSION})
+  set(pch_prologue ${CMAKE_PCH_PROLOGUE})
+  enable_language(C)
+  set(CMAKE_PCH_EXTENSION ${pch_extension})
+  set(CMAKE_PCH_PROLOGUE ${pch_prologue})
 endif()
 find_package(Ceres QUIET)
 if(Ceres_FOUND AND NOT SACCADE_SANITIZERS)
