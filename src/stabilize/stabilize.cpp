@@ -37,7 +37,10 @@ void check_request(const std::filesystem::path& input, const std::filesystem::pa
   };
   check("smoothing", options.smoothing, 0.05F, 60);
   check("max_crop", options.max_crop, 0, 0.5F);
-  if (std::error_code absent; std::filesystem::equivalent(input, output, absent))
+  std::error_code absent;
+  if (std::filesystem::is_directory(input, absent))
+    throw file_error(input, "this is a folder; give a video");
+  if (std::filesystem::equivalent(input, output, absent))
     throw file_error(output, "this is also the input; choose a new name");
   if (!mentions(output.extension().string(), {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi"}))
     throw file_error(output, "end the name in .mp4, .m4v, .mov, .mkv, .webm or .avi");

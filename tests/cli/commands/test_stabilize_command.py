@@ -169,6 +169,7 @@ def test_bad_requests_name_their_cause_and_spare_the_files(saccade, tmp_path):
     output.write_text("an earlier result")
     for arguments, words in (
         ([shaky, "-o", shaky], "also an input"),
+        ([tmp_path, "-o", output], "this is a folder"),
         ([cut, "-o", output], "cut short"),
         ([tmp_path / "absent.mp4", "-o", output], "no such file"),
         ([shaky, "-o", tmp_path / "steady.txt"], "end the name in .mp4"),
