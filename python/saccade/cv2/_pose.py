@@ -35,7 +35,7 @@ def _pinhole(focal: float, pp: Any) -> NDArray[np.float64]:
 
 
 def _is_matrix(value: Any) -> bool:
-    return np.shape(value) == (3, 3)
+    return bool(np.shape(value) == (3, 3))
 
 
 def _relative(
