@@ -44,6 +44,8 @@ struct OpenClLoader {
   SACCADE_IMPORT(clEnqueueMapBuffer);
   SACCADE_IMPORT(clEnqueueUnmapMemObject);
   SACCADE_IMPORT(clFinish);
+  SACCADE_IMPORT(clGetEventInfo);
+  SACCADE_IMPORT(clReleaseEvent);
 };
 
 /// Loads the loader on first use, or throws DeviceFailure.
@@ -67,6 +69,7 @@ struct OpenClRelease {
   void operator()(cl_mem handle) const { opencl().clReleaseMemObject(handle); }
   void operator()(cl_program handle) const { opencl().clReleaseProgram(handle); }
   void operator()(cl_kernel handle) const { opencl().clReleaseKernel(handle); }
+  void operator()(cl_event handle) const { opencl().clReleaseEvent(handle); }
 };
 
 template <class Handle>

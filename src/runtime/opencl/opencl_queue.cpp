@@ -50,11 +50,11 @@ class OpenClQueue : public Queue {
                                        nullptr, nullptr),
           "read a buffer");
   }
-  void start_kernel(cl_kernel kernel, Shape shape) {
+  void start_kernel(cl_kernel kernel, Shape shape, cl_event* outcome) {
     const std::size_t items = shape.items;
     const std::size_t all_items = items * shape.groups;
     check(opencl().clEnqueueNDRangeKernel(queue_.get(), kernel, 1, nullptr, &all_items, &items, 0,
-                                          nullptr, nullptr),
+                                          nullptr, outcome),
           "launch a kernel");
   }
   void wait() {
@@ -102,14 +102,20 @@ class OpenClPlan : public Executable {
     for (const Write& write : writes_) {
       queue_.start_write(*write.to, write.from, write.bytes, write.offset);
     }
+    std::vector<Owned<cl_event>> outcomes(has_run_ ? 0 : kernels_.size());
     for (std::size_t index = 0; index < kernels_.size(); ++index) {
-      queue_.start_kernel(kernels_[index].handle.get(), kernels_[index].shape);
+      cl_event outcome = nullptr;
+      queue_.start_kernel(kernels_[index].handle.get(), kernels_[index].shape,
+                          has_run_ ? nullptr : &outcome);
+      if (outcome != nullptr) outcomes[index].reset(outcome);
     }
     for (std::size_t index = 0; index < download_targets_.size(); ++index) {
       const Steps::Download& download = steps_.downloads[index];
       queue_.start_read(download_targets_[index], *download.from, download.to().size());
     }
     queue_.wait();
+    check_outcomes(outcomes);
+    has_run_ = true;
     for (std::size_t index = 0; index < download_targets_.size(); ++index) {
       const std::span<std::byte> to = steps_.downloads[index].to();
       if (!to.empty() && download_targets_[index] != to.data()) {
@@ -153,6 +159,19 @@ class OpenClPlan : public Executable {
     return {std::move(kernel), shape};
   }
 
+  // A driver may compile a kernel at its first launch, and tell only its event of a failure.
+  // Events cost time, so later runs go without.
+  void check_outcomes(const std::vector<Owned<cl_event>>& outcomes) const {
+    for (std::size_t index = 0; index < outcomes.size(); ++index) {
+      cl_int state = CL_COMPLETE;
+      check_opencl(opencl().clGetEventInfo(outcomes[index].get(), CL_EVENT_COMMAND_EXECUTION_STATUS,
+                                           sizeof(state), &state, nullptr),
+                   "tell how a kernel ended");
+      if (state >= CL_COMPLETE) continue;
+      check_opencl(state, fmt::format("run the kernel {}", steps_.launches[index].kernel));
+    }
+  }
+
   void queue_uploads() {
     copies_.clear();
     writes_.clear();
@@ -193,6 +212,7 @@ class OpenClPlan : public Executable {
   StagingCopies copies_;
   std::vector<Write> writes_;
   std::vector<void*> download_targets_;  ///< Where each download goes first.
+  bool has_run_ = false;
 };
 
 std::unique_ptr<Executable> OpenClQueue::prepare(const Steps& steps) {
