@@ -30,7 +30,8 @@ dependencies:
   # For scripts/test.
   - ccache
   - ceres-solver
-  - clang
+  # The other builds install settings that stop PoCL from linking kernels.
+  - clang=*=default_nocfg*
   - gmock
   - gtest
   - libopencv
