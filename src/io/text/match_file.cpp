@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cmath>
 #include <string>
 
 #include "io/text/point_table.hpp"
@@ -15,7 +16,9 @@ namespace {
 /// Keypoints are floats, whose digits as doubles would be noise. Other values keep all of theirs.
 std::string shortest_digits(double value) {
   const auto narrow = static_cast<float>(value);
-  return narrow == value ? fmt::format("{}", narrow) : fmt::format("{}", value);
+  // From ten million, some versions of fmt give a float an exponent.
+  return narrow == value && std::abs(value) < 1e7 ? fmt::format("{}", narrow)
+                                                  : fmt::format("{}", value);
 }
 
 }  // namespace
