@@ -30,11 +30,10 @@ dependencies:
   # For scripts/test.
   - ccache
   - ceres-solver
-  # The other builds install settings that stop PoCL from linking kernels.
-  - clang=*=default_nocfg*
+  - clang
   - gmock
   - gtest
   - libopencv
   - patchelf
-  - pocl-cpu
+  - pocl-cpu<7 # 7.1 crashes on the kernels of SIFT and SURF.
   - python=3.12
