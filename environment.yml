@@ -30,10 +30,11 @@ dependencies:
   # For scripts/test.
   - ccache
   - ceres-solver
-  - clang
+  # The other builds install settings that stop PoCL from linking kernels.
+  - clang=*=default_nocfg*
   - gmock
   - gtest
   - libopencv
   - patchelf
-  - pocl-cpu<7 # 7.1 crashes on the kernels of SIFT and SURF.
+  - pocl-cpu
   - python=3.12
