@@ -36,5 +36,5 @@ dependencies:
   - gtest
   - libopencv
   - patchelf
-  - pocl-cpu
+  - pocl-cpu>=7
   - python=3.12

@@ -50,14 +50,14 @@ KERNEL scan_bins(const GLOBAL RankingParams* params, const GLOBAL KeypointCounts
       first_row += min_int(counts->found_in[earlier], max_features);
     }
     GLOBAL int* own = bins + image * kRankBins + item_id() * kRankBinsPerItem;
-    int sizes[kRankBinsPerItem];
     int sum = 0;
-    UNROLL for (int i = 0; i < kRankBinsPerItem; ++i) sum += sizes[i] = own[i];
+    UNROLL for (int i = 0; i < kRankBinsPerItem; ++i) sum += own[i];
     int total;
     start += group_exclusive_scan(sum, scratch, &total);
     UNROLL for (int i = 0; i < kRankBinsPerItem; ++i) {
+      const int size = own[i];
       own[i] = start;
-      start += sizes[i];
+      start += size;
     }
     if (item_id() == image % kGroupSize) {
       first_rows[image] = first_row;
