@@ -31,6 +31,7 @@ add_library(
   bench/slam.cpp
   bench/slam_input.cpp
   bench/slam_parts.cpp
+  bench/stereo.cpp
   bench/stitching.cpp
   bench/table.cpp
   bench/tracks.cpp
@@ -47,6 +48,7 @@ add_library(
   commands/kfusion_flags.cpp
   commands/match.cpp
   commands/needles.cpp
+  commands/odometry.cpp
   commands/picture_series.cpp
   commands/pose.cpp
   commands/register.cpp
@@ -54,6 +56,7 @@ add_library(
   commands/scan_request.cpp
   commands/slam.cpp
   commands/stabilize.cpp
+  commands/stereo.cpp
   commands/still_job.cpp
   commands/stitch.cpp
   commands/track.cpp
@@ -68,6 +71,7 @@ add_library(
   demo/flow.cpp
   demo/loop.cpp
   demo/motion.cpp
+  demo/stereo.cpp
   demo/stills.cpp)
 saccade_configure_command(saccade_commands)
 saccade_precompile_headers(saccade_commands <saccade/saccade.hpp>)

@@ -26,7 +26,7 @@ Run define_absent_slam(const Flags& flags) {
 }
 
 constexpr std::array kSubcommands{
-    Subcommand{"slam", "Turn a depth recording into a trajectory and a mesh",
+    Subcommand{"slam", "Turn a depth or stereo recording into a trajectory and a mesh",
                kWithFusion ? define_slam : define_absent_slam},
     Subcommand{"features", "Find and describe an image's keypoints", define_features},
     Subcommand{"match", "Pair the keypoints of two images", define_match},
@@ -36,6 +36,8 @@ constexpr std::array kSubcommands{
     Subcommand{"track", "Follow points, between two images or through a video", define_track},
     Subcommand{"pose", "Find a camera's motion from two views, or its pose among points",
                define_pose},
+    Subcommand{"stereo", "Find each pixel's disparity or depth, from two cameras", define_stereo},
+    Subcommand{"odometry", "Turn a stereo recording into a trajectory", define_odometry},
     Subcommand{"stabilize", "Take the shake out of a video", define_stabilize},
     Subcommand{"flow", "Find each pixel's motion, between two images or in a video", define_flow},
     Subcommand{"needles", "Draw a flow field as arrows", define_needles},

@@ -34,6 +34,7 @@ nanobind_add_module(
   src/process.cpp
   src/records.cpp
   src/slam.cpp
+  src/stereo.cpp
   src/stitching.cpp
   src/streams.cpp)
 saccade_configure_target(saccade_module)

@@ -29,6 +29,8 @@ MAY_INCLUDE: dict[str, list[str]] = {
     "src/flow/sparse": ["src/flow"],
     "src/registration": ["src/features/orb", "src/match", "src/robust"],
     "src/stitching": ["src/registration"],
+    "src/stereo": ["src/rgbd"],
+    "src/odometry": ["src/flow/sparse", "src/stereo"],
     "src/tracking": ["src/rgbd"],
     "src/volume": ["src/rgbd"],
     "src/slam/map": ["src/tracking"],
@@ -39,10 +41,11 @@ MAY_INCLUDE: dict[str, list[str]] = {
     "src/io/images": ["src/io/text", "src/imgproc"],
     "src/io/bags": ["src/io/images"],
     "src/io/video": ["src/io/images"],
-    "src/io/recordings": ["src/io/bags", "src/io/video", "src/rgbd"],
+    "src/io/recordings": ["src/io/bags", "src/io/video", "src/stereo"],
     "src/io/maps": ["src/slam"],
     "src/draw": ["src/io/images", "src/flow/needles"],
     "src/scan": ["src/io/recordings", "src/io/maps"],
+    "src/odometry_run": ["src/io/recordings"],
     "src/stabilize": ["src/io/video"],
     "src/scene": ["src/core"],
     "include/saccade": [],
@@ -57,8 +60,8 @@ MAY_INCLUDE: dict[str, list[str]] = {
 #: Neither these nor the headers of cli/common, which they include, see anything of src.
 PUBLIC_ONLY = re.compile(r"cli/commands/|cli/common/.*\.hpp$")
 #: saccade::core links no codec, so it may use nothing that these declare.
-IO_HEADER = re.compile(r"saccade/(draw|io|map_file|saccade|scan|sequence|stabilize|video)\.hpp")
-IN_CORE = re.compile(r"src/(?!io/|draw/|scan/|stabilize/)")
+IO_HEADER = re.compile(r"saccade/(draw|io|map_file|odometry_run|saccade|scan|sequence|stabilize|video)\.hpp")
+IN_CORE = re.compile(r"src/(?!io/|draw/|odometry_run/|scan/|stabilize/)")
 SLOW_TO_COMPILE = re.compile(r"CLI/|Eigen/|nlohmann/")
 #: Only the bundle adjustment's own sources include this header, and each of them needs Eigen.
 MAY_BE_SLOW = "src/slam/backend/reduced_system.hpp"

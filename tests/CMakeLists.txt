@@ -56,6 +56,8 @@ add_subdirectory(flow/sparse)
 
 add_subdirectory(registration)
 add_subdirectory(stitching)
+add_subdirectory(stereo)
+add_subdirectory(odometry)
 add_subdirectory(properties)
 
 add_subdirectory(io)

@@ -25,6 +25,7 @@ struct Job {
   void (*add_cases)(const AddCase& add, BenchImages images);
   bool uses_images = false;
   bool is_built = true;
+  bool is_long = false;  ///< It then runs only if --jobs names it.
 };
 
 /// All but SLAM, which has inputs and flags of its own.
@@ -40,6 +41,9 @@ const std::vector<Job> kJobs{
     {"corners", bench_corners, /*uses_images=*/true},
     {"track", bench_tracks, /*uses_images=*/true},
     {"pose", bench_pose},
+    {"stereo", bench_stereo},
+    {"odometry", bench_odometry},
+    {.name = "drive", .add_cases = bench_drive, .is_long = true},
     {"needles", bench_needles, /*uses_images=*/true},
     {"flow", bench_flow, /*uses_images=*/true},
 };
@@ -141,7 +145,7 @@ class Bench {
       return names_inputs ? !request_.recordings.empty() : kWithFusion && !request_.no_room;
     }
     const Job& job = *std::ranges::find(kJobs, name, &Job::name);
-    return job.is_built &&
+    return job.is_built && !job.is_long &&
            (names_inputs ? !request_.images.empty() && job.uses_images : !request_.no_room);
   }
 

@@ -30,6 +30,7 @@ struct BenchCase {
   ///   corners:    a.png; "max_points", "quality" and "spacing"
   ///   track:      a.png and b.png; the same, for the corners that are followed
   ///   pose:       rows.csv with a header; "threshold", "camera" and the true "rotation"
+  ///   stereo:     left.png, right.png and truth.pfm; "max_disparity"
   ///   flow:       a.png and b.png; "preset", and the true "homography" if it is known
   std::function<Json(const std::filesystem::path& folder)> save;
 };
@@ -66,6 +67,9 @@ void bench_stitching(const AddCase& add, BenchImages images);
 void bench_corners(const AddCase& add, BenchImages images);
 void bench_tracks(const AddCase& add, BenchImages images);
 void bench_pose(const AddCase& add, BenchImages images);
+void bench_stereo(const AddCase& add, BenchImages images);
+void bench_odometry(const AddCase& add, BenchImages images);
+void bench_drive(const AddCase& add, BenchImages images);
 void bench_flow(const AddCase& add, BenchImages images);
 
 }  // namespace saccade::cli

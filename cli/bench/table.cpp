@@ -43,6 +43,8 @@ constexpr std::array kColumns{
     Column{"error px", "corner_error", 3},
     Column{"error degrees", "rotation_error", 3},
     Column{"end-point px", "endpoint_error", 3},
+    Column{"bad %", "bad_share", 1, 100},
+    Column{"drift %", "drift", 2, 100},
     Column{"ATE cm", "ate_rmse", 3, 100},
     Column{"surface mm", "surface_error", 2, 1000},
     Column{"frames", "frames"},

@@ -73,6 +73,7 @@ Report run_scan(const Device& device, const ScanRequest& request) {
   std::optional<Extras> extras;
   bool missed_its_turn = false;
   ScanOptions options = request.options;
+  options.depth_on_host = request.extras.renders || request.extras.video || request.extras.time_renders;
   options.on_warning = print_warning;
   options.should_stop = [] { return pending_interrupt().has_value(); };
   options.should_skip = [&](const SequenceFrame& /*frame*/) {
@@ -82,12 +83,7 @@ Report run_scan(const Device& device, const ScanRequest& request) {
   Scanner scanner(device, request.recording, options);
   const ScanResult& result = scanner.result();
   check_other_outputs(request);
-  if (!options.poses) {
-    SlamOptions slam = options.slam;
-    slam.min_depth = options.min_depth.value_or(slam.min_depth);
-    slam.max_depth = options.max_depth.value_or(slam.max_depth);
-    extras.emplace(request.extras, scanner.slam(), slam, result.camera);
-  }
+  if (!options.poses) extras.emplace(request.extras, scanner.slam(), result.slam, result.camera);
   defer_interrupts();
 
   std::optional<Failure> failure;

@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <memory>
 #include <numeric>
@@ -28,30 +27,6 @@ void set_frame_size(const std::string& text, std::optional<Camera>& camera) {
   }
   camera->width = width;
   camera->height = height;
-}
-
-/// As a Python slice, without negative numbers.
-FrameRange parse_frames(const std::string& text) {
-  FrameRange range;
-  const char* next = text.data();
-  const char* const end = next + text.size();
-  int colons = 0;
-  for (std::size_t* const part : {&range.first, &range.end, &range.step}) {
-    const auto [stop, error] =
-        std::from_chars(next, end, *part);  // An empty part keeps its default.
-    if (error == std::errc::result_out_of_range) break;
-    next = stop;
-    if (next == end || *next != ':' || part == &range.step) {
-      break;
-    }
-    ++next;
-    ++colons;
-  }
-  if (next != end || colons == 0) {
-    throw InvalidArgument(fmt::format(
-        "--frames is '{}'; give FIRST:END or FIRST:END:STEP, such as 0:100 or ::2", text));
-  }
-  return range;
 }
 
 void add_flags(const Flags& flags, ScanRequest& request) {
@@ -94,8 +69,7 @@ void add_flags(const Flags& flags, ScanRequest& request) {
   add_optional("--max-depth", "M",
                fmt::format("Ignore farther readings ({} m)", defaults.max_depth),
                options.max_depth);
-  flags.add("--frames", "FIRST:END:STEP", "Counted from 0, without END; any part may be left empty",
-            [&](const std::string& text) { options.sequence.frames = parse_frames(text); });
+  add_frames_flag(flags, options.sequence.frames);
   flags.add("--depth-topic", "TOPIC", "A bag's depth, where it has several",
             [&](const std::string& text) { options.sequence.depth_topic = text; });
   flags.add("--color-topic", "TOPIC", "A bag's colour, where it has several",
@@ -137,6 +111,12 @@ void add_flags(const Flags& flags, ScanRequest& request) {
   add_path("--save-map", "FILE", "Also write the map, to go on from later", options.save_map);
   flags.toggle("--stage-times", "Report each stage's time, which slows a GPU",
                options.slam.time_stages);
+  flags.number("--depth-noise", "M", "The least standard deviation of a depth of 1 m",
+               options.slam.depth_noise);
+  const Flags stereo = flags.group("For a stereo recording");
+  add_stereo_recording_flags(stereo, options.sequence);
+  stereo.integer("--max-disparity", "Search up to this many pixels, at most 512",
+                 options.sequence.max_disparity);
 }
 
 }  // namespace

@@ -34,10 +34,12 @@ Run define_flow(const Flags& flags);
 Run define_homography(const Flags& flags);
 Run define_match(const Flags& flags);
 Run define_needles(const Flags& flags);
+Run define_odometry(const Flags& flags);
 Run define_pose(const Flags& flags);
 Run define_register(const Flags& flags);
 Run define_slam(const Flags& flags);
 Run define_stabilize(const Flags& flags);
+Run define_stereo(const Flags& flags);
 Run define_stitch(const Flags& flags);
 Run define_track(const Flags& flags);
 

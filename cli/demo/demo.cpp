@@ -84,6 +84,8 @@ constexpr std::array kJobs{
     Job{"track", show_track},
     Job{"pose", show_pose},
     Job{"stabilize", show_stabilize},
+    Job{"stereo", show_stereo},
+    Job{"odometry", show_odometry},
     Job{"flow", show_flow},
     Job{"loop", needing_fusion(show_loop), kWithFusion},
 };

@@ -31,6 +31,8 @@ Report show_stitch(const Demo& demo);
 Report show_track(const Demo& demo);
 Report show_pose(const Demo& demo);
 Report show_stabilize(const Demo& demo);
+Report show_stereo(const Demo& demo);
+Report show_odometry(const Demo& demo);
 Report show_flow(const Demo& demo);
 Report show_loop(const Demo& demo);
 

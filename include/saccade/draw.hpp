@@ -70,4 +70,7 @@ Image<Rgb> draw_mesh(const Mesh& mesh, const Trajectory& trajectory = {}, const 
 /// least one finite pose.
 Figure draw_trajectory(const Trajectory& estimate, const Trajectory& truth = {});
 
+/// Disparities in host memory, from blue for far to red for near, and black for holes.
+Image<Rgb> draw_disparity(const ImageView<float>& disparity);
+
 }  // namespace saccade

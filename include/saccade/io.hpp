@@ -19,6 +19,7 @@
 #include "saccade/homography.hpp"
 #include "saccade/image.hpp"
 #include "saccade/pose.hpp"
+#include "saccade/stereo.hpp"
 #include "saccade/tracks.hpp"
 #include "saccade/trajectory.hpp"
 
@@ -90,6 +91,13 @@ Image<FlowVector> read_flow(const std::filesystem::path& path);
 /// memory. KITTI's has steps of 1/64 pixel, and throws LimitExceeded from 512 pixels on.
 void write_flow(const std::filesystem::path& path, const FlowView& field);
 
+/// Reads a PFM, or KITTI's 16-bit PNG. A hole becomes infinity.
+Image<float> read_disparity(const std::filesystem::path& path);
+
+/// Writes KITTI's PNG if the name ends in ".png", and otherwise a PFM. The pixels must be in host
+/// memory. KITTI's has 0 for a hole, and throws LimitExceeded from 256 pixels on.
+void write_disparity(const std::filesystem::path& path, const ImageView<float>& disparity);
+
 /// Writes a CSV row for each keypoint, with its descriptor's bytes in hex, or its floats with
 /// spaces between them. There must be a descriptor for each keypoint, in host memory.
 void write_features(const std::filesystem::path& path, std::span<const Keypoint> keypoints,
@@ -124,6 +132,12 @@ struct CameraFile {
 /// Reads a camera's intrinsics and lens: from JSON, YAML or XML as ROS, OpenCV, Kalibr, ORB-SLAM,
 /// Open3D and RealSense write them, or from a matrix as text.
 CameraFile read_camera(const std::filesystem::path& path);
+
+/// Reads a stereo rig as KITTI, Middlebury, Kalibr, OpenCV and ORB-SLAM write it. With `second`, the
+/// files are the left and the right camera's, as ROS and EuRoC have them, or OpenCV's intrinsics and
+/// extrinsics. The cameras' sizes are 0 if the files do not give them.
+StereoRig read_stereo_rig(const std::filesystem::path& path,
+                          const std::optional<std::filesystem::path>& second = std::nullopt);
 
 /// Writes a binary PLY with positions, normals and triangles.
 void write_ply(const std::filesystem::path& path, const Mesh& mesh);

@@ -69,6 +69,10 @@ struct ScanOptions {
   /// It is asked once a frame has been read. True skips that frame, as a live system that has
   /// fallen behind would.
   std::function<bool(const SequenceFrame&)> should_skip = nullptr;
+
+  /// On CUDA, a stereo recording's depth stays in the GPU's memory. Set this to have each ScanStep's
+  /// in the host's.
+  bool depth_on_host = false;
 };
 
 /// One frame of a scan, and the scan's progress.
@@ -149,6 +153,8 @@ struct ScanResult {
   /// Add this to a vertex to get its place in the trajectory's world, in metres. It is 0 unless
   /// ScanOptions::poses are so far from their origin, as a map's are, that floats would be coarse.
   std::array<double, 3> mesh_offset{};
+  /// These were in force. A stereo recording's range, voxels and noise follow from its rig.
+  SlamOptions slam{};
 };
 
 /// A scan that the caller drives frame by frame, to watch the map grow. Call next() until it gives

@@ -17,6 +17,7 @@
 #include "saccade/frame.hpp"
 #include "saccade/geometry.hpp"
 #include "saccade/image.hpp"
+#include "saccade/stereo.hpp"
 #include "saccade/trajectory.hpp"
 
 // Nothing here needs it, but programs written for version 0.1 reach Slam this way.
@@ -68,6 +69,13 @@ struct SequenceOptions {
   /// A bag's topics of depth and of colour. Each is needed only where the bag has several.
   std::string depth_topic{};
   std::string color_topic{};
+  /// Replaces a stereo recording's calibration. Its cameras' sizes must be the images', or 0.
+  std::optional<StereoRig> rig = std::nullopt;
+  /// A stereo recording's depth is matched as it is read, with this StereoOptions::max_disparity.
+  int max_disparity = StereoOptions{}.max_disparity;
+  /// A bag's two cameras. They are needed only where it has depth too, or several pairs.
+  std::string left_topic{};
+  std::string right_topic{};
 };
 
 /// How a recording's colour images relate to its depth frames.
@@ -147,9 +155,10 @@ class Sequence {
   [[nodiscard]] std::vector<double> timestamps() const;
 
   /// "tum", "7-scenes", "icl-nuim", "icl-nuim-native", "scannet", "replica", "stray", "open3d",
-  /// "folder", "slambench-raw", "mcap", "ros1-bag", "ros2-db3" or "pipe".
+  /// "folder", "slambench-raw", "mcap", "ros1-bag", "ros2-db3" or "pipe". A stereo
+  /// folder is "kitti", "kitti-raw", "euroc" or "stereo-folder".
   [[nodiscard]] std::string_view layout() const;
-  /// The depth camera's intrinsics, at the frames' size.
+  /// The depth camera's intrinsics, at the frames' size. A stereo rig's is its left, rectified.
   [[nodiscard]] const Camera& camera() const;
   /// The stored depth units in a metre.
   [[nodiscard]] float depth_scale() const;
@@ -162,7 +171,8 @@ class Sequence {
   /// marks as lost is there, but not finite.
   [[nodiscard]] Trajectory ground_truth() const;
 
-  /// Reads the poses that the recording's device estimated; empty if it has none.
+  /// Reads the poses that the recording's device estimated; empty if it has none. For a stereo
+  /// recording, it runs StereoOdometry.
   [[nodiscard]] Trajectory odometry() const;
 
   /// As read_trajectory(), but for this recording: poses that have no timestamps take those of

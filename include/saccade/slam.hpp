@@ -82,6 +82,13 @@ struct SlamOptions {
   /// to a place. It needs colour. It removes drift, but the map is then fused again from the
   /// keyframes alone, into a second volume, and loses some detail.
   bool close_loops = true;
+
+  /// The least noise that the depth is taken to have: its standard deviation at 1 m, from 0 to 1 m,
+  /// which grows with the square of the depth. A stereo rig has about 0.15 / (fx * baseline). It
+  /// loosens ICP's pairing and widens the truncation band. With 0, the noise is learnt from the
+  /// depth's roughness alone, which misses errors that are smooth. Only then may a scan refine the
+  /// focal length.
+  float depth_noise = 0;
 };
 
 /// KFusion's volume: a box with one corner at the world's origin.

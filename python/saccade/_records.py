@@ -99,12 +99,12 @@ class Fitted(Record):
 
 
 class Verdict(Record):
-    """It is true if its first field, a status, says that something was found."""
+    """It is true if its first field, a status or a reason, says that something was found."""
 
     __slots__ = ()
 
     def __bool__(self) -> bool:
-        return bool(getattr(self, self._fields[0].name) == "found")
+        return bool(getattr(self, self._fields[0].name) in ("found", "none"))
 
 
 class ArrayRecord(Record):

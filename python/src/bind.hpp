@@ -163,7 +163,9 @@ void define_stitching(nb::module_& module);
 void define_flow(nb::module_& module);
 void define_slam(nb::module_& module);
 void define_motion(nb::module_& module);
+void define_stereo(nb::module_& module);
 void define_files(nb::module_& module);
+void define_odometry_run(nb::module_& module);
 void define_pictures(nb::module_& module);
 void define_scan(nb::module_& module);
 

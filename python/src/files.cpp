@@ -249,7 +249,7 @@ ImageOf<std::uint16_t, float> depth_of(const SequenceFrame& frame) {
   const DepthView& depth = frame.depth;
   const auto view = [&]<class Pixel>(Pixel) -> ImageView<Pixel> {
     return {static_cast<const Pixel*>(depth.data()), depth.width(), depth.height(),
-            depth.stride_bytes()};
+            depth.stride_bytes(), depth.memory()};
   };
   if (depth.is_float()) return view(float{});
   return view(std::uint16_t{});
@@ -271,7 +271,11 @@ void define_sequences(nb::module_& module) {
        {"min_confidence", &Options::min_confidence,
         "Readings under this level of ARKit's confidence, 0 to 2, are dropped."},
        {"depth_topic", &Options::depth_topic, "A bag's topic of depth, where it has several."},
-       {"color_topic", &Options::color_topic, "The same for colour."}});
+       {"color_topic", &Options::color_topic, "The same for colour."},
+       {"rig", &Options::rig, "Replaces a stereo recording's calibration."},
+       {"max_disparity", &Options::max_disparity, "A stereo recording is matched up to this."},
+       {"left_topic", &Options::left_topic, "A bag's left camera, where that is in doubt."},
+       {"right_topic", &Options::right_topic, "Its right camera."}});
   define_record<SequenceColor>(
       module, "SequenceColor", "How a recording's colour images relate to its depth frames.",
       {{"camera", &SequenceColor::camera, "At the colour images' own size."},

@@ -140,7 +140,9 @@ NB_MODULE(_core, module) {  // NOLINT(readability-identifier-naming)
   define_flow(module);
   define_slam(module);
   define_motion(module);
+  define_stereo(module);
   define_files(module);
+  define_odometry_run(module);
   define_pictures(module);
   if constexpr (SACCADE_FUSION != 0) define_scan(module);
 }

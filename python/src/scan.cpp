@@ -74,7 +74,9 @@ void define_scan_records(nb::module_& module) {
         "This file has a robot's or a phone's poses of the camera, to guide tracking."},
        {"use_odometry", &Options::use_odometry, "If false, the recording's own is ignored."},
        {"refine", &Options::refine,
-        "Whether a final pass adjusts all poses, and fuses every frame again."}});
+        "Whether a final pass adjusts all poses, and fuses every frame again."},
+       {"depth_on_host", &Options::depth_on_host,
+        "If false, a stereo recording's depth stays a CudaArray on the cuda back end."}});
   define_record<ScanStep>(
       module, "ScanStep", "One frame of a scan, and the scan's progress.",
       {{"frame", &ScanStep::frame, "It is the frame as it was read."},
@@ -134,7 +136,8 @@ void define_scan_records(nb::module_& module) {
        {"refined_camera", &Result::refined_camera,
         "The final pass used it, if `camera` had a wrong focal length. Otherwise it is None."},
        {"mesh_offset", &Result::mesh_offset,
-        "It is 0, unless the given poses are far from their origin. Add it to each vertex."}});
+        "It is 0, unless the given poses are far from their origin. Add it to each vertex."},
+       {"slam", &Result::slam, "These were in force. A stereo rig changes their defaults."}});
 }
 
 }  // namespace

@@ -312,6 +312,8 @@ void define_pipeline(nb::module_& module) {
               {"close_loops", &SlamOptions::close_loops,
                "Whether drift is corrected when the camera returns to a place. It needs colour, "
                "and costs the map some detail."},
+              {"depth_noise", &SlamOptions::depth_noise,
+               "The least standard deviation of a depth of 1 m. It grows with the depth's square."},
           });
   define_record<StageTimes>(
       module, "StageTimes", "The time that each stage of a frame took.",

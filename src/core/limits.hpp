@@ -36,6 +36,10 @@ inline constexpr std::int64_t kMaxImagePixels = std::int64_t{1} << 28;
 inline constexpr int kMaxFlowSide = 16384;
 inline constexpr std::int64_t kMaxFlowPixels = std::int64_t{1} << 26;
 
+/// The longest side of a stereo image, and the bytes of its blocks' costs at all disparities.
+inline constexpr int kMaxStereoSide = 8192;
+inline constexpr std::int64_t kMaxStereoCosts = std::int64_t{1} << 31;
+
 /// The cells of a needle map, whose arrays then take 640 MB.
 inline constexpr int kMaxNeedleCells = 1 << 22;
 

@@ -1,2 +1,3 @@
-target_sources(saccade_io PRIVATE canvas.cpp drawing.cpp feature_pictures.cpp flow_pictures.cpp
-                                  lettering.cpp preview.cpp svg.cpp trajectory_plot.cpp viewpoint.cpp)
+target_sources(saccade_io PRIVATE canvas.cpp disparity_picture.cpp drawing.cpp feature_pictures.cpp
+                                  flow_pictures.cpp lettering.cpp preview.cpp svg.cpp
+                                  trajectory_plot.cpp viewpoint.cpp)

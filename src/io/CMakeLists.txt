@@ -10,6 +10,7 @@ add_library(
   bags/ros1_bag.cpp
   bags/transform_tree.cpp
   images/depth_image.cpp
+  images/disparity_file.cpp
   images/eight_bits.cpp
   images/flow_file.cpp
   images/jpeg.cpp
@@ -46,6 +47,11 @@ add_library(
   recordings/piped_recording.cpp
   recordings/sequence.cpp
   recordings/stamped_images.cpp
+  recordings/stereo/kitti_raw.cpp
+  recordings/stereo/stereo_bag.cpp
+  recordings/stereo/stereo_folder.cpp
+  recordings/stereo/stereo_recording.cpp
+  recordings/stereo/synchronisation.cpp
   recordings/stored_recording.cpp
   text/camera_file.cpp
   text/cells.cpp
@@ -55,6 +61,7 @@ add_library(
   text/matrix_files.cpp
   text/point_table.cpp
   text/pose_columns.cpp
+  text/rig_file.cpp
   text/text_table.cpp
   text/timestamps.cpp
   text/trajectory_file.cpp
@@ -80,7 +87,7 @@ endif()
 # These have no loop over pixels, and take half as long again to compile at -O3.
 get_target_property(sources saccade_io SOURCES)
 list(FILTER sources INCLUDE REGEX
-     "layouts/|bags/|bag_|camera_file|document|pose_columns|_recording|sequence|frame_queue|_decoder")
+     "layouts/|kitti|stereo_folder|synchron|rig_file|bags/|bag_|camera_file|document|pose_columns|_recording|sequence|frame_queue|_decoder")
 list(FILTER sources EXCLUDE REGEX "icl_nuim|image_messages")
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 # From version 13, GCC refuses a header that was precompiled at another level, and warns.

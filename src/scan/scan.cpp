@@ -9,7 +9,7 @@
 
 #include "core/timing.hpp"
 #include "io/recordings/frame_queue.hpp"
-#include "io/recordings/open_recording.hpp"
+#include "io/recordings/stereo/stereo_recording.hpp"
 #include "platform/outputs.hpp"
 #include "runtime/device_context.hpp"
 #include "saccade/error.hpp"
@@ -21,6 +21,7 @@
 #include "scan/scan_files.hpp"
 #include "scan/scan_tracker.hpp"
 #include "slam/options.hpp"
+#include "stereo/rig.hpp"
 
 namespace saccade {
 namespace {
@@ -74,6 +75,29 @@ Sequence open_for_scan(const Device& device, const std::filesystem::path& path,
   return open_sequence(path, options);
 }
 
+/// Fits the defaults, which are a Kinect's, to the rig. Returns whether the recording has one.
+bool adapt_to_stereo(const Sequence& sequence, ScanOptions& options) {
+  auto* recording = dynamic_cast<detail::StereoRecording*>(&detail::OpenRecording::of(sequence));
+  if (recording == nullptr) return false;
+  // In pixels: the matcher's usual error, and the disparity at which that is 1% of the depth.
+  constexpr float kDisparityNoise = 0.15F;
+  constexpr float kMinDisparity = 15;
+  const StereoRig& rig = recording->rectified_rig();
+  const auto focal_baseline = static_cast<float>(rig.left.fx * detail::baseline_of(rig));
+  const SlamOptions defaults;
+  SlamOptions& slam = options.slam;
+  if (slam.depth_noise == 0) slam.depth_noise = std::min(kDisparityNoise / focal_baseline, 1.0F);
+  if (!options.max_depth)
+    slam.max_depth = std::max(focal_baseline / kMinDisparity, defaults.max_depth);
+  if (slam.voxel_size == defaults.voxel_size && slam.max_depth > defaults.max_depth)
+    slam.voxel_size = std::min(slam.voxel_size * slam.max_depth / defaults.max_depth, 1.0F);
+  // The final pass trusts depth as it would in a room. Along a street, that triples the ATE.
+  options.refine &= slam.max_depth <= 2 * defaults.max_depth;
+  // The check of given poses reads the depth on the host.
+  if (!options.poses && !options.depth_on_host) recording->keep_depth_on_device();
+  return true;
+}
+
 }  // namespace
 
 class Scanner::Impl {
@@ -82,11 +106,13 @@ class Scanner::Impl {
       : device_(device),
         options_(settled(options)),
         sequence_(open_for_scan(device, path, options_)),
+        is_stereo_(adapt_to_stereo(sequence_, options_)),
         units_({.min_depth = options_.min_depth,
                 .max_depth = options_.max_depth,
                 .scale_is_known =
                     fixes_depth_scale(sequence_.layout()) && !options_.sequence.depth_scale}) {
     result_.layout = sequence_.layout();
+    result_.slam = options_.slam;
     result_.camera = sequence_.camera();
     result_.depth_scale = sequence_.depth_scale();
     pass_on_warnings();
@@ -114,7 +140,7 @@ class Scanner::Impl {
       return std::nullopt;
     }
     const SequenceFrame& frame = **position_;
-    if (const std::optional<std::string> doubt = units_.check(frame, sequence_.depth_scale()))
+    if (const auto doubt = is_stereo_ ? std::nullopt : units_.check(frame, sequence_.depth_scale()))
       log_.warn(*doubt);
     const SlamResult outcome = process(frame);
     if (tracker_) account_for(frame);
@@ -381,6 +407,7 @@ class Scanner::Impl {
   Device device_;
   ScanOptions options_;
   Sequence sequence_;
+  bool is_stereo_;
   detail::FrameReplay replay_{sequence_};
   detail::DepthUnitsCheck units_;
   ScanResult result_;

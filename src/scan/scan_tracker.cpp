@@ -37,7 +37,8 @@ ScanTracker::ScanTracker(const Device& device, const Sequence& sequence, const S
     return;
   }
   if (own) odometry_up_ = recording.whole.odometry_up;
-  odometry_.emplace(std::move(poses), std::move(own), odometry_up_.has_value(),
+  const bool is_trusted = odometry_up_ || (own && recording.whole.trusts_odometry);
+  odometry_.emplace(std::move(poses), std::move(own), is_trusted,
                     [&log](const std::string& message) { log.warn(message); });
 }
 

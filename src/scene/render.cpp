@@ -162,7 +162,7 @@ Vec3 color_at(const Solid& solid, const Vec3& point) {
   const Vec3 local = solid.solid_from_world * point;
   const float facing =
       dot(normal_at(solid, local), normalized(solid.solid_from_world * kLamp - local));
-  return to_vector(solid.color) * (texture_at(point) * (0.7F + 0.3F * facing));
+  return to_vector(solid.color) * (texture_at((solid.moves ? local : point) * (1 / solid.grain)) * (0.7F + 0.3F * facing));
 }
 
 }  // namespace
@@ -196,6 +196,10 @@ Image<std::uint16_t> render_kinect_depth(const Scene& scene, const Camera& camer
   return depth;
 }
 
+Image<float> render_metres(const Scene& scene, const Camera& camera, const Pose& world_from_camera) {
+  return cast_rays(scene, camera, world_from_camera).depth;
+}
+
 void bend_depth(Image<std::uint16_t>& depth, const Camera& camera) {
   for (int y = 0; y < camera.height; ++y) {
     for (int x = 0; x < camera.width; ++x) {
@@ -226,6 +230,20 @@ Image<Rgb> render_color(const Scene& scene, const Camera& camera, const Pose& wo
     }
   }
   return color;
+}
+
+Image<std::uint8_t> render_grey(const Scene& scene, const Camera& camera,
+                                const Pose& world_from_camera, float gain, float noise,
+                                std::uint64_t seed) {
+  const std::uint64_t key = random_bits(1, seed);
+  Image<std::uint8_t> grey(camera.width, camera.height);
+  std::uint64_t pixel = 0;
+  for (const Rgb& color : render_color(scene, camera, world_from_camera)) {
+    const float level = gain * dot(to_vector(color), {0.3F, 0.59F, 0.11F}) +
+                        noise * standard_normal(random_bits(key, pixel));
+    grey.data()[pixel++] = to_color({level, 0, 0}).r;
+  }
+  return grey;
 }
 
 }  // namespace saccade::scene

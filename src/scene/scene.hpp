@@ -21,6 +21,8 @@ struct Solid {
   Vec3 half_size;
   Pose solid_from_world;  ///< The solid's own frame is at its centre.
   Rgb color;
+  float grain = 1;     ///< Its texture is this many times as coarse as a room's.
+  bool moves = false;  ///< Its texture is then fixed to it, and not to the world.
 };
 
 /// The union of its solids.

@@ -27,6 +27,8 @@ SlamOptions checked_options(SlamOptions options) {
                                    {"rendering_rate", options.rendering_rate}}) {
     if (rate < 1) throw InvalidArgument(fmt::format("{} is {}; give 1 or more frames", name, rate));
   }
+  if (!(options.depth_noise >= 0 && options.depth_noise <= 1))
+    throw InvalidArgument(fmt::format("depth_noise is {}; give 0 to 1 m", options.depth_noise));
   options.initial_pose = checked_pose(options.initial_pose, "the initial pose");
   return options;
 }

@@ -53,7 +53,7 @@ SlamSystem::SlamSystem(const Device& device, const Camera& camera, const SlamOpt
       options_(checked_options(options)),
       public_volume_(device, volume_options(options)),
       volume_(public_volume_.volume_),
-      tracker_(volume_, {camera, tracker_options(options)}, options.tracking_rate, map_.graph),
+      tracker_(volume_, {camera, tracker_options(options)}, options_, map_.graph),
       localizer_(device, tracker_, map_.graph),
       policy_(tracker_.tracking_camera(), volume_->options().memory_budget),
       motion_(options_.initial_pose) {}
@@ -296,8 +296,9 @@ std::optional<AdjustedKeyframes> SlamSystem::adjusted_keyframes(
     std::span<const PoseEdge> device_steps, const std::function<bool()>& should_stop) {
   const bool has_color = std::ranges::any_of(
       map_.graph.keyframes, [](const Keyframe& keyframe) { return keyframe.view.has_color(); });
-  // No fisheye lens moves the pixels as this one does at another focal length.
-  const bool may_refocus = !camera_.distortion.fisheye;
+  // No fisheye lens moves the pixels as this one does at another focal length. A stated noise
+  // is a stereo rig's, whose depth itself rests on the focal length.
+  const bool may_refocus = !camera_.distortion.fisheye && options_.depth_noise == 0;
   return adjust_keyframes(map_.graph, device_steps, has_color ? &localizer_.places() : nullptr,
                           may_refocus, DeviceContext::of(device_)->pool(), should_stop);
 }

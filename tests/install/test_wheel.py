@@ -89,7 +89,8 @@ def wheel(work, from_git):
     flags = "--disable-isa-ext-check", "--wheel-dir", work
     run(sys.executable, "-m", "auditwheel", "repair", *flags, built, cwd=work)
     (repaired,) = work.glob("saccade-*manylinux*.whl")
-    return repaired
+    # With conda's compiler runtime, the tag may be for a later system than this one.
+    return repaired.rename(work / built.name)
 
 
 def run_jobs(programs, folder):

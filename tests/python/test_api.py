@@ -30,6 +30,8 @@ SPELT_OTHERWISE = {
     *("ScanOptions.on_warning", "ScanOptions.should_skip", "ScanOptions.should_stop"),
     *("AlignmentHints", "Scanner.next", "view_of"),
     *("Point2", "Sighting", "StabilizeOptions.on_progress"),
+    *("Disparity.storage", "StereoDepth.storage", "StereoPair.storage"),
+    "OdometryRunOptions.on_progress",
 }
 
 

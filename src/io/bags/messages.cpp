@@ -137,7 +137,7 @@ CameraInfo read_camera_info(const Bag& bag, const Topic& topic, std::size_t inde
   for (auto count = fields.read<std::uint32_t>(); count > 0; --count)
     info.distortion.push_back(fields.read<double>());
   info.matrix = fields.array<double, 9>();
-  fields.array<double, 9>();
+  info.rectification = fields.array<double, 9>();
   info.projection = fields.array<double, 12>();
   info.binning = fields.array<std::uint32_t, 2>();
   info.region = fields.array<std::uint32_t, 4>();

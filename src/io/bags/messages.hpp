@@ -40,6 +40,7 @@ struct CameraInfo {
   std::string model;
   std::vector<double> distortion;
   std::array<double, 9> matrix{};
+  std::array<double, 9> rectification{};
   std::array<double, 12> projection{};
   std::array<std::uint32_t, 2> binning{};
   std::array<std::uint32_t, 4> region{};  ///< They are x, y, height and width.

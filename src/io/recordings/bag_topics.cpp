@@ -77,7 +77,23 @@ Camera to_camera(const std::filesystem::path& label, const CameraInfo& info, boo
   return binned.pixels() > 0 ? resized(camera, binned) : camera;
 }
 
+/// The name that the right camera's topic has if this is the left's; empty if it is not.
+std::string right_name_of(std::string name) {
+  for (const auto& [left, right] : {std::pair<std::string_view, std::string_view>{"left", "right"},
+                                    {"Left", "Right"},
+                                    {"cam0", "cam1"},
+                                    {"infra1", "infra2"},
+                                    {"fisheye1", "fisheye2"},
+                                    {"Infrared_1", "Infrared_2"}}) {
+    if (const std::size_t place = name.rfind(left); place != std::string::npos)
+      return name.replace(place, left.size(), right);
+  }
+  return {};
+}
+
 }  // namespace
+
+bool ImageTopic::is_rectified() const { return has_word(topic->name, {"rect", "rectified"}); }
 
 ImageTopic BagTopics::describe(const Topic& topic) const {
   const ImageMessage first = read_image(bag_, topic, 0);
@@ -127,7 +143,7 @@ ImageTopic BagTopics::choose_depth(const std::string& name) const {
   std::vector<std::string> others;
   for (const Topic& topic : bag_.topics())
     others.push_back(fmt::format("{} ({})", topic.name, topic.type));
-  throw file_error(bag_.path(),
+  throw file_error<BagWithoutDepth>(bag_.path(),
                    "there is no topic of 16-bit or float depth images{}; it has {:.2000}",
                    bag_.warnings().empty() ? "" : " before it is cut off",
                    others.empty() ? "no messages" : fmt::format("{}", fmt::join(others, ", ")));
@@ -157,6 +173,37 @@ std::optional<ImageTopic> BagTopics::choose_color(const std::string& name,
   return choices.empty() ? std::nullopt : std::optional(choices[0]);
 }
 
+std::optional<std::array<ImageTopic, 2>> BagTopics::choose_stereo(const std::string& left,
+                                                                  const std::string& right) const {
+  if (left.empty() != right.empty())
+    throw InvalidArgument("give both --left-topic and --right-topic, or neither");
+  if (!left.empty()) return std::array{named(left, "--left-topic"), named(right, "--right-topic")};
+  std::vector<ImageTopic> choices;
+  for (const Topic& topic : bag_.topics()) {
+    const Topic* partner = bag_.find(right_name_of(topic.name));
+    const auto is_twin = [&](const ImageTopic& each) {
+      return stream_of(*each.topic) == stream_of(topic);
+    };
+    if (is_image(topic) && partner != nullptr && is_image(*partner) &&
+        std::ranges::none_of(choices, is_twin))
+      choices.push_back(describe(topic));
+  }
+  prefer(choices, [](const ImageTopic& each) { return each.is_rectified(); });
+  prefer(choices, [](const ImageTopic& each) { return each.kind == ImageKind::color; });
+  if (choices.size() > 1) {
+    throw file_error<InvalidArgument>(
+        bag_.path(), "there are several stereo pairs; give --right-topic, and --left-topic one of {}",
+        names_of(choices));
+  }
+  if (choices.empty()) return std::nullopt;
+  return std::array{choices[0], describe(*bag_.find(right_name_of(choices[0].topic->name)))};
+}
+
+std::optional<CameraInfo> BagTopics::info_of(const ImageTopic& images) const {
+  const Topic* topic = find_camera_info(images);
+  return topic != nullptr ? std::optional(read_camera_info(bag_, *topic, 0)) : std::nullopt;
+}
+
 // A CameraInfo lies beside its images, or in RealSense's files a level up. Several streams may
 // share one namespace, and then their frames or their names tell them apart.
 const Topic* BagTopics::find_camera_info(const ImageTopic& images) const {
@@ -183,7 +230,7 @@ std::optional<ImpliedCamera> BagTopics::camera_of(const ImageTopic& images, Fram
   const Topic* topic = find_camera_info(images);
   if (topic == nullptr) return std::nullopt;
   const CameraInfo info = read_camera_info(bag_, *topic, 0);
-  const bool is_rectified = has_word(images.topic->name, {"rect", "rectified"});
+  const bool is_rectified = images.is_rectified();
   if (info.matrix[0] == 0 && !(is_rectified && info.projection[0] != 0)) return std::nullopt;
   const std::string label = fmt::format("{}: {}", bag_.path().string(), topic->name);
   const Camera camera = to_camera(label, info, is_rectified);

@@ -15,6 +15,13 @@ struct ImageTopic {
   const Topic* topic = nullptr;
   ImageKind kind = ImageKind::unknown;
   std::string frame;
+
+  /// It goes by the topic's name, as ROS does.
+  [[nodiscard]] bool is_rectified() const;
+};
+
+struct BagWithoutDepth : BadFile {
+  using BadFile::BadFile;
 };
 
 /// Each choice takes the topic that is named. With no name it takes the only one that fits, and
@@ -27,6 +34,11 @@ class BagTopics {
   [[nodiscard]] std::optional<ImageTopic> choose_color(const std::string& name,
                                                        const ImageTopic& depth) const;
 
+  /// The left and the right camera's, if the bag has such a pair.
+  [[nodiscard]] std::optional<std::array<ImageTopic, 2>> choose_stereo(
+      const std::string& left, const std::string& right) const;
+
+  [[nodiscard]] std::optional<CameraInfo> info_of(const ImageTopic& images) const;
   /// The images' camera, from their CameraInfo, if they have one that was calibrated.
   [[nodiscard]] std::optional<ImpliedCamera> camera_of(const ImageTopic& images,
                                                        FrameSize size) const;

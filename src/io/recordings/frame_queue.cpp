@@ -11,6 +11,11 @@ constexpr std::size_t kFramesAheadPerThread = 2;
 
 }  // namespace
 
+int decoding_threads(int wanted) {
+  const auto cores = static_cast<int>(std::thread::hardware_concurrency());
+  return wanted != 0 ? wanted : std::clamp(cores, 1, kEnoughDecodingThreads);
+}
+
 FrameQueue::FrameQueue(Source source, int threads) : source_(std::move(source)) {
   const std::size_t workers = std::min(static_cast<std::size_t>(threads), source_.frame_count);
   // The extra one is the frame that the caller is working on.

@@ -20,6 +20,9 @@ namespace saccade::detail {
 /// At about 3 ms for a VGA frame, these deliver 5,000 a second.
 inline constexpr int kEnoughDecodingThreads = 16;
 
+/// The number that SequenceOptions::threads asks for.
+int decoding_threads(int wanted);
+
 class FrameQueue final : public FramePass {
  public:
   struct Source {

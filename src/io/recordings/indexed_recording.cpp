@@ -1,7 +1,6 @@
 #include "io/recordings/indexed_recording.hpp"
 
 #include <algorithm>
-#include <thread>
 #include <utility>
 
 #include "io/recordings/frame_queue.hpp"
@@ -10,7 +9,6 @@
 namespace saccade::detail {
 
 std::shared_ptr<FramePass> IndexedRecording::begin() {
-  const auto cores = static_cast<int>(std::thread::hardware_concurrency());
   return std::make_shared<FrameQueue>(
       FrameQueue::Source{
           .frame_count = selected.size(),
@@ -19,22 +17,7 @@ std::shared_ptr<FramePass> IndexedRecording::begin() {
           .decode = [this, alive = shared_from_this()](
                         std::size_t position,
                         const FrameBuffer& buffer) { return decode(position, buffer); }},
-      options.threads != 0 ? options.threads : std::clamp(cores, 1, kEnoughDecodingThreads));
-}
-
-void IndexedRecording::select_frames(const std::filesystem::path& recording) {
-  const FrameRange& range = options.frames;
-  const std::size_t end = std::min(range.end, whole.frames.size());
-  if (range.first >= end) {
-    throw file_error<InvalidArgument>(
-        recording, "the range of frames from {} up to {} selects none; the recording has {}",
-        range.first, end, whole.frames.size());
-  }
-  for (std::size_t index = 0; index < whole.frames.size(); ++index)
-    whole.frames[index].index = index;
-  selected.resize((end - range.first - 1) / range.step + 1);
-  for (std::size_t position = 0; position < selected.size(); ++position)
-    selected[position] = whole.frames[range.first + position * range.step];
+      decoding_threads(options.threads));
 }
 
 void IndexedRecording::adopt_format(const std::filesystem::path& recording,

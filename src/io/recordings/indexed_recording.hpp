@@ -17,8 +17,6 @@ class IndexedRecording : public OpenRecording {
     std::optional<double> timestamp;  ///< It is set if colour has a clock of its own.
   };
 
-  /// Sets `selected` by the options' range, or throws InvalidArgument.
-  void select_frames(const std::filesystem::path& recording);
   /// Sets the depth scale and the camera, once the first frame's format is known.
   void adopt_format(const std::filesystem::path& recording, const std::filesystem::path& frame,
                     const DepthShape& shape);

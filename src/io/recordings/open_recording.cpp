@@ -83,6 +83,11 @@ Trajectory OpenRecording::adapt(PoseTable table) const {
       }
     }
   }
+  if (whole.posed_from_camera != Pose{}) {
+    for (auto& [timestamp, pose] : table.poses) pose = pose * whole.posed_from_camera;
+  }
+  if (table.by_position && !whole.pose_times.empty())
+    return stamp_by_position(table.poses, whole.pose_times);
   if (whole.frames.empty() || (!table.by_position && table.frame_numbers.empty()))
     return std::move(table.poses);
   const std::vector<double> frames = timestamps_of(whole.frames);
@@ -99,6 +104,21 @@ Trajectory OpenRecording::adapt(PoseTable table) const {
       table.poses[index].timestamp = table.frame_numbers[index];
   }
   return std::move(table.poses);
+}
+
+void OpenRecording::select_frames(const std::filesystem::path& recording) {
+  const FrameRange& range = options.frames;
+  const std::size_t end = std::min(range.end, whole.frames.size());
+  if (range.first >= end) {
+    throw file_error<InvalidArgument>(
+        recording, "the range of frames from {} up to {} selects none; the recording has {}",
+        range.first, end, whole.frames.size());
+  }
+  for (std::size_t index = 0; index < whole.frames.size(); ++index)
+    whole.frames[index].index = index;
+  selected.resize((end - range.first - 1) / range.step + 1);
+  for (std::size_t position = 0; position < selected.size(); ++position)
+    selected[position] = whole.frames[range.first + position * range.step];
 }
 
 void OpenRecording::choose_camera(const std::filesystem::path& recording,
@@ -124,7 +144,7 @@ void OpenRecording::choose_camera(const std::filesystem::path& recording,
   camera.distortion = options.distortion.value_or(camera.distortion);
   camera.width = size.width;
   camera.height = size.height;
-  filter_ = {options, whole, size};
+  set_filter(size);
   if (is_off_centre(camera.cx, camera.width) || is_off_centre(camera.cy, camera.height)) {
     whole.warnings.push_back(
         fmt::format("the principal point ({}, {}) is far off centre for {}x{} frames; check that "
@@ -147,7 +167,7 @@ void OpenRecording::warn_of_color_shape(FrameSize size) {
 }
 
 SequenceFrame OpenRecording::make_frame(const FrameFile& file, const FrameBuffer& depth) const {
-  SequenceFrame frame;
+  SequenceFrame frame = describe_frame(file, depth);
   if (has_float_depth) {
     auto* metres = reinterpret_cast<float*>(depth.get());
     filter_.apply(file, metres);
@@ -156,11 +176,16 @@ SequenceFrame OpenRecording::make_frame(const FrameFile& file, const FrameBuffer
     filter_.apply(file, depth.get());
     frame.depth = DepthView({depth.get(), camera.width, camera.height}, whole.depth_scale);
   }
+  return frame;
+}
+
+SequenceFrame describe_frame(const FrameFile& file, const FrameBuffer& storage) {
+  SequenceFrame frame;
   frame.timestamp_text = file.timestamp_text;
   frame.timestamp = file.timestamp;
   frame.index = file.index;
   frame.path = file.path;
-  frame.storage = depth;
+  frame.storage = storage;
   return frame;
 }
 

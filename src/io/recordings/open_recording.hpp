@@ -50,7 +50,7 @@ class OpenRecording : public std::enable_shared_from_this<OpenRecording> {
   [[nodiscard]] virtual PoseBatches odometry() const;
   [[nodiscard]] virtual Trajectory read_poses(const std::filesystem::path& path) const;
 
-  static const OpenRecording& of(const Sequence& sequence) { return *sequence.recording_; }
+  static OpenRecording& of(const Sequence& sequence) { return *sequence.recording_; }
 
   /// The poses on the frames' clock, and for the camera's axes.
   [[nodiscard]] Trajectory adapt(PoseTable table) const;
@@ -62,9 +62,13 @@ class OpenRecording : public std::enable_shared_from_this<OpenRecording> {
   bool has_float_depth = false;
 
  protected:
+  /// Sets `selected` by the options' range, or throws InvalidArgument.
+  void select_frames(const std::filesystem::path& recording);
   /// Sets the camera and the filter, for frames of that size, and warns if the two disagree.
   void choose_camera(const std::filesystem::path& recording, const std::filesystem::path& frame,
                      FrameSize size);
+  void set_filter(FrameSize size) { filter_ = {options, whole, size}; }
+  [[nodiscard]] const DepthFilter& filter() const { return filter_; }
   /// With the layout's colour camera, or else as registered to depth if it has its shape.
   [[nodiscard]] SequenceColor describe_color(FrameSize size) const;
   void warn_of_color_shape(FrameSize size);
@@ -75,6 +79,11 @@ class OpenRecording : public std::enable_shared_from_this<OpenRecording> {
   DepthFilter filter_;
 };
 
+/// Throws InvalidArgument for one that is out of range.
+void check_sequence_options(const SequenceOptions& options);
+
+/// The frame with all but its pixels, which `storage` owns.
+SequenceFrame describe_frame(const FrameFile& file, const FrameBuffer& storage);
 void add_color(SequenceFrame& frame, Image<Rgb> image, const std::filesystem::path& path,
                const SequenceColor& setting);
 

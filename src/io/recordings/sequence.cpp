@@ -7,15 +7,55 @@
 
 #include "core/checks.hpp"
 #include "io/bags/bag.hpp"
+#include "io/recordings/bag_topics.hpp"
 #include "io/recordings/open_recording.hpp"
+#include "io/recordings/stereo/stereo_recording.hpp"
 #include "saccade/error.hpp"
+#include "stereo/kernels/layout.h"
 
 namespace saccade {
 namespace {
 
 constexpr int kMaxThreads = 1024;
 
-void check(const SequenceOptions& options) {
+/// A bag with no depth may have a stereo pair.
+std::shared_ptr<detail::OpenRecording> open_bag(const std::filesystem::path& path,
+                                                const SequenceOptions& options) {
+  try {
+    return detail::open_bag_recording(path, options);
+  } catch (const detail::BagWithoutDepth&) {
+    if (auto stereo = detail::StereoRecording::try_to_open(path, options)) return stereo;
+    throw;
+  }
+}
+
+std::shared_ptr<detail::OpenRecording> open_recording(const std::filesystem::path& path,
+                                                      const SequenceOptions& options) {
+  if (options.rig || !options.left_topic.empty() || !options.right_topic.empty())
+    return detail::StereoRecording::open(path, options);
+  const bool is_pipe = detail::is_pipe(path);
+  if (!is_pipe && detail::is_bag_file(path)) return open_bag(path, options);
+  // Frames that have been extracted beside their bag come first.
+  std::optional<detail::Recording> stored = is_pipe ? std::nullopt : detail::read_recording(path);
+  const bool names_topics = !options.depth_topic.empty() || !options.color_topic.empty();
+  if (detail::is_folder(path) && !detail::list_bag_files(path).empty() &&
+      (!stored || names_topics || detail::is_file(path / "metadata.yaml"))) {
+    return open_bag(path, options);
+  }
+  if (names_topics)
+    throw detail::file_error<InvalidArgument>(path, "a topic is given, but this is not a bag");
+  if (is_pipe) return detail::open_piped_recording(path, options);
+  if (stored) return detail::open_stored_recording(path, *std::move(stored), options);
+  if (auto stereo = detail::StereoRecording::try_to_open(path, options)) return stereo;
+  throw detail::file_error(
+      path,
+      "no recording here: expected a bag, the files of TUM, 7-Scenes, ICL-NUIM, ScanNet, "
+      "Replica, Open3D, KITTI or EuRoC, the folders left/ and right/, or 16-bit PNG files or other depth images in this folder or in depth/");
+}
+
+}  // namespace
+
+void detail::check_sequence_options(const SequenceOptions& options) {
   if (options.depth_scale && !(std::isnormal(*options.depth_scale) && *options.depth_scale > 0)) {
     throw InvalidArgument(
         fmt::format("the depth scale is {}; give the units in a metre, 1000 for millimetres",
@@ -24,38 +64,16 @@ void check(const SequenceOptions& options) {
   if (options.frames.step == 0) {
     throw InvalidArgument("the step between frames is 0; give 1 or more");
   }
-  detail::check_range("min_confidence", options.min_confidence, 0, detail::kHighConfidence);
+  check_range("min_confidence", options.min_confidence, 0, kHighConfidence);
+  check_range("max_disparity", options.max_disparity, 2, kMaxDisparities);
   if (options.threads < 0 || options.threads > kMaxThreads) {
     throw InvalidArgument(fmt::format("the number of decoding threads is {}; give 0 to {}",
                                       options.threads, kMaxThreads));
   }
 }
 
-std::shared_ptr<detail::OpenRecording> open_recording(const std::filesystem::path& path,
-                                                      const SequenceOptions& options) {
-  const bool is_pipe = detail::is_pipe(path);
-  if (!is_pipe && detail::is_bag_file(path)) return detail::open_bag_recording(path, options);
-  // Frames that have been extracted beside their bag come first.
-  std::optional<detail::Recording> stored = is_pipe ? std::nullopt : detail::read_recording(path);
-  const bool names_topics = !options.depth_topic.empty() || !options.color_topic.empty();
-  if (detail::is_folder(path) && !detail::list_bag_files(path).empty() &&
-      (!stored || names_topics || detail::is_file(path / "metadata.yaml"))) {
-    return detail::open_bag_recording(path, options);
-  }
-  if (names_topics)
-    throw detail::file_error<InvalidArgument>(path, "a topic is given, but this is not a bag");
-  if (is_pipe) return detail::open_piped_recording(path, options);
-  if (stored) return detail::open_stored_recording(path, *std::move(stored), options);
-  throw detail::file_error(
-      path,
-      "no recording here: expected a bag, the files of TUM, 7-Scenes, ICL-NUIM, ScanNet, "
-      "Replica or Open3D, or 16-bit PNG files or other depth images in this folder or in depth/");
-}
-
-}  // namespace
-
 Sequence open_sequence(const std::filesystem::path& path, const SequenceOptions& options) {
-  check(options);
+  detail::check_sequence_options(options);
   return Sequence(open_recording(path, options));
 }
 

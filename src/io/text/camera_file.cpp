@@ -1,4 +1,6 @@
 // A camera in a file: a matrix as text, or named values as several programs write them.
+#include "io/text/camera_file.hpp"
+
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -11,11 +13,9 @@
 #include <vector>
 
 #include "core/limits.hpp"
-#include "io/text/document.hpp"
 #include "io/text/matrix_files.hpp"
 #include "io/text/text_table.hpp"
 #include "platform/file.hpp"
-#include "saccade/io.hpp"
 
 namespace saccade {
 namespace detail {
@@ -28,35 +28,12 @@ const Keys kMatrixKeys{"intrinsicmatrix", "cameramatrix", "k",    "intrinsicsmat
                        "intrinsic",       "mtx",          "camk", "cameraintrinsics"};
 const Keys kFocalKeys{"fx", "flx"};
 
-/// Without case or punctuation, "camera_matrix" and "cameraMatrix" are one name.
-std::string plain(std::string_view key) {
-  std::string letters = lower_case(key);
-  std::erase_if(letters, [](unsigned char c) { return std::isalnum(c) == 0; });
-  return letters;
-}
-
 bool is_among(const DocumentEntry& entry, Keys keys) {
   return std::ranges::count(keys, plain(entry.key)) > 0;
 }
 
 bool is_within(const std::string& object, const std::string& outer) {
   return (object + '/').starts_with(outer + '/');
-}
-
-/// The objects that have a camera: the outermost or the depth's first, and then in the file's
-/// order.
-std::vector<std::string> find_cameras(const Document& document) {
-  std::vector<std::string> objects;
-  for (const DocumentEntry& entry : document) {
-    const bool is_camera =
-        is_among(entry, kFocalKeys) || (is_among(entry, kMatrixKeys) && entry.values.size() > 1);
-    if (is_camera && (objects.empty() || objects.back() != entry.object))
-      objects.push_back(entry.object);
-  }
-  std::ranges::stable_sort(objects, {}, [](const std::string& object) {
-    return std::pair(!object.empty(), !mentions(object, {"depth"}));
-  });
-  return objects;
 }
 
 /// Reads one of a document's cameras.
@@ -114,16 +91,7 @@ class CameraReader {
   }
 
   [[nodiscard]] std::vector<double> numbers_of(const DocumentEntry* entry) const {
-    std::vector<double> all;
-    for (std::size_t index = 0; entry != nullptr && index < entry->values.size(); ++index) {
-      const std::optional<double> number = parse_number(entry->values[index]);
-      if (!number) {
-        throw file_error(path_, "\"{:.40}\" holds '{:.40}' where a number should be", entry->key,
-                         entry->values[index]);
-      }
-      all.push_back(*number);
-    }
-    return all;
+    return detail::numbers_of(path_, entry);
   }
 
   std::optional<double> number(Keys keys) {
@@ -274,6 +242,45 @@ CameraFile camera_in(const std::filesystem::path& path, const Document& document
 }
 
 }  // namespace
+
+std::string plain(std::string_view key) {
+  std::string letters = lower_case(key);
+  std::erase_if(letters, [](unsigned char c) { return std::isalnum(c) == 0; });
+  return letters;
+}
+
+std::vector<double> numbers_of(const std::filesystem::path& path, const DocumentEntry* entry) {
+  std::vector<double> all;
+  for (std::size_t index = 0; entry != nullptr && index < entry->values.size(); ++index) {
+    const std::optional<double> number = parse_number(entry->values[index]);
+    if (!number) {
+      throw file_error(path, "\"{:.40}\" holds '{:.40}' where a number should be", entry->key,
+                       entry->values[index]);
+    }
+    all.push_back(*number);
+  }
+  return all;
+}
+
+std::vector<std::string> find_cameras(const Document& document) {
+  std::vector<std::string> objects;
+  for (const DocumentEntry& entry : document) {
+    const bool is_camera =
+        is_among(entry, kFocalKeys) || (is_among(entry, kMatrixKeys) && entry.values.size() > 1);
+    if (is_camera && (objects.empty() || objects.back() != entry.object))
+      objects.push_back(entry.object);
+  }
+  std::ranges::stable_sort(objects, {}, [](const std::string& object) {
+    return std::pair(!object.empty(), !mentions(object, {"depth"}));
+  });
+  return objects;
+}
+
+CameraFile read_camera_of(const std::filesystem::path& path, const Document& document,
+                          const std::string& object) {
+  return CameraReader(path, document, find_cameras(document), object).read();
+}
+
 }  // namespace detail
 
 CameraFile read_camera(const std::filesystem::path& path) {

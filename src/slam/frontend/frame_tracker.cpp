@@ -55,11 +55,12 @@ ColorMotion Attempt::color_motion() const {
 }
 
 FrameTracker::FrameTracker(const std::shared_ptr<Volume>& volume, const TrackerSetup& setup,
-                           int tracking_rate, const KeyframeGraph& graph)
+                           const SlamOptions& options, const KeyframeGraph& graph)
     : volume_(volume),
       graph_(graph),
       setup_(setup),
-      tracking_rate_(tracking_rate),
+      tracking_rate_(options.tracking_rate),
+      least_noise_(options.depth_noise),
       pipeline_(make_pipeline(volume, setup)),
       reference_(*pipeline_, setup.tracking_camera()) {}
 
@@ -96,7 +97,7 @@ Attempt FrameTracker::search(const SearchRequest& request) {
       request.may_accept && (!has_pixels(color) || !fuses_ || volume_->pool().has_color());
   params.max_correction = may_accept ? kMaxSureCorrection : 0;
   params.min_sure_share = kMinSureShare;
-  params.noise_scale = noise_scale_of(roughness_);
+  params.noise_scale = noise_scale_;
   params.noise_margin = noise_margin_of(roughness_);
 
   const FrameOutcome outcome =
@@ -125,7 +126,8 @@ void FrameTracker::learn_noise(float roughness, float range) {
   constexpr int kMaxEstimates = 8;
   noise_estimates_ = std::min(noise_estimates_ + 1, kMaxEstimates);
   roughness_ += (roughness - roughness_) / static_cast<float>(noise_estimates_);
-  volume_->pool().widen_truncation((noise_scale_of(roughness_) - 1) * depth_noise(range));
+  noise_scale_ = std::max(noise_scale_of(roughness_), least_noise_ * square(range) / depth_noise(range));
+  volume_->pool().widen_truncation((noise_scale_ - 1) * depth_noise(range));
 }
 
 void FrameTracker::render_model_at(const Pose& world_from_model) {
@@ -146,6 +148,7 @@ void FrameTracker::reset() {
   reference_.reset();
   shutter_ = {};
   roughness_ = 0;
+  noise_scale_ = 1;
   noise_estimates_ = 0;
   volume_->pool().widen_truncation(0);
   model_view_.reset();

@@ -48,7 +48,7 @@ struct Attempt {
 /// once, one of them may be given to accept().
 class FrameTracker {
  public:
-  FrameTracker(const std::shared_ptr<Volume>& volume, const TrackerSetup& setup, int tracking_rate,
+  FrameTracker(const std::shared_ptr<Volume>& volume, const TrackerSetup& setup, const SlamOptions& options,
                const KeyframeGraph& graph);
 
   /// `frame` and `times`, which may be null, must last until the frame's last call. `fuses` says
@@ -83,6 +83,7 @@ class FrameTracker {
   const KeyframeGraph& graph_;
   TrackerSetup setup_;
   int tracking_rate_;
+  float least_noise_;
   std::unique_ptr<Pipeline> pipeline_;
   PhotometricReference reference_;
   RollingShutterEstimator shutter_;
@@ -91,6 +92,7 @@ class FrameTracker {
   bool has_searched_ = false;
   bool uses_color_ = true;
   float roughness_ = 0;
+  float noise_scale_ = 1;
   int noise_estimates_ = 0;
 
   const Frame* frame_ = nullptr;

@@ -135,7 +135,9 @@ def test_the_sound_uneven_times_and_rotation_are_kept(saccade, tmp_path, name):
     assert saccade.run("stabilize", shaky, "-o", tmp_path / name).status == 0
 
     def times(path):
-        sound, pictures = (probe(path, "packet=pts_time", kind)["packets"] for kind in "av")
+        sound, pictures = (probe(path, "packet=pts_time,flags", kind)["packets"] for kind in "av")
+        # ffmpeg 7 marks the last frame of this input as one to discard, so no player shows it.
+        pictures = [packet for packet in pictures if path != shaky or "D" not in packet["flags"]]
         return np.sort([float(packet["pts_time"]) for packet in pictures]) - float(
             sound[1]["pts_time"]
         )

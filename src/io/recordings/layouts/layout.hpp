@@ -102,8 +102,14 @@ struct Recording {
   std::function<PoseTable(const Frames&)> read_ground_truth = [](const Frames&) {
     return PoseTable{};
   };
+  /// The times of poses that go by their row, if some rows' frames have been left out.
+  std::vector<double> pose_times;
+  /// It leads from the frames' camera to the one that the recording's poses are of.
+  Pose posed_from_camera;
   /// It gives the poses that the device itself estimated.
   std::function<PoseTable()> read_odometry = [] { return PoseTable{}; };
+  /// Whether those are used before tracking has confirmed them. They are if gravity is known.
+  bool trusts_odometry = false;
   /// It is the direction against gravity in those poses' world, if that is known.
   std::optional<Vec3> odometry_up;
   /// This folder has ARKit's confidence map for each frame, under the frame's own name. It is empty

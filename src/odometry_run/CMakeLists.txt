@@ -1,0 +1,1 @@
+target_sources(saccade_io PRIVATE odometry_run.cpp)
