@@ -37,6 +37,7 @@ COLUMNS = (
     ("inliers", "inliers", "{}"),
     ("error px", "corner_error", "{:.3f}"),
     ("end-point px", "endpoint_error", "{:.3f}"),
+    ("bad pixels", "bad_share", "{:.1%}"),
     ("ATE m", "ate_rmse", "{:.5f}"),
     ("frames", "frames", "{}"),
     ("tracked", "tracked", "{}"),

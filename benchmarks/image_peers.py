@@ -238,6 +238,20 @@ def measure_pose(folder: Path, settings: Row) -> list[Row]:
     return peers
 
 
+def measure_stereo(folder: Path, settings: Row) -> list[Row]:
+    left, right = (cv2.imread(str(folder / f"{side}.png"), 0) for side in ("left", "right"))
+    # OpenCV would rescale the PFM, so its floats are read as they lie.
+    floats = np.frombuffer((folder / "truth.pfm").read_bytes()[-4 * left.size :], "<f4")
+    truth = floats.reshape(left.shape)[::-1]
+    matcher = cv2.StereoSGBM.create(
+        0, settings["max_disparity"], 5, 200, 800, 1, 63, 10, 100, 2, cv2.STEREO_SGBM_MODE_SGBM_3WAY
+    )
+    times, sixteenths = time_job(lambda: matcher.compute(left, right))
+    is_bad = (sixteenths < 0) | (np.abs(sixteenths / 16 - truth) > 2)
+    bad_share = float(is_bad[np.isfinite(truth)].mean())
+    return [{"program": f"{OPENCV} SGBM 3WAY", **times, "bad_share": bad_share}]
+
+
 def measure(folder: Path, settings: Row, threads: int) -> list[Row]:
     """A row for each peer of the job that `settings` names."""
     cv2.setNumThreads(threads)
@@ -245,5 +259,6 @@ def measure(folder: Path, settings: Row, threads: int) -> list[Row]:
     jobs = {"orb": measure_orb, "match": measure_match, "homography": measure_homography}
     jobs |= {"sift": measure_sift, "register": measure_registration, "stitch": measure_stitching}
     jobs |= {"corners": measure_corners, "track": measure_tracks, "pose": measure_pose}
+    jobs["stereo"] = measure_stereo
     jobs["surf"] = measure_orb  # OpenCV's packages leave SURF out, so its ORB is the yardstick.
     return jobs[settings["job"]](folder, settings)

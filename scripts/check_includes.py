@@ -60,7 +60,9 @@ MAY_INCLUDE: dict[str, list[str]] = {
 #: Neither these nor the headers of cli/common, which they include, see anything of src.
 PUBLIC_ONLY = re.compile(r"cli/commands/|cli/common/.*\.hpp$")
 #: saccade::core links no codec, so it may use nothing that these declare.
-IO_HEADER = re.compile(r"saccade/(draw|io|map_file|odometry_run|saccade|scan|sequence|stabilize|video)\.hpp")
+IO_HEADER = re.compile(
+    r"saccade/(draw|io|map_file|odometry_run|saccade|scan|sequence|stabilize|video)\.hpp"
+)
 IN_CORE = re.compile(r"src/(?!io/|draw/|odometry_run/|scan/|stabilize/)")
 SLOW_TO_COMPILE = re.compile(r"CLI/|Eigen/|nlohmann/")
 #: Only the bundle adjustment's own sources include this header, and each of them needs Eigen.

@@ -15,8 +15,9 @@
 namespace saccade::cli {
 namespace {
 
-Workload stereo_workload(const Device& device, Placement placement, const scene::StereoImages& images,
-                         int max_disparity, const Image<float>& truth) {
+Workload stereo_workload(const Device& device, Placement placement,
+                         const scene::StereoImages& images, int max_disparity,
+                         const Image<float>& truth) {
   const PlacedBytes left(device, placement, images.left);
   const PlacedBytes right(device, placement, images.right);
   const auto matcher = std::make_shared<StereoMatcher>(device, StereoOptions{max_disparity});
@@ -41,8 +42,11 @@ double drift_of(const Trajectory& found, const Trajectory& truth, std::size_t fr
   for (std::size_t span = frames; span < found.size() && span <= 8 * frames; span += frames) {
     for (std::size_t first = 0; first + span < found.size(); first += 10, ++count) {
       double length = 0;
-      for (std::size_t at = first; at < first + span; ++at) length += length_of(step(truth, at, at + 1));
-      sum += length_of(inverse(step(truth, first, first + span)) * step(found, first, first + span)) / length;
+      for (std::size_t at = first; at < first + span; ++at)
+        length += length_of(step(truth, at, at + 1));
+      sum +=
+          length_of(inverse(step(truth, first, first + span)) * step(found, first, first + span)) /
+          length;
     }
   }
   return sum / count;
@@ -54,10 +58,16 @@ void add_drive(const AddCase& add, int frames, std::size_t stretch) {
   Trajectory truth(frames);
   detail::ThreadPool(0).for_each(frames, [&](int frame) {
     truth[frame] = {1.0 * frame, scene::drive_pose(frame)};
-    images[frame] = scene::render_stereo(scene::street(frame), rig, scene::drive_pose(frame), frame);
+    images[frame] =
+        scene::render_stereo(scene::street(frame), rig, scene::drive_pose(frame), frame);
   });
   const auto measure_drive = [&](const Device& device) -> Json {
     StereoOdometry odometry(device, rig);
+    std::vector<PlacedBytes> pinned;
+    for (const auto& [left, right] : images) {
+      pinned.emplace_back(device, Placement::pinned, left);
+      pinned.emplace_back(device, Placement::pinned, right);
+    }
     Trajectory found;
     std::vector<double> times;
     int tracked = 0;
@@ -70,7 +80,8 @@ void add_drive(const AddCase& add, int frames, std::size_t stretch) {
       for (int frame = 0; frame < count; ++frame) {
         OdometryResult result;
         times.push_back(time_of([&] {
-          result = odometry.process(images[frame].left.view(), images[frame].right.view());
+          result = odometry.process(pinned[2 * frame].view_as(images[frame].left),
+                                    pinned[2 * frame + 1].view_as(images[frame].right));
         }));
         found.push_back({1.0 * frame, result.world_from_camera});
         tracked += result && result.segment == 0 ? 1 : 0;
@@ -95,14 +106,16 @@ void bench_stereo(const AddCase& add, BenchImages /*images*/) {
     StereoRig rig = scene::car_rig(width);
     if (width == 1920) rig = scene::rig_of(scene::default_camera(1920, 1080), 0.54);
     const scene::Scene street = scene::street(kFrame);
-    const scene::StereoImages images = scene::render_stereo(street, rig, scene::drive_pose(kFrame), 0);
+    const scene::StereoImages images =
+        scene::render_stereo(street, rig, scene::drive_pose(kFrame), 0);
     const Image<float> truth = scene::render_disparity(street, rig, scene::drive_pose(kFrame));
     const int disparities = max_disparity;
     const auto measure_pair = [&](const Device& device) {
-      return measure(
-          device,
-          [&](Placement placement) { return stereo_workload(device, placement, images, disparities, truth); },
-          {Placement::pinned, Placement::pageable});
+      return measure(device,
+                     [&](Placement placement) {
+                       return stereo_workload(device, placement, images, disparities, truth);
+                     },
+                     {Placement::pinned, Placement::pageable});
     };
     const auto save = [&](const std::filesystem::path& folder) -> Json {
       write_png(folder / "left.png", images.left.view());
@@ -110,7 +123,8 @@ void bench_stereo(const AddCase& add, BenchImages /*images*/) {
       write_disparity(folder / "truth.pfm", truth.view());
       return {{"max_disparity", disparities}};
     };
-    add({fmt::format("{}x{}, {} disparities", width, rig.left.height, disparities), measure_pair, save});
+    add({fmt::format("{}x{}, {} disparities", width, rig.left.height, disparities), measure_pair,
+         save});
   }
 }
 

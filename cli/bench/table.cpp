@@ -27,6 +27,7 @@ constexpr std::array kColumns{
     Column{"device", "device"},
     Column{"threads", "threads"},
     Column{"median ms", "milliseconds", 3},
+    Column{"mean ms", "mean_milliseconds", 3},
     Column{"p99 ms", "p99_milliseconds", 3},
     Column{"pageable ms", "pageable_milliseconds", 3},
     Column{"resident ms", "resident_milliseconds", 3},

@@ -83,8 +83,9 @@ void add_rig_flag(const Flags& flags, const std::string& help, std::optional<Ste
   flags.add("--rig", "FILE[,FILE]", help, [&rig](const std::string& text) {
     // A file's own name may have a comma.
     const std::size_t comma = is_file(text) ? std::string::npos : text.find(',');
-    rig = comma == std::string::npos ? read_stereo_rig(text)
-                                     : read_stereo_rig(text.substr(0, comma), text.substr(comma + 1));
+    rig = comma == std::string::npos
+              ? read_stereo_rig(text)
+              : read_stereo_rig(text.substr(0, comma), text.substr(comma + 1));
   });
 }
 

@@ -73,7 +73,8 @@ Report run_scan(const Device& device, const ScanRequest& request) {
   std::optional<Extras> extras;
   bool missed_its_turn = false;
   ScanOptions options = request.options;
-  options.depth_on_host = request.extras.renders || request.extras.video || request.extras.time_renders;
+  options.depth_on_host =
+      request.extras.renders || request.extras.video || request.extras.time_renders;
   options.on_warning = print_warning;
   options.should_stop = [] { return pending_interrupt().has_value(); };
   options.should_skip = [&](const SequenceFrame& /*frame*/) {

@@ -36,7 +36,8 @@ void write_depth(const std::filesystem::path& path, const ImageView<float>& disp
   if (has_extension(path, ".pfm")) return write_disparity(path, metres.view());
   Image<std::uint16_t> millimetres(metres.width(), metres.height());
   std::ranges::transform(metres, millimetres.begin(), [](float depth) {
-    return static_cast<std::uint16_t>(1000 * depth < UINT16_MAX - 1 ? std::lround(1000 * depth) : 0);
+    return static_cast<std::uint16_t>(1000 * depth < UINT16_MAX - 1 ? std::lround(1000 * depth)
+                                                                    : 0);
   });
   write_png(path, millimetres.view());
 }
@@ -71,8 +72,9 @@ Report match_stereo(const Device& device, const StereoRequest& request) {
   const Image<float> truth = request.truth.empty() ? Image<float>() : read_disparity(request.truth);
   if (!request.truth.empty() &&
       (truth.width() != images.a.width() || truth.height() != images.a.height())) {
-    throw bad_file(request.truth, fmt::format("it is {}x{}, but the images are {}x{}", truth.width(),
-                                              truth.height(), images.a.width(), images.a.height()));
+    throw bad_file(request.truth,
+                   fmt::format("it is {}x{}, but the images are {}x{}", truth.width(),
+                               truth.height(), images.a.width(), images.a.height()));
   }
   std::optional<StereoRectifier> rectifier;
   if (std::optional<StereoRig> rig = request.rig) {
@@ -99,25 +101,28 @@ Report match_stereo(const Device& device, const StereoRequest& request) {
                  {"height", result.pixels.height},
                  {"valid_share", result.valid_share},
                  {"warnings", Json::array(warnings)}};
-  report.text = summary_line("matched", fmt::format("{:.1f}% of the pixels", 100 * result.valid_share));
+  report.text =
+      summary_line("matched", fmt::format("{:.1f}% of the pixels", 100 * result.valid_share));
   if (rectifier) {
     const Camera& camera = rectifier->rig().left;
     const double baseline = -rectifier->rig().right_from_left.translation[0];
     report.json["camera"] = Json::array(std::array{camera.fx, camera.fy, camera.cx, camera.cy});
     report.json["baseline"] = baseline;
-    report.text += summary_line("camera", fmt::format("{},{},{},{}, with a baseline of {:.4g} m",
-                                                      camera.fx, camera.fy, camera.cx, camera.cy, baseline));
+    report.text +=
+        summary_line("camera", fmt::format("{},{},{},{}, with a baseline of {:.4g} m", camera.fx,
+                                           camera.fy, camera.cx, camera.cy, baseline));
   }
   if (!request.truth.empty()) {
     report.json.update(score_disparity(result.pixels, truth));
-    report.text += summary_line(
-        "error", fmt::format("{:.1f}% are over 2 px wrong; {:.1f}% counting holes",
-                             100 * report.json.at("wrong_share").number(),
-                             100 * report.json.at("bad_share").number()));
+    report.text +=
+        summary_line("error", fmt::format("{:.1f}% are over 2 px wrong; {:.1f}% counting holes",
+                                          100 * report.json.at("wrong_share").number(),
+                                          100 * report.json.at("bad_share").number()));
   }
   write_together([&] {
     if (!request.output.empty()) write_disparity(request.output, result.pixels);
-    if (rectifier && !request.depth.empty()) write_depth(request.depth, result.pixels, rectifier->rig());
+    if (rectifier && !request.depth.empty())
+      write_depth(request.depth, result.pixels, rectifier->rig());
     if (!request.confidence.empty()) write_png(request.confidence, result.confidence);
     if (!request.picture.empty()) write_png(request.picture, draw_disparity(result.pixels).view());
   });
@@ -129,15 +134,16 @@ Run define_stereo(const Flags& flags) {
   const auto request = std::make_shared<StereoRequest>();
   flags.path("LEFT", "", "The left camera's image", request->left);
   flags.path("RIGHT", "", "The right camera's, taken at the same time", request->right);
-  flags.path("-o,--output", "PFM|PNG", "Write the left image's disparity; a PNG is in KITTI's format",
-             request->output);
+  flags.path("-o,--output", "PFM|PNG",
+             "Write the left image's disparity; a PNG is in KITTI's format", request->output);
   flags.path("--depth", "PFM|PNG", "Write its depth, in metres, or in a PNG's millimetres",
              request->depth);
   flags.path("--confidence", "PNG", "Write each pixel's confidence", request->confidence);
   flags.path("--draw", "PNG", "Write a picture of the disparity", request->picture);
   add_rig_flag(flags, "Rectify the images by this calibration", request->rig);
   StereoOptions& options = request->options;
-  flags.integer("--max-disparity", "Search up to this many pixels, at most 512", options.max_disparity);
+  flags.integer("--max-disparity", "Search up to this many pixels, at most 512",
+                options.max_disparity);
   flags.integer("--min-confidence", "Make holes of less, from 0 to 255", options.min_confidence);
   flags.toggle("--fill", "Guess the holes from the background beside them", options.fill_holes);
   flags.turn_off("--no-check", "Match the images even if they look swapped or unrectified",

@@ -24,8 +24,8 @@ struct StereoRequest {
 };
 Report match_stereo(const Device& device, const StereoRequest& request);
 
-/// Of the pixels with a true value, "wrong_share" are over 2 pixels off, and "bad_share" are that or
-/// holes. "median_error" is in pixels. Neither image has padding.
+/// Of the pixels with a true value, "wrong_share" are over 2 pixels off, and "bad_share" are that
+/// or holes. "median_error" is in pixels. Neither image has padding.
 Json score_disparity(const ImageView<float>& disparity, const Image<float>& truth);
 
 struct OdometryRequest {

@@ -61,11 +61,11 @@ Report show_odometry(const Demo& demo) {
   const Report report = follow_rig(
       demo.device,
       {demo.folder / "drive", demo.folder / "drive.png", {.output = demo.folder / "odometry"}});
-  return summarise(report, "odometry",
-                   fmt::format("an ATE of {:.1f} cm over {:.0f} m of that street, among traffic",
-                               100 * report.json.at("ate_rmse").number(),
-                               report.json.at("length").number()),
-                   "odometry/, drive.png");
+  return summarise(
+      report, "odometry",
+      fmt::format("an ATE of {:.1f} cm over {:.0f} m of that street, among traffic",
+                  100 * report.json.at("ate_rmse").number(), report.json.at("length").number()),
+      "odometry/, drive.png");
 }
 
 }  // namespace saccade::cli

@@ -133,9 +133,9 @@ struct CameraFile {
 /// Open3D and RealSense write them, or from a matrix as text.
 CameraFile read_camera(const std::filesystem::path& path);
 
-/// Reads a stereo rig as KITTI, Middlebury, Kalibr, OpenCV and ORB-SLAM write it. With `second`, the
-/// files are the left and the right camera's, as ROS and EuRoC have them, or OpenCV's intrinsics and
-/// extrinsics. The cameras' sizes are 0 if the files do not give them.
+/// Reads a stereo rig as KITTI, Middlebury, Kalibr, OpenCV and ORB-SLAM write it. With `second`,
+/// the files are the left and the right camera's, as ROS and EuRoC have them, or OpenCV's
+/// intrinsics and extrinsics. The cameras' sizes are 0 if the files do not give them.
 StereoRig read_stereo_rig(const std::filesystem::path& path,
                           const std::optional<std::filesystem::path>& second = std::nullopt);
 

@@ -70,8 +70,8 @@ struct ScanOptions {
   /// fallen behind would.
   std::function<bool(const SequenceFrame&)> should_skip = nullptr;
 
-  /// On CUDA, a stereo recording's depth stays in the GPU's memory. Set this to have each ScanStep's
-  /// in the host's.
+  /// On CUDA, a stereo recording's depth stays in the GPU's memory. Set this to have each
+  /// ScanStep's in the host's.
   bool depth_on_host = false;
 };
 

@@ -112,7 +112,7 @@ class StereoMatcher {
 
   /// The same as depth, with no filling and no check of the images. `rig` must be rectified.
   [[nodiscard]] StereoDepth depth(const ImageView<std::uint8_t>& left,
-                                const ImageView<std::uint8_t>& right, const StereoRig& rig);
+                                  const ImageView<std::uint8_t>& right, const StereoRig& rig);
 
  private:
   std::unique_ptr<detail::StereoBackend> backend_;

@@ -7,12 +7,12 @@ namespace {
 using Path = std::filesystem::path;
 
 void define_rig(nb::module_& module) {
-  define_record<StereoRig>(
-      module, "StereoRig", "Two calibrated cameras, whose frames have one size.",
-      {{"left", &StereoRig::left, "The left camera."},
-       {"right", &StereoRig::right, "The right camera."},
-       {"right_from_left", &StereoRig::right_from_left,
-        "The 4x4 motion of cv2.stereoCalibrate's R and T, in metres."}});
+  define_record<StereoRig>(module, "StereoRig",
+                           "Two calibrated cameras, whose frames have one size.",
+                           {{"left", &StereoRig::left, "The left camera."},
+                            {"right", &StereoRig::right, "The right camera."},
+                            {"right_from_left", &StereoRig::right_from_left,
+                             "The 4x4 motion of cv2.stereoCalibrate's R and T, in metres."}});
   define_record<StereoPair>(module, "StereoPair", "Two images that were taken together.",
                             {{"left", &StereoPair::left, "The left camera's."},
                              {"right", &StereoPair::right, "The right camera's."}});
@@ -47,10 +47,10 @@ void define_matching(nb::module_& module) {
        {"confidence", &Disparity::confidence, "It is 0 for a hole, and otherwise 1 to 255."},
        {"valid_share", &Disparity::valid_share, "The share of the pixels that were matched."},
        {"warning", &Disparity::warning, "It is empty, or says what is doubtful in the images."}});
-  define_record<StereoDepth>(
-      module, "StereoDepth", "The left image's depth.",
-      {{"metres", &StereoDepth::metres,
-        "It has 0 for a hole. On the cuda back end it is a CudaArray, which Slam reads in place."}});
+  define_record<StereoDepth>(module, "StereoDepth", "The left image's depth.",
+                             {{"metres", &StereoDepth::metres,
+                               "It has 0 for a hole. On the cuda back end it is a CudaArray, which "
+                               "Slam reads in place."}});
   Class<StereoMatcher>(module, "StereoMatcher",
                        "Census and semi-global matching of rectified grey uint8 images.")
       .init<Device, Options>({"device", "options"})

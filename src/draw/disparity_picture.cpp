@@ -33,7 +33,8 @@ Image<Rgb> draw_disparity(const ImageView<float>& disparity) {
       if (!std::isfinite(value)) continue;
       const float place = kLastStop * std::clamp(value / std::max(*nearest, 1.0F), 0.0F, 0.9999F);
       const auto stop = static_cast<std::size_t>(place);
-      picture(x, y) = to_color(kStops[stop] + (kStops[stop + 1] - kStops[stop]) * (place - std::floor(place)));
+      picture(x, y) =
+          to_color(kStops[stop] + (kStops[stop + 1] - kStops[stop]) * (place - std::floor(place)));
     }
   }
   return picture;

@@ -35,7 +35,9 @@ constexpr int kEnoughProven = 30;
 constexpr double kMinDisparityForPlace = 2;
 
 auto rotation_of(const Pose& pose) { return Eigen::Map<const RowMajor3>(pose.rotation.data()); }
-auto translation_of(const Pose& pose) { return Eigen::Map<const Vector3d>(pose.translation.data()); }
+auto translation_of(const Pose& pose) {
+  return Eigen::Map<const Vector3d>(pose.translation.data());
+}
 
 /// Moves the camera by a small (translation, rotation) in its own frame.
 Pose retracted(const Pose& camera_from_world, const Vector6& step) {
@@ -88,111 +90,6 @@ constexpr double kMinRayDepth = 1e-3;
 // It is the error of a landmark that is behind its camera.
 constexpr double kHopelessError = 1e3;
 
-/// The fit of one frame's pose.
-class PoseProblem {
- public:
-  PoseProblem(const Camera& camera, std::span<const FollowedLandmark> followed, const Pose& guess)
-      : camera_(camera), guess_from_world_(inverse(guess)) {
-    points_.reserve(followed.size());
-    for (const FollowedLandmark& each : followed) {
-      const auto [basis, axis] = basis_of(*each.landmark, guess_from_world_);
-      const Vector3d ray = basis * Vector3d(each.landmark->parameters.data()) + axis;
-      const Eigen::Matrix<double, 2, 3> by_landmark = pixel_by_ray(camera, ray) * basis;
-      const Eigen::Matrix2d spread =
-          kTrackSigma * kTrackSigma * Eigen::Matrix2d::Identity() +
-          by_landmark * Matrix3d(each.landmark->covariance.data()) * by_landmark.transpose();
-      points_.push_back({ray, each.landmark->parameters[2], each.pixel, spread.inverse(),
-                         each.is_proven()});
-    }
-    errors_.resize(points_.size());
-    measure();
-  }
-
-  /// The loss starts as wide as the errors, and narrows as they fall.
-  void solve(bool only_proven, int most_steps) {
-    // In squared standard deviations of the pose.
-    constexpr double kNegligibleStep = 0.5;
-    for (int iteration = 0; iteration < most_steps; ++iteration) {
-      const double width = std::max(kCauchySigmas, only_proven || !has_started_ ? median_error(only_proven) : 0);
-      hessian_.setZero();
-      Vector6 gradient = Vector6::Zero();
-      for (std::size_t index = 0; index < points_.size(); ++index) {
-        const Point& point = points_[index];
-        if ((only_proven && !point.is_proven) || errors_[index] > 25 * width * width) continue;
-        const Vector3d ray = ray_of(point);
-        const Eigen::Matrix<double, 2, 6> rows =
-            pixel_by_ray(camera_, ray) * ray_by_step(ray, point.inverse_depth);
-        const Eigen::Matrix<double, 6, 2> weighted =
-            rows.transpose() * (cauchy_weight(errors_[index], width) * point.information);
-        hessian_.noalias() += weighted * rows;
-        gradient.noalias() += weighted * pixel_error(camera_, ray, point.pixel);
-      }
-      const Vector6 step = -hessian_.ldlt().solve(gradient);
-      if (!step.allFinite()) break;
-      camera_from_guess_ = retracted(camera_from_guess_, step);
-      measure();
-      if (-step.dot(gradient) < kNegligibleStep) break;
-    }
-    has_started_ = true;
-  }
-
-  [[nodiscard]] FramePose result() const {
-    FramePose fit{orthonormalized(inverse(camera_from_guess_ * guess_from_world_))};
-    const Matrix6 covariance = hessian_.ldlt().solve(Matrix6::Identity());
-    const bool is_determined = covariance.allFinite() && covariance.diagonal().minCoeff() > 0;
-    Eigen::Map<Matrix6>(fit.covariance.data()) = covariance;
-    for (std::size_t index = 0; index < points_.size(); ++index) {
-      const bool is_inlier = is_determined && errors_[index] < kOutlierSigmas * kOutlierSigmas;
-      fit.is_inlier.push_back(is_inlier);
-      fit.inliers += is_inlier ? 1 : 0;
-      fit.proven_inliers += is_inlier && points_[index].is_proven ? 1 : 0;
-    }
-    return fit;
-  }
-
- private:
-  struct Point {
-    Vector3d ray;  // It is in the frame of the guess.
-    double inverse_depth;
-    Point2 pixel;
-    Eigen::Matrix2d information;
-    bool is_proven;
-  };
-
-  [[nodiscard]] Vector3d ray_of(const Point& point) const {
-    return rotation_of(camera_from_guess_) * point.ray +
-           point.inverse_depth * translation_of(camera_from_guess_);
-  }
-
-  void measure() {
-    std::ranges::transform(points_, errors_.begin(), [&](const Point& point) {
-      const Vector3d ray = ray_of(point);
-      const Eigen::Vector2d error = pixel_error(camera_, ray, point.pixel);
-      const double squared = error.dot(point.information * error);
-      return ray.z() > kMinRayDepth && std::isfinite(squared) ? squared : INFINITY;
-    });
-  }
-
-  [[nodiscard]] double median_error(bool only_proven) const {
-    std::vector<double> errors;
-    errors.reserve(points_.size());
-    for (std::size_t index = 0; index < points_.size(); ++index) {
-      if (!only_proven || points_[index].is_proven) errors.push_back(errors_[index]);
-    }
-    const auto middle = errors.begin() + std::ssize(errors) / 2;
-    std::ranges::nth_element(errors, middle);
-    return std::min(std::sqrt(*middle), kHopelessError);
-  }
-
-  Camera camera_;
-  Pose guess_from_world_;
-  Pose camera_from_guess_;
-  std::vector<Point> points_;
-  std::vector<double> errors_;  // They are squared, in standard deviations.
-  Matrix6 hessian_ = Matrix6::Zero();
-  bool has_started_ = false;
-};
-
 }  // namespace
 
 /// A sighting's column, row and disparity, in standard deviations and with the loss's weight.
@@ -230,7 +127,8 @@ std::optional<Prediction> KeyframeWindow::predict(const OdometryLandmark& landma
   if (ray.z() <= kMinRayDepth) return std::nullopt;
   const Eigen::Vector2f pixel = pixel_error(camera_, ray, {}).cast<float>();
   return Prediction{{pixel.x(), pixel.y()},
-                    static_cast<float>(focal_baseline_ * inverse_depth / ray.z() - disparity_offset({pixel.x(), pixel.y()}))};
+                    static_cast<float>(focal_baseline_ * inverse_depth / ray.z() -
+                                       disparity_offset({pixel.x(), pixel.y()}))};
 }
 
 std::optional<std::array<double, 3>> KeyframeWindow::place_of(
@@ -242,16 +140,62 @@ std::optional<std::array<double, 3>> KeyframeWindow::place_of(
   return (landmark.world_from_anchor * anchor_from_place).translation;
 }
 
-FramePose KeyframeWindow::fit_pose(std::span<const FollowedLandmark> followed,
-                                   const Pose& guess) const {
+FramePose KeyframeWindow::fit_pose(std::span<const FollowedLandmark> followed, const Pose& guess) {
+  const Pose guess_from_world = inverse(guess);
+  pose_terms_.clear(camera_, static_cast<int>(followed.size()));
+  int proven = 0;
+  for (const FollowedLandmark& each : followed) {
+    const auto [basis, axis] = basis_of(*each.landmark, guess_from_world);
+    const Vector3d ray = basis * Vector3d(each.landmark->parameters.data()) + axis;
+    const Eigen::Matrix<double, 2, 3> by_landmark = pixel_by_ray(camera_, ray) * basis;
+    const Eigen::Matrix2f spread =
+        (kTrackSigma * kTrackSigma * Eigen::Matrix2d::Identity() +
+         by_landmark * Matrix3d(each.landmark->covariance.data()) * by_landmark.transpose())
+            .cast<float>();
+    const Eigen::Vector4f point =
+        Eigen::Vector4d(ray.x(), ray.y(), ray.z(), each.landmark->parameters[2]).cast<float>();
+    pose_terms_.add({point[0], point[1], point[2]}, point[3], each.pixel,
+                    {spread(0, 0), spread(0, 1), spread(1, 1)}, each.is_proven());
+    proven += each.is_proven() ? 1 : 0;
+  }
+
+  // The loss starts as wide as the errors, and narrows as they fall.
+  Pose camera_from_guess;
+  Matrix6 hessian = Matrix6::Zero();
+  const auto solve = [&](bool only_proven, int most_steps, bool is_annealed) {
+    // In squared standard deviations of the pose.
+    constexpr double kNegligibleStep = 0.5;
+    for (int iteration = 0; iteration < most_steps; ++iteration) {
+      const float median =
+          is_annealed ? pose_terms_.median_error(camera_from_guess, only_proven) : 0;
+      const PoseEquations equations =
+          pose_terms_.sum(camera_from_guess, only_proven, std::max<float>(kCauchySigmas, median));
+      hessian = Matrix6(equations.hessian.data());
+      const Vector6 gradient(equations.gradient.data());
+      const Vector6 step = -hessian.ldlt().solve(gradient);
+      if (!step.allFinite()) break;
+      camera_from_guess = retracted(camera_from_guess, step);
+      if (-step.dot(gradient) < kNegligibleStep) break;
+    }
+  };
   constexpr int kMaxSteps = 12;
   constexpr int kPolishingSteps = 2;
-  PoseProblem problem(camera_, followed, guess);
-  const bool only_proven =
-      std::ranges::count_if(followed, &FollowedLandmark::is_proven) >= kEnoughProven;
-  problem.solve(only_proven, kMaxSteps);
-  problem.solve(false, kPolishingSteps);
-  return problem.result();
+  solve(proven >= kEnoughProven, kMaxSteps, true);
+  solve(false, kPolishingSteps, false);
+
+  FramePose fit{orthonormalized(inverse(camera_from_guess * guess_from_world))};
+  Eigen::Map<Matrix6> covariance(fit.covariance.data());
+  covariance = hessian.ldlt().solve(Matrix6::Identity());
+  const bool is_determined = covariance.allFinite() && covariance.diagonal().minCoeff() > 0;
+  const std::span<const float> errors = pose_terms_.squared_errors(camera_from_guess);
+  fit.is_inlier.resize(followed.size());
+  for (std::size_t index = 0; index < followed.size(); ++index) {
+    if (!is_determined || !(errors[index] < kOutlierSigmas * kOutlierSigmas)) continue;
+    fit.is_inlier[index] = true;
+    ++fit.inliers;
+    fit.proven_inliers += followed[index].is_proven() ? 1 : 0;
+  }
+  return fit;
 }
 
 void KeyframeWindow::keep_following(const std::vector<bool>& is_kept) {
@@ -285,12 +229,12 @@ int KeyframeWindow::add_keyframe(const Pose& world_from_camera) {
 
 void KeyframeWindow::add_landmark(Point2 pixel, float disparity) {
   const int keyframe = first_keyframe_ + static_cast<int>(cameras_from_world_.size()) - 1;
-  live_.push_back({.world_from_anchor = inverse(cameras_from_world_.back()),
-                   .parameters = {(pixel.x - camera_.cx) / camera_.fx,
-                                  (pixel.y - camera_.cy) / camera_.fy,
-                                  (disparity + disparity_offset(pixel)) / focal_baseline_},
-                   .sightings = {{keyframe, pixel, disparity}},
-                   .pixel = pixel});
+  live_.push_back(
+      {.world_from_anchor = inverse(cameras_from_world_.back()),
+       .parameters = {(pixel.x - camera_.cx) / camera_.fx, (pixel.y - camera_.cy) / camera_.fy,
+                      (disparity + disparity_offset(pixel)) / focal_baseline_},
+       .sightings = {{keyframe, pixel, disparity}},
+       .pixel = pixel});
   refit(live_.back());
 }
 
@@ -304,7 +248,8 @@ KeyframeWindow::Terms KeyframeWindow::linearize(const OdometryLandmark& landmark
   const double inverse_depth = landmark.parameters[2];
   const double gain = disparity ? focal_baseline_ / ray.z() / kDisparitySigma : 0;
   terms.error << pixel_error(camera_, ray, pixel) / kTrackSigma,
-      disparity ? gain * inverse_depth - (*disparity + disparity_offset(pixel)) / kDisparitySigma : 0;
+      disparity ? gain * inverse_depth - (*disparity + disparity_offset(pixel)) / kDisparitySigma
+                : 0;
   terms.squared_error = terms.error.squaredNorm();
   const double root_weight = std::sqrt(cauchy_weight(terms.squared_error, kCauchySigmas));
   Matrix3d by_ray;

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "odometry/pose_terms.hpp"
 #include "saccade/stereo.hpp"
 #include "saccade/tracks.hpp"
 
@@ -62,11 +63,11 @@ class KeyframeWindow {
   [[nodiscard]] std::optional<Prediction> predict(const OdometryLandmark& landmark,
                                                   const Pose& camera_from_world) const;
   /// The landmark's place in the world, unless it is too far off to have one.
-  [[nodiscard]] std::optional<std::array<double, 3>> place_of(const OdometryLandmark& landmark) const;
+  [[nodiscard]] std::optional<std::array<double, 3>> place_of(
+      const OdometryLandmark& landmark) const;
 
   /// Robust Gauss-Newton from the guess. Each landmark counts by how well its place is known.
-  [[nodiscard]] FramePose fit_pose(std::span<const FollowedLandmark> followed,
-                                   const Pose& guess) const;
+  [[nodiscard]] FramePose fit_pose(std::span<const FollowedLandmark> followed, const Pose& guess);
 
   /// The landmarks that are still being followed.
   [[nodiscard]] std::vector<OdometryLandmark>& live() { return live_; }
@@ -109,6 +110,7 @@ class KeyframeWindow {
   std::deque<Pose> cameras_from_world_;
   std::vector<OdometryLandmark> live_;
   std::vector<OdometryLandmark> ended_;
+  PoseTerms pose_terms_;
 };
 
 }  // namespace saccade::detail

@@ -10,7 +10,6 @@
 #include "flow/sparse/engines.hpp"
 #include "odometry/keyframe_window.hpp"
 #include "runtime/device_context.hpp"
-#include "runtime/pinned_pool.hpp"
 #include "saccade/pose.hpp"
 #include "stereo/pair_check.hpp"
 #include "stereo/rig.hpp"
@@ -37,8 +36,8 @@ constexpr double kSureInlierShare = 0.6;
 constexpr double kMinInlierShare = 0.3;
 // Inliers that are so few must spread over this share of what the points did.
 constexpr double kMinSpreadShare = 0.4;
-// A keyframe is due once only the first share of the last one's points are left and some frames have
-// passed, or only the second share.
+// A keyframe is due once only the first share of the last one's points are left and some frames
+// have passed, or only the second share.
 constexpr double kKeyframeShare = 0.7;
 constexpr double kUrgentKeyframeShare = 0.4;
 constexpr int kMinKeyframeGap = 3;
@@ -90,9 +89,8 @@ class OdometryBackend {
         is_rectified_(is_rectified(rig)) {
     check_range("max_points", options.max_points, 50, 10'000);
     check_range("window", options.window, 2, 32);
-    while (params_.levels > 1 &&
-           (params_.width >> (params_.levels - 1) < kMinLevelWidth ||
- params_.height >> (params_.levels - 1) < kMinLevelSide))
+    while (params_.levels > 1 && (params_.width >> (params_.levels - 1) < kMinLevelWidth ||
+                                  params_.height >> (params_.levels - 1) < kMinLevelSide))
       --params_.levels;
     const bool is_on_cpu = device_.backend() == Backend::cpu;
     ThreadPool& pool = DeviceContext::of(device_)->pool();
@@ -102,7 +100,7 @@ class OdometryBackend {
   }
 
   OdometryResult process(const GreyView& left, const GreyView& right) {
-    const StereoPair pair = take(left, right);
+    const StereoPair pair = rectified(left, right);
     OdometryResult result = segment_ ? follow(pair) : OdometryResult{};
     if (!result && (!segment_ || ++segment_->frames_missed > kMaxBridgedFrames)) {
       const OdometryResult first = start_segment(pair);
@@ -125,7 +123,6 @@ class OdometryBackend {
  private:
   struct Segment {
     KeyframeWindow window;
-    StereoPair last;  ///< It is the last pair that had a pose. Only its left image lasts.
     Pose world_from_camera;
     Pose step;  ///< It is the camera's motion in one frame.
     int frames_missed = 0;
@@ -134,25 +131,21 @@ class OdometryBackend {
     std::size_t points_at_keyframe = 0;
   };
 
-  /// A GPU needs the left image in pinned memory, and a frame that fails needs the last again. One
-  /// copy serves both.
-  StereoPair take(const GreyView& left, const GreyView& right) {
-    if (!is_rectified_ || left.memory != Memory::host) return rectifier_.rectify(left, right);
+  StereoPair rectified(const GreyView& left, const GreyView& right) {
+    if (!is_rectified_) return rectifier_.rectify(left, right);
     check_stereo_images(left, right, device_.backend());
     check_rig_size(rectifier_.rig(), left);
-    const std::shared_ptr<void> copy = copies_.acquire(rows_of(left).bytes());
-    rows_of(left).copy_to(copy.get());
-    return {{static_cast<const uchar*>(copy.get()), left.width, left.height}, right, copy};
+    return {left, right};
   }
 
   OdometryResult start_segment(const StereoPair& pair) {
-    Segment segment{{rectifier_.rig(), options_.window}, pair};
+    Segment segment{{rectifier_.rig(), options_.window}};
     if (const OdometryReason reason = add_keyframe(segment, pair); reason != OdometryReason::none)
       return {reason};
     const int points = static_cast<int>(segment.points_at_keyframe);
+    along_time_->track(params_, &pair.left, pair.left, {}, {});
     segment_ = std::move(segment);
     ++segments_;
-    engine_has_last_ = false;
     return {.reason = OdometryReason::none, .inliers = points, .is_keyframe = true};
   }
 
@@ -161,11 +154,14 @@ class OdometryBackend {
     const Pose guess =
         segment.world_from_camera * repeated(segment.step, 1 + segment.frames_missed);
     std::optional<FramePose> fit = track_and_fit(pair.left, guess);
-    const auto is_poor = [&] { return !fit || 2 * fit->inliers < std::ssize(segment.window.live()); };
+    const auto is_poor = [&] {
+      return !fit || 2 * fit->inliers < std::ssize(segment.window.live());
+    };
     // A second search from a first, rough pose finds the points that a bad guess has lost.
     if (is_poor()) {
       const Pose second_guess = fit ? fit->world_from_camera : segment.world_from_camera;
       const std::vector<FollowedLandmark> first_followed = followed_;
+      along_time_->drop_second_frame();
       const std::optional<FramePose> second = track_and_fit(pair.left, second_guess);
       if (second && (!fit || second->inliers > fit->inliers)) {
         fit = second;
@@ -174,12 +170,11 @@ class OdometryBackend {
       }
     }
     if (!fit) {
+      along_time_->drop_second_frame();
       return {std::ssize(followed_) < 2 * kMinInliers ? OdometryReason::too_few_tracks
                                                       : OdometryReason::no_consistent_motion};
     }
     advance(segment, *fit);
-    segment.last = pair;
-    engine_has_last_ = true;
     const bool is_keyframe =
         needs_keyframe(segment) && add_keyframe(segment, pair) == OdometryReason::none;
     return {OdometryReason::none, {}, fit->covariance, 0, fit->inliers, is_keyframe};
@@ -196,8 +191,7 @@ class OdometryBackend {
       starts_.push_back({landmark.pixel.x, landmark.pixel.y, to.x, to.y});
     }
     ends_.resize(starts_.size());
-    along_time_->track(params_, std::exchange(engine_has_last_, false) ? nullptr : &segment_->last.left,
-                       image, starts_, ends_);
+    along_time_->track(params_, nullptr, image, starts_, ends_);
     followed_.clear();
     for (std::size_t index = 0; index < ends_.size(); ++index) {
       if (ends_[index].is_tracked != 0)
@@ -208,7 +202,9 @@ class OdometryBackend {
     FramePose fit = window.fit_pose(followed_, guess);
     if (fit.inliers < kSureInlierShare * count) {
       // Proven landmarks count for more, as the others may be on a vehicle.
-      const auto support = [](const FramePose& each) { return each.inliers + 3 * each.proven_inliers; };
+      const auto support = [](const FramePose& each) {
+        return each.inliers + 3 * each.proven_inliers;
+      };
       const std::optional<Pose> sampled = sample_pose();
       if (FramePose other = sampled ? window.fit_pose(followed_, *sampled) : FramePose{};
           support(other) > support(fit))
@@ -269,15 +265,16 @@ class OdometryBackend {
     const double share = points / static_cast<double>(segment.points_at_keyframe);
     if (share < kUrgentKeyframeShare || points < 3 * kMinInliers) return true;
     return segment.frames_since_keyframe >= kMinKeyframeGap &&
-           (share < kKeyframeShare || segment.travel_since_keyframe > kKeyframeTravel * params_.width);
+           (share < kKeyframeShare ||
+            segment.travel_since_keyframe > kKeyframeTravel * params_.width);
   }
 
   /// Appends to `starts_` the strongest corners of the cells that have too few points. Each round
   /// lets a cell have one more, so a busy part or a near vehicle cannot take all.
   void add_corners(const GreyView& image) {
     constexpr int kPointsInCell = 4;
-    const double side =
-        std::max(std::sqrt(1.0 * kPointsInCell * image.width * image.height / options_.max_points), 8.0);
+    const double side = std::max(
+        std::sqrt(1.0 * kPointsInCell * image.width * image.height / options_.max_points), 8.0);
     const int columns = static_cast<int>(image.width / side) + 1;
     std::vector<int> counts(columns * (static_cast<int>(image.height / side) + 1));
     const auto count_at = [&](float x, float y) -> int& {
@@ -288,9 +285,10 @@ class OdometryBackend {
       ++count_at(start.x, start.y);
       taken.add({start.x, start.y});
     }
-    std::vector<Point2> corners = corners_->detect(
-        {image.width, image.height, kCornerBlock, 0, 0, kCornerQuality, kCornerSpacing, 8 * options_.max_points},
-        image, {});
+    std::vector<Point2> corners =
+        corners_->detect({image.width, image.height, kCornerBlock, 0, 0, kCornerQuality,
+                          kCornerSpacing, 8 * options_.max_points},
+                         image, {});
     std::erase_if(corners, [&](Point2 each) { return taken.has_near(each, kCornerSpacing); });
     for (int most = 1; most <= 2 * kPointsInCell; ++most) {
       std::erase_if(corners, [&](Point2 each) {
@@ -311,7 +309,8 @@ class OdometryBackend {
     for (const OdometryLandmark& landmark : window.live()) {
       const auto [x, y] = landmark.pixel;
       starts_.push_back(
-          {x, y, x - window.predict(landmark, camera_from_world).value_or(Prediction{}).disparity, y});
+          {x, y, x - window.predict(landmark, camera_from_world).value_or(Prediction{}).disparity,
+           y});
     }
     if (std::min(params_.width, params_.height) >= kMinLevelSide) add_corners(pair.left);
     ends_.resize(starts_.size());
@@ -338,7 +337,8 @@ class OdometryBackend {
     const std::size_t old = window.live().size();
     for (std::size_t index = 0; index < starts_.size(); ++index) {
       const Point2 pixel{starts_[index].x, starts_[index].y};
-      if (index < old) window.live()[index].sightings.push_back({keyframe, pixel, disparities[index]});
+      if (index < old)
+        window.live()[index].sightings.push_back({keyframe, pixel, disparities[index]});
     }
     segment.world_from_camera = window.adjust();
     for (std::size_t index = old; index < starts_.size(); ++index) {
@@ -355,11 +355,10 @@ class OdometryBackend {
   StereoOdometryOptions options_;
   StereoRectifier rectifier_;
   bool is_rectified_;
-  PointTrackParams params_{rectifier_.rig().left.width, rectifier_.rig().left.height, kMaxTrackLevels,
-                           kMaxBackwardError};
-  PinnedPool copies_{device_};
+  PointTrackParams params_{rectifier_.rig().left.width, rectifier_.rig().left.height,
+                           kMaxTrackLevels, kMaxBackwardError};
   std::unique_ptr<CornerEngine> corners_;
-  std::unique_ptr<TrackEngine> along_time_;
+  std::unique_ptr<TrackEngine> along_time_;  // It holds the last left image that had a pose.
   std::unique_ptr<TrackEngine> across_rig_;
   std::optional<PoseEstimator> estimator_;
   std::vector<TrackStart> starts_;
@@ -367,19 +366,22 @@ class OdometryBackend {
   std::vector<FollowedLandmark> followed_;
   std::optional<Segment> segment_;
   int segments_ = 0;
-  bool engine_has_last_ = false;  // It is whether `along_time_` has the segment's last left image.
 };
 
 }  // namespace detail
 
 std::string_view to_string(OdometryReason reason) {
   switch (reason) {
-    case OdometryReason::none: return "none";
-    case OdometryReason::too_few_corners: return "too few corners are in both images";
+    case OdometryReason::none:
+      return "none";
+    case OdometryReason::too_few_corners:
+      return "too few corners are in both images";
     case OdometryReason::mismatched_images:
       return "the two images are swapped or not rectified or were not taken together";
-    case OdometryReason::too_few_tracks: return "too few points could be followed";
-    case OdometryReason::no_consistent_motion: return "the points do not move as a still scene would";
+    case OdometryReason::too_few_tracks:
+      return "too few points could be followed";
+    case OdometryReason::no_consistent_motion:
+      return "the points do not move as a still scene would";
   }
   return "unknown";
 }

@@ -54,8 +54,8 @@ class RunLog {
       ++losses_.try_emplace(result.reason, frame.index, 0).first->second.second;
       return;
     }
-    table_ += fmt::format("{},tracked,,{},{},{:.3g},{:.3g}\n", stamp, result.segment, result.inliers,
-                          sigma(0), sigma(3));
+    table_ += fmt::format("{},tracked,,{},{},{:.3g},{:.3g}\n", stamp, result.segment,
+                          result.inliers, sigma(0), sigma(3));
     if (result.segment == std::ssize(segments_)) segments_.push_back({frame.index});
     segments_.back().poses.push_back(pose);
     segments_.back().rows += row;
@@ -141,7 +141,8 @@ void score(OdometryRun& run) {
   const double scale = reach_of(found) / reach_of(right);
   if (reach_of(right) > kMinLengthForScale && std::abs(scale - 1) > kMaxScaleError) {
     run.warnings.push_back(fmt::format(
-        "the path is {:.3g} times the size of the true one; check the baseline and its units", scale));
+        "the path is {:.3g} times the size of the true one; check the baseline and its units",
+        scale));
   }
 }
 

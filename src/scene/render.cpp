@@ -162,7 +162,8 @@ Vec3 color_at(const Solid& solid, const Vec3& point) {
   const Vec3 local = solid.solid_from_world * point;
   const float facing =
       dot(normal_at(solid, local), normalized(solid.solid_from_world * kLamp - local));
-  return to_vector(solid.color) * (texture_at((solid.moves ? local : point) * (1 / solid.grain)) * (0.7F + 0.3F * facing));
+  return to_vector(solid.color) *
+         (texture_at((solid.moves ? local : point) * (1 / solid.grain)) * (0.7F + 0.3F * facing));
 }
 
 }  // namespace
@@ -196,7 +197,8 @@ Image<std::uint16_t> render_kinect_depth(const Scene& scene, const Camera& camer
   return depth;
 }
 
-Image<float> render_metres(const Scene& scene, const Camera& camera, const Pose& world_from_camera) {
+Image<float> render_metres(const Scene& scene, const Camera& camera,
+                           const Pose& world_from_camera) {
   return cast_rays(scene, camera, world_from_camera).depth;
 }
 

@@ -26,7 +26,8 @@ Image<std::uint16_t> render_kinect_depth(const Scene& scene, const Camera& camer
 /// light is fixed, so a point has the same colour from every side. Empty space is black.
 Image<Rgb> render_color(const Scene& scene, const Camera& camera, const Pose& world_from_camera);
 
-/// That colour as grey, times `gain`, with noise of so many grey levels. Give each image its own seed.
+/// That colour as grey, times `gain`, with noise of so many grey levels. Give each image its own
+/// seed.
 Image<std::uint8_t> render_grey(const Scene& scene, const Camera& camera,
                                 const Pose& world_from_camera, float gain, float noise,
                                 std::uint64_t seed);

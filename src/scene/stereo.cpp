@@ -36,8 +36,12 @@ double scattered(int index, int purpose) {
 /// It stands on the ground, that far to the right of the lane.
 Solid beside_lane(Shape shape, double z, double side, Vec3 size, float grain, bool moves = false) {
   const Pose world_from_solid = lane_pose(z) * Pose{.translation = {side, -size.y / 2, 0}};
-  return {shape, {size.x / 2, size.y / 2, size.z / 2}, inverse(world_from_solid),
-          {235, 230, 220}, grain, moves};
+  return {shape,
+          {size.x / 2, size.y / 2, size.z / 2},
+          inverse(world_from_solid),
+          {235, 230, 220},
+          grain,
+          moves};
 }
 
 }  // namespace
@@ -48,18 +52,20 @@ StereoRig rig_of(const Camera& camera, double baseline) {
 
 StereoRig car_rig(int width) {
   const float scale = static_cast<float>(width) / 1242;
-  return rig_of({720 * scale, 720 * scale, 610 * scale, 173 * scale, width, width * 375 / 1242}, 0.54);
+  return rig_of({720 * scale, 720 * scale, 610 * scale, 173 * scale, width, width * 375 / 1242},
+                0.54);
 }
 
 StereoImages render_stereo(const Scene& scene, const StereoRig& rig, const Pose& world_from_left,
                            std::uint64_t seed) {
   constexpr float kNoise = 1.5F;
   return {render_grey(scene, rig.left, world_from_left, 1, kNoise, 2 * seed),
-          render_grey(scene, rig.right, world_from_left * inverse(rig.right_from_left), 0.95F, kNoise,
-                      2 * seed + 1)};
+          render_grey(scene, rig.right, world_from_left * inverse(rig.right_from_left), 0.95F,
+                      kNoise, 2 * seed + 1)};
 }
 
-Image<float> render_disparity(const Scene& scene, const StereoRig& rig, const Pose& world_from_left) {
+Image<float> render_disparity(const Scene& scene, const StereoRig& rig,
+                              const Pose& world_from_left) {
   Image<float> disparity = render_metres(scene, rig.left, world_from_left);
   const auto focal_baseline = static_cast<float>(-rig.left.fx * rig.right_from_left.translation[0]);
   for (float& value : disparity) value = std::isfinite(value) ? focal_baseline / value : value;
@@ -76,7 +82,11 @@ Pose drive_pose(int frame) {
 
 Scene street(int frame) {
   const double here = distance_at(frame);
-  Scene scene{{Shape::box, {2000, 1, 2000}, {.translation = {0, -kCameraHeight - 1, -here}}, {150, 150, 150}, 6}};
+  Scene scene{{Shape::box,
+               {2000, 1, 2000},
+               {.translation = {0, -kCameraHeight - 1, -here}},
+               {150, 150, 150},
+               6}};
   const auto each_near = [&](double spacing, double shift, double reach, const auto& add) {
     for (auto index = static_cast<int>(std::floor((here - shift - 15) / spacing));
          index * spacing + shift < here + reach; ++index)
@@ -84,7 +94,9 @@ Scene street(int frame) {
   };
   for (const int side : {-1, 1}) {
     each_near(13, 3 * side, kSight, [&](int index, double z) {
-      const auto vary = [&](int purpose) { return static_cast<float>(scattered(index, 5 * side + purpose)); };
+      const auto vary = [&](int purpose) {
+        return static_cast<float>(scattered(index, 5 * side + purpose));
+      };
       if (vary(0) > 0.25F) {
         scene.push_back(beside_lane(Shape::box, z, side * (14 + 6 * vary(1)),
                                     {8, 5 + 9 * vary(2), 8 + 4 * vary(3)}, 5));
@@ -102,7 +114,8 @@ Scene street(int frame) {
   each_near(90, 1.15 * frame - 25, kSight, [&](int /*index*/, double z) {
     scene.push_back(beside_lane(Shape::box, z, 4, {2.5F, 3.6F, 12}, 2, true));
   });
-  scene.push_back(beside_lane(Shape::box, here + 13 + 2 * std::sin(frame / 20.0), 0, {2, 2.4F, 5}, 2, true));
+  scene.push_back(
+      beside_lane(Shape::box, here + 13 + 2 * std::sin(frame / 20.0), 0, {2, 2.4F, 5}, 2, true));
   return scene;
 }
 

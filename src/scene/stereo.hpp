@@ -24,13 +24,15 @@ StereoImages render_stereo(const Scene& scene, const StereoRig& rig, const Pose&
                            std::uint64_t seed);
 
 /// The left image's exact disparities, in a rectified rig; infinity where there is only sky.
-Image<float> render_disparity(const Scene& scene, const StereoRig& rig, const Pose& world_from_left);
+Image<float> render_disparity(const Scene& scene, const StereoRig& rig,
+                              const Pose& world_from_left);
 
-/// The world_from_camera of a car that goes about a metre a frame along a winding street, and sways.
+/// The world_from_camera of a car that goes about a metre a frame along a winding street, and
+/// sways.
 Pose drive_pose(int frame);
 
-/// What is in sight at that frame: houses, posts and far towers; oncoming cars; a van that keeps its
-/// distance ahead; and lorries that overtake slowly, filling up to a third of the view.
+/// What is in sight at that frame: houses, posts and far towers; oncoming cars; a van that keeps
+/// its distance ahead; and lorries that overtake slowly, filling up to a third of the view.
 Scene street(int frame);
 
 }  // namespace saccade::scene

@@ -68,9 +68,10 @@ void take_census_row(const GreyView& image, int row, int words, std::vector<ucha
   const int pitch = words + 2 * kCensusReach;
   padded.resize(pitch * (2 * kCensusReach + 2) + kByteLanes);
   for (int index = 0; index < 2 * kCensusReach + 2; ++index) {
-    const uchar* from = row_of(image, std::clamp(2 * row + index - kCensusReach, 0, image.height - 1));
-    uchar* to = std::copy_n(from, image.width,
-                            std::fill_n(&padded[index * pitch], kCensusReach, from[0]));
+    const uchar* from =
+        row_of(image, std::clamp(2 * row + index - kCensusReach, 0, image.height - 1));
+    uchar* to =
+        std::copy_n(from, image.width, std::fill_n(&padded[index * pitch], kCensusReach, from[0]));
     std::fill_n(to, pitch - kCensusReach - image.width, from[image.width - 1]);
   }
   const uchar* __restrict upper = &padded[kCensusReach * pitch + kCensusReach];
@@ -104,7 +105,7 @@ void extract_nibbles(const uint* __restrict words, int count, int nibble, uchar*
 
 /// `planes` gets each nibble of the right census, from right to left, so that disparities rise.
 void compute_row_costs(const StereoParams& params, const uint* left, const uint* right,
- std::vector<uint>& reversed, std::vector<uchar>& planes, uchar* costs) {
+                       std::vector<uint>& reversed, std::vector<uchar>& planes, uchar* costs) {
   const int words = 2 * params.columns;
   const int disparities = params.disparities;
   const int pitch = words + disparities;
@@ -210,9 +211,8 @@ void aggregate_rows(const StereoParams& params, const GreyView& left, const Grey
           const std::size_t offset = row * row_bytes + column * disparities;
           uchar* to = &blocks.row_costs[top * row_bytes + offset];
           paths[row].step(&costs[offset], kRowStepPenalty, penalties[std::abs(*grey - grey[-sign])],
-                          [&](int first, Bytes own, Bytes /*message*/) HWY_ATTR {
-                            store_bytes(combine(own, to + first), to + first);
-                          });
+                          [&](int first, Bytes own, Bytes /*message*/)
+                              HWY_ATTR { store_bytes(combine(own, to + first), to + first); });
         }
       }
     };
@@ -239,8 +239,8 @@ HWY_INLINE BlockWinner choose_disparity(const uchar* totals, int disparities, in
   }();
   Bytes rival = all_bytes(255);
   for (int first = 0; first < disparities; first += kByteLanes) {
-    rival = hn::Min(rival, load_bytes(totals + first) |
-                               load_bytes(&kHidden[kMaxDisparities - best + first]));
+    rival = hn::Min(
+        rival, load_bytes(totals + first) | load_bytes(&kHidden[kMaxDisparities - best + first]));
   }
   return make_winner(totals, disparities, best, least_of(kBytes, rival));
 }

@@ -103,7 +103,8 @@ struct DoubledRow {
   std::vector<int> greys, fines, trusts;
 };
 
-/// It is choose_block(), pick() and interpolate_disparity() for a row. Returns how many are matched.
+/// It is choose_block(), pick() and interpolate_disparity() for a row. Returns how many are
+/// matched.
 int write_row(const StereoParams& params, const uchar* image, const DoubledRow& own,
               const DoubledRow& stacked, int* __restrict scratch, float* __restrict values,
               uchar* __restrict confidences) {
@@ -126,7 +127,7 @@ int write_row(const StereoParams& params, const uchar* image, const DoubledRow& 
     for (int block = 1; block < 4; ++block) {
       const Ints fine = member(&DoubledRow::fines, block);
       const Ints unlikeness = hn::Abs(pixel - member(&DoubledRow::greys, block));
-      const auto is_better = hn::And(unlikeness < least, fine > all_ints(kNoDisparity));
+      const auto is_better = hn::And(unlikeness<least, fine> all_ints(kNoDisparity));
       least = hn::IfThenElse(is_better, unlikeness, least);
       chosen = hn::IfThenElse(is_better, fine, chosen);
       trust = hn::IfThenElse(is_better, member(&DoubledRow::trusts, block), trust);
@@ -172,8 +173,9 @@ int write_rows(const StereoParams& params, const GreyView& left, const uchar* gr
   for (int y = 2 * top; y < std::min(2 * bottom, params.height); ++y) {
     if (y % 2 == 0) set(y / 2 + 1);
     const std::size_t first = static_cast<std::size_t>(y) * params.width;
-    matched += write_row(params, row_of(left, y), rows[(y / 2 + 1) % 3], rows[(y / 2 + y % 2 * 2) % 3],
-                         scratch.data(), output.values + first, output.confidences + first);
+    matched +=
+        write_row(params, row_of(left, y), rows[(y / 2 + 1) % 3], rows[(y / 2 + y % 2 * 2) % 3],
+                  scratch.data(), output.values + first, output.confidences + first);
   }
   return matched;
 }

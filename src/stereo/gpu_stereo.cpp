@@ -109,8 +109,8 @@ class GpuStereo final : public StereoEngine {
                         run_scores_, parents_, region_scores_, distinct_cells_, matched_buffer_);
     plan.launch_looping(SACCADE_KERNEL(kStereoProgram, remove_regions), over_plane, params_buffer_,
                         region_scores_, parents_, blocks_, distinct_cells_);
-    plan.launch_looping(SACCADE_KERNEL(kStereoProgram, remove_remote_blocks), over_plane, params_buffer_,
- distinct_cells_, blocks_);
+    plan.launch_looping(SACCADE_KERNEL(kStereoProgram, remove_remote_blocks), over_plane,
+                        params_buffer_, distinct_cells_, blocks_);
     plan.launch_looping(SACCADE_KERNEL(kStereoProgram, write_pixels), over(4 * blocks),
                         params_buffer_, images_, greys_, blocks_, values_, confidences_,
                         matched_buffer_);

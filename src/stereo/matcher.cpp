@@ -25,8 +25,9 @@ void fill_row(std::span<float> row) {
   for (auto hole = row.begin(); (hole = std::find(hole, row.end(), INFINITY)) != row.end();) {
     const auto end = std::find_if(hole, row.end(), [](float value) { return value != INFINITY; });
     // An occluded pixel belongs to the background.
-    std::fill(hole, end,
-              std::min(hole != row.begin() ? hole[-1] : INFINITY, end != row.end() ? *end : INFINITY));
+    std::fill(
+        hole, end,
+        std::min(hole != row.begin() ? hole[-1] : INFINITY, end != row.end() ? *end : INFINITY));
     hole = end;
   }
 }
@@ -39,8 +40,9 @@ class StereoBackend {
       : device_(std::move(device)), options_(options) {
     check_range("max_disparity", options.max_disparity, 2, kMaxDisparities);
     check_range("min_confidence", options.min_confidence, 0, 255);
-    engine_ = device_.backend() == Backend::cpu ? make_cpu_stereo(DeviceContext::of(device_)->pool())
-                                                : make_gpu_stereo(device_);
+    engine_ = device_.backend() == Backend::cpu
+                  ? make_cpu_stereo(DeviceContext::of(device_)->pool())
+                  : make_gpu_stereo(device_);
   }
 
   Disparity match(const GreyView& left, const GreyView& right) {
@@ -63,7 +65,8 @@ class StereoBackend {
     check_rig(rig);
     check_rig_size(rig, left);
     if (!is_rectified(rig))
-      throw InvalidArgument("the rig is not rectified; give a StereoRectifier's images and its rig");
+      throw InvalidArgument(
+          "the rig is not rectified; give a StereoRectifier's images and its rig");
     params.focal_baseline = static_cast<float>(rig.left.fx * baseline_of(rig));
     params.disparity_offset = rig.right.cx - rig.left.cx;
     if (device_.backend() == Backend::cuda) {
@@ -88,14 +91,21 @@ class StereoBackend {
                                       left.width, left.height, kMaxStereoSide));
     }
     if (std::int64_t{columns} * rows * disparities > kMaxStereoCosts) {
-      throw LimitExceeded(fmt::format(
-          "{}x{} pixels at {} disparities would take over {} GiB; halve the images, or search fewer",
-          left.width, left.height, disparities, kMaxStereoCosts >> 30));
+      throw LimitExceeded(
+          fmt::format("{}x{} pixels at {} disparities would take over {} GiB; halve the images, or "
+                      "search fewer",
+                      left.width, left.height, disparities, kMaxStereoCosts >> 30));
     }
     // A row of the planes is whole segments of a GPU's search for regions.
     const int pitch = divide_up(columns + 2 * kBlockBorder, 16) * 16;
-    return {left.width,  left.height,           columns,                rows, pitch,
-            disparities, options_.max_disparity, options_.min_confidence};
+    return {left.width,
+            left.height,
+            columns,
+            rows,
+            pitch,
+            disparities,
+            options_.max_disparity,
+            options_.min_confidence};
   }
 
   std::pair<std::shared_ptr<void>, StereoOutput> acquire(const GreyView& image) {
@@ -142,7 +152,7 @@ Disparity StereoMatcher::match(const ImageView<std::uint8_t>& left,
 }
 
 StereoDepth StereoMatcher::depth(const ImageView<std::uint8_t>& left,
-                               const ImageView<std::uint8_t>& right, const StereoRig& rig) {
+                                 const ImageView<std::uint8_t>& right, const StereoRig& rig) {
   return backend_->depth(left, right, rig);
 }
 

@@ -60,7 +60,8 @@ std::string fault_of(const PairOffsets& offsets) {
         offsets.row_error);
   }
   if (offsets.swapped_share > 0.5F && offsets.near_disparity < 1)
-    return "the images are swapped: the scene lies further right in the right image than in the left";
+    return "the images are swapped: the scene lies further right in the right image than in the "
+           "left";
   return {};
 }
 
@@ -77,9 +78,10 @@ std::string doubt_of(const PairOffsets& offsets, int max_disparity) {
         100 * offsets.swapped_share);
   }
   if (offsets.near_disparity > static_cast<float>(max_disparity)) {
-    return fmt::format("near parts have disparities of {:.0f} pixels or more; raise the largest "
-                       "disparity from {}",
-                       offsets.near_disparity, max_disparity);
+    return fmt::format(
+        "near parts have disparities of {:.0f} pixels or more; raise the largest "
+        "disparity from {}",
+        offsets.near_disparity, max_disparity);
   }
   return {};
 }

@@ -84,7 +84,8 @@ class RectifierBackend {
     rows_of(right).copy_to(&images_[pixels / 2]);
     DeviceContext::of(device_)->pool().for_each_run(
         pixels, kRunPixels,
-        [images = images_.data(), map = map_.data(), width = left.width, result](int first, int end) {
+        [images = images_.data(), map = map_.data(), width = left.width, result](int first,
+                                                                                 int end) {
           for (int pixel = first; pixel < end; ++pixel)
             result[pixel] = remap_pixel(images, width, map[pixel]);
         });

@@ -30,8 +30,8 @@ class SourceFinder {
 
   [[nodiscard]] Projection source_of(const Camera& rectified, int x, int y) const {
     const Point ray = rotated(real_from_rectified_,
-                                point((static_cast<float>(x) - rectified.cx) / rectified.fx,
-                                      (static_cast<float>(y) - rectified.cy) / rectified.fy, 1));
+                              point((static_cast<float>(x) - rectified.cx) / rectified.fx,
+                                    (static_cast<float>(y) - rectified.cy) / rectified.fy, 1));
     return ray.z > 0 ? project_with_distortion(lens_, scaled(ray, 1 / ray.z)) : Projection{};
   }
 
@@ -91,7 +91,8 @@ void check_rig(const StereoRig& rig) {
   for (const Camera& camera : {rig.left, rig.right}) {
     check_camera(camera);
     if (camera.fx < 0 || camera.fy < 0 || std::min(camera.width, camera.height) < 2)
-      throw InvalidArgument("a rig's cameras must have positive focal lengths, and 2x2 pixels or more");
+      throw InvalidArgument(
+          "a rig's cameras must have positive focal lengths, and 2x2 pixels or more");
   }
   if (rig.left.width != rig.right.width || rig.left.height != rig.right.height) {
     throw InvalidArgument(
@@ -108,9 +109,10 @@ void check_rig(const StereoRig& rig) {
                                 : ""));
   }
   if (std::hypot(y, z) > std::abs(x)) {
-    throw InvalidArgument(fmt::format(
-        "the right camera is at ({:.3f}, {:.3f}, {:.3f}) m from the left; they must be side by side",
-        x, y, z));
+    throw InvalidArgument(
+        fmt::format("the right camera is at ({:.3f}, {:.3f}, {:.3f}) m from the left; they must be "
+                    "side by side",
+                    x, y, z));
   }
   if (x < 0) {
     throw InvalidArgument(fmt::format(

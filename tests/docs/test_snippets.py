@@ -20,6 +20,7 @@ import layouts
 import numpy as np
 import pytest
 import recordings
+import rigs
 import stills
 from manual import CHECKOUT, MANUAL, blocks, name_of
 
@@ -115,6 +116,9 @@ def inputs(tmp_path_factory):
     write_stills(folder)
     write_recordings(folder)
     write_capture(folder)
+    rigs.write_kitti(folder / "drive")
+    for name, image in zip(("left.png", "right.png"), rigs.pair_at(0), strict=True):
+        stills.save(folder / name, image)
     # The real one would install and build first.
     (folder / "scripts").mkdir()
     (folder / "scripts/run").symlink_to(COMMAND)

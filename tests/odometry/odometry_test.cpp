@@ -30,7 +30,9 @@ double distance_between(const Pose& a, const Pose& b) {
   return std::hypot(x, y, z);
 }
 
-Pose true_step(int from, int to) { return inverse(scene::drive_pose(from)) * scene::drive_pose(to); }
+Pose true_step(int from, int to) {
+  return inverse(scene::drive_pose(from)) * scene::drive_pose(to);
+}
 
 using Odometry = BackendTest;
 SACCADE_TEST_ON_ALL(Odometry);
@@ -58,7 +60,8 @@ TEST_P(Odometry, KeepsToTheStreetAmongTrafficAndKnowsItsError) {
   const Pose truth = true_step(kFirst, kFirst + kFrames);
   EXPECT_LT(distance_between(last.world_from_camera, truth), 0.01 * distance_between({}, truth));
   EXPECT_LT(scene::rotation_error(last.world_from_camera, truth), 0.2);
-  EXPECT_THAT(std::sqrt(squared_sigmas / (6 * kFrames)), testing::AllOf(testing::Gt(0.4), testing::Lt(2)));
+  EXPECT_THAT(std::sqrt(squared_sigmas / (6 * kFrames)),
+              testing::AllOf(testing::Gt(0.4), testing::Lt(2)));
 }
 
 TEST(StereoOdometry, GivesTheRealLeftCamerasPosesForARigThatIsNotRectified) {
@@ -111,7 +114,8 @@ TEST_P(Odometry, BridgesAFewBlankFramesAndStartsASegmentAfterMany) {
 TEST_P(Odometry, GivesNoPoseForSwappedImagesOrAJumpToElsewhere) {
   StereoOdometry odometry(device(), kCar);
   const StereoImages images = street_at(0);
-  EXPECT_EQ(process(odometry, {images.right, images.left}).reason, OdometryReason::mismatched_images);
+  EXPECT_EQ(process(odometry, {images.right, images.left}).reason,
+            OdometryReason::mismatched_images);
   ASSERT_TRUE(process(odometry, images));
   EXPECT_FALSE(process(odometry, street_at(400)));
 }

@@ -17,4 +17,5 @@ def test_every_kernel_first_waits_for_earlier_launches():
         for statement in KERNEL.findall(path.read_text())
     ]
     assert len(first_statements) > 50
-    assert [pair for pair in first_statements if pair[1] != "await_earlier_launches()"] == []
+    waits = "await_earlier_launches()", "await_earlier_launches_and_hold_the_next()"
+    assert [pair for pair in first_statements if pair[1] not in waits] == []

@@ -54,16 +54,19 @@ Grey bare_wall(float noise, unsigned seed) {
 }
 
 std::span<const float> values_of(const Disparity& disparity) {
-  return {disparity.pixels.data, static_cast<std::size_t>(disparity.pixels.width) * disparity.pixels.height};
+  return {disparity.pixels.data,
+          static_cast<std::size_t>(disparity.pixels.width) * disparity.pixels.height};
 }
 
 void expect_same_bits(const Disparity& a, const Disparity& b) {
   EXPECT_TRUE(std::ranges::equal(values_of(a), values_of(b)));
-  EXPECT_TRUE(std::equal(a.confidence.data, a.confidence.data + values_of(a).size(), b.confidence.data));
+  EXPECT_TRUE(
+      std::equal(a.confidence.data, a.confidence.data + values_of(a).size(), b.confidence.data));
   EXPECT_EQ(a.valid_share, b.valid_share);
 }
 
-Disparity match(const Device& device, const StereoImages& images, const StereoOptions& options = {}) {
+Disparity match(const Device& device, const StereoImages& images,
+                const StereoOptions& options = {}) {
   return StereoMatcher(device, options).match(images.left.view(), images.right.view());
 }
 
@@ -117,7 +120,9 @@ TEST(StereoMatcher, GivesTheSameBitsWithEveryInstructionSet) {
 
 TEST_P(StereoMatching, ReadsRowsWithPaddingAndKeepsEarlierResults) {
   const StereoImages images = dots(100, 40, 20);
-  const auto crop = [](const Grey& image) { return ImageView<std::uint8_t>{&image(3, 1), 90, 37, 100}; };
+  const auto crop = [](const Grey& image) {
+    return ImageView<std::uint8_t>{&image(3, 1), 90, 37, 100};
+  };
   StereoImages packed{{90, 37}, {90, 37}};
   for (int y = 0; y < 37; ++y) {
     std::copy_n(&images.left(3, y + 1), 90, &packed.left(0, y));
@@ -172,24 +177,32 @@ TEST_P(StereoMatching, GivesDepthThatAVolumeFusesWhereItIs) {
 }
 
 TEST_P(StereoMatching, NamesSwappedAndUnrectifiedImages) {
-  EXPECT_THAT([&] { match(device(), {room().right, room().left}); },
-              ThrowsMessage<InvalidArgument>(HasSubstr("swapped")));
+  EXPECT_THAT(
+      [&] {
+        match(device(), {room().right, room().left});
+      },
+      ThrowsMessage<InvalidArgument>(HasSubstr("swapped")));
   StereoRig tilted = kRig;
   tilted.right.cy += 4;
   const auto render = [&] {
     return scene::render_stereo(scene::furnished_room(), tilted, scene::hand_held_pose(0), 0);
   };
-  EXPECT_THAT([&] { match(device(), render()); },
-              ThrowsMessage<InvalidArgument>(HasSubstr("4.0 pixels apart, so they are not rectified")));
+  EXPECT_THAT(
+      [&] { match(device(), render()); },
+      ThrowsMessage<InvalidArgument>(HasSubstr("4.0 pixels apart, so they are not rectified")));
   tilted.right.cy = kRig.right.cy + 1.3F;
   EXPECT_THAT(match(device(), render()).warning, HasSubstr("1.3 pixels apart"));
-  EXPECT_THAT(match(device(), room(), {.max_disparity = 20}).warning, HasSubstr("raise the largest"));
+  EXPECT_THAT(match(device(), room(), {.max_disparity = 20}).warning,
+              HasSubstr("raise the largest"));
 }
 
 TEST(StereoMatcher, RefusesBadInput) {
   const Device cpu({.backend = Backend::cpu});
-  EXPECT_THAT([&] { match(cpu, {{30, 20}, {31, 20}}); },
-              ThrowsMessage<InvalidArgument>(HasSubstr("30x20 and the right is 31x20")));
+  EXPECT_THAT(
+      [&] {
+        match(cpu, {{30, 20}, {31, 20}});
+      },
+      ThrowsMessage<InvalidArgument>(HasSubstr("30x20 and the right is 31x20")));
   EXPECT_THROW(match(cpu, {}), InvalidArgument);
   EXPECT_THROW(match(cpu, {{8193, 1}, {8193, 1}}), LimitExceeded);
   EXPECT_THROW(match(cpu, {{8000, 4000}, {8000, 4000}}, {512}), LimitExceeded);

@@ -33,9 +33,11 @@ TEST_P(Rectifying, GivesWhatItsOwnRigWouldSee) {
   const auto [left, right] = scene::render_stereo(room, askew_rig(), scene::hand_held_pose(0), 0);
   StereoRectifier rectifier(device(), askew_rig());
   const StereoPair pair = rectifier.rectify(left.view(), right.view());
-  const scene::StereoImages truth = scene::render_stereo(
-      room, rectifier.rig(), scene::hand_held_pose(0) * inverse(rectifier.rectified_from_left()), 1);
-  for (const auto& [found, wanted] : {std::pair(pair.left, &truth.left), {pair.right, &truth.right}}) {
+  const scene::StereoImages truth =
+      scene::render_stereo(room, rectifier.rig(),
+                           scene::hand_held_pose(0) * inverse(rectifier.rectified_from_left()), 1);
+  for (const auto& [found, wanted] :
+       {std::pair(pair.left, &truth.left), {pair.right, &truth.right}}) {
     double error = 0;
     for (std::size_t index = 0; index < wanted->size(); ++index)
       error += std::abs(found.data[index] - wanted->data()[index]);
@@ -44,8 +46,8 @@ TEST_P(Rectifying, GivesWhatItsOwnRigWouldSee) {
   }
   EXPECT_LT(rectifier.rig().left.fx, 1.2 * askew_rig().left.fx);
 
-  const StereoPair on_cpu =
-      StereoRectifier(Device({.backend = Backend::cpu}), askew_rig()).rectify(left.view(), right.view());
+  const StereoPair on_cpu = StereoRectifier(Device({.backend = Backend::cpu}), askew_rig())
+                                .rectify(left.view(), right.view());
   EXPECT_TRUE(std::ranges::equal(pixels_of(pair.left), pixels_of(on_cpu.left)));
   EXPECT_TRUE(std::ranges::equal(pixels_of(pair.right), pixels_of(on_cpu.right)));
 }
@@ -55,7 +57,8 @@ TEST_P(Rectifying, LeavesARectifiedRigAlone) {
   const auto [left, right] = scene::render_stereo(scene::furnished_room(), rig, {}, 0);
   StereoRectifier rectifier(device(), rig);
   EXPECT_EQ(rectifier.rig(), rig);
-  EXPECT_TRUE(std::ranges::equal(pixels_of(rectifier.rectify(left.view(), right.view()).right), right));
+  EXPECT_TRUE(
+      std::ranges::equal(pixels_of(rectifier.rectify(left.view(), right.view()).right), right));
 }
 
 TEST(StereoRectifier, NamesWhatIsWrongWithARig) {
@@ -63,7 +66,8 @@ TEST(StereoRectifier, NamesWhatIsWrongWithARig) {
   const auto expect_refused = [&](std::array<double, 3> translation, const char* cause) {
     StereoRig rig = askew_rig();
     rig.right_from_left.translation = translation;
-    EXPECT_THAT([&] { StereoRectifier(cpu, rig); }, ThrowsMessage<InvalidArgument>(HasSubstr(cause)));
+    EXPECT_THAT([&] { StereoRectifier(cpu, rig); },
+                ThrowsMessage<InvalidArgument>(HasSubstr(cause)));
   };
   expect_refused({-120, 0, 0}, "give it in metres, not in millimetres");
   expect_refused({0, 0, 0}, "the baseline is 0");
@@ -71,8 +75,11 @@ TEST(StereoRectifier, NamesWhatIsWrongWithARig) {
   expect_refused({0, -0.2, 0}, "side by side");
   expect_refused({NAN, 0, 0}, "not finite");
   const Image<std::uint8_t> small(32, 24);
-  EXPECT_THAT([&] { static_cast<void>(StereoRectifier(cpu, askew_rig()).rectify(small.view(), small.view())); },
-              ThrowsMessage<InvalidArgument>(HasSubstr("32x24, but the rig is for 320x240")));
+  EXPECT_THAT(
+      [&] {
+        static_cast<void>(StereoRectifier(cpu, askew_rig()).rectify(small.view(), small.view()));
+      },
+      ThrowsMessage<InvalidArgument>(HasSubstr("32x24, but the rig is for 320x240")));
 }
 
 }  // namespace

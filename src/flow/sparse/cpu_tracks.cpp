@@ -174,6 +174,8 @@ class CpuTracks final : public TrackEngine {
     std::swap(latest_, spare_);
   }
 
+  void drop_second_frame() override { std::swap(latest_, spare_); }
+
  private:
   void build(const GreyView& frame, int levels, BytePyramid& pyramid) {
     for (int index = 0; index < levels; ++index) {

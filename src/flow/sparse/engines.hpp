@@ -28,6 +28,8 @@ class TrackEngine {
   /// it throws, that frame is still there.
   virtual void track(const PointTrackParams& params, const GreyView* first, const GreyView& second,
                      std::span<const TrackStart> starts, std::span<TrackEnd> ends) = 0;
+  /// Makes the last call's first frame the one that serves next.
+  virtual void drop_second_frame() = 0;
 };
 
 std::unique_ptr<CornerEngine> make_cpu_corners(ThreadPool& pool);

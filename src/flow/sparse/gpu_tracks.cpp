@@ -54,6 +54,8 @@ class GpuTracks final : public TrackEngine {
     latest_ = 1 - latest_;
   }
 
+  void drop_second_frame() override { latest_ = 1 - latest_; }
+
  private:
   Stream stream_;
   int latest_ = 0;  ///< The half of the buffer that has the last call's second frame.

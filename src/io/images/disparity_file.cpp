@@ -17,18 +17,18 @@ constexpr float kKittiStepsPerPixel = 256;
 void write_kitti(const std::filesystem::path& path, const ImageView<float>& disparity) {
   Image<std::uint16_t> image(disparity.width, disparity.height);
   for (int y = 0; y < disparity.height; ++y) {
-    std::transform(detail::row_of(disparity, y), detail::row_of(disparity, y) + disparity.width,
-                   &image(0, y), [&](float pixels) -> std::uint16_t {
-                     if (!std::isfinite(pixels)) return 0;
-                     const float stored = std::round(pixels * kKittiStepsPerPixel);
-                     if (stored < 0 || stored > UINT16_MAX) {
-                       throw detail::file_error<LimitExceeded>(
-                           path, "a disparity is {:.6g} px, and KITTI's PNG holds 0 to 256; use .pfm",
-                           pixels);
-                     }
-                     // A disparity of 0 must not become a hole.
-                     return static_cast<std::uint16_t>(std::max(stored, 1.0F));
-                   });
+    std::transform(
+        detail::row_of(disparity, y), detail::row_of(disparity, y) + disparity.width, &image(0, y),
+        [&](float pixels) -> std::uint16_t {
+          if (!std::isfinite(pixels)) return 0;
+          const float stored = std::round(pixels * kKittiStepsPerPixel);
+          if (stored < 0 || stored > UINT16_MAX) {
+            throw detail::file_error<LimitExceeded>(
+                path, "a disparity is {:.6g} px, and KITTI's PNG holds 0 to 256; use .pfm", pixels);
+          }
+          // A disparity of 0 must not become a hole.
+          return static_cast<std::uint16_t>(std::max(stored, 1.0F));
+        });
   }
   write_png(path, image.view());
 }

@@ -143,10 +143,10 @@ ImageTopic BagTopics::choose_depth(const std::string& name) const {
   std::vector<std::string> others;
   for (const Topic& topic : bag_.topics())
     others.push_back(fmt::format("{} ({})", topic.name, topic.type));
-  throw file_error<BagWithoutDepth>(bag_.path(),
-                   "there is no topic of 16-bit or float depth images{}; it has {:.2000}",
-                   bag_.warnings().empty() ? "" : " before it is cut off",
-                   others.empty() ? "no messages" : fmt::format("{}", fmt::join(others, ", ")));
+  throw file_error<BagWithoutDepth>(
+      bag_.path(), "there is no topic of 16-bit or float depth images{}; it has {:.2000}",
+      bag_.warnings().empty() ? "" : " before it is cut off",
+      others.empty() ? "no messages" : fmt::format("{}", fmt::join(others, ", ")));
 }
 
 std::optional<ImageTopic> BagTopics::choose_color(const std::string& name,
@@ -192,7 +192,8 @@ std::optional<std::array<ImageTopic, 2>> BagTopics::choose_stereo(const std::str
   prefer(choices, [](const ImageTopic& each) { return each.kind == ImageKind::color; });
   if (choices.size() > 1) {
     throw file_error<InvalidArgument>(
-        bag_.path(), "there are several stereo pairs; give --right-topic, and --left-topic one of {}",
+        bag_.path(),
+        "there are several stereo pairs; give --right-topic, and --left-topic one of {}",
         names_of(choices));
   }
   if (choices.empty()) return std::nullopt;

@@ -50,7 +50,8 @@ std::shared_ptr<detail::OpenRecording> open_recording(const std::filesystem::pat
   throw detail::file_error(
       path,
       "no recording here: expected a bag, the files of TUM, 7-Scenes, ICL-NUIM, ScanNet, "
-      "Replica, Open3D, KITTI or EuRoC, the folders left/ and right/, or 16-bit PNG files or other depth images in this folder or in depth/");
+      "Replica, Open3D, KITTI or EuRoC, the folders left/ and right/, or 16-bit PNG files or other "
+      "depth images in this folder or in depth/");
 }
 
 }  // namespace

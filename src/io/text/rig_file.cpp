@@ -49,7 +49,8 @@ Document read_document(const std::filesystem::path& path) {
 void split_by_suffix(Document& document) {
   const std::array<std::pair<std::vector<std::string_view>, const char*>, 4> kinds{{
       {{"m", "k", "mtx", "cameramatrix", "intrinsics"}, "camera_matrix"},
-      {{"d", "dist", "distcoeffs", "distortion", "distortioncoefficients"}, "distortion_coefficients"},
+      {{"d", "dist", "distcoeffs", "distortion", "distortioncoefficients"},
+       "distortion_coefficients"},
       {{"r"}, "rectification_matrix"},
       {{"p"}, "projection_matrix"},
   }};
@@ -119,8 +120,8 @@ class RigReader {
     if (const Numbers t = find({"t", "translation", "translationvector"}, 3); !t.empty()) {
       const Numbers r = find({"r", "rotation", "rotationmatrix"}, 9);
       if (r.empty()) throw file_error(path_, "there is a translation T, but no 3x3 rotation R");
-      return rigid(std::array{r[0], r[1], r[2], t[0], r[3], r[4], r[5], t[1], r[6], r[7], r[8], t[2],
-                              0.0, 0.0, 0.0, 1.0});
+      return rigid(std::array{r[0], r[1], r[2], t[0], r[3], r[4], r[5], t[1], r[6], r[7], r[8],
+                              t[2], 0.0, 0.0, 0.0, 1.0});
     }
     std::vector<Numbers> sides;
     for (const std::string* object : {&left_, &right_}) {
@@ -156,8 +157,8 @@ NamedRows read_named_rows(const std::filesystem::path& path) {
       if (const std::optional<double> number = parse_number(field)) numbers.push_back(*number);
     }
     if (numbers.empty()) continue;
-    rows[end != std::string_view::npos ? plain(line.substr(0, end)) : fmt::format("p{}", unnamed++)] =
-        numbers;
+    rows[end != std::string_view::npos ? plain(line.substr(0, end))
+                                       : fmt::format("p{}", unnamed++)] = numbers;
   }
   return rows;
 }
@@ -170,14 +171,15 @@ StereoRig read_kitti_rig(const std::filesystem::path& path, int left) {
     if (first.size() != 12 || second.size() != 12) continue;
     StereoRig rig = rig_of_projections(path, first, second);
     const Numbers& size = rows[fmt::format("srect0{}", left)];
-    if (size.size() == 2 && std::ranges::all_of(size, [](double side) { return side > 0 && side < 1e5; })) {
+    if (size.size() == 2 &&
+        std::ranges::all_of(size, [](double side) { return side > 0 && side < 1e5; })) {
       rig.left.width = rig.right.width = static_cast<int>(size[0]);
       rig.left.height = rig.right.height = static_cast<int>(size[1]);
     }
     return rig;
   }
-  throw file_error(path, "expected the 12 numbers of each camera's projection, as P{} and P{}", left,
-                   left + 1);
+  throw file_error(path, "expected the 12 numbers of each camera's projection, as P{} and P{}",
+                   left, left + 1);
 }
 
 Pose right_from_left_of(const RectifiedSide& left, const RectifiedSide& right) {

@@ -25,6 +25,12 @@ DEVICE void await_earlier_launches() {
 #endif
 }
 
+DEVICE void await_earlier_launches_and_hold_the_next() {
+#if __CUDA_ARCH__ == 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 DEVICE int item_id() { return threadIdx.x; }
 DEVICE int group_id() { return blockIdx.x; }
 DEVICE int group_size() { return blockDim.x; }

@@ -38,6 +38,9 @@ inline float bits_to_float(uint bits) { return std::bit_cast<float>(bits); }
 
 // Every kernel's first statement. A launch may start while the one before it runs, and waits here.
 void await_earlier_launches();
+// The same, but the next launch starts only when this one ends. One of few, long groups needs that,
+// or they crowd onto the multiprocessors that are free first.
+void await_earlier_launches_and_hold_the_next();
 
 int item_id();  // The index within the group.
 int group_id();

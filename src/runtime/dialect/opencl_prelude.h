@@ -33,6 +33,7 @@
 #endif
 
 DEVICE void await_earlier_launches(void) {}
+DEVICE void await_earlier_launches_and_hold_the_next(void) {}
 
 DEVICE int item_id(void) { return (int)get_local_id(0); }
 DEVICE int group_id(void) { return (int)get_group_id(0); }

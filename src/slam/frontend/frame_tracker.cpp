@@ -126,7 +126,8 @@ void FrameTracker::learn_noise(float roughness, float range) {
   constexpr int kMaxEstimates = 8;
   noise_estimates_ = std::min(noise_estimates_ + 1, kMaxEstimates);
   roughness_ += (roughness - roughness_) / static_cast<float>(noise_estimates_);
-  noise_scale_ = std::max(noise_scale_of(roughness_), least_noise_ * square(range) / depth_noise(range));
+  noise_scale_ =
+      std::max(noise_scale_of(roughness_), least_noise_ * square(range) / depth_noise(range));
   volume_->pool().widen_truncation((noise_scale_ - 1) * depth_noise(range));
 }
 

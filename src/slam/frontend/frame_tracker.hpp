@@ -48,8 +48,8 @@ struct Attempt {
 /// once, one of them may be given to accept().
 class FrameTracker {
  public:
-  FrameTracker(const std::shared_ptr<Volume>& volume, const TrackerSetup& setup, const SlamOptions& options,
-               const KeyframeGraph& graph);
+  FrameTracker(const std::shared_ptr<Volume>& volume, const TrackerSetup& setup,
+               const SlamOptions& options, const KeyframeGraph& graph);
 
   /// `frame` and `times`, which may be null, must last until the frame's last call. `fuses` says
   /// whether the frame goes into the map once it is accepted.

@@ -33,7 +33,9 @@ INT_CONSTANT(kDistinctScore, 16);
 INT_CONSTANT(kMinRegionScore, 48);
 
 DEVICE int abs_int(int value) { return value < 0 ? -value : value; }
-DEVICE int clamp_int(int value, int least, int most) { return min_int(max_int(value, least), most); }
+DEVICE int clamp_int(int value, int least, int most) {
+  return min_int(max_int(value, least), most);
+}
 // It is exact for any sign, as the bias keeps the dividend positive. The quotient is above -512.
 DEVICE int divide_to_nearest(int dividend, int divisor) {
   return (2 * dividend + 1025 * divisor) / (2 * divisor) - 512;
@@ -145,8 +147,8 @@ DEVICE bool are_joined(BlockDepth a, BlockDepth b) {
 DEVICE int score_of(BlockDepth block) { return kDistinctScore * block.is_distinct - 1; }
 
 // The paths carry a disparity from an object's edge far out over a bare wall behind it. So the
-// plane is cut into square cells of this many blocks, and a disparity is trusted less with each cell
-// that it is from a distinct block, and not at all beyond kMaxCellsToEvidence.
+// plane is cut into square cells of this many blocks, and a disparity is trusted less with each
+// cell that it is from a distinct block, and not at all beyond kMaxCellsToEvidence.
 INT_CONSTANT(kCellBlocks, 8);
 INT_CONSTANT(kMaxCellsToEvidence, 4);
 

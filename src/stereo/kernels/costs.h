@@ -55,7 +55,7 @@ typedef struct ALIGNED_16 {
 // A work-item owns a chunk at a time.
 KERNEL compute_costs(const GLOBAL StereoParams* params, const GLOBAL uint* census,
                      GLOBAL uint* costs) {
-  await_earlier_launches();
+  await_earlier_launches_and_hold_the_next();
   const int columns = params->columns;
   const int blocks = columns * params->rows;
   const int chunks = params->disparities / 16;

@@ -55,7 +55,9 @@ DEVICE int jump_penalty(int most, int edge) {
 // A census compares a pixel with these offsets from it, and with their opposites.
 INT_CONSTANT(kCensusPairs, 8);
 INT_CONSTANT(kCensusReach, 4);
-#define CENSUS_OFFSETS \
-  { {2, 0}, {0, 2}, {2, 2}, {2, -2}, {4, 0}, {0, 4}, {1, 1}, {1, -1} }
+#define CENSUS_OFFSETS                                                 \
+  {                                                                    \
+    {2, 0}, {0, 2}, {2, 2}, {2, -2}, {4, 0}, {0, 4}, {1, 1}, { 1, -1 } \
+  }
 
 END_SHARED_CODE

@@ -16,8 +16,8 @@ enum {
 };
 
 INT_CONSTANT(kMaxPathWords, kMaxDisparities / (4 * kTeamSize));
-// A path waits for each step, so it loads this many steps ahead.
-INT_CONSTANT(kPathLookAhead, 8);
+// A path waits for each step, so it loads a batch of this many while it works on the last.
+INT_CONSTANT(kPathBatch, 8);
 INT_CONSTANT(kFarCost, 1023);
 
 // What a lane needs of the others for the next step.
@@ -62,8 +62,19 @@ typedef struct {
   int grey;
 } PathInput;
 
-// A lane has `words` words of four disparities. Lanes past the last disparity repeat the first's
-// loads, and store nothing.
+DEVICE PathInput load_step(const GLOBAL uchar* grey, const GLOBAL uint* costs,
+                           const GLOBAL uint* sums, int first, int words, bool is_active,
+                           bool reads_sums) {
+  PathInput input;
+  input.grey = *grey;
+  UNROLL for (int word = 0; word < words; ++word) {
+    input.costs[word] = is_active ? costs[first + word] : 0U;
+    input.sums[word] = is_active && reads_sums ? sums[first + word] : 0U;
+  }
+  return input;
+}
+
+// A lane has `words` words of four disparities. Lanes past the last disparity store nothing.
 DEVICE void follow_path(const GLOBAL StereoParams* params, int pass, int words,
                         const GLOBAL uchar* greys, GLOBAL uint* costs, GLOBAL uint* sums,
                         LOCAL int* scratch) {
@@ -78,8 +89,7 @@ DEVICE void follow_path(const GLOBAL StereoParams* params, int pass, int words,
   const int sign = is_second ? -1 : 1;
   const int word_step = sign * (is_row ? 1 : params->columns) * block_words;
   const int grey_step = sign * (is_row ? 1 : params->pitch);
-  const int first_word =
-      (row * params->columns + column) * block_words + (is_active ? item_id() * words : 0);
+  const int first_word = (row * params->columns + column) * block_words + item_id() * words;
   greys += block_index(params->pitch, column, row);
 
   LOCAL int* penalties = scratch + 6 * kTeamSize;
@@ -93,64 +103,62 @@ DEVICE void follow_path(const GLOBAL StereoParams* params, int pass, int words,
   UNROLL for (int index = 0; index < 4 * words; ++index) path[index] = 0;
   PathFront front = {0, 0, 0};
   int last_grey = 0;
-  PathInput ahead[kPathLookAhead];
-  // The first turn of the loop only loads.
-  for (int first = -kPathLookAhead; first < length; first += kPathLookAhead) {
-    UNROLL for (int slot = 0; slot < kPathLookAhead; ++slot) {
-      const int step = first + slot;
-      const bool is_live = step >= 0 && step < length;
-      int least = 0;
-      if (is_live) {
-        const PathInput input = ahead[slot];
-        const int jump = penalties[abs_int(input.grey - last_grey)];
-        last_grey = input.grey;
-        least = kFarCost;
-        int below = front.below;
-        UNROLL for (int word = 0; word < words; ++word) {
-          uint gathered = 0;
-          UNROLL for (int byte = 0; byte < 4; ++byte) {
-            const int index = 4 * word + byte;
-            const int above = index + 1 < 4 * words ? path[index + 1] : front.above;
-            const int stepped =
-                min_int(below, above) + (is_row ? kRowStepPenalty : kColumnStepPenalty);
-            const int message = min_int(min_int(path[index], stepped) - front.least, jump);
-            below = path[index];
-            path[index] = message + (int)(input.costs[word] >> 8 * byte & 255U);
-            least = min_int(least, path[index]);
-            gathered |= (uint)message << 8 * byte;
-          }
-          // No sum exceeds a byte, so whole words can be added.
-          const uint own = gathered + input.costs[word];
-          const int at = first_word + step * word_step + word;
-          if (is_active && !is_second) sums[at] = own;
-          if (is_active && pass == kPassUp) sums[at] = input.sums[word] + gathered;
-          if (is_active && pass == kPassLeft)
-            costs[at] = (own + input.sums[word] + 0x01010101U) >> 1 & 0x7f7f7f7fU;
+  const int batch = words < kMaxPathWords ? kPathBatch : kPathBatch / 2;
+  PathInput inputs[kPathBatch];
+  UNROLL for (int slot = 0; slot < batch; ++slot) {
+    const int step = min_int(slot, length - 1);
+    inputs[slot] = load_step(greys + step * grey_step, costs, sums, first_word + step * word_step,
+                             words, is_active, is_second);
+  }
+  for (int first = 0; first < length; first += batch) {
+    PathInput next[kPathBatch];
+    int jumps[kPathBatch];
+    UNROLL for (int slot = 0; slot < batch; ++slot) {
+      const int step = min_int(first + batch + slot, length - 1);
+      next[slot] = load_step(greys + step * grey_step, costs, sums, first_word + step * word_step,
+                             words, is_active, is_second);
+      jumps[slot] = penalties[abs_int(inputs[slot].grey - last_grey)];
+      last_grey = inputs[slot].grey;
+    }
+    UNROLL for (int slot = 0; slot < batch; ++slot) {
+      const bool stores = is_active && first + slot < length;
+      int least = kFarCost;
+      int below = front.below;
+      UNROLL for (int word = 0; word < words; ++word) {
+        const uint own_costs = inputs[slot].costs[word];
+        uint gathered = 0;
+        UNROLL for (int byte = 0; byte < 4; ++byte) {
+          const int index = 4 * word + byte;
+          const int above = index + 1 < 4 * words ? path[index + 1] : front.above;
+          const int stepped =
+              min_int(below, above) + (is_row ? kRowStepPenalty : kColumnStepPenalty);
+          const int message = min_int(min_int(path[index], stepped) - front.least, jumps[slot]);
+          below = path[index];
+          path[index] = message + (int)(own_costs >> 8 * byte & 255U);
+          least = min_int(least, path[index]);
+          gathered += (uint)message << 8 * byte;
         }
-      }
-      const int next = step + kPathLookAhead;
-      if (next < length) {
-        ahead[slot].grey = greys[next * grey_step];
-        UNROLL for (int word = 0; word < words; ++word) {
-          const int at = first_word + next * word_step + word;
-          ahead[slot].costs[word] = is_active ? costs[at] : 0U;
-          ahead[slot].sums[word] = is_active && is_second ? sums[at] : 0U;
-        }
+        // No sum exceeds a byte, so whole words can be added.
+        const uint total = gathered + (pass == kPassUp ? 0U : own_costs) + inputs[slot].sums[word];
+        GLOBAL uint* to =
+            (pass == kPassLeft ? costs : sums) + first_word + (first + slot) * word_step;
+        if (stores) to[word] = pass == kPassLeft ? (total + 0x01010101U) >> 1 & 0x7f7f7f7fU : total;
       }
       front = share_front(is_active ? path[0] : kFarCost, path[4 * words - 1],
                           is_active ? least : kFarCost, slot, scratch);
     }
+    UNROLL for (int slot = 0; slot < batch; ++slot) inputs[slot] = next[slot];
   }
 }
 
 // A group is one team, which owns a row or a column. Each pass and width is a kernel of its own, so
 // that its arrays stay in registers.
-#define PATH_KERNEL(name, pass, words)                                                    \
-  KERNEL name(const GLOBAL StereoParams* params, const GLOBAL uchar* greys,               \
-              GLOBAL uint* costs, GLOBAL uint* sums) {                                    \
-    await_earlier_launches();                                                             \
-    LOCAL_STORAGE ALIGNED_16 int scratch[6 * kTeamSize + 256];                            \
-    follow_path(params, pass, words, greys, costs, sums, scratch);                        \
+#define PATH_KERNEL(name, pass, words)                                                          \
+  KERNEL name(const GLOBAL StereoParams* params, const GLOBAL uchar* greys, GLOBAL uint* costs, \
+              GLOBAL uint* sums) {                                                              \
+    await_earlier_launches_and_hold_the_next();                                                 \
+    LOCAL_STORAGE ALIGNED_16 int scratch[6 * kTeamSize + 256];                                  \
+    follow_path(params, pass, words, greys, costs, sums, scratch);                              \
   }
 #define PATH_KERNELS(words)                          \
   PATH_KERNEL(pass_right_##words, kPassRight, words) \

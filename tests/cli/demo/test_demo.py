@@ -26,6 +26,8 @@ def test_the_demo_maps_the_room_within_3_mm_and_leaves_its_files_elsewhere(sacca
     assert (
         outcome.json["stabilize"]["shake_after"] < 0.1 * outcome.json["stabilize"]["shake_before"]
     )
+    assert outcome.json["stereo"]["bad_share"] < 0.2
+    assert 0 < outcome.json["odometry"]["ate_rmse"] < 0.01 * outcome.json["odometry"]["length"]
     assert outcome.json["stitch"]["residual"] < 0.5
     assert 0 < outcome.json["homography"]["corner_error"] < 1
     assert 0 < outcome.json["register"]["corner_error"] < 0.2

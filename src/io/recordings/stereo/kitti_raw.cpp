@@ -44,7 +44,8 @@ std::vector<double> read_kitti_times(const std::filesystem::path& path) {
       parts.push_back(parse_number(field).value_or(NAN));
     if (parts.empty()) continue;
     if (parts.size() != 6 || !std::ranges::all_of(parts, [](double each) { return each < 1e4; }))
-      throw file_error(path, "row {} is not a time such as 2011-09-26 13:04:32.35", times.size() + 1);
+      throw file_error(path, "row {} is not a time such as 2011-09-26 13:04:32.35",
+                       times.size() + 1);
     const std::chrono::sys_days day = std::chrono::year(static_cast<int>(parts[0])) /
                                       static_cast<int>(parts[1]) / static_cast<int>(parts[2]);
     const auto hours = 24 * static_cast<double>(day.time_since_epoch().count()) + parts[3];
@@ -68,11 +69,12 @@ PoseTable read_kitti_gps(const std::filesystem::path& drive,
   Pose world_from_map;
   for (const std::filesystem::path& path : list_folder(drive / "oxts/data", ".txt")) {
     for_each_row(path, [&](const TextRow& row) {
-      if (row.size() < 6) throw row.error("expected latitude, longitude, altitude and three angles");
+      if (row.size() < 6)
+        throw row.error("expected latitude, longitude, altitude and three angles");
       const double latitude = kRadiansInDegree * row.number(0);
       if (table.poses.empty()) scale = kEarthRadius * std::cos(latitude);
-      Pose map_from_imu =
-          turn_about(2, row.number(5)) * turn_about(1, row.number(4)) * turn_about(0, row.number(3));
+      Pose map_from_imu = turn_about(2, row.number(5)) * turn_about(1, row.number(4)) *
+                          turn_about(0, row.number(3));
       map_from_imu.translation = {scale * kRadiansInDegree * row.number(1),
                                   scale * std::asinh(std::tan(latitude)), row.number(2)};
       if (table.poses.empty()) world_from_map = inverse(map_from_imu * imu_from_camera);

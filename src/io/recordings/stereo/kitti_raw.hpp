@@ -13,6 +13,7 @@ std::vector<double> read_kitti_times(const std::filesystem::path& path);
 
 /// The rectified first camera's pose at each frame, from the drive's oxts/ and the day's
 /// calibration. It is empty if either is missing.
-PoseTable read_kitti_gps(const std::filesystem::path& drive, const std::filesystem::path& calibration);
+PoseTable read_kitti_gps(const std::filesystem::path& drive,
+                         const std::filesystem::path& calibration);
 
 }  // namespace saccade::detail

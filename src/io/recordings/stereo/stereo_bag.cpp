@@ -22,9 +22,9 @@ class StereoBag {
     sides_ = *chosen;
     const StampedImages left(bag_, *sides_[0].topic);
     Recording recording{.layout = bag_.container(), .warnings = bag_.warnings()};
-    pairs_ = pair_stereo_frames(bag_.path(), seconds_of(left),
-                                seconds_of(StampedImages(bag_, *sides_[1].topic)),
-                                recording.warnings);
+    pairs_ =
+        pair_stereo_frames(bag_.path(), seconds_of(left),
+                           seconds_of(StampedImages(bag_, *sides_[1].topic)), recording.warnings);
     for (const auto& [index, partner] : pairs_) {
       constexpr std::int64_t kMicrosecond = 1000;
       const std::int64_t stamp = left.stamp(index);
@@ -94,14 +94,16 @@ class StereoBag {
 
 std::optional<StereoSource> read_stereo_bag(const std::filesystem::path& path,
                                             const SequenceOptions& options) {
-  if (!is_bag_file(path) && !(is_folder(path) && !list_bag_files(path).empty())) return std::nullopt;
+  if (!is_bag_file(path) && !(is_folder(path) && !list_bag_files(path).empty()))
+    return std::nullopt;
   const auto bag = std::make_shared<StereoBag>(path);
   std::optional<Recording> recording = bag->open(options);
   if (!recording) return std::nullopt;
-  return StereoSource{
-      *std::move(recording), [bag](FrameSize size) { return bag->read_rig(size); },
-      [bag](std::size_t frame) { return GreyPair{bag->read_grey(frame, 0), bag->read_grey(frame, 1)}; },
-      [bag](std::size_t frame) { return bag->read_color(frame, 0); }};
+  return StereoSource{*std::move(recording), [bag](FrameSize size) { return bag->read_rig(size); },
+                      [bag](std::size_t frame) {
+                        return GreyPair{bag->read_grey(frame, 0), bag->read_grey(frame, 1)};
+                      },
+                      [bag](std::size_t frame) { return bag->read_color(frame, 0); }};
 }
 
 }  // namespace saccade::detail

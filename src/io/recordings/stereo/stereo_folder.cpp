@@ -64,7 +64,8 @@ Path find_kitti_calibration(const Path& drive) {
 }
 
 std::optional<StereoRig> find_rig(const Path& folder, const CameraFolders& cameras) {
-  if (const Path day = find_kitti_calibration(folder); cameras.layout == "kitti-raw" && !day.empty())
+  if (const Path day = find_kitti_calibration(folder);
+      cameras.layout == "kitti-raw" && !day.empty())
     return read_kitti_rig(day / "calib_cam_to_cam.txt", cameras.kitti_camera);
   if (cameras.layout == "kitti" && is_file(folder / "calib.txt"))
     return read_kitti_rig(folder / "calib.txt", cameras.kitti_camera);
@@ -106,7 +107,8 @@ void restamp(std::vector<FrameFile>& frames, const Path& path, const std::vector
   for (std::size_t index = 0; index < frames.size(); ++index) {
     const double row = is_in_order ? static_cast<double>(index) : frames[index].timestamp;
     if (!(row >= 0 && row < static_cast<double>(times.size())))
-      throw file_error(path, "it has {} times, and none for {}", times.size(), frames[index].path.string());
+      throw file_error(path, "it has {} times, and none for {}", times.size(),
+                       frames[index].path.string());
     frames[index] = {times[static_cast<std::size_t>(row)], frames[index].path};
   }
 }
@@ -126,7 +128,8 @@ std::optional<StereoSource> read_stereo_folder(const Path& given) {
   const Paths recordings = is_folder(given) ? find_recordings(resolved(given), 2) : Paths{};
   if (recordings.empty()) return std::nullopt;
   if (recordings.size() > 1) {
-    throw file_error<InvalidArgument>(given, "there are {} stereo recordings here; give one, such as {}",
+    throw file_error<InvalidArgument>(given,
+                                      "there are {} stereo recordings here; give one, such as {}",
                                       recordings.size(), recordings[0].string());
   }
   const Path& folder = recordings[0];
@@ -142,7 +145,8 @@ std::optional<StereoSource> read_stereo_folder(const Path& given) {
   }
   if (const Path path = folder / "times.txt"; is_file(path)) {
     std::vector<double> times;
-    for_each_row(path, [&](const TextRow& row) { times.push_back(row.timestamp(row.size() > 1 ? 1 : 0)); });
+    for_each_row(
+        path, [&](const TextRow& row) { times.push_back(row.timestamp(row.size() > 1 ? 1 : 0)); });
     restamp(recording.frames, path, times);
     recording.pose_times = times;
   }

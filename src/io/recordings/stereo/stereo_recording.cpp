@@ -99,9 +99,10 @@ std::shared_ptr<StereoRecording> StereoRecording::open(const std::filesystem::pa
   check_sequence_options(options);
   if (auto recording = try_to_open(path, options)) return recording;
   if (!is_file(path) && !is_folder(path)) throw file_error(path, "there is no such file or folder");
-  throw file_error(path,
-                   "no stereo recording here: expected KITTI's or EuRoC's layout, the folders left/ "
-                   "and right/, or a bag with such topics, which --left-topic and --right-topic name");
+  throw file_error(
+      path,
+      "no stereo recording here: expected KITTI's or EuRoC's layout, the folders left/ "
+      "and right/, or a bag with such topics, which --left-topic and --right-topic name");
 }
 
 StereoRecording::StereoRecording(const std::filesystem::path& path, StereoSource source,
@@ -124,7 +125,8 @@ StereoRecording::StereoRecording(const std::filesystem::path& path, StereoSource
     throw file_error<InvalidArgument>(path, "nothing here tells the stereo rig; give --rig FILE");
   rig_ = *known;
   for (Camera* side : {&rig_.left, &rig_.right}) {
-    if (size_of(*side) == FrameSize{}) std::tie(side->width, side->height) = std::pair(size.width, size.height);
+    if (size_of(*side) == FrameSize{})
+      std::tie(side->width, side->height) = std::pair(size.width, size.height);
   }
   check_rig_size(rig_, first.a.view());
   const Rectification rectification = plan_rectification(rig_);
@@ -147,10 +149,11 @@ std::shared_ptr<FramePass> StereoRecording::begin_pairs(bool with_color) const {
       FrameQueue::Source{.frame_count = selected.size(),
                          .frame_pixels = image_bytes(),
                          .device = options.device,
-                         .decode = [this, with_color, alive = shared_from_this()](
-                                       std::size_t position, const FrameBuffer& buffer) {
-                           return decode(position, buffer, with_color);
-                         }},
+                         .decode =
+                             [this, with_color, alive = shared_from_this()](
+                                 std::size_t position, const FrameBuffer& buffer) {
+                               return decode(position, buffer, with_color);
+                             }},
       decoding_threads(options.threads));
 }
 
@@ -193,11 +196,12 @@ PoseBatches StereoRecording::odometry() const {
       const OdometryResult result = odometry->process(pair.left, pair.right);
       if (!result) continue;
       // A new segment comes after a gap, across which no step is taken.
-      if (result.segment != last.segment) world_from_segment = world_from_segment * last.world_from_camera;
+      if (result.segment != last.segment)
+        world_from_segment = world_from_segment * last.world_from_camera;
       last = result;
-      const StampedPose pose{pairs->front().timestamp, world_from_segment *
-                                                           result.world_from_camera *
-                                                           whole.posed_from_camera};
+      const StampedPose pose{
+          pairs->front().timestamp,
+          world_from_segment * result.world_from_camera * whole.posed_from_camera};
       pairs->pop();
       return Trajectory{pose};
     }

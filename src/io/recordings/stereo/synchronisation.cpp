@@ -84,10 +84,10 @@ std::string check_stereo_frames(const std::filesystem::path& recording, const St
     }
     const int lag = lags.emplace_back(best.second);
     if (lag != 0 && std::ranges::count(lags, lag) > 1) {
-      throw file_error<InvalidArgument>(
-          recording,
-          "the cameras are not synchronised: each left image fits the right one that is {} {} its own",
-          std::abs(lag), lag > 0 ? "after" : "before");
+      throw file_error<InvalidArgument>(recording,
+                                        "the cameras are not synchronised: each left image fits "
+                                        "the right one that is {} {} its own",
+                                        std::abs(lag), lag > 0 ? "after" : "before");
     }
   }
   if (samples.empty()) return {};
