@@ -22,6 +22,7 @@ dependencies:
   - lz4-c
   - nlohmann_json
   - opencl-headers
+  - meshoptimizer
   - pugixml
   - tbb-devel
   - yaml-cpp

@@ -25,6 +25,7 @@ add_library(
   bench/job.cpp
   bench/match.cpp
   bench/needles.cpp
+  bench/planning.cpp
   bench/pose.cpp
   bench/registration.cpp
   bench/scan.cpp
@@ -71,6 +72,7 @@ add_library(
   demo/flow.cpp
   demo/loop.cpp
   demo/motion.cpp
+  demo/people.cpp
   demo/stereo.cpp
   demo/stills.cpp)
 saccade_configure_command(saccade_commands)

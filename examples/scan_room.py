@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 import saccade
 
-FRAMES_BETWEEN_MESHES = 50
+FRAMES_BETWEEN_MESHES = 10
 
 
 class View:
@@ -41,13 +41,20 @@ class View:
         rerun.log("camera", rerun.Transform3D(mat3x3=pose[:3, :3], translation=pose[:3, 3]))
         rerun.log("camera/lens/depth", rerun.DepthImage(frame.depth, meter=frame.depth_scale))
 
-    def show_mesh(self, mesh: saccade.Mesh) -> None:
-        shape = self.rerun.Mesh3D(
-            vertex_positions=mesh.vertices,
-            vertex_normals=mesh.normals,
-            triangle_indices=mesh.triangles,
-        )
-        self.rerun.log("mesh", shape)
+    def show_changes(self, volume: saccade.TsdfVolume) -> None:
+        """Sends only the tiles that have changed, so its cost does not grow with the map."""
+        for tile in volume.changed_tiles():
+            mesh = tile.mesh
+            shape = self.rerun.Mesh3D(
+                vertex_positions=mesh.vertices,
+                vertex_normals=mesh.normals,
+                vertex_colors=mesh.colors if len(mesh.colors) else None,
+                triangle_indices=mesh.triangles,
+            )
+            name = "mesh/" + "_".join(map(str, tile.key))
+            self.rerun.log(
+                name, shape if len(mesh.triangles) else self.rerun.Clear(recursive=False)
+            )
 
 
 def main() -> None:
@@ -73,14 +80,14 @@ def main() -> None:
             if view and step.result.status == saccade.TrackingStatus.tracked:
                 view.show_frame(step.frame, step.result.world_from_camera)
             if view and step.frames_done % FRAMES_BETWEEN_MESHES == 0:
-                view.show_mesh(scanner.volume.mesh())
+                view.show_changes(scanner.volume)
     finally:
         result = scanner.finish()  # It saves the work so far, after Ctrl-C too.
     if not result.written:
         sys.exit("no frame was tracked, so nothing was written")
 
     if view:
-        view.show_mesh(result.mesh)
+        view.show_changes(scanner.volume)
     print(f"{arguments.output}: {result.tracked} poses, {len(result.mesh.triangles)} triangles")
     if result.ate:
         print(f"trajectory error: {100 * result.ate.rmse:.2f} cm")

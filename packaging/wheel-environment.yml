@@ -19,6 +19,7 @@ dependencies:
   - lz4-c
   - nlohmann_json
   - opencl-headers
+  - meshoptimizer
   - pugixml
   - zlib
   - zstd

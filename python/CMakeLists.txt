@@ -24,6 +24,7 @@ nanobind_add_module(
   src/bind.cpp
   src/call.cpp
   src/convert.cpp
+  src/distance.cpp
   src/draw.cpp
   src/features.cpp
   src/files.cpp

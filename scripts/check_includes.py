@@ -31,6 +31,7 @@ MAY_INCLUDE: dict[str, list[str]] = {
     "src/stitching": ["src/registration"],
     "src/stereo": ["src/rgbd"],
     "src/odometry": ["src/flow/sparse", "src/stereo"],
+    "src/distance": ["src/runtime"],
     "src/tracking": ["src/rgbd"],
     "src/volume": ["src/rgbd"],
     "src/slam/map": ["src/tracking"],
@@ -44,7 +45,8 @@ MAY_INCLUDE: dict[str, list[str]] = {
     "src/io/recordings": ["src/io/bags", "src/io/video", "src/stereo"],
     "src/io/maps": ["src/slam"],
     "src/draw": ["src/io/images", "src/flow/needles"],
-    "src/scan": ["src/io/recordings", "src/io/maps"],
+    "src/model": ["src/io/images", "src/tracking"],
+    "src/scan": ["src/io/recordings", "src/io/maps", "src/model"],
     "src/odometry_run": ["src/io/recordings"],
     "src/stabilize": ["src/io/video"],
     "src/scene": ["src/core"],
@@ -63,7 +65,7 @@ PUBLIC_ONLY = re.compile(r"cli/commands/|cli/common/.*\.hpp$")
 IO_HEADER = re.compile(
     r"saccade/(draw|io|map_file|odometry_run|saccade|scan|sequence|stabilize|video)\.hpp"
 )
-IN_CORE = re.compile(r"src/(?!io/|draw/|odometry_run/|scan/|stabilize/)")
+IN_CORE = re.compile(r"src/(?!io/|draw/|model/|odometry_run/|scan/|stabilize/)")
 SLOW_TO_COMPILE = re.compile(r"CLI/|Eigen/|nlohmann/")
 #: Only the bundle adjustment's own sources include this header, and each of them needs Eigen.
 MAY_BE_SLOW = "src/slam/backend/reduced_system.hpp"

@@ -11,8 +11,8 @@ venv=$root/build/venv
 
 # Debian's and Ubuntu's names. environment.yml has conda-forge's.
 library_packages=(libbz2-dev libcli11-dev libdeflate-dev libeigen3-dev libfmt-dev libhwy-dev
-  libjpeg-dev liblz4-dev libpng-dev libpugixml-dev libsqlite3-dev libtbb-dev libtiff-dev
-  libyaml-cpp-dev libzstd-dev nlohmann-json3-dev opencl-c-headers zlib1g-dev)
+  libjpeg-dev liblz4-dev libmeshoptimizer-dev libpng-dev libpugixml-dev libsqlite3-dev libtbb-dev
+  libtiff-dev libyaml-cpp-dev libzstd-dev nlohmann-json3-dev opencl-c-headers zlib1g-dev)
 command_packages=(g++ cmake ninja-build ffmpeg libheif-examples "${library_packages[@]}")
 test_packages=(ccache clang git libceres-dev libgmock-dev libgtest-dev libopencv-core-dev
   ocl-icd-libopencl1 oclgrind patchelf pocl-opencl-icd python3-dev)

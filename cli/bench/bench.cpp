@@ -44,6 +44,7 @@ const std::vector<Job> kJobs{
     {"stereo", bench_stereo},
     {"odometry", bench_odometry},
     {.name = "drive", .add_cases = bench_drive, .is_long = true},
+    {"distance", bench_distance},
     {"needles", bench_needles, /*uses_images=*/true},
     {"flow", bench_flow, /*uses_images=*/true},
 };
@@ -58,6 +59,7 @@ struct DepthJob {
 const std::vector<DepthJob> kDepthJobs{{"color", needing_fusion(bench_color), /*uses_color=*/true},
                                        {"kfusion", needing_fusion(bench_kfusion)},
                                        {"mesh", needing_fusion(bench_mesh)},
+                                       {"moving", needing_fusion(bench_moving)},
                                        {"reduction", needing_fusion(bench_reduction)}};
 
 struct BenchRequest {

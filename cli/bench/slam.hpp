@@ -47,6 +47,9 @@ BenchCase slam_case(const Device& host, const SlamInput& input, bool with_stage_
 void bench_color(const AddCase& add, const SlamInput& input, bool with_stage_times);
 /// The preset, with the settings that KFusion's own figures were measured at.
 void bench_kfusion(const AddCase& add, const SlamInput& input, bool with_stage_times);
+/// SLAM that finds moving objects: on the input as it is, and with people who cross it.
+/// planning.cpp has it.
+void bench_moving(const AddCase& add, const SlamInput& input, bool with_stage_times);
 /// The mesh of the whole input's map.
 void bench_mesh(const AddCase& add, const SlamInput& input, bool with_stage_times);
 /// A frame's time for many shapes of the tracker's reduction, on GPUs.

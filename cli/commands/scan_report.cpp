@@ -80,6 +80,21 @@ Json to_json(const ScanResult& result, const ScanRequest& request) {
     json["up"] = Json::array(std::array{tidy(up->x), tidy(up->y), tidy(up->z)});
   if (result.mesh_offset != std::array<double, 3>{})
     json["mesh_offset"] = Json::array(result.mesh_offset);
+  if (const auto& grid = result.occupancy) {
+    const auto [x, y, z] = grid->origin;
+    const auto [east, north, above] = result.mesh_offset;
+    json["distance_field"] = {
+        {"origin", Json::array(std::array{tidy(x) + east, tidy(y) + north, tidy(z) + above})},
+        {"voxel_size", tidy(grid->cell_size)}};
+  }
+  if (const auto& floor = result.floor_from_world) {
+    for (std::size_t row = 0; row < 3; ++row) {
+      const double* turn = &floor->rotation[3 * row];
+      json["floor_from_world"].push_back(
+          Json::array(std::array{turn[0], turn[1], turn[2], floor->translation[row]}));
+    }
+    json["floor_from_world"].push_back(Json::array(std::array{0, 0, 0, 1}));
+  }
   if (result.ate) {
     json["ate_rmse"] = result.ate->rmse;
     json["ate_pairs"] = result.ate->pairs;
@@ -135,6 +150,11 @@ std::string to_text(const ScanResult& result, const ScanRequest& request, const 
   }
   if (const auto& up = result.up)
     add("up", fmt::format("{:.3f},{:.3f},{:.3f}", up->x, up->y, up->z));
+  if (const auto& grid = result.occupancy) {
+    add("field", fmt::format("{} cells of {} m, the first at {:.3f},{:.3f},{:.3f}",
+                             fmt::join(grid->size, "x"), grid->cell_size, grid->origin.x,
+                             grid->origin.y, grid->origin.z));
+  }
   add("time", fmt::format("{:.2f} ms a frame (median); {:.0f} frames a second, reading included",
                           result.milliseconds, frames_per_second(result)));
   if (request.options.slam.time_stages) {

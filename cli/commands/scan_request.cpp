@@ -62,6 +62,9 @@ std::vector<std::filesystem::path> ScanRequest::other_outputs() const {
                                            point_cloud,
                                            plot,
                                            options.save_map.value_or(""),
+                                           options.distance_field.value_or(""),
+                                           options.occupancy.value_or(""),
+                                           options.textured.value_or(""),
                                            extras.log.value_or(""),
                                            extras.dump.value_or(""),
                                            extras.video.value_or("")};

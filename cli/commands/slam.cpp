@@ -29,6 +29,13 @@ void set_frame_size(const std::string& text, std::optional<Camera>& camera) {
   camera->height = height;
 }
 
+void set_obstacle_heights(const std::string& text, ScanOptions& options) {
+  const std::vector<double> heights = parse_numbers(text);
+  if (heights.size() != 2)
+    throw InvalidArgument("--obstacle-heights takes LOW,HIGH in metres, such as 0.1,1.5");
+  options.obstacle_heights = {static_cast<float>(heights[0]), static_cast<float>(heights[1])};
+}
+
 void add_flags(const Flags& flags, ScanRequest& request) {
   ScanOptions& options = request.options;
   const SlamOptions defaults;
@@ -109,6 +116,21 @@ void add_flags(const Flags& flags, ScanRequest& request) {
   flags.turn_off("--no-odometry", "Ignore the recording's own odometry", options.use_odometry);
   add_path("--load-map", "FILE", "Go on from a saved map, at its voxel size", options.load_map);
   add_path("--save-map", "FILE", "Also write the map, to go on from later", options.save_map);
+  flags.toggle("--localize", "With --load-map: find and track the camera, and change nothing",
+               options.slam.localize);
+  flags.toggle("--moving-objects",
+               "Keep people and other things that move out of tracking and of the map",
+               options.slam.moving_objects);
+  add_path("--distance-field", "NPY",
+           "Also write the metres to the nearest surface, indexed z, y, x", options.distance_field);
+  add_path("--occupancy", "YAML", "Also write a level 2D map and its PGM, for Nav2",
+           options.occupancy);
+  flags.add("--obstacle-heights", "LOW,HIGH",
+            fmt::format("The metres above the floor that count on that map ({},{})",
+                        options.obstacle_heights[0], options.obstacle_heights[1]),
+            [&](const std::string& text) { set_obstacle_heights(text, options); });
+  add_path("--textured", "GLB", "Also write a simplified mesh with a texture", options.textured);
+  flags.integer("--max-triangles", "The most that it may have", options.max_triangles);
   flags.toggle("--stage-times", "Report each stage's time, which slows a GPU",
                options.slam.time_stages);
   flags.number("--depth-noise", "M", "The least standard deviation of a depth of 1 m",

@@ -88,6 +88,7 @@ constexpr std::array kJobs{
     Job{"odometry", show_odometry},
     Job{"flow", show_flow},
     Job{"loop", needing_fusion(show_loop), kWithFusion},
+    Job{"people", needing_fusion(show_people), kWithFusion},
 };
 
 Report run_demo(const Device& device, const std::filesystem::path& folder) {

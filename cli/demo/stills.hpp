@@ -35,5 +35,6 @@ Report show_stereo(const Demo& demo);
 Report show_odometry(const Demo& demo);
 Report show_flow(const Demo& demo);
 Report show_loop(const Demo& demo);
+Report show_people(const Demo& demo);
 
 }  // namespace saccade::cli

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "saccade/device.hpp"
+#include "saccade/distance_field.hpp"
 #include "saccade/draw.hpp"
 #include "saccade/error.hpp"
 #include "saccade/features.hpp"

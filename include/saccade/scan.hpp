@@ -73,6 +73,19 @@ struct ScanOptions {
   /// On CUDA, a stereo recording's depth stays in the GPU's memory. Set this to have each
   /// ScanStep's in the host's.
   bool depth_on_host = false;
+
+  /// This NumPy file gets the DistanceField of ScanResult::occupancy, indexed by z, y and x.
+  std::optional<std::filesystem::path> distance_field = std::nullopt;
+  /// This YAML file, and a PGM beside it, get a level 2D map as Nav2's map server reads it.
+  std::optional<std::filesystem::path> occupancy = std::nullopt;
+  /// What is within this band above the floor is an obstacle on that map. It is in metres, with the
+  /// lesser first, and should reach the robot's height.
+  std::array<float, 2> obstacle_heights{0.1F, 1.5F};
+  /// This GLB file gets a simplified mesh with a texture, the right way up. It needs colour.
+  std::optional<std::filesystem::path> textured = std::nullopt;
+  /// That mesh has at most this many triangles, from 100 to 2,000,000. It has fewer if they stay
+  /// within a third of a voxel of the surface.
+  int max_triangles = 200'000;
 };
 
 /// One frame of a scan, and the scan's progress.
@@ -155,6 +168,11 @@ struct ScanResult {
   std::array<double, 3> mesh_offset{};
   /// These were in force. A stereo recording's range, voxels and noise follow from its rig.
   SlamOptions slam{};
+  /// The grid whose distances went into ScanOptions::distance_field, in the mesh's frame.
+  std::optional<OccupancyGrid> occupancy;
+  /// It takes points from the trajectory's world to the frame of ScanOptions::occupancy, whose z is
+  /// the height above the floor, and is given with that option or ScanOptions::textured.
+  std::optional<Pose> floor_from_world;
 };
 
 /// A scan that the caller drives frame by frame, to watch the map grow. Call next() until it gives

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -89,6 +90,16 @@ struct SlamOptions {
   /// depth's roughness alone, which misses errors that are smooth. Only then may a scan refine the
   /// focal length.
   float depth_noise = 0;
+
+  /// Whether the map keeps VolumeOptions::free_space, for TsdfVolume::occupancy(). A map that was
+  /// saved with it always does.
+  bool free_space = false;
+  /// Whether things that move, such as people, are found and kept out of tracking and of the map.
+  /// One that stands still for about 70 frames joins the map. It implies `free_space`.
+  bool moving_objects = false;
+  /// Whether frames are only tracked, against a loaded map that they never change. The first may be
+  /// anywhere that the map covers.
+  bool localize = false;
 };
 
 /// KFusion's volume: a box with one corner at the world's origin.
@@ -153,8 +164,8 @@ namespace detail {
 class SlamSystem;
 }
 
-/// Tracks one camera and builds a map of what it sees. The scene has to be still: anything that
-/// moves, such as a person walking through the view, corrupts the poses and the mesh.
+/// Tracks one camera and builds a map of what it sees. Without SlamOptions::moving_objects, the
+/// scene has to be still: a person who walks through the view corrupts the poses and the mesh.
 ///
 /// Call it in this order:
 /// 1. process() each frame, in the order of time, and keep the results whose poses you want.
@@ -202,6 +213,10 @@ class Slam {
   /// model's image, green with no model, blue if too far from the model, and yellow with the wrong
   /// normal.
   [[nodiscard]] Image<Rgb> render_tracking();
+
+  /// It has the frames' size, and is 255 where the last one that was not skipped showed something
+  /// that moves. Elsewhere, and without SlamOptions::moving_objects, it is 0.
+  [[nodiscard]] Image<std::uint8_t> moving_mask() const;
 
   /// Forgets the map and the pose: the next frame is a first frame again.
   void reset();

@@ -11,6 +11,7 @@
 
 #include "saccade/color.hpp"
 #include "saccade/device.hpp"
+#include "saccade/distance_field.hpp"
 #include "saccade/geometry.hpp"
 #include "saccade/image.hpp"
 #include "saccade/surface_map.hpp"
@@ -39,6 +40,18 @@ struct VolumeOptions {
   /// If given, only the voxels whose centres are in this box are fused, which saves memory. It is
   /// in the world's metres.
   std::optional<Box> bounds = std::nullopt;
+  /// Whether to keep a coarse grid of what is free, for occupancy(). Its cells are 5 cm, or
+  /// `max_depth` / 160 if that is more, and a byte each, within `memory_budget` again. It takes
+  /// about 0.2 ms of the host's time a frame.
+  bool free_space = false;
+};
+
+/// The part of the surface in one cube of 32 voxels a side.
+struct MeshTile {
+  /// It names the cube, by its place along x, y and z.
+  std::array<int, 3> key{};
+  /// It is empty if the surface has left the cube.
+  Mesh mesh;
 };
 
 /// The TSDF at one point. Unless all eight voxels around it have been seen, every number is 0.
@@ -103,6 +116,15 @@ class TsdfVolume {
 
   /// The surface in world coordinates, by marching cubes, with no cracks and no repeated vertex.
   [[nodiscard]] Mesh mesh();
+
+  /// The tiles that may have changed since the last call, or all of them at the first. Each
+  /// replaces the one with its key, and all that are then held make up mesh(). Only their blocks
+  /// are meshed.
+  [[nodiscard]] std::vector<MeshTile> changed_tiles();
+
+  /// What is free, occupied and unseen, in the cells that the box touches, or by default in all
+  /// that has been seen. It throws InvalidArgument if the map has no free space.
+  [[nodiscard]] OccupancyGrid occupancy(const std::optional<Box>& box = std::nullopt) const;
 
   /// The mesh's vertices and normals: a point wherever the surface passes between two voxels.
   [[nodiscard]] PointCloud point_cloud();

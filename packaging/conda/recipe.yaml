@@ -37,6 +37,7 @@ requirements:
     - nlohmann_json
     - numpy
     - opencl-headers
+    - meshoptimizer
     - pugixml
     - python
     - tbb-devel

@@ -161,6 +161,7 @@ void define_features(nb::module_& module);
 void define_fitting(nb::module_& module);
 void define_stitching(nb::module_& module);
 void define_flow(nb::module_& module);
+void define_distance(nb::module_& module);
 void define_slam(nb::module_& module);
 void define_motion(nb::module_& module);
 void define_stereo(nb::module_& module);

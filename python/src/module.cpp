@@ -138,6 +138,7 @@ NB_MODULE(_core, module) {  // NOLINT(readability-identifier-naming)
   define_fitting(module);
   define_stitching(module);
   define_flow(module);
+  define_distance(module);
   define_slam(module);
   define_motion(module);
   define_stereo(module);

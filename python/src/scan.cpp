@@ -76,7 +76,15 @@ void define_scan_records(nb::module_& module) {
        {"refine", &Options::refine,
         "Whether a final pass adjusts all poses, and fuses every frame again."},
        {"depth_on_host", &Options::depth_on_host,
-        "If false, a stereo recording's depth stays a CudaArray on the cuda back end."}});
+        "If false, a stereo recording's depth stays a CudaArray on the cuda back end."},
+       {"distance_field", &Options::distance_field,
+        "This .npy file gets the metres to the nearest surface, indexed by z, y and x."},
+       {"occupancy", &Options::occupancy,
+        "This .yaml file, and a PGM beside it, get a level 2D map for Nav2."},
+       {"obstacle_heights", &Options::obstacle_heights,
+        "What is between these two heights above the floor is an obstacle on that map."},
+       {"textured", &Options::textured, "This .glb file gets a simplified mesh with a texture."},
+       {"max_triangles", &Options::max_triangles, "That mesh has at most this many."}});
   define_record<ScanStep>(
       module, "ScanStep", "One frame of a scan, and the scan's progress.",
       {{"frame", &ScanStep::frame, "It is the frame as it was read."},
@@ -137,7 +145,12 @@ void define_scan_records(nb::module_& module) {
         "The final pass used it, if `camera` had a wrong focal length. Otherwise it is None."},
        {"mesh_offset", &Result::mesh_offset,
         "It is 0, unless the given poses are far from their origin. Add it to each vertex."},
-       {"slam", &Result::slam, "These were in force. A stereo rig changes their defaults."}});
+       {"slam", &Result::slam, "These were in force. A stereo rig changes their defaults."},
+       {"occupancy", &Result::occupancy,
+        "The grid whose distances went into distance_field, or None."},
+       {"floor_from_world", &Result::floor_from_world,
+        "The 4x4 motion into the 2D map's frame, whose z is the height above the floor, or "
+        "None."}});
 }
 
 }  // namespace

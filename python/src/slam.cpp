@@ -164,6 +164,12 @@ Fields<Options> volume_fields() {
 }
 
 template <class Options>
+Fields<Options> free_space_field() {
+  return {{"free_space", &Options::free_space,
+           "Whether to keep a coarse grid of what is free, for TsdfVolume.occupancy."}};
+}
+
+template <class Options>
 Fields<Options> search_fields() {
   return {{"compute_size_ratio", &Options::compute_size_ratio,
            "Frames are tracked at their size divided by 1, 2, 4 or 8; 0 chooses. Raising it is "
@@ -207,7 +213,11 @@ auto sample_column(const Samples& samples) {
 
 void define_volume(nb::module_& module) {
   define_record<VolumeOptions>(module, "VolumeOptions", "A map's resolution, range and size.",
-                               volume_fields<VolumeOptions>());
+                               volume_fields<VolumeOptions>() + free_space_field<VolumeOptions>());
+  define_record<MeshTile>(
+      module, "MeshTile", "The part of the surface in one cube of 32 voxels a side.",
+      {{"key", &MeshTile::key, "It names the cube, by its place along x, y and z."},
+       {"mesh", &MeshTile::mesh, "It is empty if the surface has left the cube."}});
   define_record<Samples>(
       module, "FieldSamples", "The TSDF at some points. All is 0 where it has not been seen.",
       {{"distance", sample_column<&FieldSample::distance>,
@@ -235,6 +245,12 @@ void define_volume(nb::module_& module) {
       .method("raycast", {"camera", "world_from_camera"}, &TsdfVolume::raycast,
               "The nearest surface along each of the camera's rays.")
       .method("mesh", {}, &TsdfVolume::mesh, "The surface in world coordinates.")
+      .method("changed_tiles", {}, &TsdfVolume::changed_tiles,
+              "The tiles that may have changed since the last call. Each replaces the one with its "
+              "key, and together they make up mesh.")
+      .method("occupancy", {"box"}, &TsdfVolume::occupancy,
+              "What is free, occupied and unseen in the Box, or in all that has been seen. It "
+              "needs free_space.")
       .method("point_cloud", {}, &TsdfVolume::point_cloud, "The mesh's vertices and normals.")
       .method("render", {"camera", "world_from_camera", "light"}, &TsdfVolume::render,
               "The surface in grey. light is a place in the world; by default the camera's.")
@@ -314,7 +330,14 @@ void define_pipeline(nb::module_& module) {
                "and costs the map some detail."},
               {"depth_noise", &SlamOptions::depth_noise,
                "The least standard deviation of a depth of 1 m. It grows with the depth's square."},
-          });
+          } +
+          free_space_field<SlamOptions>() +
+          Fields<SlamOptions>{
+              {"moving_objects", &SlamOptions::moving_objects,
+               "Whether things that move, such as people, are kept out of tracking and of the "
+               "map."},
+              {"localize", &SlamOptions::localize,
+               "Whether frames are only tracked, against a loaded map that they never change."}});
   define_record<StageTimes>(
       module, "StageTimes", "The time that each stage of a frame took.",
       {{"preprocess", &StageTimes::preprocess,
@@ -348,7 +371,7 @@ void define_pipeline(nb::module_& module) {
   };
   const auto volume = [](Slam& slam) -> Part<TsdfVolume> { return &slam.volume(); };
   Class<Slam> slams(module, "Slam",
-                    "Dense SLAM of a still scene: tracks each frame against the map, then fuses "
+                    "Dense SLAM: tracks each frame against the map, then fuses "
                     "it. Call process with each frame, then finish, then corrected_pose and mesh.");
   slams.init<Device, Camera, SlamOptions>({"device", "camera", "options"})
       .method("process", {"depth", "prior", "depth_scale", "color"}, process,
@@ -367,6 +390,9 @@ void define_pipeline(nb::module_& module) {
               "gives None if rendering_rate skips the last frame.")
       .method("render_tracking", {}, &Slam::render_tracking,
               "Shows ICP's data association for the last frame, in KFusion's colours.")
+      .method(
+          "moving_mask", {}, &Slam::moving_mask,
+          "It is 255 where the last frame showed something that moves. It needs moving_objects.")
       .method("reset", {}, &Slam::reset, "Forgets the map and the pose.")
       .property("volume", volume, "The map so far.");
 

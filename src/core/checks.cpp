@@ -92,6 +92,19 @@ void check_dense_grid(const Box& box, const std::array<int, 3>& resolution) {
   }
 }
 
+std::size_t checked_grid_cells(const std::array<double, 3>& sides) {
+  const auto [x, y, z] = sides;
+  if (std::min({x, y, z}) < 1)
+    throw InvalidArgument(fmt::format("the grid is {}x{}x{}; it needs a cell each way", x, y, z));
+  if (std::max({x, y, z}) > kMaxGridSide || x * y * z > kMaxGridCells) {
+    throw LimitExceeded(
+        fmt::format("the grid would be {}x{}x{} cells, and the limit is {} a side and {} in all; "
+                    "give a smaller box",
+                    x, y, z, kMaxGridSide, kMaxGridCells));
+  }
+  return static_cast<std::size_t>(x * y * z);
+}
+
 void check_depth_range(float min_depth, float max_depth) {
   if (!std::isfinite(min_depth + max_depth) || min_depth < 0 || min_depth >= max_depth) {
     throw InvalidArgument(fmt::format(

@@ -18,6 +18,10 @@ inline constexpr std::size_t kMaxColorBytes = std::size_t{1} << 30U;
 inline constexpr int kMaxDenseSide = 1 << 16;
 inline constexpr std::int64_t kMaxDenseCells = std::int64_t{1} << 31;
 
+/// The same for an occupancy grid, whose squared distances then fit an int.
+inline constexpr int kMaxGridSide = 1 << 14;
+inline constexpr std::int64_t kMaxGridCells = std::int64_t{1} << 28;
+
 /// The descriptors in a set. A row's number and its Hamming distance then share a 32-bit key.
 inline constexpr int kMaxDescriptors = 1 << 22;
 /// In bytes, or floats for L2.

@@ -14,6 +14,7 @@ add_library(
   images/eight_bits.cpp
   images/flow_file.cpp
   images/jpeg.cpp
+  images/jpeg_writer.cpp
   images/plain_formats.cpp
   images/png.cpp
   images/png_depth_rows.cpp
@@ -78,8 +79,8 @@ target_link_libraries(
   PUBLIC saccade_core
   PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
           fmt::fmt JPEG::JPEG PNG::PNG TIFF::TIFF ZLIB::ZLIB saccade_plain::BZ2
-          saccade_plain::DEFLATE saccade_plain::LZ4 saccade_plain::PUGIXML saccade_plain::SQLITE
-          saccade_plain::YAML saccade_plain::ZSTD Threads::Threads)
+          saccade_plain::DEFLATE saccade_plain::LZ4 saccade_plain::MESHOPTIMIZER
+          saccade_plain::PUGIXML saccade_plain::SQLITE saccade_plain::YAML saccade_plain::ZSTD Threads::Threads)
 if(SACCADE_FUSION)
   target_sources(saccade_io PRIVATE maps/map_file.cpp maps/map_version1.cpp maps/map_version2.cpp maps/map_writer.cpp)
 endif()

@@ -7,6 +7,7 @@ target_sources(
           odometry.cpp
           pose_check.cpp
           scan.cpp
+          scan_exports.cpp
           scan_files.cpp
           scan_log.cpp
           scan_tracker.cpp)
@@ -14,5 +15,5 @@ target_sources(
 # These have no loop over pixels, and take half as long again to compile at -O3.
 set_source_files_properties(
   final_pass.cpp known_poses.cpp odometry.cpp pose_check.cpp scan.cpp
-  scan_files.cpp scan_log.cpp scan_tracker.cpp
+  scan_exports.cpp scan_files.cpp scan_log.cpp scan_tracker.cpp
   TARGET_DIRECTORY saccade_io PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

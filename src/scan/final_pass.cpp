@@ -75,7 +75,28 @@ struct Rebuilt {
   Calibration calibration;
   Image<float> bias;  // It is empty if the depth is fused as it was measured.
   std::unique_ptr<Volume> volume;
+  FreeSpace* first_space = nullptr;  // It is the first pass's, if moving objects are left out.
 };
+
+/// Finds what moved in a frame by all that the first pass came to see, and so also what was there
+/// before its place was known to be free. The frame's record is the first.
+DepthView still_depth_of(const Frame& frame, const Camera& camera,
+                         std::span<const FrameRecord> records, const Rebuilt& map,
+                         MovingMask& mask) {
+  // What comes in through unseen space is found only a few frames later, in about the same pixels.
+  constexpr std::size_t kFramesAhead = 15;
+  constexpr std::size_t kStep = 3;
+  std::vector<uchar> suspects;
+  for (std::size_t ahead = 0; ahead <= kFramesAhead && ahead < records.size(); ahead += kStep) {
+    const std::vector<bool>& moving = records[ahead].moving;
+    suspects.resize(std::max(suspects.size(), moving.size()));
+    std::ranges::transform(moving, suspects, suspects.begin(), std::logical_or{});
+  }
+  const FrameRecord& record = records.front();
+  mask.cells().set(frame.depth, camera, map.volume->options().min_depth);
+  mask.find(*map.first_space, record.world_from_camera, {.suspects = suspects});
+  return mask.still_depth();
+}
 
 /// Fuses the frames of the segments that are in `maps`.
 FinalPassOutcome fuse_again(const std::map<int, Rebuilt>& maps,
@@ -84,6 +105,7 @@ FinalPassOutcome fuse_again(const std::map<int, Rebuilt>& maps,
   const Camera& camera = frames.camera();
   FinalPassOutcome outcome;
   Image<float> corrected(camera.width, camera.height);
+  MovingMask mask(maps.begin()->second.volume->pool().context());
   std::size_t done = 0;
   frames.for_each([&](Frame frame) {
     if (should_stop()) return false;
@@ -91,6 +113,8 @@ FinalPassOutcome fuse_again(const std::map<int, Rebuilt>& maps,
     const FrameRecord& record = records[index];
     if (!record.fused || !maps.contains(record.anchor.segment)) return true;
     const Rebuilt& map = maps.at(record.anchor.segment);
+    if (map.first_space != nullptr)
+      frame.depth = still_depth_of(frame, camera, records.subspan(index), map, mask);
     if (map.bias.size() > 0) {
       remove_bias(frame.depth, map.bias, corrected);
       frame.depth = DepthView(corrected.view());
@@ -124,8 +148,10 @@ FinalPassOutcome run_final_pass(Segments& segments, std::span<FrameRecord> recor
         system.adjusted_keyframes(device_steps(records, segment), should_stop);
     if (!adjusted) return {FinalPassOutcome::End::stopped};
     // The same frames at the same poses would give the same map.
-    if (adjusted->poses.empty() && !segments.is_coarse(segment)) continue;
+    if (adjusted->poses.empty() && !segments.is_coarse(segment) && !system.options().moving_objects)
+      continue;
     Rebuilt& map = maps[segment] = {adjusted->poses, adjusted->calibration};
+    if (system.options().moving_objects) map.first_space = system.free_space();
     if (!map.keyframe_poses.empty())
       blend_corrections(records, segment, system.graph(), map.keyframe_poses, poses);
     if (const std::optional<DepthBias>& bias = adjusted->calibration.bias)

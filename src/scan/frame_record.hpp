@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "slam/segments.hpp"
 
@@ -23,6 +24,7 @@ struct FrameRecord {
   Twist readout{};
   std::optional<Pose> odometry_step;  ///< It is from the frame before, where it was believed.
   std::string timestamp_text{};       ///< See SequenceFrame.
+  std::vector<bool> moving{};         ///< See MovingMask::moving().
 };
 
 }  // namespace saccade::detail

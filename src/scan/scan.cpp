@@ -18,6 +18,7 @@
 #include "scan/final_pass.hpp"
 #include "scan/known_poses.hpp"
 #include "scan/pose_check.hpp"
+#include "scan/scan_exports.hpp"
 #include "scan/scan_files.hpp"
 #include "scan/scan_tracker.hpp"
 #include "slam/options.hpp"
@@ -39,12 +40,19 @@ ScanOptions settled(ScanOptions options) {
   if (options.odometry && (options.poses || !options.use_odometry)) {
     throw InvalidArgument("odometry is given, but the scan has poses or is told to use none");
   }
-  for (const auto* path : {&options.output, &options.poses, &options.truth, &options.load_map,
-                           &options.save_map, &options.odometry}) {
+  for (const auto* path :
+       {&options.output, &options.poses, &options.truth, &options.load_map, &options.save_map,
+        &options.odometry, &options.distance_field, &options.occupancy, &options.textured}) {
     if (*path && (*path)->empty())
       throw InvalidArgument("a path among the scan's options is empty");
   }
   SlamOptions& slam = options.slam;
+  if (slam.localize && (!options.load_map || options.save_map))
+    throw InvalidArgument(
+        "localizing needs a map to load, and changes nothing that could be saved");
+  if (slam.moving_objects && options.poses)
+    throw InvalidArgument("a scan with poses does not track, so it cannot find moving objects");
+  slam.free_space |= options.save_map || options.distance_field || options.occupancy;
   slam.min_depth = options.min_depth.value_or(slam.min_depth);
   slam.max_depth = options.max_depth.value_or(slam.max_depth);
   // A raised minimum, such as KFusion's, does not say that the scene is near.
@@ -143,6 +151,7 @@ class Scanner::Impl {
     if (const auto doubt = is_stereo_ ? std::nullopt : units_.check(frame, sequence_.depth_scale()))
       log_.warn(*doubt);
     const SlamResult outcome = process(frame);
+    exports_.add(frame);
     if (tracker_) account_for(frame);
     ended_ = false;
     return ScanStep{frame, outcome, result_.frames, sequence_.size()};
@@ -215,6 +224,11 @@ class Scanner::Impl {
       volume_.emplace(device_, detail::volume_options(options_.slam));
     } else {
       tracker_.emplace(device_, sequence_, options_, log_);
+      const detail::SlamSystem& first = tracker_->segments().system(0);
+      result_.slam.voxel_size = first.options().voxel_size;
+      if (first.lacks_saved_free_space() && detail::volume_options(options_.slam).free_space) {
+        log_.warn("the map was saved without free space, so all is unseen but what this scan adds");
+      }
     }
   }
 
@@ -225,7 +239,9 @@ class Scanner::Impl {
       detail::prepare_scan_folder(*options_.output);
       std::ranges::copy(detail::scan_files(*options_.output), std::back_inserter(taken));
     }
-    if (options_.save_map) detail::check_outputs({*options_.save_map}, taken);
+    std::vector<std::filesystem::path> outputs = exports_.paths();
+    if (options_.save_map) outputs.push_back(*options_.save_map);
+    detail::check_outputs(outputs, taken);
   }
 
   SlamResult process(const SequenceFrame& frame) {
@@ -266,7 +282,7 @@ class Scanner::Impl {
     // The kept frames are of no use without room for a second map, and go before any surface does.
     const std::size_t needed = segments.system(0).volume_memory() + options_.slam.memory_budget / 8;
     if (replay_.memory_held() > 0 && segments.room() < needed) replay_.give_up();
-    segments.reserve(replay_.memory_held() + log_.memory_held());
+    segments.reserve(replay_.memory_held() + log_.memory_held() + exports_.memory_held());
   }
 
   void refine() {
@@ -380,6 +396,9 @@ class Scanner::Impl {
       writer->finish();
       result_.written = true;
     });
+    // A batch that was not committed would hold the other files back.
+    writer.reset();
+    for (const auto& step : exports_.steps(volume())) attempt(step);
   }
 
   void make_meshes(std::span<const int> apart) {
@@ -412,6 +431,7 @@ class Scanner::Impl {
   detail::DepthUnitsCheck units_;
   ScanResult result_;
   detail::ScanLog log_{result_, options_.on_warning};
+  detail::ScanExports exports_{device_, sequence_, options_, result_, log_};
   std::size_t warnings_passed_ = 0;
 
   // A scan has either a tracker, or known poses and a volume.
@@ -451,7 +471,9 @@ ScanResult scan(const Device& device, const std::filesystem::path& path, const S
       if (on_frame) on_frame(*step);
     }
   } catch (...) {
-    if (options.output || options.save_map) scanner.finish();
+    if (options.output || options.save_map || options.distance_field || options.occupancy ||
+        options.textured)
+      scanner.finish();
     throw;
   }
   scanner.finish();

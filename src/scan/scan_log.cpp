@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <climits>
 #include <cmath>
 #include <utility>
 
@@ -44,7 +45,8 @@ void ScanLog::add(const SequenceFrame& frame, const Placing& placing, double mil
       frame.timestamp, frame.index, outcome.status, has_reason ? to_string(outcome.reason) : "",
       has_reason ? frame.path.filename().string() : "", outcome.world_from_camera, placing.anchor,
       placing.confidence, placing.fused, placing.by_odometry, placing.readout, odometry_step,
-      frame.timestamp_text}));
+      frame.timestamp_text, placing.moving}));
+  mask_bytes_ += placing.moving.size() / CHAR_BIT;
   if (outcome.status == TrackingStatus::skipped) return;
   milliseconds_.push_back(milliseconds);
   stage_times_.push_back(outcome.stage_times);
@@ -67,6 +69,7 @@ void ScanLog::place(FrameRecord& record, const Placing& placing) {
   record.confidence = placing.confidence;
   record.fused = placing.fused;
   record.readout = placing.readout;
+  record.moving = placing.moving;
   if (placing.result.map_full) warn_of_full_map(record.index);
 }
 

@@ -38,8 +38,8 @@ class ScanLog {
 
   /// The bytes of all that is kept for each frame, here and in the result.
   [[nodiscard]] std::size_t memory_held() const {
-    return records_.size() *
-           (sizeof(FrameRecord) + 2 * sizeof(StampedPose) + sizeof(double) + sizeof(StageTimes));
+    return mask_bytes_ + records_.size() * (sizeof(FrameRecord) + 2 * sizeof(StampedPose) +
+                                            sizeof(double) + sizeof(StageTimes));
   }
 
   [[nodiscard]] const std::vector<FrameRecord>& records() const { return records_; }
@@ -55,6 +55,7 @@ class ScanLog {
   std::vector<FrameRecord> records_;
   std::size_t reviewed_ = 0;  // The trouble of this many records has been warned of.
   std::size_t placed_after_warning_ = 0;
+  std::size_t mask_bytes_ = 0;
   bool warned_of_color_ = false;
   std::vector<double> milliseconds_;
   std::vector<StageTimes> stage_times_;

@@ -187,6 +187,40 @@ Pose hand_held_pose(int frame) {
   return position * turn(y_axis, pan) * turn(x_axis, tilt) * turn(z_axis, roll);
 }
 
+Scene walkers(int frame) {
+  struct Walker {
+    double distance;  // It is from the camera, in metres.
+    double period;    // It is in frames, there and back.
+    double phase;
+    Rgb shirt;
+  };
+  const auto [x, y, z] = hand_held_pose(frame).translation;
+  const Pose world_from_view = Pose{.translation = {x, 0, z}} * turn(y_axis, 0.45 * frame);
+  Scene people;
+  for (const Walker& walker :
+       {Walker{0.8, 190, 0.25, {200, 70, 60}}, Walker{1.1, 150, 3.5, {70, 110, 190}}}) {
+    const auto across = static_cast<float>(wave(0.75, walker.period, walker.phase, frame));
+    const auto ahead = static_cast<float>(walker.distance);
+    const auto stride = static_cast<float>(wave(0.1, 31, walker.phase, frame));
+    constexpr Rgb kTrousers{90, 90, 110};
+    for (Solid solid : {drum({across + stride, ahead - 0.07F}, 0.15, 0.75, kTrousers),
+                        drum({across - stride, ahead + 0.07F}, 0.15, 0.75, kTrousers),
+                        drum({across, ahead, 0.7}, 0.32, 0.62, walker.shirt),
+                        drum({across - stride, ahead - 0.2F, 0.72}, 0.08, 0.55, walker.shirt),
+                        ball({across, ahead, 1.32}, 0.22, {224, 180, 150})}) {
+      solid.solid_from_world = solid.solid_from_world * inverse(world_from_view);
+      solid.moves = true;
+      people.push_back(solid);
+    }
+  }
+  return people;
+}
+
+Scene with_walkers(Scene scene, int frame) {
+  std::ranges::copy(walkers(frame), std::back_inserter(scene));
+  return scene;
+}
+
 float signed_distance(const Scene& scene, const Vec3& point) {
   float nearest = std::numeric_limits<float>::infinity();
   for (const Solid& solid : scene) {

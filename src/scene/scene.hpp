@@ -52,6 +52,11 @@ Camera default_camera(int width = 640, int height = 480);
 /// 800 frames: about 1 cm and 0.5 degrees a frame, with tremor. Frame 0 is not the identity.
 Pose hand_held_pose(int frame);
 
+/// Two people who pace across the view of hand_held_pose(), a metre from it, from its first frame.
+/// Together they hide up to half of it.
+Scene walkers(int frame);
+Scene with_walkers(Scene scene, int frame);
+
 /// The distance in metres to the nearest surface: positive in free space, negative inside a solid.
 float signed_distance(const Scene& scene, const Vec3& point);
 

@@ -18,6 +18,7 @@ target_sources(
           frontend/photometric_reference.cpp
           frontend/pictures.cpp
           frontend/rolling_shutter.cpp
+          frontend/start_check.cpp
           localizer.cpp
           map/keyframe.cpp
           map/keyframe_graph.cpp

@@ -11,8 +11,13 @@ namespace saccade {
 namespace detail {
 
 VolumeOptions volume_options(const SlamOptions& options) {
-  return {options.voxel_size,    options.min_depth,  options.max_depth,
-          options.memory_budget, options.truncation, options.bounds};
+  return {options.voxel_size,
+          options.min_depth,
+          options.max_depth,
+          options.memory_budget,
+          options.truncation,
+          options.bounds,
+          options.free_space || options.moving_objects};
 }
 
 TrackerOptions tracker_options(const SlamOptions& options) {

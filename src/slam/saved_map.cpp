@@ -46,6 +46,17 @@ void check_blocks(std::span<const Block> blocks) {
           "its blocks are out of order");
 }
 
+void check_free_space(const FreeSpaceContents& space) {
+  if (space.cell_size == 0 && space.first_cells.empty()) return;
+  require(std::isfinite(space.cell_size) && space.cell_size >= free_cell_size(0),
+          "its free space has no cell size");
+  for (const auto& [key, first] : space.first_cells) {
+    const auto [least, most] = std::ranges::minmax(key);
+    require(least > -kMaxBlockCoordinate && most < kMaxBlockCoordinate,
+            "its free space is too far from the origin");
+  }
+}
+
 void check_graph(const KeyframeGraph& graph, float voxel_size) {
   for (const Keyframe& keyframe : graph.keyframes) {
     check_position(keyframe.world_from_camera, "a keyframe's pose", voxel_size);
@@ -78,6 +89,7 @@ void SavedMap::check() const {
   check_volume_options({.voxel_size = voxel_size, .truncation = truncation});
   if (last_pose) check_position(*last_pose, "the last pose", voxel_size);
   check_blocks(std::span(volume.blocks).subspan(kFirstSlot));
+  check_free_space(free_space);
   check_graph(keyframe_map.graph, voxel_size);
   require(keyframe_map.graph.size() == 0 ? keyframe_map.current == -1
                                          : last_pose && keyframe_map.current >= 0 &&

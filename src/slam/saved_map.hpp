@@ -22,6 +22,7 @@ struct SavedMap {
   VolumeContents volume;
   KeyframeMap keyframe_map;
   std::optional<Pose> last_pose;  ///< Empty if no frame has been placed.
+  FreeSpaceContents free_space{};
 };
 
 }  // namespace saccade::detail

@@ -34,7 +34,8 @@ Placing Segments::process(const Frame& frame, const MotionHints& hints) {
   const SlamResult& result = placing.result;
   ++frames_;
   // A box, a prior and a tracking rate all belong to the first segment's world and clock.
-  const bool may_split = !options_.bounds && !frame.prior && options_.tracking_rate == 1;
+  const bool may_split =
+      !options_.localize && !options_.bounds && !frame.prior && options_.tracking_rate == 1;
   if (is_placed(placing)) {
     const bool is_due = frames_ % kOfferPeriod == 0 || segments_[active_].frames < kMinFrames ||
                         system(active_).graph().size() > keyframes;
@@ -117,6 +118,7 @@ Placing Segments::process_in(int segment, const Frame& frame, const MotionHints&
   placing.fused = result.fused;
   placing.by_odometry = slam.relied_on_odometry();
   placing.readout = slam.last_readout();
+  placing.moving.assign(slam.mask().moving().begin(), slam.mask().moving().end());
   return placing;
 }
 

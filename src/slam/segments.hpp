@@ -21,11 +21,12 @@ struct Placing {
   /// The first segment's result. A frame that only another segment placed is lost here.
   SlamResult result;
   Anchor anchor;
-  /// These four are from the segment that placed the frame.
+  /// These five are from the segment that placed the frame.
   float confidence = 0;
   bool fused = false;
   bool by_odometry = false;
   Twist readout{};
+  std::vector<bool> moving{};  ///< See MovingMask::moving().
 };
 
 /// Call process() for each frame, and finish() after the last.

@@ -36,6 +36,10 @@ std::optional<Image<Rgb>> Slam::render_model(const std::optional<Pose>& viewpoin
 
 Image<Rgb> Slam::render_tracking() { return system_->render_tracking(); }
 
+Image<std::uint8_t> Slam::moving_mask() const {
+  return system_->mask().image(system_->camera().width, system_->camera().height);
+}
+
 void Slam::reset() { system_->reset(); }
 
 detail::SavedMap detail::SavedMap::of(Slam& slam) {
@@ -46,6 +50,7 @@ detail::SavedMap detail::SavedMap::of(Slam& slam) {
 Slam detail::SavedMap::resume(const Device& device, const Camera& camera, SlamOptions options) && {
   options.voxel_size = voxel_size;
   options.truncation = truncation;
+  options.free_space |= free_space.cell_size > 0;
   Slam slam(device, camera, options);
   const std::size_t bytes = (volume.blocks.size() - kFirstSlot) * kBlockBytes;
   if (bytes > options.memory_budget) {

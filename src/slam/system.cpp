@@ -56,13 +56,16 @@ SlamSystem::SlamSystem(const Device& device, const Camera& camera, const SlamOpt
       tracker_(volume_, {camera, tracker_options(options)}, options_, map_.graph),
       localizer_(device, tracker_, map_.graph),
       policy_(tracker_.tracking_camera(), volume_->options().memory_budget),
-      motion_(options_.initial_pose) {}
+      motion_(options_.initial_pose),
+      mask_(DeviceContext::of(device)) {}
 
-SlamResult SlamSystem::process(const Frame& frame, const MotionHints& hints) {
-  check_depth(frame.depth, camera_, volume_->context().backend());
-  check_color(frame.color, volume_->context().backend());
+SlamResult SlamSystem::process(const Frame& given, const MotionHints& hints) {
+  check_depth(given.depth, camera_, volume_->context().backend());
+  check_color(given.color, volume_->context().backend());
   const std::optional<Pose> prior =
-      frame.prior ? std::optional(checked_pose(*frame.prior, "the prior")) : std::nullopt;
+      given.prior ? std::optional(checked_pose(*given.prior, "the prior")) : std::nullopt;
+  if (options_.localize && map_.graph.size() == 0)
+    throw InvalidArgument("there is no map to localize in; load one that has keyframes");
   SlamResult result;
   if (prior && state_.last_trusted) {
     // A prior is in the caller's world, which a correction would leave.
@@ -79,11 +82,12 @@ SlamResult SlamSystem::process(const Frame& frame, const MotionHints& hints) {
     anchor(result);
     return result;
   }
-  const bool fuses = state_.frame >= state_.next_to_fuse;
+  const bool fuses = !options_.localize && state_.frame >= state_.next_to_fuse;
+  const Situation situation = situation_of(prior, hints);
+  const Frame frame = still_part_of(given, situation);
   tracker_.begin(frame, !state_.last_trusted, fuses,
                  options_.time_stages ? &result.stage_times : nullptr);
   tracker_.set_uses_color(state_.frame >= state_.next_with_color);
-  const Situation situation = situation_of(prior, hints);
   GuessSource source = prior ? GuessSource::prior : GuessSource::motion_model;
   if (!prior && hints.previous_from_camera && motion_.was_trusted()) source = GuessSource::odometry;
   const Attempt attempt = track(situation, source, result);
@@ -96,7 +100,10 @@ SlamResult SlamSystem::process(const Frame& frame, const MotionHints& hints) {
     result.fused = fuses;
     result.map_full |= attempt.map_full;
     const int rate = options_.integration_rate;
-    if (fuses) state_.next_to_fuse = (state_.frame / rate + 1) * rate;
+    if (fuses) {
+      state_.next_to_fuse = (state_.frame / rate + 1) * rate;
+      result.map_full |= !on_fused(result.world_from_camera);
+    }
     if (state_.last_trusted) {
       const Pose step = inverse(situation.last_trusted) * result.world_from_camera;
       state_.speed = std::max(view_distance(step, range()), kErrorMemory * state_.speed);
@@ -136,6 +143,42 @@ Situation SlamSystem::situation_of(const std::optional<Pose>& prior,
   const bool is_slow = state_.speed < kSlowStep && !situation.is_adrift;
   situation.is_guess_close = prior || (!state_.is_lost && (hints.previous_from_camera || is_slow));
   return situation;
+}
+
+Frame SlamSystem::still_part_of(Frame frame, const Situation& situation) {
+  if (volume_->free_space() == nullptr || (options_.localize && !options_.moving_objects))
+    return frame;
+  mask_.cells().set(frame.depth, camera_, options_.min_depth);
+  if (!options_.moving_objects) return frame;
+  if (!state_.last_trusted) start_.emplace();
+  const std::vector<uchar> moving =
+      start_ ? start_->find(volume_->context().pool(), mask_.cells()) : std::vector<uchar>{};
+  if (!moving.empty()) start_again_without(moving);
+  // From a pose that may be far off, all of the scene would seem to have moved.
+  const bool is_near = state_.last_trusted && (situation.has_guess || situation.is_briefly_lost);
+  mask_.find(*volume_->free_space(), is_near ? std::optional(situation.guess) : std::nullopt,
+             {moving});
+  if (!mask_.moving().empty()) frame.depth = mask_.still_depth();
+  return frame;
+}
+
+bool SlamSystem::on_fused(const Pose& world_from_camera) {
+  // Looking for ghosts takes a pass over all blocks.
+  constexpr int kFramesBetweenErasures = 8;
+  const bool fits = volume_->on_fused(camera_, world_from_camera, mask_.cells(), mask_.moving());
+  if (options_.moving_objects && ++state_.frames_fused % kFramesBetweenErasures == 0)
+    volume_->erase_ghosts();
+  return fits;
+}
+
+void SlamSystem::start_again_without(std::span<const uchar> moving) {
+  Keyframe& first = map_.graph.keyframes.front();
+  start_->erase_from_first(mask_.cells(), moving, first.view);
+  if (first.view.has_color()) first.landmarks = localizer_.places().describe(first.view);
+  volume_->reset();
+  fuse_keyframe(*volume_, first, first.world_from_camera);
+  localizer_.forget();
+  tracker_.render_model_at(*state_.last_trusted);
 }
 
 bool SlamSystem::is_predictable(const Situation& situation) const {
@@ -200,6 +243,7 @@ void SlamSystem::rely_on_odometry(Attempt& attempt, const Pose& world_from_camer
 }
 
 std::string_view SlamSystem::loop_closure() const {
+  if (options_.localize) return "the map is only localized in";
   if (!options_.close_loops) return "it is turned off";
   if (!map_.covers_volume) return "the keyframes do not cover the map, or have spent their budget";
   if (state_.had_prior) return "frames came with priors, which fix the world";
@@ -319,11 +363,15 @@ void SlamSystem::adopt(std::span<const Pose> poses, Volume& volume) {
 }
 
 SavedMap SlamSystem::save() {
-  return {options_.voxel_size, options_.truncation, volume_->contents(), map_, state_.last_trusted};
+  const FreeSpace* space = volume_->free_space();
+  return {options_.voxel_size, options_.truncation,
+          volume_->contents(), map_,
+          state_.last_trusted, space != nullptr ? space->contents() : FreeSpaceContents{}};
 }
 
 void SlamSystem::load(SavedMap map) {
-  volume_->restore(map.volume);
+  lacks_saved_free_space_ = map.free_space.cell_size == 0 && map.last_pose;
+  volume_->restore(map.volume, std::move(map.free_space));
   // Without keyframes, there is no telling what the volume came from.
   map.keyframe_map.covers_volume &=
       map.keyframe_map.current >= 0 || map.volume.blocks.size() == kFirstSlot;
@@ -332,6 +380,7 @@ void SlamSystem::load(SavedMap map) {
   state_.last_trusted = map.last_pose;
   motion_.set_pose(*map.last_pose);
   tracker_.render_model_at(*map.last_pose);
+  if (options_.localize) lose_camera();
 }
 
 void SlamSystem::reset() {
@@ -340,6 +389,9 @@ void SlamSystem::reset() {
   tracker_.reset();
   replace_keyframes({});
   motion_ = MotionModel(options_.initial_pose);
+  mask_.clear();
+  start_.reset();
+  lacks_saved_free_space_ = false;
   state_ = {};
 }
 
@@ -360,6 +412,7 @@ void SlamSystem::on_trusted_frame(const Frame& frame, const Attempt& attempt) {
   state_.last_trusted = pose;
   state_.last_trusted_frame = state_.frame;
   state_.readout = attempt.color_motion().readout;
+  if (options_.localize) return set_current_keyframe(KeyframePolicy::nearest(map_, pose));
   const auto agrees = [&](const Keyframe& keyframe) {
     constexpr float kMaxConflict = 0.1F;
     return compare_views(coarse_view_of(keyframe.view),

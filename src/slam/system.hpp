@@ -12,8 +12,10 @@
 #include "slam/backend/loop_closer.hpp"
 #include "slam/frontend/keyframe_policy.hpp"
 #include "slam/frontend/motion_model.hpp"
+#include "slam/frontend/start_check.hpp"
 #include "slam/localizer.hpp"
 #include "slam/saved_map.hpp"
+#include "volume/moving_mask.hpp"
 
 namespace saccade::detail {
 
@@ -32,11 +34,19 @@ class SlamSystem {
 
   static SlamSystem& of(Slam& slam) { return *slam.system_; }
 
-  SlamResult process(const Frame& frame, const MotionHints& hints = {});
+  SlamResult process(const Frame& given, const MotionHints& hints = {});
   /// The camera's motion during the readout of the last frame whose pose was trusted.
   [[nodiscard]] const Twist& last_readout() const { return state_.readout; }
   /// Whether odometry supplied some or all of the last frame's pose.
   [[nodiscard]] bool relied_on_odometry() const { return state_.relied_on_odometry; }
+  /// What moved in the last frame that was not skipped.
+  [[nodiscard]] const MovingMask& mask() const { return mask_; }
+  [[nodiscard]] const Camera& camera() const { return camera_; }
+  [[nodiscard]] const SlamOptions& options() const { return options_; }
+  /// It is null if the map has none.
+  [[nodiscard]] FreeSpace* free_space() { return volume_->free_space(); }
+  /// Whether the map was loaded from a file that has surface, but no free space.
+  [[nodiscard]] bool lacks_saved_free_space() const { return lacks_saved_free_space_; }
   /// See Slam::loop_closure().
   [[nodiscard]] std::string_view loop_closure() const;
   [[nodiscard]] bool covers_volume() const { return map_.covers_volume; }
@@ -44,7 +54,7 @@ class SlamSystem {
 
   /// The bytes of the voxels, their colour, the keyframes, and a loop correction's second volume.
   [[nodiscard]] std::size_t memory_held() const;
-  [[nodiscard]] std::size_t volume_memory() const { return volume_->pool().memory_held(); }
+  [[nodiscard]] std::size_t volume_memory() const { return volume_->memory_held(); }
   /// Lets memory_held() rise by about this much at most, until the next call.
   void limit_growth(std::size_t bytes, bool with_color);
   /// Frees the second volume. No correction may be under way.
@@ -92,6 +102,7 @@ class SlamSystem {
     std::int64_t frame = -1;           // It is the last frame's number.
     std::int64_t last_trusted_frame = 0;
     std::int64_t next_to_fuse = 0;
+    std::int64_t frames_fused = 0;
     std::int64_t next_with_color = 0;  // The tracker sees this frame's colour, and later ones'.
     bool is_lost = false;
     bool relied_on_odometry = false;
@@ -103,6 +114,12 @@ class SlamSystem {
 
   [[nodiscard]] Situation situation_of(const std::optional<Pose>& prior,
                                        const MotionHints& hints) const;
+  /// The frame with holes in its depth where things move. It lasts until the next call.
+  Frame still_part_of(Frame frame, const Situation& situation);
+  /// Adds the frame to the free space. Returns false if that is full.
+  bool on_fused(const Pose& world_from_camera);
+  /// Makes the map anew from the first frame, less what has been found to move.
+  void start_again_without(std::span<const uchar> moving);
   [[nodiscard]] bool is_predictable(const Situation& situation) const;
   /// Returns the frame's attempt, which has been accepted if its pose is trusted.
   Attempt track(const Situation& situation, GuessSource source, SlamResult& result);
@@ -132,6 +149,9 @@ class SlamSystem {
   Localizer localizer_;
   KeyframePolicy policy_;
   MotionModel motion_;
+  MovingMask mask_;
+  std::optional<StartCheck> start_;  // A loaded map has none.
+  bool lacks_saved_free_space_ = false;
   std::optional<LoopCloser> loops_;  // Made at first use, so a scan without colour has none.
   State state_;
   std::size_t room_ = SIZE_MAX;  // See limit_growth().

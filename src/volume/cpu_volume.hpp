@@ -1,6 +1,7 @@
 // The volume's parts on the CPU.
 #pragma once
 
+#include "volume/eraser.hpp"
 #include "volume/integrator.hpp"
 #include "volume/raycaster.hpp"
 #include "volume/sampler.hpp"
@@ -13,8 +14,8 @@ class CpuVolume final : public Volume {
   CpuVolume(const std::shared_ptr<DeviceContext>& context, const VolumeOptions& options)
       : Volume(std::make_unique<CpuVoxelPool>(context, options)) {}
 
-  bool integrate(const DepthView& depth, const ColorView& color, const Camera& camera,
-                 const Pose& world_from_camera, const Twist& readout) override {
+  bool integrate_voxels(const DepthView& depth, const ColorView& color, const Camera& camera,
+                        const Pose& world_from_camera, const Twist& readout) override {
     return integrator_.integrate(depth, color, camera, world_from_camera, readout);
   }
   void raycast(SurfaceStorage& into) override { raycaster_.raycast(into); }
@@ -27,7 +28,10 @@ class CpuVolume final : public Volume {
   void sample_colors(std::span<const Vec3> points, std::span<PackedColor> samples) override {
     sample_colors_on_cpu(cpu_pool_, points, samples);
   }
-  Mesh mesh(MeshParts parts) override { return mesh_on_cpu(cpu_pool_, parts); }
+  Mesh mesh(MeshParts parts, std::vector<Block> blocks) override {
+    return mesh_on_cpu(cpu_pool_, parts, std::move(blocks));
+  }
+  void erase(std::span<const Erasure> erasures) override { erase_on_cpu(cpu_pool_, erasures); }
   void release_views() override { index_.release(); }
 
   // For a caller that also tracks.

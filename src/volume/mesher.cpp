@@ -20,12 +20,10 @@ constexpr Shape kOverBlocks{1024, kMaxGroupSize};
 constexpr uint kVerticesInChunk = 1U << 16U;
 constexpr uint kTrianglesInChunk = 1U << 17U;
 
-/// The pool's blocks in coordinate order, without the empty one.
-std::vector<Block> sorted_blocks(const VoxelPool& pool) {
-  std::vector<Block> blocks = pool.list_blocks();
-  blocks.erase(blocks.begin(), blocks.begin() + kFirstSlot);
+/// Leaves the empty block out, and puts the rest in coordinate order.
+void sort_blocks(std::vector<Block>& blocks) {
+  std::erase_if(blocks, [](const Block& block) { return block.slot == kEmptySlot; });
   std::ranges::sort(blocks, [](const Block& a, const Block& b) { return comes_before(a, b); });
-  return blocks;
 }
 
 /// The totals before each block, and then those of the whole mesh.
@@ -136,9 +134,9 @@ GpuMesher::GpuMesher(const GpuVoxelPool& pool)
   emitting_.download_bytes(&triangle_bytes_, triangles_);
 }
 
-Mesh GpuMesher::mesh(MeshParts parts) {
+Mesh GpuMesher::mesh(MeshParts parts, std::vector<Block> blocks) {
   ThreadPool& threads = pool_.threads();
-  const std::vector<Block> blocks = sorted_blocks(pool_);
+  sort_blocks(blocks);
   const int block_count = static_cast<int>(blocks.size());
   sorted_.write(blocks);
   links_.grow(blocks.size());
@@ -171,11 +169,11 @@ Mesh GpuMesher::mesh(MeshParts parts) {
   return mesh;
 }
 
-Mesh mesh_on_cpu(CpuVoxelPool& pool, MeshParts parts) {
+Mesh mesh_on_cpu(CpuVoxelPool& pool, MeshParts parts, std::vector<Block> blocks) {
   ThreadPool& threads = pool.threads();
   const Voxel* voxels = pool.voxels();
   const float voxel_size = pool.options().voxel_size;
-  const std::vector<Block> blocks = sorted_blocks(pool);
+  sort_blocks(blocks);
   const int block_count = static_cast<int>(blocks.size());
   std::vector<MeshBlock> linked(blocks.size());
   std::vector<BlockEdges> edges(linked.size());

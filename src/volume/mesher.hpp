@@ -15,13 +15,13 @@ namespace saccade::detail {
 
 enum class MeshParts { all, vertices };
 
-Mesh mesh_on_cpu(CpuVoxelPool& pool, MeshParts parts);
+Mesh mesh_on_cpu(CpuVoxelPool& pool, MeshParts parts, std::vector<Block> blocks);
 
 class GpuMesher {
  public:
   explicit GpuMesher(const GpuVoxelPool& pool);
 
-  Mesh mesh(MeshParts parts);
+  Mesh mesh(MeshParts parts, std::vector<Block> blocks);
 
  private:
   const GpuVoxelPool& pool_;

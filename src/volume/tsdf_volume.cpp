@@ -38,6 +38,12 @@ std::vector<Rgb> colors_at(detail::Volume& volume, std::span<const Vec3> points)
   return colors;
 }
 
+Mesh colored_mesh(detail::Volume& volume, std::vector<detail::Block> blocks) {
+  Mesh mesh = volume.mesh(detail::MeshParts::all, std::move(blocks));
+  mesh.colors = colors_at(volume, mesh.vertices);
+  return mesh;
+}
+
 }  // namespace
 
 std::unique_ptr<detail::Volume> detail::make_volume(const Device& device,
@@ -117,14 +123,22 @@ std::vector<std::int16_t> TsdfVolume::dense_grid(const Box& box,
   return detail::fill_dense_grid(volume_->pool(), box, resolution);
 }
 
-Mesh TsdfVolume::mesh() {
-  Mesh mesh = volume_->mesh(detail::MeshParts::all);
-  mesh.colors = colors_at(*volume_, mesh.vertices);
-  return mesh;
+Mesh TsdfVolume::mesh() { return colored_mesh(*volume_, volume_->pool().list_blocks()); }
+
+std::vector<MeshTile> TsdfVolume::changed_tiles() {
+  return volume_->tiles().take_changes(volume_->pool(), [&](std::vector<detail::Block> blocks) {
+    return colored_mesh(*volume_, std::move(blocks));
+  });
+}
+
+OccupancyGrid TsdfVolume::occupancy(const std::optional<Box>& box) const {
+  if (box) detail::check_box(*box, "the box");
+  if (const detail::FreeSpace* space = volume_->free_space()) return space->to_grid(box);
+  throw InvalidArgument("the map has no free space; make it with the option free_space");
 }
 
 PointCloud TsdfVolume::point_cloud() {
-  Mesh surface = volume_->mesh(detail::MeshParts::vertices);
+  Mesh surface = volume_->mesh(detail::MeshParts::vertices, volume_->pool().list_blocks());
   std::vector<Rgb> colors = colors_at(*volume_, surface.vertices);
   return {std::move(surface.vertices), std::move(surface.normals), std::move(colors)};
 }

@@ -12,7 +12,7 @@ if(NOT SACCADE_FUZZ_COMPILER)
   return()
 endif()
 get_target_property(sources saccade_io SOURCES)
-list(FILTER sources EXCLUDE REGEX "/(draw|scan)/")
+list(FILTER sources EXCLUDE REGEX "/(draw|model|scan)/")
 list(TRANSFORM sources PREPEND src/io/)
 list(APPEND sources src/core/association.cpp src/platform/file.cpp src/platform/pipe_reader.cpp
      src/slam/map/keyframe_graph.cpp src/slam/saved_map.cpp src/slam/slam.cpp src/volume/mesher.cpp

@@ -32,6 +32,8 @@ SPELT_OTHERWISE = {
     *("Point2", "Sighting", "StabilizeOptions.on_progress"),
     *("Disparity.storage", "StereoDepth.storage", "StereoPair.storage"),
     "OdometryRunOptions.on_progress",
+    *("DistanceSample", "OccupancyGrid.size", "OccupancyGrid.kFree", "OccupancyGrid.kUnseen"),
+    "OccupancyGrid.kOccupied",
 }
 
 

@@ -1,6 +1,7 @@
 saccade_add_test(
   slam
-  SOURCES accuracy_test.cpp color_test.cpp backend/pose_graph_test.cpp noise_test.cpp recovery_test.cpp
+  SOURCES accuracy_test.cpp color_test.cpp localize_test.cpp moving_objects_test.cpp
+          backend/pose_graph_test.cpp noise_test.cpp recovery_test.cpp
           repeatability_test.cpp saved_map_test.cpp settings_test.cpp
           slam_test.cpp
   LIBRARIES saccade_io saccade_scene hwy::hwy ZLIB::ZLIB)

@@ -35,8 +35,8 @@ class Meshing : public test::BackendTest {
       }
     }
     const std::unique_ptr<Volume> volume = make_volume(device(), {.voxel_size = 1});
-    volume->restore({blocks, voxels});
-    return volume->mesh(MeshParts::all);
+    volume->restore({blocks, voxels}, {});
+    return volume->mesh(MeshParts::all, volume->pool().list_blocks());
   }
 };
 SACCADE_TEST_ON_ALL(Meshing);

@@ -1,5 +1,6 @@
 #include "io/maps/map_version2.hpp"
 
+#include <functional>
 #include <map>
 #include <set>
 
@@ -8,13 +9,34 @@
 #include "slam/saved_map.hpp"
 
 namespace saccade::detail::version2 {
+namespace {
+
+static_assert(kChunkCells == kStoredChunkCells, "the format cannot hold these chunks");
+
+void read_free_space(MapInput& input, SavedMap& map) {
+  FreeSpaceContents& space = map.free_space;
+  space.cell_size = input.read<float>();
+  const std::size_t chunks = input.read<version1::StoredCount>();
+  input.expect_room(chunks, sizeof(StoredChunk) + kChunkCells);
+  if (chunks * kChunkCells > kMaxFreeCells) input.refuse("it has too much free space");
+  space.cells.resize((chunks + 1) * kChunkCells);
+  for (int first = kChunkCells; first < std::ssize(space.cells); first += kChunkCells) {
+    const auto [x, y, z] = input.read<StoredChunk>();
+    if (!space.first_cells.emplace(ChunkKey{z, y, x}, first).second)
+      input.refuse("it has a chunk of free space twice");
+    input.read_array<std::int8_t>(std::span(&space.cells[first], kChunkCells), std::identity{});
+  }
+}
+
+}  // namespace
 
 SavedMap read_map(MapInput& input) {
   const std::map<Tag, void (*)(MapInput&, SavedMap&)> readers{
       {kSettingsTag, version1::read_settings},
       {kBlocksTag, version1::read_blocks},
       {kKeyframesTag, version1::read_keyframes},
-      {kLinksTag, version1::read_links}};
+      {kLinksTag, version1::read_links},
+      {kFreeSpaceTag, read_free_space}};
   SavedMap map;
   std::set<Tag> done;
   bool needs_later_release = false;
@@ -37,6 +59,7 @@ SavedMap read_map(MapInput& input) {
   if (needs_later_release) {
     throw file_error(input.path(), "the map has a section that only a later Saccade can read");
   }
+  done.insert(kFreeSpaceTag);
   if (done.size() < readers.size()) input.refuse("a section is missing");
   return map;
 }

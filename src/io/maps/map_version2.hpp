@@ -21,6 +21,11 @@ inline constexpr Tag kSettingsTag{'I', 'N', 'F', 'O'};
 inline constexpr Tag kBlocksTag{'T', 'S', 'D', 'F'};
 inline constexpr Tag kKeyframesTag{'K', 'E', 'Y', 'F'};
 inline constexpr Tag kLinksTag{'L', 'I', 'N', 'K'};
+/// A map need not have this one.
+inline constexpr Tag kFreeSpaceTag{'f', 'r', 'e', 'e'};
+/// A chunk of free space is its x, y and z, and then this many cells of a byte.
+using StoredChunk = std::array<std::int32_t, 3>;
+inline constexpr int kStoredChunkCells = 4096;
 
 /// Reads all that follows the header, and verifies the checksum. The values are not yet checked.
 SavedMap read_map(MapInput& input);

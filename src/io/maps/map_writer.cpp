@@ -96,6 +96,15 @@ void write_edges(MapOutput& output, std::span<const PoseEdge> edges) {
   }
 }
 
+void write_free_space(MapOutput& output, const FreeSpaceContents& space) {
+  output.write(space.cell_size);
+  write_count(output, space.first_cells.size());
+  for (const auto& [key, first] : space.first_cells) {
+    output.write(version2::StoredChunk{key[2], key[1], key[0]});
+    output.write_array<std::int8_t>(std::span(&space.cells[first], kChunkCells), std::identity{});
+  }
+}
+
 void write_section(MapOutput& output, const version2::Tag& tag,
                    const std::function<void(MapOutput&)>& write_payload) {
   MapOutput counter;
@@ -127,6 +136,10 @@ void write_map(MapOutput& output, const SavedMap& map, std::uint64_t file_size) 
     write_edges(payload, graph.odometry_edges);
     write_edges(payload, graph.loop_edges);
   });
+  if (map.free_space.cell_size > 0) {
+    write_section(output, version2::kFreeSpaceTag,
+                  [&](MapOutput& payload) { write_free_space(payload, map.free_space); });
+  }
   output.write(output.checksum());
 }
 

@@ -38,6 +38,18 @@ KeyframeDecision KeyframePolicy::decide(const KeyframeMap& map, const Pose& worl
   return {.keyframe = map.current, .insert = fits, .breaks_coverage = !fits};
 }
 
+int KeyframePolicy::nearest(const KeyframeMap& map, const Pose& world_from_camera) {
+  Nearest nearest;
+  for (int index = 0; const Keyframe& keyframe : map.graph.keyframes) {
+    const double distance =
+        view_distance(inverse(keyframe.world_from_camera) * world_from_camera, keyframe.range) -
+        (index == map.current ? kHysteresis : 0);
+    if (distance < nearest.distance) nearest = {index, distance};
+    ++index;
+  }
+  return nearest.keyframe;
+}
+
 // A keyframe that is many edges away may have drifted, so it is chosen only when no more may be
 // inserted here.
 std::optional<int> KeyframePolicy::select(const KeyframeMap& map, const Pose& world_from_camera,

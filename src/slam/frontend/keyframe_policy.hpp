@@ -39,6 +39,9 @@ class KeyframePolicy {
     hops_ = map.graph.hops_from(map.current, through_loops);
   }
 
+  /// The keyframe to be at, in a map that may not grow.
+  static int nearest(const KeyframeMap& map, const Pose& world_from_camera);
+
  private:
   /// The existing keyframe that serves a camera at this pose, if one does.
   [[nodiscard]] std::optional<int> select(const KeyframeMap& map, const Pose& world_from_camera,

@@ -215,21 +215,24 @@ DEVICE bool sphere_meets_half_space(float focal, float lateral, float offset, fl
   return inside >= 0.0f || square(inside) <= square(radius) * (square(focal) + square(offset));
 }
 
-DEVICE bool is_in_frustum(const GLOBAL VolumeParams* params, Rigid grid_from_camera, Block cell) {
-  if (!is_inside_grid(cell, params->grid_side)) return false;
-  const Pinhole camera = params->camera;
-  const float radius = kBlockRadius * params->voxel_size;
-  const Point centre =
-      block_point(grid_from_camera, params->voxel_size, cell, point(4.0f, 4.0f, 4.0f));
+DEVICE bool sphere_meets_frustum(Pinhole camera, float range, Point centre, float radius) {
   const float left = camera.cx + 0.5f;
   const float top = camera.cy + 0.5f;
-  return centre.z > -radius && centre.z < far_plane(params) + radius &&
+  return centre.z > -radius && centre.z < range + radius &&
          sphere_meets_half_space(camera.fx, centre.x, left, centre.z, radius) &&
          sphere_meets_half_space(-camera.fx, centre.x, (float)camera.width - left, centre.z,
                                  radius) &&
          sphere_meets_half_space(camera.fy, centre.y, top, centre.z, radius) &&
          sphere_meets_half_space(-camera.fy, centre.y, (float)camera.height - top, centre.z,
                                  radius);
+}
+
+DEVICE bool is_in_frustum(const GLOBAL VolumeParams* params, Rigid grid_from_camera, Block cell) {
+  if (!is_inside_grid(cell, params->grid_side)) return false;
+  const Point centre =
+      block_point(grid_from_camera, params->voxel_size, cell, point(4.0f, 4.0f, 4.0f));
+  return sphere_meets_frustum(params->camera, far_plane(params), centre,
+                              kBlockRadius * params->voxel_size);
 }
 
 END_SHARED_CODE

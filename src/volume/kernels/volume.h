@@ -2,6 +2,7 @@
 #pragma once
 
 #include "volume/kernels/color_fusion.h"
+#include "volume/kernels/erasing.h"
 #include "volume/kernels/fusion.h"
 #include "volume/kernels/meshing.h"
 #include "volume/kernels/raycast.h"

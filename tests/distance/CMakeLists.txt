@@ -1,0 +1,2 @@
+saccade_add_test(distance SOURCES distance_test.cpp)
+saccade_test_under_oclgrind(distance)
