@@ -42,7 +42,7 @@ struct VolumeOptions {
   std::optional<Box> bounds = std::nullopt;
   /// Whether to keep a coarse grid of what is free, for occupancy(). Its cells are 5 cm, or
   /// `max_depth` / 160 if that is more, and a byte each, within `memory_budget` again. It takes
-  /// about 0.2 ms of the host's time a frame.
+  /// about 0.4 ms of one core's time a frame.
   bool free_space = false;
 };
 

@@ -120,7 +120,7 @@ void DepthCells::set_camera(const Camera& camera) {
 DepthView DepthCells::on_host(const DepthView& depth) {
   if (depth.memory() == Memory::host) return depth;
   if (!download_) {
-    download_.emplace(context_->gpu());
+    download_ = std::make_shared<Download>(context_->gpu());
     download_->plan.upload_rows(download_->buffer, &download_->from);
     download_->plan.download_bytes(&download_->to, download_->buffer);
   }

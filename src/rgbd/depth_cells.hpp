@@ -2,7 +2,7 @@
 // nearest of its readings, so a thin obstacle is not lost.
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -57,7 +57,7 @@ class DepthCells {
   DepthView on_host(const DepthView& depth);
 
   std::shared_ptr<DeviceContext> context_;
-  std::optional<Download> download_;
+  std::shared_ptr<Download> download_;
   DepthView frame_;
   Camera full_;
   Camera coarse_;

@@ -94,7 +94,8 @@ DepthView still_depth_of(const Frame& frame, const Camera& camera,
   }
   const FrameRecord& record = records.front();
   mask.cells().set(frame.depth, camera, map.volume->options().min_depth);
-  mask.find(*map.first_space, record.world_from_camera, {.suspects = suspects});
+  mask.look_up(*map.first_space, record.world_from_camera);
+  mask.find({.suspects = suspects});
   return mask.still_depth();
 }
 
@@ -151,7 +152,10 @@ FinalPassOutcome run_final_pass(Segments& segments, std::span<FrameRecord> recor
     if (adjusted->poses.empty() && !segments.is_coarse(segment) && !system.options().moving_objects)
       continue;
     Rebuilt& map = maps[segment] = {adjusted->poses, adjusted->calibration};
-    if (system.options().moving_objects) map.first_space = system.free_space();
+    if (system.options().moving_objects) {
+      map.first_space = system.free_space();
+      map.first_space->catch_up();
+    }
     if (!map.keyframe_poses.empty())
       blend_corrections(records, segment, system.graph(), map.keyframe_poses, poses);
     if (const std::optional<DepthBias>& bias = adjusted->calibration.bias)

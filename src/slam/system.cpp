@@ -84,13 +84,25 @@ SlamResult SlamSystem::process(const Frame& given, const MotionHints& hints) {
   }
   const bool fuses = !options_.localize && state_.frame >= state_.next_to_fuse;
   const Situation situation = situation_of(prior, hints);
-  const Frame frame = still_part_of(given, situation);
-  tracker_.begin(frame, !state_.last_trusted, fuses,
-                 options_.time_stages ? &result.stage_times : nullptr);
-  tracker_.set_uses_color(state_.frame >= state_.next_with_color);
+  const std::vector<uchar> found_at_start = look_up_free_space(given, situation);
+  Frame frame = given;
   GuessSource source = prior ? GuessSource::prior : GuessSource::motion_model;
   if (!prior && hints.previous_from_camera && motion_.was_trusted()) source = GuessSource::odometry;
-  const Attempt attempt = track(situation, source, result);
+  Attempt attempt;
+  const auto mask_and_track = [&] {
+    if (options_.moving_objects) mask_.find({found_at_start});
+    if (!mask_.moving().empty()) frame.depth = mask_.still_depth();
+    tracker_.begin(frame, !state_.last_trusted, fuses,
+                   options_.time_stages ? &result.stage_times : nullptr);
+    tracker_.set_uses_color(state_.frame >= state_.next_with_color &&
+                            !has_left_keyframes(situation));
+    attempt = track(situation, source, result);
+  };
+  if (FreeSpace* space = volume_->free_space()) {
+    volume_->context().pool().run_beside(mask_and_track, [space] { space->catch_up(); });
+  } else {
+    mask_and_track();
+  }
   static_cast<TrackingResult&>(result) = attempt.result;
   result.confidence = state_.relied_on_odometry ? kOdometryConfidence : confidence_of(attempt);
 
@@ -145,21 +157,19 @@ Situation SlamSystem::situation_of(const std::optional<Pose>& prior,
   return situation;
 }
 
-Frame SlamSystem::still_part_of(Frame frame, const Situation& situation) {
+std::vector<uchar> SlamSystem::look_up_free_space(const Frame& frame, const Situation& situation) {
   if (volume_->free_space() == nullptr || (options_.localize && !options_.moving_objects))
-    return frame;
+    return {};
   mask_.cells().set(frame.depth, camera_, options_.min_depth);
-  if (!options_.moving_objects) return frame;
+  if (!options_.moving_objects) return {};
   if (!state_.last_trusted) start_.emplace();
-  const std::vector<uchar> moving =
+  std::vector<uchar> moving =
       start_ ? start_->find(volume_->context().pool(), mask_.cells()) : std::vector<uchar>{};
   if (!moving.empty()) start_again_without(moving);
   // From a pose that may be far off, all of the scene would seem to have moved.
   const bool is_near = state_.last_trusted && (situation.has_guess || situation.is_briefly_lost);
-  mask_.find(*volume_->free_space(), is_near ? std::optional(situation.guess) : std::nullopt,
-             {moving});
-  if (!mask_.moving().empty()) frame.depth = mask_.still_depth();
-  return frame;
+  mask_.look_up(*volume_->free_space(), is_near ? std::optional(situation.guess) : std::nullopt);
+  return moving;
 }
 
 bool SlamSystem::on_fused(const Pose& world_from_camera) {
@@ -179,6 +189,13 @@ void SlamSystem::start_again_without(std::span<const uchar> moving) {
   fuse_keyframe(*volume_, first, first.world_from_camera);
   localizer_.forget();
   tracker_.render_model_at(*state_.last_trusted);
+}
+
+bool SlamSystem::has_left_keyframes(const Situation& situation) const {
+  constexpr double kMaxSpacings = 2;
+  return options_.localize && situation.is_consecutive &&
+         view_distance(inverse(map_.graph.pose_of(map_.current)) * situation.guess, range()) >
+             kMaxSpacings * kKeyframeSpacing;
 }
 
 bool SlamSystem::is_predictable(const Situation& situation) const {
@@ -364,9 +381,10 @@ void SlamSystem::adopt(std::span<const Pose> poses, Volume& volume) {
 
 SavedMap SlamSystem::save() {
   const FreeSpace* space = volume_->free_space();
-  return {options_.voxel_size, options_.truncation,
-          volume_->contents(), map_,
-          state_.last_trusted, space != nullptr ? space->contents() : FreeSpaceContents{}};
+  return {
+      options_.voxel_size, options_.truncation,
+      volume_->contents(), map_,
+      state_.last_trusted, space != nullptr ? space->caught_up().contents() : FreeSpaceContents{}};
 }
 
 void SlamSystem::load(SavedMap map) {

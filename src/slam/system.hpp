@@ -114,12 +114,14 @@ class SlamSystem {
 
   [[nodiscard]] Situation situation_of(const std::optional<Pose>& prior,
                                        const MotionHints& hints) const;
-  /// The frame with holes in its depth where things move. It lasts until the next call.
-  Frame still_part_of(Frame frame, const Situation& situation);
+  /// Does all that reads the free space for this frame. Returns what StartCheck has found.
+  std::vector<uchar> look_up_free_space(const Frame& frame, const Situation& situation);
   /// Adds the frame to the free space. Returns false if that is full.
   bool on_fused(const Pose& world_from_camera);
   /// Makes the map anew from the first frame, less what has been found to move.
   void start_again_without(std::span<const uchar> moving);
+  /// Whether a map that may not grow has no keyframe near enough to compare colour with.
+  [[nodiscard]] bool has_left_keyframes(const Situation& situation) const;
   [[nodiscard]] bool is_predictable(const Situation& situation) const;
   /// Returns the frame's attempt, which has been accepted if its pose is trusted.
   Attempt track(const Situation& situation, GuessSource source, SlamResult& result);

@@ -58,11 +58,13 @@ float free_cell_size(float max_depth) {
   return std::max(kLeast, max_depth / kCellsInRange);
 }
 
-FreeSpace::FreeSpace(ThreadPool& threads, FreeSpaceContents contents, float max_depth)
+FreeSpace::FreeSpace(ThreadPool& threads, FreeSpaceContents contents, float max_depth,
+                     std::size_t memory_budget)
     : threads_(&threads),
       contents_(std::move(contents)),
       // A loaded grid may be much finer than this range would have chosen.
-      max_depth_(std::min(max_depth, 400 * contents_.cell_size)) {}
+      max_depth_(std::min(max_depth, 400 * contents_.cell_size)),
+      memory_budget_(memory_budget) {}
 
 void FreeSpace::open_window(const DepthCells& frame, const Pose& world_from_camera) {
   const Pinhole camera = to_pinhole(frame.camera());
@@ -101,7 +103,7 @@ void FreeSpace::open_window(const DepthCells& frame, const Pose& world_from_came
   }
 }
 
-bool FreeSpace::find_visible_chunks(const DepthCells& frame, std::size_t room) {
+void FreeSpace::find_visible_chunks(const DepthCells& frame) {
   const Pinhole camera = to_pinhole(frame.camera());
   const Rigid camera_from_window = inverse_of(window_.window_from_camera, cell_size());
   // The deepest reading of each tile bounds what can be seen through it.
@@ -146,17 +148,15 @@ bool FreeSpace::find_visible_chunks(const DepthCells& frame, std::size_t room) {
     }
     return false;
   };
-  bool fits = true;
   visible_.clear();
   for (int entry = 0; entry < std::ssize(window_.first_cells); ++entry) {
     const Point corner = corner_of(window_, entry);
     if (!may_be_seen(corner)) continue;
     if (window_.first_cells[entry] == 0) {
-      if (room < kChunkCells || contents_.cells.size() > kMaxFreeCells) {
-        fits = false;
+      if (memory_used() + kChunkCells > memory_budget_ || contents_.cells.size() > kMaxFreeCells) {
+        is_full_ = true;
         continue;
       }
-      room -= kChunkCells;
       const auto [z, y, x] = window_.corner;
       window_.first_cells[entry] = static_cast<int>(contents_.cells.size());
       contents_.cells.resize(contents_.cells.size() + kChunkCells);
@@ -166,28 +166,47 @@ bool FreeSpace::find_visible_chunks(const DepthCells& frame, std::size_t room) {
     }
     visible_.push_back(entry);
   }
-  return fits;
 }
 
-bool FreeSpace::update(const DepthCells& frame, const Pose& world_from_camera,
-                       std::span<const uchar> moving, std::size_t room) {
+void FreeSpace::put_off(const DepthCells& frame, const Pose& world_from_camera,
+                        std::span<const uchar> moving) {
+  catch_up();
+  frame_ = frame;
+  world_from_frame_ = world_from_camera;
+  moving_.assign(moving.begin(), moving.end());
+  is_behind_ = true;
+}
+
+FreeSpace FreeSpace::caught_up() const {
+  FreeSpace copy = *this;
+  copy.catch_up();
+  return copy;
+}
+
+void FreeSpace::catch_up() {
+  if (!std::exchange(is_behind_, false)) return;
+  const DepthCells& frame = *frame_;
+  const std::span<const uchar> moving = moving_;
   const int count = frame.size();
   pinhole_depths_ = frame.undistorted();
   // A reading beyond the range still shows that the range is free.
   for (float& depth : pinhole_depths_)
     depth = fminf(depth - depth_noise(fminf(depth, max_depth_)), max_depth_);
-  open_window(frame, world_from_camera);
-  const bool fits = find_visible_chunks(frame, room);
+  open_window(frame, world_from_frame_);
+  find_visible_chunks(frame);
 
-  // A cell that is hit is not carved too, so its value is set aside first.
+  // A cell that is hit is not carved too, so its new value is set aside first.
   std::vector<CellEvidence>& cells = contents_.cells;
   const int tasks = divide_up(count, kCellsInTask);
   hits_.resize(static_cast<std::size_t>(tasks) * kCellsInTask);
-  before_hits_.resize(count);
+  after_hits_.resize(count);
   threads_->for_each_run(count, kCellsInTask, [&](int first, int end) {
     locate_readings(window_, frame, first, end, max_depth_, 0, 0, &hits_[first]);
-    std::transform(&hits_[first], hits_.data() + end, &before_hits_[first],
-                   [&](int cell) { return cells[cell]; });
+    for (int index = first; index < end; ++index) {
+      const CellEvidence before = cells[hits_[index]];
+      after_hits_[index] = static_cast<CellEvidence>(
+          !moving.empty() && moving[index] != 0 ? after_moving_hit(before) : after_hit(before));
+    }
   });
   const Rigid camera_from_window = inverse_of(window_.window_from_camera, cell_size());
   threads_->for_each(static_cast<int>(visible_.size()), [&](int index) {
@@ -196,14 +215,9 @@ bool FreeSpace::update(const DepthCells& frame, const Pose& world_from_camera,
   });
   CellEvidence* const grid = cells.data();
   const int* const hits = hits_.data();
-  const CellEvidence* const before = before_hits_.data();
-  for (int index = 0; index < count; ++index) {
-    grid[hits[index]] = static_cast<CellEvidence>(!moving.empty() && moving[index] != 0
-                                                      ? after_moving_hit(before[index])
-                                                      : after_hit(before[index]));
-  }
+  const CellEvidence* const after = after_hits_.data();
+  for (int index = 0; index < count; ++index) grid[hits[index]] = after[index];
   std::fill_n(grid, kChunkCells, 0);
-  return fits;
 }
 
 void FreeSpace::classify(const DepthCells& frame, const Pose& world_from_camera,

@@ -61,16 +61,24 @@ float free_cell_size(float max_depth);
 
 class FreeSpace {
  public:
-  FreeSpace(ThreadPool& threads, FreeSpaceContents contents, float max_depth);
+  FreeSpace(ThreadPool& threads, FreeSpaceContents contents, float max_depth,
+            std::size_t memory_budget);
 
   [[nodiscard]] float cell_size() const { return contents_.cell_size; }
   [[nodiscard]] const FreeSpaceContents& contents() const { return contents_; }
   [[nodiscard]] std::size_t memory_used() const { return contents_.cells.size() - kChunkCells; }
 
-  /// Adds a frame, and at most `room` bytes. `moving` is empty, or not 0 for the cells of the frame
-  /// that show a moving thing. Returns false if some space had no room, and so stays unseen.
-  bool update(const DepthCells& frame, const Pose& world_from_camera, std::span<const uchar> moving,
-              std::size_t room);
+  /// Whether some space had no room, and so stays unseen.
+  [[nodiscard]] bool is_full() const { return is_full_; }
+
+  /// Takes a frame, which the next call of this or of catch_up() adds. The work can so be done
+  /// while a GPU tracks the next. `moving` is empty, or not 0 for the cells that show a moving
+  /// thing.
+  void put_off(const DepthCells& frame, const Pose& world_from_camera,
+               std::span<const uchar> moving);
+  void catch_up();
+  /// A copy that has caught up, so that looking at a map does not change how it is tracked.
+  [[nodiscard]] FreeSpace caught_up() const;
 
   /// Gives the class of each of the frame's cells.
   void classify(const DepthCells& frame, const Pose& world_from_camera,
@@ -95,16 +103,22 @@ class FreeSpace {
  private:
   void open_window(const DepthCells& frame, const Pose& world_from_camera);
   /// Lists the window's chunks in which the frame may show anything, and adds those that are new.
-  bool find_visible_chunks(const DepthCells& frame, std::size_t room);
+  void find_visible_chunks(const DepthCells& frame);
 
   ThreadPool* threads_;
   FreeSpaceContents contents_;
   float max_depth_;
+  std::size_t memory_budget_;
+  bool is_full_ = false;
+  bool is_behind_ = false;
+  std::optional<DepthCells> frame_;
+  Pose world_from_frame_;
+  std::vector<uchar> moving_;
   Window window_;
   std::vector<int> visible_;
   std::vector<float> pinhole_depths_;
   std::vector<int> hits_;
-  std::vector<CellEvidence> before_hits_;
+  std::vector<CellEvidence> after_hits_;
 };
 
 }  // namespace saccade::detail

@@ -60,19 +60,27 @@ void MovingMask::clear() {
   moving_.clear();
 }
 
-void MovingMask::find(FreeSpace& space, const std::optional<Pose>& world_from_camera,
-                      const Clues& clues) {
+void MovingMask::look_up(FreeSpace& space, const std::optional<Pose>& world_from_camera) {
+  has_pose_ = world_from_camera.has_value();
+  classes_.assign(cells_.size(), PlaceClass::unknown);
+  if (has_pose_) space.classify(cells_, *world_from_camera, classes_);
+}
+
+void MovingMask::find(const Clues& clues) {
   std::swap(last_lives_, lives_);
   std::swap(last_moving_, moving_);
   clear();
   for (const uchar flag : clues.moving) lives_.push_back(flag * kLife);
-  classes_.assign(cells_.size(), PlaceClass::unknown);
-  if (world_from_camera) {
-    space.classify(cells_, *world_from_camera, classes_);
-    mark_intruders();
-  }
-  if (!lives_.empty() || !last_lives_.empty() || !clues.suspects.empty())
-    mark_parts(clues.suspects, world_from_camera.has_value());
+  // A still scene needs only the first step.
+  const bool follows = !last_lives_.empty() || !clues.suspects.empty();
+  if (!follows) mark_intruders();
+  if (!follows && lives_.empty()) return;
+  context_->pool().for_each(3, [&](int step) {
+    if (step == 0) parts_ = find_regions(cells_, find_uncreased(cells_));
+    if (step == 1) is_foreground_ = find_foreground(cells_);
+    if (step == 2 && follows) mark_intruders();
+  });
+  mark_parts(clues.suspects);
   if (lives_.empty()) return;
   moving_ = widened(cells_, lives_);
   last_metres_.assign(cells_.metres().begin(), cells_.metres().end());
@@ -112,14 +120,15 @@ void MovingMask::mark_intruders() {
   }
 }
 
-void MovingMask::count_votes(const CellRun& run, const Flags& flags, Votes& total) const {
+void MovingMask::count_votes(const CellRun& run, std::span<const uchar> suspects,
+                             Votes& total) const {
   const auto [first, end, region] = run;
   const float* __restrict metres = cells_.metres().data();
   const float* __restrict last_metres = last_metres_.data();
   const uchar* __restrict last_lives = last_lives_.data();
   const uchar* __restrict last_moving = last_moving_.data();
   const uchar* __restrict lives = lives_.data();
-  const uchar* __restrict in_front = flags.in_front.data();
+  const uchar* __restrict in_front = is_foreground_.data();
   const PlaceClass* __restrict classes = classes_.data();
   Votes votes = total;
   votes.cells += end - first;
@@ -134,8 +143,8 @@ void MovingMask::count_votes(const CellRun& run, const Flags& flags, Votes& tota
     votes.in_front += in_front[cell];
     votes.settled += classes[cell] == PlaceClass::settled ? 1 : 0;
   }
-  if (!flags.suspects.empty())
-    votes.suspect += std::reduce(&flags.suspects[first], &flags.suspects[first] + (end - first), 0);
+  if (!suspects.empty())
+    votes.suspect += std::reduce(&suspects[first], &suspects[first] + (end - first), 0);
   const int columns = cells_.camera().width;
   const int row = first - first % columns;
   for (const auto& [own, beside] :
@@ -167,18 +176,16 @@ bool MovingMask::Votes::is_mixed() const {
   return settled > (surely_moved ? kMaxSettledShareIfMoved : kMaxSettledShare) * cells;
 }
 
-void MovingMask::mark_parts(std::span<const uchar> suspects, bool has_pose) {
+void MovingMask::mark_parts(std::span<const uchar> suspects) {
   bool has_any = !lives_.empty();
   lives_.resize(cells_.size());
   last_lives_.resize(cells_.size());
   last_moving_.resize(cells_.size());
   last_metres_.resize(cells_.size());
-  const std::vector<CellRun> runs = find_regions(cells_, find_uncreased(cells_));
-  const Flags flags{find_foreground(cells_), suspects};
-  std::vector<Votes> parts(runs.size());
-  for (const CellRun& run : runs) count_votes(run, flags, parts[run.region]);
-  for (const auto& [first, end, region] : runs) {
-    const auto life = static_cast<uchar>(parts[region].life(has_pose));
+  std::vector<Votes> parts(parts_.size());
+  for (const CellRun& run : parts_) count_votes(run, suspects, parts[run.region]);
+  for (const auto& [first, end, region] : parts_) {
+    const auto life = static_cast<uchar>(parts[region].life(has_pose_));
     if (life == 0) continue;
     has_any = true;
     const PlaceClass most = parts[region].is_mixed() ? PlaceClass::unknown : PlaceClass::settled;

@@ -11,7 +11,7 @@
 
 namespace saccade::detail {
 
-/// For each frame, call set() on cells(), then find(), and then the others.
+/// For each frame, call set() on cells(), then look_up() and find(), and then the others.
 class MovingMask {
  public:
   explicit MovingMask(const std::shared_ptr<DeviceContext>& context)
@@ -27,7 +27,8 @@ class MovingMask {
 
   /// `world_from_camera` may be a few centimetres off. Without it, what moved in the last frame is
   /// only followed.
-  void find(FreeSpace& space, const std::optional<Pose>& world_from_camera, const Clues& clues);
+  void look_up(FreeSpace& space, const std::optional<Pose>& world_from_camera);
+  void find(const Clues& clues);
   void clear();
 
   /// It is 1 for each cell that moves, and empty if none does.
@@ -39,20 +40,19 @@ class MovingMask {
 
  private:
   struct Votes;
-  struct Flags {
-    std::vector<uchar> in_front;
-    std::span<const uchar> suspects;
-  };
 
   /// Marks the regions that are off the map's surface, and mostly in free space.
   void mark_intruders();
   /// Marks all of each convex part of which enough is marked, moved a frame ago, or is suspect.
-  void mark_parts(std::span<const uchar> suspects, bool has_pose);
-  void count_votes(const CellRun& run, const Flags& flags, Votes& total) const;
+  void mark_parts(std::span<const uchar> suspects);
+  void count_votes(const CellRun& run, std::span<const uchar> suspects, Votes& total) const;
 
   std::shared_ptr<DeviceContext> context_;
   DepthCells cells_;
+  bool has_pose_ = false;
   std::vector<PlaceClass> classes_;
+  std::vector<CellRun> parts_;
+  std::vector<uchar> is_foreground_;
   // A cell that moves has the frames for which it is followed without new evidence, and others 0.
   // Either is empty if it would be all 0.
   std::vector<uchar> lives_;

@@ -133,7 +133,8 @@ std::vector<MeshTile> TsdfVolume::changed_tiles() {
 
 OccupancyGrid TsdfVolume::occupancy(const std::optional<Box>& box) const {
   if (box) detail::check_box(*box, "the box");
-  if (const detail::FreeSpace* space = volume_->free_space()) return space->to_grid(box);
+  if (const detail::FreeSpace* space = volume_->free_space())
+    return space->caught_up().to_grid(box);
   throw InvalidArgument("the map has no free space; make it with the option free_space");
 }
 

@@ -18,9 +18,8 @@ bool Volume::on_fused(const Camera& camera, const Pose& world_from_camera, const
                       std::span<const uchar> moving) {
   tiles_.on_fused(camera, world_from_camera);
   if (!free_space_) return true;
-  const std::size_t budget = options().memory_budget;
-  return free_space_->update(cells, world_from_camera, moving,
-                             budget - std::min(budget, free_space_->memory_used()));
+  free_space_->put_off(cells, world_from_camera, moving);
+  return !free_space_->is_full();
 }
 
 void Volume::erase_ghosts() {
@@ -45,7 +44,8 @@ void Volume::restore(const VolumeContents& contents, FreeSpaceContents free_spac
   tiles_.on_replaced();
   clear_free_space();
   if (free_space.cell_size > 0)
-    free_space_.emplace(pool_->threads(), std::move(free_space), options().max_depth);
+    free_space_.emplace(pool_->threads(), std::move(free_space), options().max_depth,
+                        options().memory_budget);
 }
 
 void Volume::take(Volume& other) {
@@ -65,7 +65,7 @@ void Volume::clear_free_space() {
   free_space_.reset();
   if (!options().free_space) return;
   free_space_.emplace(pool_->threads(), FreeSpaceContents{free_cell_size(options().max_depth)},
-                      options().max_depth);
+                      options().max_depth, options().memory_budget);
 }
 
 }  // namespace saccade::detail

@@ -29,7 +29,7 @@ class Volume {
   bool integrate(const DepthView& depth, const ColorView& color, const Camera& camera,
                  const Pose& world_from_camera, const Twist& readout);
   /// For a caller that has fused a frame's voxels itself. The last two are as for
-  /// FreeSpace::update(), and unused without free space.
+  /// FreeSpace::put_off(), and unused without free space.
   bool on_fused(const Camera& camera, const Pose& world_from_camera, const DepthCells& cells,
                 std::span<const uchar> moving);
   /// Takes the surface out of the blocks around the last fused frame that are surely free.

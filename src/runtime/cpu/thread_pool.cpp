@@ -2,8 +2,10 @@
 
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
+#include <tbb/task_group.h>
 
 #include <algorithm>
+#include <exception>
 
 #ifdef SACCADE_THREAD_SANITIZER
 #include <sanitizer/tsan_interface.h>
@@ -41,6 +43,34 @@ ThreadPool::ThreadPool(int threads)
     : threads_(usable_threads(threads)), arena_(std::make_unique<Arena>(threads_)) {}
 
 ThreadPool::~ThreadPool() = default;
+
+void ThreadPool::run_beside(const std::function<void()>& own, const std::function<void()>& side) {
+  if (threads_ == 1) {
+    side();
+    own();
+    return;
+  }
+  HappensBefore fork;
+  HappensBefore join;
+  tbb::task_group group;
+  fork.release();
+  arena_->execute([&] {
+    group.run([&] {
+      fork.acquire();
+      side();
+      join.release();
+    });
+  });
+  std::exception_ptr failure;
+  try {
+    own();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  arena_->execute([&] { group.wait(); });
+  join.acquire();
+  if (failure) std::rethrow_exception(failure);
+}
 
 void ThreadPool::run(int count, void (*call)(const void*, int), const void* task) {
   if (threads_ == 1 || count <= 1) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 
 namespace saccade::detail {
@@ -32,6 +33,10 @@ class ThreadPool {
     for_each((count + length - 1) / length,
              [&](int index) { task(index * length, std::min((index + 1) * length, count)); });
   }
+
+  /// Calls `own` on this thread, and meanwhile `side` on another, if there is one. Both may have
+  /// loops of their own.
+  void run_beside(const std::function<void()>& own, const std::function<void()>& side);
 
  private:
   void run(int count, void (*call)(const void*, int), const void* task);

@@ -36,6 +36,10 @@ def test_the_demo_maps_the_room_within_3_mm_and_leaves_its_files_elsewhere(sacca
     assert 0 < loop["ate_rmse"] < loop["open_ate_rmse"] / 3
     assert 0 < loop["final_pass_ate_rmse"] < loop["first_pass_ate_rmse"] / 3
     assert loop["relocalized_in_saved_map"]
+    people = outcome.json["people"]
+    assert people["tracked"] == people["frames"] == 2 * people["localized"]
+    assert 0 < people["ate_rmse"] < 0.003
+    assert 0 < people["surface_error"] < 0.003
     jobs = [job for job in outcome.json.values() if isinstance(job, dict)]
     assert outcome.json["milliseconds"] == pytest.approx(sum(job["milliseconds"] for job in jobs))
 
