@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <optional>
 
+#include "flow/dense/cpu_seeding.hpp"
 #include "flow/dense/cpu_steps.hpp"
 #include "flow/dense/engine.hpp"
 #include "imgproc/plane.hpp"
@@ -28,6 +30,7 @@ class CpuFlow final : public FlowEngine {
         scratch_(pool_.threads()) {
     for (auto& fits : fits_) fits.resize(patch_count(schedule_.finest()));
     for (auto& field : fields_) field.resize(forward_.size());
+    if (!schedule_.match_passes.empty()) seeding_.emplace(pool_, schedule_);
   }
 
   void start(const FrameView& frame) override {
@@ -48,7 +51,9 @@ class CpuFlow final : public FlowEngine {
     const FlowLevel& finest = schedule_.finest();
     const std::shared_ptr<FieldStore>& store = results_.acquire(device_, frame, validity_).store;
     for (const FrameView& view : input.frames) start(view);
-    const float gain = measure_gain(min_range_of(input.frames[0]));
+    const FlowGreyRange range = measure_range();
+    const float gain = gain_for(range, min_range_of(input.frames[0]));
+    if (seeding_) seeding_->match({pyramid(1 - newer_), pyramid(newer_)}, gain, range.darkest);
     if (validity_) estimate(newer_, gain, guess_for(input, -1), backward_);
     estimate(1 - newer_, gain, guess_for(input, 1), forward_);
 
@@ -98,13 +103,13 @@ class CpuFlow final : public FlowEngine {
     });
   }
 
-  float measure_gain(float min_range) {
+  FlowGreyRange measure_range() {
     FlowGreyRange range{kMaxGreyMagnitude, -kMaxGreyMagnitude};
     for (int index = 0; index < range_sample_count(schedule_.coarsest()); ++index) {
       range = range_with_sample(range, pyramid(0), schedule_.pyramid_size, schedule_.finest(),
                                 schedule_.coarsest(), index);
     }
-    return gain_for(range, min_range);
+    return range;
   }
 
   [[nodiscard]] FlowGuess guess_for(const FlowInput& input, float sign) const {
@@ -119,13 +124,15 @@ class CpuFlow final : public FlowEngine {
   /// The flow from pyramid `from` to the other. `result` is written last, so it may be the guess.
   void estimate(int from, float gain, const FlowGuess& guess, std::vector<PixelMotion>& result) {
     for (const FlowStage& stage : schedule_.stages) {
-      const FlowLevel& level = stage.level();
+      const FlowLevel& level = stage.level;
       const LevelPair pair{pyramid(from) + level.offset, pyramid(1 - from) + level.offset,
                            level.width, level.height, gain};
       for (const SearchPassParams& pass : stage.passes) search(pair, pass, guess);
-      pool_.for_each(divide_up(level.height, kFlowPatchStep), [&](int row) {
-        densify_cell_row(pair, fits_[0].data(), row, fields_[0].data());
-      });
+      if (stage.passes.empty()) {
+        seeding_->interpolate(from == newer_ ? 1 : 0, fields_[0].data());
+      } else {
+        pool_.for_each(divide_up(level.height, kFlowPatchStep), [&](int row) { densify_cell_row(pair, fits_[0].data(), row, fields_[0].data()); });
+      }
       for (int round = 0; round < stage.refinements; ++round) refine(pair, stage.refine_params);
     }
     std::swap(fields_[0], result);
@@ -164,6 +171,7 @@ class CpuFlow final : public FlowEngine {
   std::vector<PixelMotion> forward_;
   std::vector<PixelMotion> backward_;
   std::vector<hwy::AlignedFreeUniquePtr<float[]>> scratch_;
+  std::optional<CpuSeeding> seeding_;
   SlotPool<Slot> results_;
 };
 

@@ -1,7 +1,9 @@
 // Dense flow's workspace and launches on a GPU.
 #include <array>
+#include <optional>
 
 #include "flow/dense/engine.hpp"
+#include "flow/dense/gpu_seeding.hpp"
 #include "flow/dense/kernels/flow.h"
 #include "imgproc/views.hpp"
 #include "runtime/device_context.hpp"
@@ -14,10 +16,6 @@ extern const Program kFlowProgram;
 
 namespace {
 
-Shape one_item_each(int count, int group_size = kMaxGroupSize) {
-  return {divide_up(count, group_size), group_size, true};
-}
-
 class GpuFlow final : public FlowEngine {
  public:
   GpuFlow(const Device& device, FlowSchedule schedule, bool validity)
@@ -25,6 +23,7 @@ class GpuFlow final : public FlowEngine {
         stream_(DeviceContext::of(device)->gpu()),
         schedule_(std::move(schedule)),
         validity_(validity) {
+    if (!schedule_.match_passes.empty()) seeding_.emplace(stream_, schedule_, params_buffer_, pyramids_);
     record_pyramids(start_plan_);
   }
 
@@ -95,6 +94,7 @@ class GpuFlow final : public FlowEngine {
     record_pyramids(plan);
     plan.launch(SACCADE_KERNEL(kFlowProgram, measure_gain), {1, kMaxGroupSize}, finest,
                 schedule_.coarsest(), schedule_.pyramid_size, pyramids_, params_buffer_);
+    if (seeding_) seeding_->record_matching(plan);
     // The backward flow comes first, because both directions take the last forward field as their
     // guess.
     if (validity_) record_estimate(plan, 1, backward_);
@@ -112,7 +112,7 @@ class GpuFlow final : public FlowEngine {
     std::array fits{&fits_, &other_fits_};
     std::array fields{&field_, &other_field_};
     for (const FlowStage& stage : schedule_.stages) {
-      const FlowLevel& level = stage.level();
+      const FlowLevel& level = stage.level;
       const FlowLevelParams level_params{level, schedule_.pyramid_size, backward};
       for (const SearchPassParams& pass : stage.passes) {
         plan.launch(SACCADE_KERNEL(kFlowProgram, search_patches),
@@ -121,8 +121,11 @@ class GpuFlow final : public FlowEngine {
                     pyramids_, *fields[0], initial_, forward_, *fits[0], *fits[1]);
         std::swap(fits[0], fits[1]);
       }
-      plan.launch(SACCADE_KERNEL(kFlowProgram, densify_patches), one_item_each(area_of(level)),
-                  params_buffer_, level_params, pyramids_, *fits[0], *fields[0]);
+      if (stage.passes.empty()) {
+        seeding_->record_interpolation(plan, backward, *fields[0]);
+      } else {
+        plan.launch(SACCADE_KERNEL(kFlowProgram, densify_patches), one_item_each(area_of(level)), params_buffer_, level_params, pyramids_, *fits[0], *fields[0]);
+      }
       const Shape tiles{divide_up(level.width, kKeptSide) * divide_up(level.height, kKeptSide)};
       for (int round = 1; round <= stage.refinements; ++round) {
         const bool last = &stage == &schedule_.stages.back() && round == stage.refinements;
@@ -150,6 +153,7 @@ class GpuFlow final : public FlowEngine {
   Buffer<PixelMotion> other_field_{stream_, field_.size()};
   Buffer<PixelMotion> forward_{stream_, field_.size()};
   Buffer<PixelMotion> backward_{stream_, validity_ ? field_.size() : 0};
+  std::optional<GpuSeeding> seeding_;
   Plan start_plan_{stream_};
   SlotPool<Slot> results_;
 };

@@ -33,6 +33,31 @@ constexpr FlowPyramidParams kHalving{.stride = 2, .taps = {0.18F, 0.32F, 0.32F, 
 // A Gaussian with a sigma of 0.6 pixels.
 constexpr FlowPyramidParams kSmoothing{.stride = 1, .taps = {0.17F, 0.66F, 0.17F, 0}};
 
+// Matches are found on the first halved level that has at most this many pixels, if its sides have at
+// least the second, and on so many levels in all.
+constexpr int kMaxMatchedPixels = 160'000;
+constexpr int kMinMatchedSide = 32;
+constexpr int kMatchedLevels = 4;
+// In nodes: how far away the neighbours are, in each round on a level.
+constexpr std::array kMatchReaches{1, 4, 2, 1, 4, 2, 1, 1};
+
+/// `pyramid` starts at the frame's own size.
+std::vector<MatchPassParams> schedule_matches(const std::vector<FlowPyramidParams>& pyramid) {
+  const int levels = static_cast<int>(pyramid.size());
+  int finest = 1;
+  while (finest < levels && area_of(pyramid[finest].to) > kMaxMatchedPixels) ++finest;
+  if (finest == levels || std::min(pyramid[finest].to.width, pyramid[finest].to.height) < kMinMatchedSide) return {};
+  std::vector<MatchPassParams> passes;
+  for (int shift = std::min(finest + kMatchedLevels, levels) - 1; shift >= finest; --shift) {
+    const FlowLevel& level = pyramid[shift].to;
+    const int step = shift == finest ? 3 : 2;
+    const MatchGrid grid{level, step, divide_up(level.width, step), divide_up(level.height, step)};
+    for (const int reach : kMatchReaches)
+      passes.push_back({grid, passes.empty() ? MatchGrid{} : passes.back().grid, reach, static_cast<int>(passes.size())});
+  }
+  return passes;
+}
+
 }  // namespace
 
 FlowSchedule::FlowSchedule(FlowPreset preset, int width, int height) : frame{width, height, 0, 0} {
@@ -53,10 +78,13 @@ FlowSchedule::FlowSchedule(FlowPreset preset, int width, int height) : frame{wid
     pyramid_size += area_of(step.to);
   }
 
+  if (preset == FlowPreset::fine) match_passes = schedule_matches(pyramid);
+  const int seeded = match_passes.empty() ? top + 1 : match_grid().level.shift;
   FlowLevel coarser{};
   for (auto step = pyramid.rbegin(); step != pyramid.rend() && step->to.shift >= bottom; ++step) {
+    if (step->to.shift > seeded) continue;
     const bool is_finest = step->to.shift == bottom;
-    FlowStage stage{.passes = {{step->to, coarser, 0}},
+    FlowStage stage{.level = step->to, .passes = {{step->to, coarser, 0}},
                     .refinements = is_finest ? work.finest_refinements : work.coarse_refinements,
                     .refine_params = work.refine_params};
     stage.refine_params.smoothness *=
@@ -64,6 +92,7 @@ FlowSchedule::FlowSchedule(FlowPreset preset, int width, int height) : frame{wid
     for (int reach = work.neighbour_passes + (is_finest ? 0 : 1); reach > 0; --reach) {
       stage.passes.push_back({step->to, coarser, reach});
     }
+    if (step->to.shift == seeded) stage.passes.clear();
     stages.push_back(stage);
     coarser = step->to;
   }

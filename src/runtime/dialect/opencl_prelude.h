@@ -17,6 +17,7 @@
 #define atan2f atan2
 #define ceilf ceil
 #define exp2f exp2
+#define expf exp
 #define fabsf fabs
 #define floorf floor
 #define fmaf fma

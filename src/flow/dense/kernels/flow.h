@@ -4,6 +4,7 @@
 #include "flow/dense/kernels/pyramid.h"
 #include "flow/dense/kernels/refine.h"
 #include "flow/dense/kernels/search.h"
+#include "flow/dense/kernels/seeding.h"
 
 BEGIN_SHARED_CODE
 

@@ -14,9 +14,10 @@ typedef struct {
   int newer;        // Which pyramid the last frame goes to.
   int guess;
   float min_range;
-  float gain;  // The kernel measure_gain fills this in.
+  float gain;  // The kernel measure_gain fills this in, and the next.
+  float darkest;
 } FlowParams;
-ASSERT_SIZE(FlowParams, 24);
+ASSERT_SIZE(FlowParams, 28);
 
 // A level within both pyramids, and which way the flow runs.
 typedef struct {
@@ -110,6 +111,7 @@ KERNEL measure_gain(FlowLevel finest, FlowLevel coarsest, int pyramid_size,
     range.darkest = fminf(range.darkest, darkest[item]);
     range.brightest = fmaxf(range.brightest, brightest[item]);
   }
+  params->darkest = range.darkest;
   params->gain = gain_for(range, params->min_range);
 }
 
