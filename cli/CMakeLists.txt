@@ -25,6 +25,7 @@ add_library(
   bench/job.cpp
   bench/match.cpp
   bench/needles.cpp
+  bench/overlap.cpp
   bench/planning.cpp
   bench/pose.cpp
   bench/registration.cpp

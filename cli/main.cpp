@@ -10,6 +10,7 @@
 #include "common/command.hpp"
 #include "common/console.hpp"
 #include "common/optional_parts.hpp"
+#include "common/process.hpp"
 
 namespace saccade::cli {
 namespace {
@@ -63,11 +64,28 @@ void add_common_flags(const Flags& flags, CommonFlags& common) {
   group.toggle("--json", "Print one JSON object", common.json);
 }
 
-Report run_on_device(const Run& run, const DeviceOptions& options) {
+/// Whether the CPU would have finished before a GPU's driver had started.
+bool is_too_short_for_gpu(const Run& run, const DeviceOptions& options) {
+  constexpr double kGpuStartSeconds = 0.25;
+  // It is the most that a short job gains from threads.
+  constexpr int kMaxSpeedUp = 6;
+  if (!run.core_seconds || options.backend != Backend::automatic ||
+      options.index != DeviceOptions{}.index)
+    return false;
+  const int threads = Device({.backend = Backend::cpu, .threads = options.threads}).threads();
+  return run.core_seconds() < kGpuStartSeconds * std::min(threads, kMaxSpeedUp);
+}
+
+Report run_on_device(const Run& run, DeviceOptions options) {
   try {
+    const bool is_short = is_too_short_for_gpu(run, options);
+    if (is_short) options.backend = Backend::cpu;
     const Device device(options);
     if (!device.passed_over().empty()) print_warning(device.passed_over());
-    Report report = run(device);
+    Report report = run.on_device(device);
+    if (is_short && !report.text.empty() && has_gpu())
+      report.text += summary_line(
+          "note", "a GPU takes longer to start than this job; --backend chooses one anyway");
     Json json{{"backend", to_string(device.backend())},
               {"device", device.name()},
               {"milliseconds", report.milliseconds}};
@@ -106,7 +124,7 @@ int run_command(int argc, char** argv) {
   std::map<std::string, Run> runs;
   for (const Subcommand& subcommand : kSubcommands) {
     const Flags flags = line.add_subcommand(subcommand.name, subcommand.description);
-    runs[subcommand.name] = subcommand.define(flags);
+    runs.emplace(subcommand.name, subcommand.define(flags));
     add_common_flags(flags, common);
   }
 

@@ -47,6 +47,7 @@ const std::vector<Job> kJobs{
     {"distance", bench_distance},
     {"needles", bench_needles, /*uses_images=*/true},
     {"flow", bench_flow, /*uses_images=*/true},
+    {.name = "overlap", .add_cases = bench_overlap, .uses_images = true, .is_long = true},
 };
 
 /// These read what SLAM reads. They are long, so they run only if --jobs names them.
@@ -60,6 +61,7 @@ const std::vector<DepthJob> kDepthJobs{{"color", needing_fusion(bench_color), /*
                                        {"kfusion", needing_fusion(bench_kfusion)},
                                        {"mesh", needing_fusion(bench_mesh)},
                                        {"moving", needing_fusion(bench_moving)},
+                                       {"eight", needing_fusion(bench_eight_scans)},
                                        {"reduction", needing_fusion(bench_reduction)}};
 
 struct BenchRequest {

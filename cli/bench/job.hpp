@@ -71,6 +71,7 @@ void bench_stereo(const AddCase& add, BenchImages images);
 void bench_odometry(const AddCase& add, BenchImages images);
 void bench_drive(const AddCase& add, BenchImages images);
 void bench_distance(const AddCase& add, BenchImages images);
+void bench_overlap(const AddCase& add, BenchImages images);
 void bench_flow(const AddCase& add, BenchImages images);
 
 }  // namespace saccade::cli

@@ -19,39 +19,6 @@ std::vector<Frame> pageable_views(const SlamInput& input) {
   return views;
 }
 
-struct PinnedFrames {
-  std::shared_ptr<void> memory;
-  std::vector<Frame> views;
-};
-
-PinnedFrames pin(const Device& device, const SlamInput& input, std::size_t count) {
-  PinnedFrames pinned{{}, pageable_views(input)};
-  pinned.views.resize(count);
-  const auto bytes_of = [](const auto& view) {
-    constexpr std::size_t kAlignment = 16;
-    return (sizeof(*view.data) * view.width * view.height + kAlignment - 1) / kAlignment *
-           kAlignment;
-  };
-  std::size_t bytes = 0;
-  for (const Frame& frame : pinned.views) {
-    bytes += bytes_of(input.frames.front().view()) + bytes_of(frame.color.pixels);
-  }
-  pinned.memory = device.allocate_pinned(bytes);
-  auto* next = static_cast<std::byte*>(pinned.memory.get());
-  const auto copied = [&]<class Pixel>(ImageView<Pixel> view) {
-    auto* pixels = reinterpret_cast<Pixel*>(std::exchange(next, next + bytes_of(view)));
-    std::copy_n(view.data, view.width * view.height, pixels);
-    view.data = view.data != nullptr ? pixels : nullptr;
-    return view;
-  };
-  for (std::size_t number = 0; number < count; ++number) {
-    Frame& frame = pinned.views[number];
-    frame.depth = {copied(input.frames[number].view()), input.depth_scale};
-    frame.color.pixels = copied(frame.color.pixels);
-  }
-  return pinned;
-}
-
 SlamPass run_pass(Slam& slam, const std::vector<Frame>& frames) {
   SlamPass pass;
   std::vector<SlamResult> tracked;
@@ -127,6 +94,34 @@ Json measure_headline(const Device& device, const SlamInput& input, const SlamOp
 }
 
 }  // namespace
+
+PinnedFrames pin(const Device& device, const SlamInput& input, std::size_t count) {
+  PinnedFrames pinned{{}, pageable_views(input)};
+  pinned.views.resize(count);
+  const auto bytes_of = [](const auto& view) {
+    constexpr std::size_t kAlignment = 16;
+    return (sizeof(*view.data) * view.width * view.height + kAlignment - 1) / kAlignment *
+           kAlignment;
+  };
+  std::size_t bytes = 0;
+  for (const Frame& frame : pinned.views) {
+    bytes += bytes_of(input.frames.front().view()) + bytes_of(frame.color.pixels);
+  }
+  pinned.memory = device.allocate_pinned(bytes);
+  auto* next = static_cast<std::byte*>(pinned.memory.get());
+  const auto copied = [&]<class Pixel>(ImageView<Pixel> view) {
+    auto* pixels = reinterpret_cast<Pixel*>(std::exchange(next, next + bytes_of(view)));
+    std::copy_n(view.data, view.width * view.height, pixels);
+    view.data = view.data != nullptr ? pixels : nullptr;
+    return view;
+  };
+  for (std::size_t number = 0; number < count; ++number) {
+    Frame& frame = pinned.views[number];
+    frame.depth = {copied(input.frames[number].view()), input.depth_scale};
+    frame.color.pixels = copied(frame.color.pixels);
+  }
+  return pinned;
+}
 
 Workload slam_workload(const Device& device, const SlamInput& input) {
   const auto tracked = std::make_shared<std::size_t>();

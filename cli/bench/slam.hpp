@@ -19,6 +19,14 @@ struct SlamPass {
   std::size_t lost = 0;
 };
 
+struct PinnedFrames {
+  std::shared_ptr<void> memory;
+  std::vector<Frame> views;
+};
+
+/// Copies the first `count` frames into the device's pinned memory.
+PinnedFrames pin(const Device& device, const SlamInput& input, std::size_t count);
+
 /// The frames at the start of a pass that are not timed. A pass needs more than these.
 inline constexpr std::size_t kUntimedFrames = 5;
 
@@ -50,6 +58,8 @@ void bench_kfusion(const AddCase& add, const SlamInput& input, bool with_stage_t
 /// SLAM that finds moving objects: on the input as it is, and with people who cross it.
 /// planning.cpp has it.
 void bench_moving(const AddCase& add, const SlamInput& input, bool with_stage_times);
+/// Eight scans of the input at once, each on a thread of its own. overlap.cpp has it.
+void bench_eight_scans(const AddCase& add, const SlamInput& input, bool with_stage_times);
 /// The mesh of the whole input's map.
 void bench_mesh(const AddCase& add, const SlamInput& input, bool with_stage_times);
 /// A frame's time for many shapes of the tracker's reduction, on GPUs.

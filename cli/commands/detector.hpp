@@ -15,6 +15,9 @@ struct DetectorOptions {
   OrbOptions orb;
   SurfOptions surf;
   SiftOptions sift;
+
+  /// Roughly, for a pixel on one core.
+  [[nodiscard]] double nanoseconds() const { return kind == FeatureKind::orb ? 5 : 100; }
 };
 
 /// --features, SURF's and SIFT's flags, and --max-features, which sets every cap.

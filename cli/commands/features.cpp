@@ -47,7 +47,11 @@ Run define_features(const Flags& flags) {
   add_repeat_flag(flags, request->repeat);
   add_feature_flags(flags, request->detector);
   add_orb_flags(flags, request->detector);
-  return [request](const Device& device) { return find_features(device, *request); };
+  return {[request](const Device& device) { return find_features(device, *request); },
+          [request] {
+            return guess_core_seconds({request->image}, request->detector.nanoseconds(),
+                                      request->repeat);
+          }};
 }
 
 }  // namespace saccade::cli

@@ -116,10 +116,17 @@ Run define_flow(const Flags& flags) {
   stream.toggle("--warm-start", "Also try the last field, for fast and steady motion",
                 request->flow.warm_start);
   add_needle_flags(flags, request->map);
-  return [request](const Device& device) {
-    request->flow.validity = !request->validity.empty();
-    return request->b.empty() ? flow_of_stream(device, *request) : flow_of_pair(device, *request);
-  };
+  return {[request](const Device& device) {
+            request->flow.validity = !request->validity.empty();
+            return request->b.empty() ? flow_of_stream(device, *request)
+                                      : flow_of_pair(device, *request);
+          },
+          [request] {
+            constexpr std::array kNanoseconds{5, 20, 200};
+            return guess_core_seconds(
+                {request->a, request->b},
+                kNanoseconds.at(static_cast<std::size_t>(request->flow.preset)), request->repeat);
+          }};
 }
 
 }  // namespace saccade::cli

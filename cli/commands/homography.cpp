@@ -35,7 +35,10 @@ Run define_homography(const Flags& flags) {
              request->matches);
   add_repeat_flag(flags, request->repeat);
   add_estimator_flags(flags, request->options);
-  return [request](const Device& device) { return fit_matches(device, *request); };
+  return {[request](const Device& device) { return fit_matches(device, *request); },
+          [request] {
+            return guess_core_seconds({request->matches}, /*nanoseconds=*/10, request->repeat);
+          }};
 }
 
 }  // namespace saccade::cli

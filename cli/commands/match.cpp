@@ -55,7 +55,11 @@ Run define_match(const Flags& flags) {
   add_feature_flags(flags, request->detector);
   add_orb_flags(flags, request->detector);
   add_matcher_flags(flags, request->matcher);
-  return [request](const Device& device) { return match_images(device, *request); };
+  return {[request](const Device& device) { return match_images(device, *request); },
+          [request] {
+            return guess_core_seconds({request->a, request->b}, 2 * request->detector.nanoseconds(),
+                                      request->repeat);
+          }};
 }
 
 }  // namespace saccade::cli

@@ -76,7 +76,10 @@ Run define_needles(const Flags& flags) {
   flags.path("--color", "PNG", "Write the field in Middlebury's colours", request->color);
   add_repeat_flag(flags, request->repeat);
   add_needle_flags(flags, request->options);
-  return [request](const Device& device) { return map_needles(device, *request); };
+  return {[request](const Device& device) { return map_needles(device, *request); },
+          [request] {
+            return guess_core_seconds({request->field}, /*nanoseconds=*/1, request->repeat);
+          }};
 }
 
 }  // namespace saccade::cli

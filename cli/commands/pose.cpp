@@ -202,7 +202,12 @@ Run define_pose(const Flags& flags) {
                  });
   fit.integer("--max-iterations", "The most samples to draw", options.max_iterations);
   fit.integer("--seed", "Chooses the samples", options.seed);
-  return [request](const Device& device) { return find_pose(device, *request); };
+  return {[request](const Device& device) { return find_pose(device, *request); },
+          [request] {
+            std::vector inputs{request->a};
+            if (!request->b.empty()) inputs.push_back(request->b);
+            return guess_core_seconds(inputs, /*nanoseconds=*/100, request->repeat);
+          }};
 }
 
 }  // namespace saccade::cli

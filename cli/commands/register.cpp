@@ -123,12 +123,16 @@ Run define_register(const Flags& flags) {
   detector->orb.max_features = detector->surf.max_features = options.max_features;
   add_feature_flags(flags, *detector);
   add_fit_flags(flags, options.model, options.threshold, options.seed);
-  return [request, detector](const Device& device) {
-    request->options.max_features = detector->orb.max_features;
-    if (detector->kind == FeatureKind::surf) request->options.surf = detector->surf;
-    if (detector->kind == FeatureKind::sift) request->options.sift = detector->sift;
-    return register_images(device, *request);
-  };
+  return {[request, detector](const Device& device) {
+            request->options.max_features = detector->orb.max_features;
+            if (detector->kind == FeatureKind::surf) request->options.surf = detector->surf;
+            if (detector->kind == FeatureKind::sift) request->options.sift = detector->sift;
+            return register_images(device, *request);
+          },
+          [request, detector] {
+            return guess_core_seconds({request->a, request->b}, 2 * detector->nanoseconds(),
+                                      request->repeat);
+          }};
 }
 
 }  // namespace saccade::cli

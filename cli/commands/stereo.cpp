@@ -151,7 +151,11 @@ Run define_stereo(const Flags& flags) {
   flags.path("--truth", "PFM|PNG", "Report the share of bad pixels against this disparity",
              request->truth);
   add_repeat_flag(flags, request->repeat);
-  return [request](const Device& device) { return match_stereo(device, *request); };
+  return {[request](const Device& device) { return match_stereo(device, *request); },
+          [request] {
+            return guess_core_seconds({request->left, request->right}, /*nanoseconds=*/20,
+                                      request->repeat);
+          }};
 }
 
 }  // namespace saccade::cli

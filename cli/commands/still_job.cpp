@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "common/console.hpp"
 #include "common/files.hpp"
@@ -47,6 +48,22 @@ void add_estimator_flags(const Flags& flags, HomographyOptions& options) {
 
 void add_repeat_flag(const Flags& flags, int& repeat) {
   flags.integer("--repeat", "Run the job this often, and report the median", repeat, 1, 1'000'000);
+}
+
+double guess_core_seconds(const std::vector<std::filesystem::path>& inputs, double nanoseconds,
+                          int repeat) {
+  constexpr double kPixelsInLosslessByte = 1.5;
+  constexpr double kPixelsInLossyByte = 5;
+  double pixels = repeat > 1 ? INFINITY : 0;
+  for (const std::filesystem::path& path : inputs) {
+    const bool is_lossy =
+        std::ranges::any_of(std::array{".jpg", ".jpeg", ".webp", ".heic", ".avif"},
+                            [&](const char* end) { return has_extension(path, end); });
+    std::error_code error;
+    const auto bytes = static_cast<double>(std::filesystem::file_size(path, error));
+    pixels += error ? INFINITY : bytes * (is_lossy ? kPixelsInLossyByte : kPixelsInLosslessByte);
+  }
+  return pixels * nanoseconds * 1e-9;
 }
 
 void StillFiles::check() const {

@@ -22,6 +22,12 @@ void add_fit_flags(const Flags& flags, MotionModel& model, float& threshold, std
 void add_estimator_flags(const Flags& flags, HomographyOptions& options);
 void add_repeat_flag(const Flags& flags, int& repeat);
 
+/// A Run::core_seconds for a job that takes so long for each pixel of its inputs. A file's pixels
+/// are guessed from its length. It is infinite for what is no file, and for a job that is repeated,
+/// since that is being timed.
+double guess_core_seconds(const std::vector<std::filesystem::path>& inputs, double nanoseconds,
+                          int repeat);
+
 /// A subcommand's files. Empty paths are those that were not asked for.
 struct StillFiles {
   std::vector<std::filesystem::path> inputs;

@@ -91,7 +91,11 @@ Run define_stitch(const Flags& flags) {
   flags.turn_off("--keep-exposure", "Leave each image's brightness as it is",
                  request->options.even_exposure);
   add_repeat_flag(flags, request->repeat);
-  return [request](const Device& device) { return stitch_images(device, *request); };
+  return {[request](const Device& device) { return stitch_images(device, *request); },
+          [request] {
+            return guess_core_seconds({request->images.begin(), request->images.end()},
+                                      /*nanoseconds=*/60, request->repeat);
+          }};
 }
 
 }  // namespace saccade::cli

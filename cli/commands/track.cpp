@@ -130,7 +130,10 @@ Run define_track(const Flags& flags) {
                  {{"shi-tomasi", CornerScore::shi_tomasi}, {"harris", CornerScore::harris}});
   corners.integer("--block-size", "The side that a score is summed over", options.block_size);
   corners.number("--harris-k", "X", "A higher one rejects more edges", options.harris_k);
-  return [request](const Device& device) { return track_points(device, *request); };
+  return {[request](const Device& device) { return track_points(device, *request); },
+          [request] {
+            return guess_core_seconds({request->a, request->b}, /*nanoseconds=*/3, request->repeat);
+          }};
 }
 
 }  // namespace saccade::cli

@@ -2,6 +2,7 @@
 // row in the table in main.cpp.
 #pragma once
 
+#include <concepts>
 #include <functional>
 #include <optional>
 #include <string>
@@ -22,8 +23,19 @@ struct Report {
   std::optional<Failure> failure;
 };
 
-/// Runs a subcommand on the device that --backend, --device and --threads chose.
-using Run = std::function<Report(const Device&)>;
+struct Run {
+  using Function = std::function<Report(const Device&)>;
+
+  template <std::convertible_to<Function> Callable>
+  Run(Callable callable, std::function<double()> estimate = nullptr)
+      : on_device(std::move(callable)), core_seconds(std::move(estimate)) {}
+
+  /// Runs the subcommand on the device that --backend, --device and --threads chose.
+  Function on_device;
+  /// It is a guess of the job's time on one core, by which `auto` tells if a GPU is worth starting.
+  /// Without it, one always is.
+  std::function<double()> core_seconds;
+};
 
 /// Each adds its own flags, and returns what to call once they have been parsed.
 Run define_bench(const Flags& flags);

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <csignal>
 
+#include "platform/gpu_makers.hpp"
 #include "platform/system.hpp"
 
 namespace saccade::cli {
@@ -29,6 +30,11 @@ std::optional<Failure> pending_interrupt() {
     return std::nullopt;
   }
   return Failure{kExitSignalBase + number, "interrupted"};
+}
+
+bool has_gpu() {
+  const detail::GpuMakers makers = detail::find_gpu_makers();
+  return makers.nvidia || makers.amd || makers.intel || makers.arm;
 }
 
 void ask_for_one_cuda_queue() {

@@ -3,17 +3,22 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "saccade/device.hpp"
 #include "saccade/image.hpp"
+#include "saccade/pending.hpp"
 
 namespace saccade {
 
 namespace detail {
 class FieldStore;
 class FlowBackend;
+template <class Job>
+class Lanes;
 }  // namespace detail
 
 /// A pixel's motion from frame A to frame B, in pixels: A(x, y) looks like B(x + u, y + v).
@@ -78,7 +83,8 @@ std::string_view to_string(FlowPreset preset);
 
 struct FlowOptions {
   /// The resolution at which the flow is computed. A finer preset keeps smaller objects and sharper
-  /// motion boundaries, and takes up to about nine times as long as the one before it.
+  /// motion boundaries, and takes up to about ten times as long as the one before it. Only `fine`
+  /// seeds its search with matches, which finds large motion.
   FlowPreset preset = FlowPreset::balanced;
   /// Also computes the flow from B to A, for FlowField::validity. It doubles the work.
   bool validity = false;
@@ -114,11 +120,18 @@ class DenseFlow {
   /// The first frame of a stream gives an empty field. `initial` overrides the warm start.
   FlowField next(const FrameView& frame, const FlowView& initial = {});
 
+  /// Gives what compute() would, already in host memory. It returns at once, several calls overlap,
+  /// and the stream stays as it is.
+  [[nodiscard]] Pending<FlowField> submit(const FrameView& a, const FrameView& b);
+  /// Submits each frame of `a` with its frame of `b`, and waits for all.
+  std::vector<FlowField> compute_batch(std::span<const FrameView> a, std::span<const FrameView> b);
+
   /// Ends the stream, so that the next frame starts a new one, of any size and pixel type.
   void reset();
 
  private:
   std::unique_ptr<detail::FlowBackend> backend_;
+  std::unique_ptr<detail::Lanes<DenseFlow>> lanes_;
 };
 
 }  // namespace saccade

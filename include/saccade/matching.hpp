@@ -5,9 +5,11 @@
 #include <memory>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "saccade/descriptors.hpp"
 #include "saccade/device.hpp"
+#include "saccade/pending.hpp"
 
 namespace saccade {
 
@@ -41,8 +43,8 @@ struct MatcherOptions {
 };
 
 namespace detail {
-/// Finds each query's two nearest neighbours. Calls are independent of each other, and one thread
-/// at a time may use it. Under the Hamming metrics every back end gives the same bits.
+template <class Job>
+class Lanes;
 class MatcherBackend;
 }  // namespace detail
 
@@ -68,7 +70,8 @@ class Matches {
   std::size_t size_ = 0;
 };
 
-/// One thread at a time may use it. Under the Hamming metrics every back end gives the same bits.
+/// Finds each query's two nearest neighbours. Calls are independent of each other, and one thread
+/// at a time may use it. Under the Hamming metrics every back end gives the same bits.
 class Matcher {
  public:
   explicit Matcher(const Device& device, const MatcherOptions& options = {});
@@ -80,9 +83,15 @@ class Matcher {
   /// holds up to 2^22 descriptors of up to 1,024 bytes or floats, and up to 1 GiB.
   /// An L2 descriptor that holds a NaN or an infinity matches nothing.
   [[nodiscard]] Matches match(const DescriptorView& queries, const DescriptorView& train);
+  /// The same, but it returns at once, and several calls overlap.
+  [[nodiscard]] Pending<Matches> submit(const DescriptorView& queries, const DescriptorView& train);
+  /// Submits each set of queries with its train set, and waits for all.
+  [[nodiscard]] std::vector<Matches> match_batch(std::span<const DescriptorView> queries,
+                                                 std::span<const DescriptorView> train);
 
  private:
   std::unique_ptr<detail::MatcherBackend> backend_;
+  std::unique_ptr<detail::Lanes<Matcher>> lanes_;
 };
 
 }  // namespace saccade

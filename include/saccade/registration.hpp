@@ -7,17 +7,21 @@
 #include <optional>
 #include <span>
 #include <variant>
+#include <vector>
 
 #include "saccade/device.hpp"
 #include "saccade/features.hpp"
 #include "saccade/homography.hpp"
 #include "saccade/image.hpp"
+#include "saccade/pending.hpp"
 
 namespace saccade {
 
 namespace detail {
 class Aligner;
-}
+template <class Job>
+class Lanes;
+}  // namespace detail
 
 struct RegistrationOptions {
   /// The most keypoints in each image, from 16 to 16,384. More find a smaller overlap, and take
@@ -132,6 +136,13 @@ class Registration {
   [[nodiscard]] Alignment align(const AnyImageView& first, const AnyImageView& second,
                                 const AlignmentHints& hints = {});
 
+  /// The same, but it returns at once, several calls overlap, and the reference stays as it is.
+  [[nodiscard]] Pending<Alignment> submit(const AnyImageView& first, const AnyImageView& second,
+                                          const AlignmentHints& hints = {});
+  /// Submits each first image with its second, and waits for all.
+  [[nodiscard]] std::vector<Alignment> align_batch(std::span<const AnyImageView> firsts,
+                                                   std::span<const AnyImageView> seconds);
+
   /// Copies an image and computes its features, as the reference for align(frame).
   void set_reference(const ImageView<std::uint8_t>& reference);
   /// The same for an image of any depth, which is ignored where `mask` is zero.
@@ -155,6 +166,7 @@ class Registration {
 
  private:
   std::unique_ptr<detail::Aligner> aligner_;
+  std::unique_ptr<detail::Lanes<Registration>> lanes_;
 };
 
 }  // namespace saccade

@@ -17,6 +17,7 @@
 #include "saccade/needles.hpp"
 #include "saccade/odometry.hpp"
 #include "saccade/odometry_run.hpp"
+#include "saccade/pending.hpp"
 #include "saccade/pose.hpp"
 #include "saccade/registration.hpp"
 #include "saccade/scan.hpp"

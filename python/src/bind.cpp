@@ -50,6 +50,9 @@ class Binding {
     }
     std::array<Given, kMostParameters> given{};
     match(positional, keywords, given, call);
+    // A call that goes on in the background keeps these.
+    call.hold(positional);
+    call.hold(keywords);
     return function_.body(call, given);
   }
 

@@ -62,6 +62,8 @@ class Call {
   /// Keeps an object alive until the call ends.
   nb::handle hold(nb::object object) { return held_.emplace_back(std::move(object)); }
 
+  [[nodiscard]] const std::vector<nb::object>& held() const { return held_; }
+
   /// Runs `work` without the GIL, alone on its object, once its CUDA input is ready.
   template <class Work>
   auto run(const Work& work) {

@@ -1,6 +1,7 @@
 // saccade/features.hpp, descriptors.hpp and matching.hpp.
 #include "bind.hpp"
 #include "masks.hpp"
+#include "pending.hpp"
 
 namespace saccade::python {
 namespace {
@@ -237,11 +238,32 @@ void define_matcher(nb::module_& module) {
     const DescriptorView first = queries.view("queries", metric, query_signs);
     return matcher.match(first, train.view("train", metric, train_signs));
   };
+  const auto submit = [](Matcher& matcher, const Descriptors& queries, const Descriptors& train,
+                         std::optional<Metric> metric) {
+    const DescriptorView first = queries.view("queries", metric, {});
+    return matcher.submit(first, train.view("train", metric, {}));
+  };
+  using Sets = std::vector<Descriptors>;
+  const auto match_batch = [](Matcher& matcher, const Sets& queries, const Sets& train,
+                              std::optional<Metric> metric) {
+    const auto views_of = [&](const Sets& sets, const char* name) {
+      std::vector<DescriptorView> views(sets.size());
+      std::ranges::transform(sets, views.begin(),
+                             [&](const Descriptors& set) { return set.view(name, metric, {}); });
+      return views;
+    };
+    return matcher.match_batch(views_of(queries, "queries"), views_of(train, "train"));
+  };
+  define_pending<Matches>(module, "PendingMatches");
   Class<Matcher>(module, "Matcher", "Pairs the descriptors of two sets, by exact brute force.")
       .init<Device, MatcherOptions>({"device", "options"})
       .method("match", {"queries", "train", "metric", "query_signs", "train_signs"}, match,
               "Features bring their own metric and signs. For bare rows the metric is hamming for "
-              "uint8 and l2 for float32, unless it is given.");
+              "uint8 and l2 for float32, unless it is given.")
+      .method("submit", {"queries", "train", "metric"}, submit,
+              "The same, but it returns at once, and several calls overlap.")
+      .method("match_batch", {"queries", "train", "metric"}, match_batch,
+              "Submits each set of queries with its train set, and waits for all.");
 }
 
 }  // namespace

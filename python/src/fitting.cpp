@@ -1,6 +1,7 @@
 // saccade/homography.hpp and registration.hpp.
 #include "bind.hpp"
 #include "masks.hpp"
+#include "pending.hpp"
 
 namespace saccade::python {
 namespace {
@@ -190,6 +191,17 @@ void define_registration(nb::module_& module) {
     };
     return std::visit(warp_view, image);
   };
+  const auto submit = [](Registration& registration, AnyImageView first, AnyImageView second,
+                         Mask first_mask, Mask second_mask, std::optional<Homography> guess) {
+    return registration.submit(first, second,
+                               {mask_view(first_mask), mask_view(second_mask), guess});
+  };
+  using Images = std::vector<AnyImageView>;
+  const auto align_batch = [](Registration& registration, const Images& firsts,
+                              const Images& seconds) {
+    return registration.align_batch(firsts, seconds);
+  };
+  define_pending<Alignment>(module, "PendingAlignment");
   Class<Registration>(module, "Registration",
                       "Finds the motion between two images, to a fraction of a pixel. They are "
                       "grey uint8, uint16 or float32, or uint8 colour. Call align with a pair, or "
@@ -200,6 +212,11 @@ void define_registration(nb::module_& module) {
               "finds the map from the reference to it, and second_mask is that image's. An image "
               "is ignored where its mask is zero. guess is a 3x3 matrix that is right to about a "
               "twentieth of their size.")
+      .method("submit", {"first", "second", "first_mask", "second_mask", "guess"}, submit,
+              "As align for a pair, but it returns at once, several calls overlap, and the "
+              "reference stays.")
+      .method("align_batch", {"firsts", "seconds"}, align_batch,
+              "Submits each first image with its second, and waits for all.")
       .method("set_reference", {"reference", "mask"}, set_reference,
               "Copies an image and computes its features, as the reference for align.")
       .method("warp", {"image", "homography", "width", "height", "sampling"}, warp,

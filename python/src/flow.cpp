@@ -1,5 +1,6 @@
 // saccade/flow.hpp and needles.hpp.
 #include "bind.hpp"
+#include "pending.hpp"
 
 namespace saccade::python {
 namespace {
@@ -47,6 +48,11 @@ void define_dense_flow(nb::module_& module) {
     const FlowField field = flow.next(frame, initial.value_or(FlowView()));
     return field.empty() ? std::nullopt : std::optional(field);
   };
+  using Frames = std::vector<FrameView>;
+  const auto compute_batch = [](DenseFlow& flow, const Frames& a, const Frames& b) {
+    return flow.compute_batch(a, b);
+  };
+  define_pending<FlowField>(module, "PendingFlow");
   Class<DenseFlow>(
       module, "DenseFlow",
       "Dense optical flow, by inverse search (DIS) and variational refinement. Call compute for a "
@@ -57,6 +63,10 @@ void define_dense_flow(nb::module_& module) {
               "whose last frame is b. initial is a guess, taken where it fits better.")
       .method("next", {"frame", "initial"}, next,
               "The flow from the stream's last frame to this one; None for its first.")
+      .method("submit", {"a", "b"}, &DenseFlow::submit,
+              "As compute, but it returns at once, several calls overlap, and the stream stays.")
+      .method("compute_batch", {"a", "b"}, compute_batch,
+              "Submits each frame of a with its frame of b, and waits for all.")
       .method("reset", {}, &DenseFlow::reset,
               "Ends the stream, so that the next frame starts a new one.");
 }

@@ -105,6 +105,12 @@ std::size_t checked_grid_cells(const std::array<double, 3>& sides) {
   return static_cast<std::size_t>(x * y * z);
 }
 
+void check_batch_sizes(std::size_t firsts, std::size_t seconds) {
+  if (firsts != seconds)
+    throw InvalidArgument(fmt::format(
+        "the batch has {} first inputs and {} second ones; give as many of each", firsts, seconds));
+}
+
 void check_depth_range(float min_depth, float max_depth) {
   if (!std::isfinite(min_depth + max_depth) || min_depth < 0 || min_depth >= max_depth) {
     throw InvalidArgument(fmt::format(

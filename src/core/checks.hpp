@@ -20,6 +20,7 @@ void check_resolution(const std::array<int, 3>& resolution);
 void check_dense_grid(const Box& box, const std::array<int, 3>& resolution);
 /// Returns the cells of an occupancy grid with that many along each axis.
 std::size_t checked_grid_cells(const std::array<double, 3>& sides);
+void check_batch_sizes(std::size_t firsts, std::size_t seconds);
 void check_depth_range(float min_depth, float max_depth);
 void check_depth(const DepthView& depth, const Camera& camera, Backend backend);
 /// Empty pixels pass.

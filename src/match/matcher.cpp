@@ -9,6 +9,7 @@
 #include "match/cpu_matcher.hpp"
 #include "match/gpu_matcher.hpp"
 #include "runtime/device_context.hpp"
+#include "runtime/lanes.hpp"
 #include "runtime/pinned_pool.hpp"
 #include "saccade/error.hpp"
 
@@ -178,7 +179,8 @@ class MatcherOnCpu final : public MatcherBackend {
 }  // namespace
 }  // namespace detail
 
-Matcher::Matcher(const Device& device, const MatcherOptions& options) {
+Matcher::Matcher(const Device& device, const MatcherOptions& options)
+    : lanes_(std::make_unique<detail::Lanes<Matcher>>(device, options, /*most=*/4)) {
   if (device.backend() == Backend::cpu) {
     backend_ = std::make_unique<detail::MatcherOnCpu>(device, options);
   } else {
@@ -191,6 +193,15 @@ Matcher::~Matcher() = default;
 
 Matches Matcher::match(const DescriptorView& queries, const DescriptorView& train) {
   return backend_->match(queries, train);
+}
+
+Pending<Matches> Matcher::submit(const DescriptorView& queries, const DescriptorView& train) {
+  return lanes_->submit([=](Matcher& lane) { return lane.match(queries, train); });
+}
+
+std::vector<Matches> Matcher::match_batch(std::span<const DescriptorView> queries,
+                                          std::span<const DescriptorView> train) {
+  return detail::run_batch(*this, queries, train);
 }
 
 }  // namespace saccade

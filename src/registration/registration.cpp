@@ -6,6 +6,7 @@
 
 #include "core/checks.hpp"
 #include "registration/aligner.hpp"
+#include "runtime/lanes.hpp"
 #include "saccade/error.hpp"
 
 namespace saccade {
@@ -28,7 +29,8 @@ detail::PlanarTransform checked_transform(detail::Matrix3 map) {
 }  // namespace
 
 Registration::Registration(const Device& device, const RegistrationOptions& options)
-    : aligner_(std::make_unique<detail::Aligner>(device, options)) {}
+    : aligner_(std::make_unique<detail::Aligner>(device, options)),
+      lanes_(std::make_unique<detail::Lanes<Registration>>(device, options, /*most=*/8)) {}
 Registration::Registration(Registration&& other) noexcept = default;
 Registration& Registration::operator=(Registration&& other) noexcept = default;
 Registration::~Registration() = default;
@@ -41,6 +43,16 @@ Alignment Registration::align(const ImageView<std::uint8_t>& first,
 Alignment Registration::align(const AnyImageView& first, const AnyImageView& second,
                               const AlignmentHints& hints) {
   return aligner_->align(&first, second, hints);
+}
+
+Pending<Alignment> Registration::submit(const AnyImageView& first, const AnyImageView& second,
+                                        const AlignmentHints& hints) {
+  return lanes_->submit([=](Registration& lane) { return lane.align(first, second, hints); });
+}
+
+std::vector<Alignment> Registration::align_batch(std::span<const AnyImageView> firsts,
+                                                 std::span<const AnyImageView> seconds) {
+  return detail::run_batch(*this, firsts, seconds);
 }
 
 void Registration::set_reference(const ImageView<std::uint8_t>& reference) {

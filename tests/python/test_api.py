@@ -33,7 +33,7 @@ SPELT_OTHERWISE = {
     *("Disparity.storage", "StereoDepth.storage", "StereoPair.storage"),
     "OdometryRunOptions.on_progress",
     *("DistanceSample", "OccupancyGrid.size", "OccupancyGrid.kFree", "OccupancyGrid.kUnseen"),
-    "OccupancyGrid.kOccupied",
+    *("OccupancyGrid.kOccupied", "Pending"),
 }
 
 

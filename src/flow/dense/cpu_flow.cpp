@@ -131,7 +131,9 @@ class CpuFlow final : public FlowEngine {
       if (stage.passes.empty()) {
         seeding_->interpolate(from == newer_ ? 1 : 0, fields_[0].data());
       } else {
-        pool_.for_each(divide_up(level.height, kFlowPatchStep), [&](int row) { densify_cell_row(pair, fits_[0].data(), row, fields_[0].data()); });
+        pool_.for_each(divide_up(level.height, kFlowPatchStep), [&](int row) {
+          densify_cell_row(pair, fits_[0].data(), row, fields_[0].data());
+        });
       }
       for (int round = 0; round < stage.refinements; ++round) refine(pair, stage.refine_params);
     }

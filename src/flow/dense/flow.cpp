@@ -11,6 +11,7 @@
 #include "core/limits.hpp"
 #include "flow/dense/engine.hpp"
 #include "imgproc/views.hpp"
+#include "runtime/lanes.hpp"
 #include "saccade/error.hpp"
 
 namespace saccade {
@@ -147,7 +148,8 @@ std::string_view to_string(FlowPreset preset) {
 }
 
 DenseFlow::DenseFlow(const Device& device, const FlowOptions& options)
-    : backend_(std::make_unique<detail::FlowBackend>(device, options)) {}
+    : backend_(std::make_unique<detail::FlowBackend>(device, options)),
+      lanes_(std::make_unique<detail::Lanes<DenseFlow>>(device, options, /*most=*/3)) {}
 DenseFlow::DenseFlow(DenseFlow&& other) noexcept = default;
 DenseFlow& DenseFlow::operator=(DenseFlow&& other) noexcept = default;
 DenseFlow::~DenseFlow() = default;
@@ -158,6 +160,20 @@ FlowField DenseFlow::compute(const FrameView& a, const FrameView& b, const FlowV
 
 FlowField DenseFlow::next(const FrameView& frame, const FlowView& initial) {
   return backend_->next(frame, initial);
+}
+
+Pending<FlowField> DenseFlow::submit(const FrameView& a, const FrameView& b) {
+  return lanes_->submit([=](DenseFlow& lane) {
+    FlowField field = lane.compute(a, b);
+    static_cast<void>(field.view());
+    static_cast<void>(field.validity());
+    return field;
+  });
+}
+
+std::vector<FlowField> DenseFlow::compute_batch(std::span<const FrameView> a,
+                                                std::span<const FrameView> b) {
+  return detail::run_batch(*this, a, b);
 }
 
 void DenseFlow::reset() { backend_->reset(); }

@@ -23,7 +23,8 @@ class GpuFlow final : public FlowEngine {
         stream_(DeviceContext::of(device)->gpu()),
         schedule_(std::move(schedule)),
         validity_(validity) {
-    if (!schedule_.match_passes.empty()) seeding_.emplace(stream_, schedule_, params_buffer_, pyramids_);
+    if (!schedule_.match_passes.empty())
+      seeding_.emplace(stream_, schedule_, params_buffer_, pyramids_);
     record_pyramids(start_plan_);
   }
 
@@ -124,7 +125,8 @@ class GpuFlow final : public FlowEngine {
       if (stage.passes.empty()) {
         seeding_->record_interpolation(plan, backward, *fields[0]);
       } else {
-        plan.launch(SACCADE_KERNEL(kFlowProgram, densify_patches), one_item_each(area_of(level)), params_buffer_, level_params, pyramids_, *fits[0], *fields[0]);
+        plan.launch(SACCADE_KERNEL(kFlowProgram, densify_patches), one_item_each(area_of(level)),
+                    params_buffer_, level_params, pyramids_, *fits[0], *fields[0]);
       }
       const Shape tiles{divide_up(level.width, kKeptSide) * divide_up(level.height, kKeptSide)};
       for (int round = 1; round <= stage.refinements; ++round) {

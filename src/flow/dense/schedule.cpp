@@ -33,8 +33,8 @@ constexpr FlowPyramidParams kHalving{.stride = 2, .taps = {0.18F, 0.32F, 0.32F, 
 // A Gaussian with a sigma of 0.6 pixels.
 constexpr FlowPyramidParams kSmoothing{.stride = 1, .taps = {0.17F, 0.66F, 0.17F, 0}};
 
-// Matches are found on the first halved level that has at most this many pixels, if its sides have at
-// least the second, and on so many levels in all.
+// Matches are found on the first halved level that has at most this many pixels, if its sides have
+// at least the second, and on so many levels in all.
 constexpr int kMaxMatchedPixels = 160'000;
 constexpr int kMinMatchedSide = 32;
 constexpr int kMatchedLevels = 4;
@@ -46,14 +46,17 @@ std::vector<MatchPassParams> schedule_matches(const std::vector<FlowPyramidParam
   const int levels = static_cast<int>(pyramid.size());
   int finest = 1;
   while (finest < levels && area_of(pyramid[finest].to) > kMaxMatchedPixels) ++finest;
-  if (finest == levels || std::min(pyramid[finest].to.width, pyramid[finest].to.height) < kMinMatchedSide) return {};
+  if (finest == levels ||
+      std::min(pyramid[finest].to.width, pyramid[finest].to.height) < kMinMatchedSide)
+    return {};
   std::vector<MatchPassParams> passes;
   for (int shift = std::min(finest + kMatchedLevels, levels) - 1; shift >= finest; --shift) {
     const FlowLevel& level = pyramid[shift].to;
     const int step = shift == finest ? 3 : 2;
     const MatchGrid grid{level, step, divide_up(level.width, step), divide_up(level.height, step)};
     for (const int reach : kMatchReaches)
-      passes.push_back({grid, passes.empty() ? MatchGrid{} : passes.back().grid, reach, static_cast<int>(passes.size())});
+      passes.push_back({grid, passes.empty() ? MatchGrid{} : passes.back().grid, reach,
+                        static_cast<int>(passes.size())});
   }
   return passes;
 }
@@ -84,7 +87,8 @@ FlowSchedule::FlowSchedule(FlowPreset preset, int width, int height) : frame{wid
   for (auto step = pyramid.rbegin(); step != pyramid.rend() && step->to.shift >= bottom; ++step) {
     if (step->to.shift > seeded) continue;
     const bool is_finest = step->to.shift == bottom;
-    FlowStage stage{.level = step->to, .passes = {{step->to, coarser, 0}},
+    FlowStage stage{.level = step->to,
+                    .passes = {{step->to, coarser, 0}},
                     .refinements = is_finest ? work.finest_refinements : work.coarse_refinements,
                     .refine_params = work.refine_params};
     stage.refine_params.smoothness *=

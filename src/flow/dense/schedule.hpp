@@ -33,15 +33,17 @@ struct FlowSchedule {
 
   FlowLevel frame{};
   std::vector<FlowPyramidParams> pyramid;
-  int pyramid_size = 0;           ///< The size of one frame's pyramid, in floats.
+  int pyramid_size = 0;                       ///< The size of one frame's pyramid, in floats.
   std::vector<MatchPassParams> match_passes;  ///< It is empty if the search is not seeded.
-  std::vector<FlowStage> stages;  ///< From coarse to fine.
+  std::vector<FlowStage> stages;              ///< From coarse to fine.
 };
 
 inline int area_of(const FlowLevel& level) { return level.width * level.height; }
 
 inline int node_count(const MatchGrid& grid) { return grid.columns * grid.rows; }
-inline bool starts_level(const MatchPassParams& pass) { return pass.before.level.width != pass.grid.level.width; }
+inline bool starts_level(const MatchPassParams& pass) {
+  return pass.before.level.width != pass.grid.level.width;
+}
 
 inline int patch_count(const FlowLevel& level) {
   return patches_along(level.width) * patches_along(level.height);

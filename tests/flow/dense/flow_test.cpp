@@ -71,6 +71,28 @@ TEST_P(Flows, KeepAMovingObjectApartFromItsBackground) {
   }
 }
 
+TEST_P(Flows, ThatAreFineFindAnObjectThatLeapsFurtherThanItsOwnSize) {
+  constexpr int kSide = 56;
+  const Grey square = clouds(kSide, kSide, {500, 500});
+  Grey a = clouds(320, 200);
+  Grey b = a;
+  for (int y = 0; y < kSide; ++y) {
+    std::copy_n(&square(0, y), kSide, &a(80, 50 + y));
+    std::copy_n(&square(0, y), kSide, &b(80 + 70, 50 + 30 + y));
+  }
+  const FlowOptions options{.preset = FlowPreset::fine, .validity = true};
+  const auto check = [&](const FlowField& result) {
+    const Field field = copied(result);
+    EXPECT_NEAR(field(108, 78).u, 70, 0.3);
+    EXPECT_NEAR(field(108, 78).v, 30, 0.3);
+    EXPECT_NEAR(field(270, 150).u, 0, 0.3);
+    EXPECT_GT(valid_share(result, 98, 68, 20, 20), 0.9);
+  };
+  check(DenseFlow(device(), options).compute(a.view(), b.view()));
+  check(DenseFlow(device(), options)
+            .compute(scaled<float>(a, 0.01, 300).view(), scaled<float>(b, 0.01, 300).view()));
+}
+
 TEST_P(Flows, TakeAnyPixelTypeInAnyRange) {
   const Slide slide;
   const Field expected = flow_of(device(), {}, slide.a, slide.b);

@@ -1,7 +1,8 @@
-// Makes a dense field from matches, as EpicFlow does (Revaud et al. 2015): each node takes the affine
-// motion that best fits the matches near it, where the image's edges make things far. The weighted
-// sums of every node's fit come from one recursive filter (Gastal and Oliveira 2011). So an occluded
-// pixel goes on with the surface that it lies on. Each function is one work-item's work.
+// Makes a dense field from matches, as EpicFlow does (Revaud et al. 2015): each node takes the
+// affine motion that best fits the matches near it, where the image's edges make things far. The
+// weighted sums of every node's fit come from one recursive filter (Gastal and Oliveira 2011). So
+// an occluded pixel goes on with the surface that it lies on. Each function is one work-item's
+// work.
 #pragma once
 
 #include "flow/dense/kernels/matches.h"
@@ -21,42 +22,57 @@ CONSTANT float kHalfWeightGradient = 0.3f;
 CONSTANT float kHalfWeightResidual = 2.0f;
 // In square pixels: it keeps matches that are close together from deciding a slope.
 CONSTANT float kSlopeDamping = 60.0f;
+// A match with the first weight stands alone if the fit is the second, in pixels, from it. A small
+// object would otherwise be outvoted.
+CONSTANT float kSureMatchWeight = 0.15f;
+CONSTANT float kMaxSureResidual = 2.0f;
+// A match of full weight makes the decay this many times as fast again, so that its word counts
+// near it.
+CONSTANT float kDecayAtMatch = 5.0f;
 // Every match has this weight, so that no sum is 0.
 CONSTANT float kLeastMatchWeight = 1e-20f;
 
 typedef struct {
-  float weight;        // It is how far the node's match is trusted.
+  float weight;             // It is how far the node's match is trusted.
   float to_left, to_above;  // They are the shares of weight that pass to and from those nodes.
 } NodeWeights;
 
 // Whether the match from the node's target leads back to it, and is off the border.
-DEVICE bool is_mutual(MatchGrid grid, const GLOBAL NodeMotion* forward, const GLOBAL NodeMotion* backward, int column, int row) {
+DEVICE bool is_mutual(MatchGrid grid, const GLOBAL NodeMotion* forward,
+                      const GLOBAL NodeMotion* backward, int column, int row) {
   const NodeMotion ahead = forward[row * grid.columns + column];
   const int x = node_pixel(column, grid.step, grid.level.width) + ahead.u;
   const int y = node_pixel(row, grid.step, grid.level.height) + ahead.v;
   const NodeMotion back = backward[y / grid.step * grid.columns + x / grid.step];
-  return square((float)(ahead.u + back.u)) + square((float)(ahead.v + back.v)) < 3.0f && x > 0 && y > 0 &&
-         x < grid.level.width - 1 && y < grid.level.height - 1;
+  return square((float)(ahead.u + back.u)) + square((float)(ahead.v + back.v)) < 3.0f && x > 0 &&
+         y > 0 && x < grid.level.width - 1 && y < grid.level.height - 1;
 }
 
 // A node's grey, blurred. Its square root makes edges in shadow count.
-DEVICE float guide_at(MatchGrid grid, const GLOBAL float* image, float gain, float darkest, int column, int row) {
+DEVICE float guide_at(MatchGrid grid, const GLOBAL float* image, float gain, float darkest,
+                      int column, int row) {
   const int x = node_pixel(column, grid.step, grid.level.width);
   const int y = node_pixel(row, grid.step, grid.level.height);
   float sum = 0.0f;
-  UNROLL for (int tap = 0; tap < 9; ++tap)
-    sum += image[clamp_index(y + tap / 3 - 1, grid.level.height) * grid.level.width + clamp_index(x + tap % 3 - 1, grid.level.width)] - darkest;
+  UNROLL for (int tap = 0; tap < 9; ++tap) sum +=
+      image[clamp_index(y + tap / 3 - 1, grid.level.height) * grid.level.width +
+            clamp_index(x + tap % 3 - 1, grid.level.width)] -
+      darkest;
   return sqrtf(255.0f / 9.0f * fmaxf(gain * sum, 0.0f));
 }
 
-DEVICE float share_across(float guide, float other) { return expf(-fminf(kDecayPerNode + fabsf(guide - other) / kEdgeGreyLevels, kMaxDecay)); }
+DEVICE float share_across(float guide, float other) {
+  return expf(-fminf(kDecayPerNode + fabsf(guide - other) / kEdgeGreyLevels, kMaxDecay));
+}
 
 // A mutual match is trusted as far as it has texture, and as the 5x5 around it agree.
-DEVICE NodeWeights weigh_node(MatchGrid grid, const GLOBAL float* image, float gain, float darkest, const GLOBAL Orientations* roots,
-                              const GLOBAL NodeMotion* forward, const GLOBAL NodeMotion* backward, int column, int row) {
+DEVICE NodeWeights weigh_node(MatchGrid grid, const GLOBAL float* image, float gain, float darkest,
+                              const GLOBAL Orientations* roots, const GLOBAL NodeMotion* forward,
+                              const GLOBAL NodeMotion* backward, int column, int row) {
   const float guide = guide_at(grid, image, gain, darkest, column, row);
-  NodeWeights weights = {0.0f, share_across(guide, guide_at(grid, image, gain, darkest, max_int(column - 1, 0), row)),
-                         share_across(guide, guide_at(grid, image, gain, darkest, column, max_int(row - 1, 0)))};
+  NodeWeights weights = {
+      0.0f, share_across(guide, guide_at(grid, image, gain, darkest, max_int(column - 1, 0), row)),
+      share_across(guide, guide_at(grid, image, gain, darkest, column, max_int(row - 1, 0)))};
   if (!is_mutual(grid, forward, backward, column, row)) return weights;
   const NodeMotion own = forward[row * grid.columns + column];
   float support = 0.0f;
@@ -65,12 +81,18 @@ DEVICE NodeWeights weigh_node(MatchGrid grid, const GLOBAL float* image, float g
       const NodeMotion other = forward[y * grid.columns + x];
       const float gap = fmaxf(fabsf((float)(other.u - own.u)), fabsf((float)(other.v - own.v)));
       const float apart = fmaxf(fabsf((float)(x - column)), fabsf((float)(y - row)));
-      support += gap <= apart + 1.0f && is_mutual(grid, forward, backward, x, y) ? 1.0f / 25.0f : 0.0f;
+      support +=
+          gap <= apart + 1.0f && is_mutual(grid, forward, backward, x, y) ? 1.0f / 25.0f : 0.0f;
     }
   }
   float parts[64];
-  const float gradient = gather_roots(roots, grid.level, node_pixel(column, grid.step, grid.level.width), node_pixel(row, grid.step, grid.level.height), parts);
+  const float gradient =
+      gather_roots(roots, grid.level, node_pixel(column, grid.step, grid.level.width),
+                   node_pixel(row, grid.step, grid.level.height), parts);
   weights.weight = support * square(support) * gradient / (gradient + kHalfWeightGradient);
+  const float share = expf(-kDecayAtMatch * kDecayPerNode * weights.weight);
+  weights.to_left *= share;
+  weights.to_above *= share;
   return weights;
 }
 
@@ -89,13 +111,18 @@ DEVICE PixelMotion fitted_motion(const GLOBAL float* sums, FlowLevel level, int 
   const float down = centred(y, level.height) - means[2];
   const float by_x = inverse * (yy * across - xy * down);
   const float by_y = inverse * (xx * down - xy * across);
-  const float u = means[6] + by_x * (means[7] - means[6] * means[1]) + by_y * (means[8] - means[6] * means[2]);
-  const float v = means[9] + by_x * (means[10] - means[9] * means[1]) + by_y * (means[11] - means[9] * means[2]);
-  return pixel_motion(clamp_between(u, (float)-level.width, (float)level.width), clamp_between(v, (float)-level.height, (float)level.height));
+  const float u =
+      means[6] + by_x * (means[7] - means[6] * means[1]) + by_y * (means[8] - means[6] * means[2]);
+  const float v = means[9] + by_x * (means[10] - means[9] * means[1]) +
+                  by_y * (means[11] - means[9] * means[2]);
+  return pixel_motion(clamp_between(u, (float)-level.width, (float)level.width),
+                      clamp_between(v, (float)-level.height, (float)level.height));
 }
 
-// Writes a node's own terms over its sums. With `has_fit`, those give the residual that reweighs it.
-DEVICE void set_moments(MatchGrid grid, const GLOBAL NodeMotion* forward, const GLOBAL NodeWeights* weights, int has_fit, int node,
+// Writes a node's own terms over its sums. With `has_fit`, those give the residual that reweighs
+// it.
+DEVICE void set_moments(MatchGrid grid, const GLOBAL NodeMotion* forward,
+                        const GLOBAL NodeWeights* weights, int has_fit, int node,
                         GLOBAL float* moments) {
   GLOBAL float* sums = moments + node * kMoments;
   const int column = node_pixel(node % grid.columns, grid.step, grid.level.width);
@@ -110,13 +137,14 @@ DEVICE void set_moments(MatchGrid grid, const GLOBAL NodeMotion* forward, const 
   const float x = centred(column, grid.level.width);
   const float y = centred(row, grid.level.height);
   const float terms[kMoments] = {1.0f, x, y, x * x, x * y, y * y, u, u * x, u * y, v, v * x, v * y};
-  UNROLL for (int moment = 0; moment < kMoments; ++moment) sums[moment] = (weight + kLeastMatchWeight) * terms[moment];
+  UNROLL for (int moment = 0; moment < kMoments; ++moment) sums[moment] =
+      (weight + kLeastMatchWeight) * terms[moment];
 }
 
-// Spreads one moment both ways along a row, or a column. The nodes are loaded some at a time, so that
-// a GPU does not wait for each in turn.
-DEVICE void spread_moment(MatchGrid grid, const GLOBAL NodeWeights* weights, int is_column, int line, int moment, const GLOBAL float* from,
-                          GLOBAL float* to) {
+// Spreads one moment both ways along a row, or a column. The nodes are loaded some at a time, so
+// that a GPU does not wait for each in turn.
+DEVICE void spread_moment(MatchGrid grid, const GLOBAL NodeWeights* weights, int is_column,
+                          int line, int moment, const GLOBAL float* from, GLOBAL float* to) {
   enum { kAtOnce = 8 };
   const int count = is_column ? grid.rows : grid.columns;
   const int stride = is_column ? grid.columns : 1;
@@ -143,9 +171,15 @@ DEVICE void spread_moment(MatchGrid grid, const GLOBAL NodeWeights* weights, int
   }
 }
 
-// A pixel takes its own node's fit.
-DEVICE PixelMotion seeded_motion(MatchGrid grid, const GLOBAL float* moments, int x, int y) {
-  return fitted_motion(moments + (y / grid.step * grid.columns + x / grid.step) * kMoments, grid.level, x, y);
+// A pixel takes its own node's fit, or its match.
+DEVICE PixelMotion seeded_motion(MatchGrid grid, const GLOBAL NodeMotion* forward,
+                                 const GLOBAL NodeWeights* weights, const GLOBAL float* moments,
+                                 int x, int y) {
+  const int node = y / grid.step * grid.columns + x / grid.step;
+  const PixelMotion fit = fitted_motion(moments + node * kMoments, grid.level, x, y);
+  const PixelMotion match = pixel_motion((float)forward[node].u, (float)forward[node].v);
+  const float residual = fmaxf(fabsf(fit.u - match.u), fabsf(fit.v - match.v));
+  return weights[node].weight > kSureMatchWeight && residual > kMaxSureResidual ? match : fit;
 }
 
 END_SHARED_CODE

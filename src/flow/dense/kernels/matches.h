@@ -1,6 +1,6 @@
 // Matches across large motion: coarse-to-fine PatchMatch on a grid (Hu et al. 2016), with a small
-// SIFT-like descriptor for every pixel. Each function is one work-item's work, and the CPU loops over
-// the same ones.
+// SIFT-like descriptor for every pixel. Each function is one work-item's work, and the CPU loops
+// over the same ones.
 #pragma once
 
 #include "flow/dense/kernels/layout.h"
@@ -34,13 +34,19 @@ typedef struct __attribute__((aligned(8))) {
 CONSTANT float kLeastMeanGradient = 0.02f;
 // It is the byte of a part that is as large as the descriptor's mean.
 CONSTANT float kByteOfMeanPart = 50.0f;
-// In pixels: random motions are tried within this of the best, and then within half of it, and so on.
-INT_CONSTANT(kRandomRadius, 16);
 
-DEVICE float orientation_tap(int offset) { return offset == 0 ? 0.3f : (offset * offset == 1 ? 0.23f : 0.12f); }
+// In pixels: how far from the best motion each of five random ones may be.
+DEVICE int random_radius(int trial) {
+  return trial < 2 ? 64 - 44 * trial : (trial == 2 ? 6 : 5 - trial);
+}
+
+DEVICE float orientation_tap(int offset) {
+  return offset == 0 ? 0.3f : (offset * offset == 1 ? 0.23f : 0.12f);
+}
 
 // Splits the gradient into its parts, and blurs them along the row.
-DEVICE Orientations orientations_along_row(const GLOBAL float* image, FlowLevel level, float gain, int x, int y) {
+DEVICE Orientations orientations_along_row(const GLOBAL float* image, FlowLevel level, float gain,
+                                           int x, int y) {
   const GLOBAL float* row = image + y * level.width;
   const GLOBAL float* above = image + max_int(y - 1, 0) * level.width;
   const GLOBAL float* below = image + min_int(y + 1, level.height - 1) * level.width;
@@ -59,21 +65,25 @@ DEVICE Orientations orientations_along_row(const GLOBAL float* image, FlowLevel 
 }
 
 // Blurs them down the column, and takes their square roots.
-DEVICE Orientations orientation_roots(const GLOBAL Orientations* blurred, FlowLevel level, int x, int y) {
+DEVICE Orientations orientation_roots(const GLOBAL Orientations* blurred, FlowLevel level, int x,
+                                      int y) {
   Orientations sum = {{0.0f, 0.0f, 0.0f, 0.0f}};
   UNROLL for (int offset = -2; offset <= 2; ++offset) {
     const Orientations other = blurred[clamp_index(y + offset, level.height) * level.width + x];
-    UNROLL for (int part = 0; part < 4; ++part) sum.parts[part] += orientation_tap(offset) * other.parts[part];
+    UNROLL for (int part = 0; part < 4; ++part) sum.parts[part] +=
+        orientation_tap(offset) * other.parts[part];
   }
   UNROLL for (int part = 0; part < 4; ++part) sum.parts[part] = sqrtf(sum.parts[part]);
   return sum;
 }
 
 // Fills the 64 parts of a pixel's descriptor, and returns their mean square.
-DEVICE float gather_roots(const GLOBAL Orientations* roots, FlowLevel level, int x, int y, float* parts) {
+DEVICE float gather_roots(const GLOBAL Orientations* roots, FlowLevel level, int x, int y,
+                          float* parts) {
   Orientations sum = {{0.0f, 0.0f, 0.0f, 0.0f}};
   UNROLL for (int row = 0; row < 4; ++row) {
-    const GLOBAL Orientations* line = roots + clamp_index(y + 2 * row - 3, level.height) * level.width;
+    const GLOBAL Orientations* line =
+        roots + clamp_index(y + 2 * row - 3, level.height) * level.width;
     UNROLL for (int column = 0; column < 4; ++column) {
       const Orientations root = line[clamp_index(x + 2 * column - 3, level.width)];
       UNROLL for (int part = 0; part < 4; ++part) {
@@ -85,9 +95,11 @@ DEVICE float gather_roots(const GLOBAL Orientations* roots, FlowLevel level, int
   return (sum.parts[0] + sum.parts[1] + sum.parts[2] + sum.parts[3]) / 64.0f;
 }
 
-DEVICE FlowDescriptor describe_pixel(const GLOBAL Orientations* roots, FlowLevel level, int x, int y) {
+DEVICE FlowDescriptor describe_pixel(const GLOBAL Orientations* roots, FlowLevel level, int x,
+                                     int y) {
   float parts[64];
-  const float scale = kByteOfMeanPart / sqrtf(gather_roots(roots, level, x, y, parts) + kLeastMeanGradient);
+  const float scale =
+      kByteOfMeanPart / sqrtf(gather_roots(roots, level, x, y, parts) + kLeastMeanGradient);
   FlowDescriptor descriptor;
   for (int part = 0; part < 64; ++part) {
     const float value = scale * parts[part];
@@ -100,20 +112,24 @@ DEVICE int descriptor_distance(const FlowDescriptor* own, const GLOBAL FlowDescr
   int sum = 0;
 #ifdef __CUDA_ARCH__
   const FlowDescriptor other = *at;
-  UNROLL for (int word = 0; word < 16; ++word) sum += (int)__vsadu4(own->words[word], other.words[word]);
+  UNROLL for (int word = 0; word < 16; ++word) sum +=
+      (int)__vsadu4(own->words[word], other.words[word]);
 #elif defined(__OPENCL_VERSION__) || defined(__OPENCL_C_VERSION__)
   UNROLL for (int word = 0; word < 16; ++word) {
     const uchar4 gaps = abs_diff(as_uchar4(own->words[word]), as_uchar4(at->words[word]));
     sum += gaps.x + gaps.y + gaps.z + gaps.w;
   }
 #else
-  for (int byte = 0; byte < 64; ++byte) sum += abs(((const uchar*)own)[byte] - ((const uchar*)at)[byte]);
+  for (int byte = 0; byte < 64; ++byte)
+    sum += abs(((const uchar*)own)[byte] - ((const uchar*)at)[byte]);
 #endif
   return sum;
 }
 
 // The pixel of a node's column or row.
-DEVICE int node_pixel(int node, int step, int pixels) { return min_int(node * step + step / 2, pixels - 1); }
+DEVICE int node_pixel(int node, int step, int pixels) {
+  return min_int(node * step + step / 2, pixels - 1);
+}
 
 // One round of PatchMatch, which all nodes do at once.
 typedef struct {
@@ -137,8 +153,9 @@ DEVICE NodeMotion motion_of_key(unsigned long key, int x, int y) {
 
 // The best of a node's own motion, its four neighbours' and some at random. `motions` are the last
 // round's, for the same direction.
-DEVICE NodeMotion improve_match(MatchPassParams pass, const GLOBAL FlowDescriptor* from, const GLOBAL FlowDescriptor* to,
-                                const GLOBAL NodeMotion* motions, int column, int row) {
+DEVICE NodeMotion improve_match(MatchPassParams pass, const GLOBAL FlowDescriptor* from,
+                                const GLOBAL FlowDescriptor* to, const GLOBAL NodeMotion* motions,
+                                int column, int row) {
   const FlowLevel level = pass.grid.level;
   const int x = node_pixel(column, pass.grid.step, level.width);
   const int y = node_pixel(row, pass.grid.step, level.height);
@@ -155,13 +172,17 @@ DEVICE NodeMotion improve_match(MatchPassParams pass, const GLOBAL FlowDescripto
     if (index == 5) centre = motion_of_key(least, x, y);
     NodeMotion motion = centre;
     if (index >= 5) {
-      const int radius = kRandomRadius >> (index - 5);
-      const uint random = scrambled(scrambled((uint)(y * level.width + x) * 64U + (uint)pass.round) + (uint)index);
+      const int radius = random_radius(index - 5);
+      const uint random =
+          scrambled(scrambled((uint)(y * level.width + x) * 64U + (uint)pass.round) + (uint)index);
       motion.u += (int)((random & 0xFFFFU) * (uint)(2 * radius + 1) >> 16) - radius;
       motion.v += (int)((random >> 16) * (uint)(2 * radius + 1) >> 16) - radius;
     } else if (scale != 0) {
-      const NodeMotion other = motions[clamp_index(old_row + pass.reach * ((index == 4) - (index == 3)), before.rows) * before.columns +
-                                       clamp_index(old_column + pass.reach * ((index == 2) - (index == 1)), before.columns)];
+      const NodeMotion other =
+          motions[clamp_index(old_row + pass.reach * ((index == 4) - (index == 3)), before.rows) *
+                      before.columns +
+                  clamp_index(old_column + pass.reach * ((index == 2) - (index == 1)),
+                              before.columns)];
       motion.u = scale * other.u;
       motion.v = scale * other.v;
     }
