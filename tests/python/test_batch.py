@@ -125,6 +125,13 @@ class TestOnACluster:
         assert np.abs(good.load().vectors - (3, -2)).mean() < 0.2
         assert "420x310" in unequal.error
 
+    def test_stereo_is_matched(self, cpu, shifted, tmp_path):
+        views = shifted[0], np.roll(shifted[0], -5, axis=1)
+        pair = [stills.save(tmp_path / f"{i}.png", view) for i, view in enumerate(views)]
+        (outcome,) = saccade.batch.stereo([pair], tmp_path, backend="cpu")
+        assert outcome.load() == saccade.StereoMatcher(cpu).match(*views)
+        assert np.median(outcome.load().pixels) == pytest.approx(5, abs=0.1)
+
     def test_recordings_are_scanned(self, room, tmp_path):
         options = saccade.SlamOptions(voxel_size=0.02)
         frames = saccade.SequenceOptions(frames=slice(6))

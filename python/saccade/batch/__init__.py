@@ -20,7 +20,7 @@ from saccade.batch._run import Outcome, Settings, run
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-__all__ = ["Outcome", "Settings", "features", "flow", "register", "slam"]
+__all__ = ["Outcome", "Settings", "features", "flow", "register", "slam", "stereo"]
 
 
 def features(
@@ -51,6 +51,16 @@ def flow(
 ) -> list[Outcome]:
     """Writes each pair's FlowField to an .npz file."""
     return run(_jobs.Flow(options or saccade.FlowOptions()), pairs, output, **settings)
+
+
+def stereo(
+    pairs: Iterable[tuple[PathLike, PathLike]],
+    output: PathLike,
+    options: saccade.StereoOptions | None = None,
+    **settings: Unpack[Settings],
+) -> list[Outcome]:
+    """Writes each rectified pair's Disparity to an .npz file."""
+    return run(_jobs.Stereo(options or saccade.StereoOptions()), pairs, output, **settings)
 
 
 def slam(

@@ -45,7 +45,7 @@ class Job:
             values = {name: array if array.ndim else array.item() for name, array in saved.items()}
         for field in dataclasses.fields(self.result):
             values.setdefault(field.name, None)
-            if isinstance(values[field.name], str):
+            if isinstance(values[field.name], str) and field.type != "str":
                 values[field.name] = getattr(saccade, str(field.type))(values[field.name])
         return self.result(**values)
 
@@ -80,7 +80,7 @@ class Register(Job):
 class Flow(Job):
     paths = 2
     result = saccade.FlowField
-    revision = "full depth"
+    revision = "full depth, seeded"
 
     def start(self, device: saccade.Device) -> Callable[..., Any]:
         compute = saccade.DenseFlow(device, self.options).compute
@@ -92,6 +92,20 @@ class Flow(Job):
             return compute(a, b)
 
         return flow
+
+
+class Stereo(Job):
+    paths = 2
+    result = saccade.Disparity
+
+    def start(self, device: saccade.Device) -> Callable[..., Any]:
+        match = saccade.StereoMatcher(device, self.options).match
+
+        def stereo(*paths: Path) -> Any:
+            pair = saccade.read_grey_pair(*paths)
+            return match(pair.a, pair.b)
+
+        return stereo
 
 
 @dataclasses.dataclass

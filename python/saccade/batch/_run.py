@@ -55,7 +55,7 @@ class Outcome:
         return [] if self.path is None else self._job.read_warnings(self.path)
 
     def load(self) -> Any:
-        """Reads the Features, Alignment, FlowField or Trajectory."""
+        """Reads the Features, Alignment, FlowField, Disparity or Trajectory."""
         if self.path is None:
             raise saccade.BadFile(self.error)
         return self._job.load(self.path)
