@@ -49,8 +49,8 @@ std::vector<std::pair<Vec3, std::size_t>> spread_points(const Mesh& mesh) {
   double due = 0;
   for (std::size_t index = 0; index < mesh.triangles.size(); ++index) {
     const auto& [a, b, c] = mesh.triangles[index];
-    for (due += length(area_vector(mesh, mesh.triangles[index])) / area * kPoints; due >= 1;
-         due -= 1) {
+    due += length(area_vector(mesh, mesh.triangles[index])) / area * kPoints;
+    while (points.size() < static_cast<std::size_t>(due)) {
       // Roberts's low-discrepancy sequence, folded into the triangle.
       auto s = static_cast<float>(std::fmod(0.7548776662 * static_cast<double>(points.size()), 1));
       auto t = static_cast<float>(std::fmod(0.5698402910 * static_cast<double>(points.size()), 1));

@@ -221,6 +221,7 @@ class OdometryBackend {
     if (fit.inliers > kMinInlierShare * static_cast<double>(live.size())) return false;
     std::vector<Point2> all;
     std::vector<Point2> inliers;
+    all.reserve(live.size());
     for (const OdometryLandmark& landmark : live) all.push_back(landmark.pixel);
     for (std::size_t index = 0; index < followed_.size(); ++index) {
       if (fit.is_inlier[index]) inliers.push_back(followed_[index].landmark->pixel);

@@ -23,12 +23,12 @@ namespace saccade::detail {
 template <class Job>
 class Lanes {
  public:
-  /// `most` is the number of lanes that fills a GPU. The CPU's threads share each call anyway, and
-  /// a second lane only fills their waits.
+  /// `most` is the number of lanes that fills a GPU with CUDA. The CPU's threads share each call
+  /// anyway, and OpenCL's driver is slower with many threads than with one.
   template <class Options>
   Lanes(const Device& device, const Options& options, int most)
       : make_([=] { return Job(device, options); }),
-        most_(device.backend() == Backend::cpu ? std::min(device.threads(), 2) : most) {}
+        most_(device.backend() == Backend::cuda ? most : std::min(device.threads(), 2)) {}
   Lanes(const Lanes&) = delete;
   Lanes& operator=(const Lanes&) = delete;
   ~Lanes() {

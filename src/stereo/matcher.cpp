@@ -110,9 +110,9 @@ class StereoBackend {
 
   std::pair<std::shared_ptr<void>, StereoOutput> acquire(const GreyView& image) {
     const std::size_t pixels = divide_up(image.width * image.height, 16) * std::size_t{16};
-    std::shared_ptr<void> storage = results_.acquire(pixels * (sizeof(float) + 1));
+    const std::shared_ptr<void> storage = results_.acquire(pixels * (sizeof(float) + 1));
     auto* values = static_cast<float*>(storage.get());
-    return {std::move(storage), {values, reinterpret_cast<std::uint8_t*>(values + pixels)}};
+    return {storage, {values, reinterpret_cast<std::uint8_t*>(values + pixels)}};
   }
 
   /// Returns a warning, or throws.

@@ -121,8 +121,8 @@ TEST_P(Odometry, GivesNoPoseForSwappedImagesOrAJumpToElsewhere) {
 }
 
 TEST(StereoOdometry, HoldsNoMoreMemoryAfterManyKeyframes) {
-  std::vector<StereoImages> frames;
-  for (int frame = 0; frame < 12; ++frame) frames.push_back(street_at(frame));
+  std::vector<StereoImages> frames(12);
+  for (int frame = 0; frame < 12; ++frame) frames[frame] = street_at(frame);
   StereoOdometry odometry(Device({.backend = Backend::cpu, .threads = 1}), kCar);
   const auto shuttle = [&](int times) {
     int keyframes = 0;

@@ -21,7 +21,7 @@ struct StereoSource {
 };
 
 /// Each gives nothing if there is no such recording at the path.
-std::optional<StereoSource> read_stereo_folder(const std::filesystem::path& folder);
+std::optional<StereoSource> read_stereo_folder(const std::filesystem::path& given);
 std::optional<StereoSource> read_stereo_bag(const std::filesystem::path& path,
                                             const SequenceOptions& options);
 
