@@ -30,10 +30,11 @@ struct AtlasTile {
 };
 
 /// Replaces the patches that have no photo by one for each colour, which is its first offset.
-void regroup_by_color(const Mesh& mesh, std::vector<Patch>& patches) {
+void regroup_by_color(const Mesh& mesh, std::vector<TexturePatch>& patches) {
   constexpr float kColorStep = 6;
-  std::map<std::array<float, 3>, std::pair<Patch, std::map<std::uint32_t, std::uint32_t>>> swatches;
-  for (const Patch& patch : patches) {
+  std::map<std::array<float, 3>, std::pair<TexturePatch, std::map<std::uint32_t, std::uint32_t>>>
+      swatches;
+  for (const TexturePatch& patch : patches) {
     for (std::size_t index = 0; patch.photo < 0 && index < patch.triangles.size(); ++index) {
       Triangle triangle = patch.triangles[index];
       Vec3 steps{};
@@ -52,11 +53,11 @@ void regroup_by_color(const Mesh& mesh, std::vector<Patch>& patches) {
       swatch.triangles.push_back(triangle);
     }
   }
-  std::erase_if(patches, [](const Patch& patch) { return patch.photo < 0; });
+  std::erase_if(patches, [](const TexturePatch& patch) { return patch.photo < 0; });
   for (auto& [color, swatch] : swatches) patches.push_back(std::move(swatch.first));
 }
 
-AtlasTile tile_of(const Mesh& mesh, const Photo& photo, const Patch& patch) {
+AtlasTile tile_of(const Mesh& mesh, const Photo& photo, const TexturePatch& patch) {
   AtlasTile tile{.low = {INFINITY, INFINITY}, .high = {-INFINITY, -INFINITY}};
   const PhotoProjector projector(photo);
   for (const std::uint32_t vertex : patch.vertices) {
@@ -109,7 +110,7 @@ Vec3 texel_of(const AtlasTile& tile, std::size_t vertex, float scale) {
   return (tile.pixels[vertex] - tile.low) * scale + Vec3{kMargin, kMargin};
 }
 
-void paint(const Photo& photo, const Patch& patch, const AtlasTile& tile, float scale,
+void paint(const Photo& photo, const TexturePatch& patch, const AtlasTile& tile, float scale,
            Image<Rgb>& texture) {
   Image<Vec3> offsets(tile.width, tile.height);
   Image<std::uint8_t> is_used(tile.width, tile.height);
@@ -160,7 +161,7 @@ void paint(const Photo& photo, const Patch& patch, const AtlasTile& tile, float 
 }  // namespace
 
 TexturedMesh make_atlas(ThreadPool& threads, const Mesh& mesh, std::span<const Photo> photos,
-                        std::vector<Patch> patches) {
+                        std::vector<TexturePatch> patches) {
   constexpr float kShrink = 0.9F;
   constexpr float kMinScale = 1e-3F;
   regroup_by_color(mesh, patches);
@@ -176,7 +177,7 @@ TexturedMesh make_atlas(ThreadPool& threads, const Mesh& mesh, std::span<const P
     std::tie(width, height) = pack(tiles, scale *= kShrink);
   TexturedMesh model{.texture = {width, height}};
   threads.for_each(count, [&](int index) {
-    const Patch& patch = patches[index];
+    const TexturePatch& patch = patches[index];
     const AtlasTile& tile = tiles[index];
     if (patch.photo >= 0) return paint(photos[patch.photo], patch, tile, scale, model.texture);
     for (int y = 0; y < tile.height; ++y)

@@ -10,6 +10,6 @@ namespace saccade::detail {
 /// The photos keep their resolution if that takes at most 32 megapixels. A triangle that no photo
 /// shows gets the mean colour of its vertices.
 TexturedMesh make_atlas(ThreadPool& threads, const Mesh& mesh, std::span<const Photo> photos,
-                        std::vector<Patch> patches);
+                        std::vector<TexturePatch> patches);
 
 }  // namespace saccade::detail

@@ -52,8 +52,8 @@ std::vector<Vec3> mean_colors(const Mesh& mesh, std::span<const Photo> photos,
   return sums;
 }
 
-Patch cut_out(const Mesh& mesh, const Chart& chart) {
-  Patch patch{chart.photo};
+TexturePatch cut_out(const Mesh& mesh, const Chart& chart) {
+  TexturePatch patch{chart.photo};
   std::unordered_map<std::uint32_t, std::uint32_t> numbers;
   for (const int index : chart.triangles) {
     for (std::uint32_t& corner : patch.triangles.emplace_back(mesh.triangles[index])) {
@@ -66,7 +66,7 @@ Patch cut_out(const Mesh& mesh, const Chart& chart) {
 }
 
 /// Jacobi's iteration on sum(pull * (offset - wanted)^2) + the offsets' variance in each triangle.
-void smooth_offsets(Patch& patch, std::span<const float> pulls) {
+void smooth_offsets(TexturePatch& patch, std::span<const float> pulls) {
   const std::vector<Vec3> wanted = patch.offsets;
   std::vector<Vec3> sums(wanted.size());
   std::vector<float> weights(pulls.begin(), pulls.end());
@@ -89,24 +89,25 @@ void smooth_offsets(Patch& patch, std::span<const float> pulls) {
 
 }  // namespace
 
-std::vector<Patch> level_seams(ThreadPool& threads, const Mesh& mesh, std::span<const Photo> photos,
-                               std::span<const std::vector<Quality>> qualities,
-                               std::span<const Chart> charts) {
+std::vector<TexturePatch> level_seams(ThreadPool& threads, const Mesh& mesh,
+                                      std::span<const Photo> photos,
+                                      std::span<const std::vector<Quality>> qualities,
+                                      std::span<const Chart> charts) {
   std::vector<SmallImage> images(photos.size());
   threads.for_each(static_cast<int>(photos.size()), [&](int index) {
     images[index] =
         SmallImage(photos[index].color, std::max(photos[index].camera.width / kComparedWidth, 1));
   });
   const std::vector<Vec3> means = mean_colors(mesh, photos, images, qualities);
-  std::vector<Patch> patches(charts.size());
+  std::vector<TexturePatch> patches(charts.size());
   threads.for_each(static_cast<int>(charts.size()),
                    [&](int index) { patches[index] = cut_out(mesh, charts[index]); });
   std::vector<int> uses(mesh.vertices.size());
-  for (const Patch& patch : patches) {
+  for (const TexturePatch& patch : patches) {
     for (const std::uint32_t vertex : patch.vertices) uses[vertex] += patch.photo >= 0 ? 1 : 0;
   }
   threads.for_each(static_cast<int>(patches.size()), [&](int index) {
-    Patch& patch = patches[index];
+    TexturePatch& patch = patches[index];
     if (patch.photo < 0) return;
     const Photo& photo = photos[patch.photo];
     const PhotoProjector projector(photo);

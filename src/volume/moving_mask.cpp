@@ -34,6 +34,9 @@ constexpr float kMaxContactGap = 0.4F;
 // It must have just appeared, and has less life, so that the chain ends.
 constexpr double kMaxShareSeenBefore = 0.3;
 constexpr int kLifeLostInContact = 6;
+// A part moves if this share of it lies between things that do, each within so many metres.
+constexpr double kMinEnclosedShare = 0.5;
+constexpr float kMaxEnclosingGap = 0.2F;
 
 }  // namespace
 
@@ -82,6 +85,7 @@ void MovingMask::find(const Clues& clues) {
   });
   mark_parts(clues.suspects);
   if (lives_.empty()) return;
+  mark_enclosed_parts();
   moving_ = widened(cells_, lives_);
   last_metres_.assign(cells_.metres().begin(), cells_.metres().end());
 }
@@ -195,6 +199,36 @@ void MovingMask::mark_parts(std::span<const uchar> suspects) {
       lives[cell] = classes[cell] <= most ? std::max(lives[cell], life) : lives[cell];
   }
   if (!has_any) lives_.clear();
+}
+
+void MovingMask::mark_enclosed_parts() {
+  const int columns = cells_.camera().width;
+  const std::span<const float> metres = cells_.metres();
+  struct Tally {
+    int cells = 0;
+    int enclosed = 0;
+    uchar life = 0;
+  };
+  std::vector<Tally> parts(parts_.size());
+  for (const auto& [first, end, region] : parts_) {
+    const int row = first - first % columns;
+    const auto life_beside = [&](int own, int beside) -> uchar {
+      const bool is_near = beside >= row && beside < row + columns &&
+                           std::abs(metres[beside] - metres[own]) < kMaxEnclosingGap;
+      return is_near ? lives_[beside] : 0;
+    };
+    const uchar life = std::min(life_beside(first, first - kReachOfContact),
+                                life_beside(end - 1, end - 1 + kReachOfContact));
+    Tally& part = parts[region];
+    part.cells += end - first;
+    part.enclosed += life != 0 ? end - first : 0;
+    part.life = std::max(part.life, life);
+  }
+  for (const auto& [first, end, region] : parts_) {
+    const Tally& part = parts[region];
+    if (part.enclosed < kMinEnclosedShare * part.cells) continue;
+    for (int cell = first; cell < end; ++cell) lives_[cell] = std::max(lives_[cell], part.life);
+  }
 }
 
 DepthView MovingMask::still_depth() {

@@ -45,6 +45,9 @@ class MovingMask {
   void mark_intruders();
   /// Marks all of each convex part of which enough is marked, moved a frame ago, or is suspect.
   void mark_parts(std::span<const uchar> suspects);
+  /// Marks what has moving things close on both sides, such as an arm before a body. Left alone, it
+  /// would be fused, drag the camera along, and so go on looking still.
+  void mark_enclosed_parts();
   void count_votes(const CellRun& run, std::span<const uchar> suspects, Votes& total) const;
 
   std::shared_ptr<DeviceContext> context_;
