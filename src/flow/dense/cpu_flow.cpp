@@ -16,6 +16,14 @@
 namespace saccade::detail {
 namespace {
 
+/// A small level has too few whole tiles to keep many threads busy. It is cheap, so the borders of
+/// lower tiles cost one thread little.
+int coarse_tile_height(const FlowLevel& level) {
+  constexpr int kFewTiles = 8;
+  return area_of(level) < kFewTiles * kCpuTileWidth * kCpuTileHeight ? divide_up(kCpuTileHeight, 3)
+                                                                     : kCpuTileHeight;
+}
+
 class CpuFlow final : public FlowEngine {
  public:
   CpuFlow(const Device& device, FlowSchedule schedule, bool validity)
@@ -128,14 +136,14 @@ class CpuFlow final : public FlowEngine {
       const LevelPair pair{pyramid(from) + level.offset, pyramid(1 - from) + level.offset,
                            level.width, level.height, gain};
       for (const SearchPassParams& pass : stage.passes) search(pair, pass, guess);
-      if (stage.passes.empty()) {
-        seeding_->interpolate(from == newer_ ? 1 : 0, fields_[0].data());
-      } else {
-        pool_.for_each(divide_up(level.height, kFlowPatchStep), [&](int row) {
-          densify_cell_row(pair, fits_[0].data(), row, fields_[0].data());
-        });
-      }
-      for (int round = 0; round < stage.refinements; ++round) refine(pair, stage.refine_params);
+      pool_.for_each(divide_up(level.height, kFlowPatchStep), [&](int row) {
+        densify_cell_row(pair, fits_[0].data(), row, fields_[0].data());
+      });
+      if (stage.is_seeded) seeding_->interpolate(from == newer_ ? 1 : 0, fields_[0].data());
+      const int tile_height =
+          &stage == &schedule_.stages.back() ? kCpuTileHeight : coarse_tile_height(level);
+      for (int round = 0; round < stage.refinements; ++round)
+        refine(pair, stage.refine_params, tile_height);
     }
     std::swap(fields_[0], result);
   }
@@ -147,9 +155,9 @@ class CpuFlow final : public FlowEngine {
     std::swap(fits_[0], fits_[1]);
   }
 
-  void refine(const LevelPair& pair, const FlowRefineParams& refine_params) {
+  void refine(const LevelPair& pair, const FlowRefineParams& refine_params, int tile_height) {
     const int columns = divide_up(pair.width, kCpuTileWidth);
-    const int rows = divide_up(pair.height, kCpuTileHeight);
+    const int rows = divide_up(pair.height, tile_height);
     with_scratch(columns * rows, [&](int index, float* scratch) {
       const int left = index % columns * kCpuTileWidth;
       const int top = index / columns * pair.height / rows;

@@ -63,10 +63,11 @@ void CpuSeeding::interpolate(int part, PixelMotion* field) {
     pool_.for_each(grid.rows, [&](int row) {
       for (int column = 0, node = row * grid.columns; column < grid.columns; ++column, ++node) {
         if (fit == 0)
-          weights_[node] =
-              weigh_node(grid, pyramids_[part] + level.offset, gain_, darkest_,
-                         &roots_[part * area_of(level)], forward, backward, column, row);
-        set_moments(grid, forward, weights_.data(), fit, node, moments_[0].data());
+          weights_[node] = weigh_node(
+              grid, pyramids_[part] + level.offset, gain_, darkest_, &roots_[part * area_of(level)],
+              forward, backward, &descriptors_[part * area_of(level)],
+              &descriptors_[(1 - part) * area_of(level)], field, column, row);
+        set_moments(grid, weights_.data(), fit, node, moments_[0].data());
       }
     });
     for (int pass = 0; pass < kSpreadingPasses; ++pass) {
@@ -80,8 +81,7 @@ void CpuSeeding::interpolate(int part, PixelMotion* field) {
   }
   pool_.for_each(level.height, [&](int y) {
     for (int x = 0; x < level.width; ++x)
-      field[y * level.width + x] =
-          seeded_motion(grid, forward, weights_.data(), moments_[0].data(), x, y);
+      field[y * level.width + x] = seeded_motion(grid, weights_.data(), moments_[0].data(), x, y);
   });
 }
 

@@ -122,12 +122,9 @@ class GpuFlow final : public FlowEngine {
                     pyramids_, *fields[0], initial_, forward_, *fits[0], *fits[1]);
         std::swap(fits[0], fits[1]);
       }
-      if (stage.passes.empty()) {
-        seeding_->record_interpolation(plan, backward, *fields[0]);
-      } else {
-        plan.launch(SACCADE_KERNEL(kFlowProgram, densify_patches), one_item_each(area_of(level)),
-                    params_buffer_, level_params, pyramids_, *fits[0], *fields[0]);
-      }
+      plan.launch(SACCADE_KERNEL(kFlowProgram, densify_patches), one_item_each(area_of(level)),
+                  params_buffer_, level_params, pyramids_, *fits[0], *fields[0]);
+      if (stage.is_seeded) seeding_->record_interpolation(plan, backward, *fields[0]);
       const Shape tiles{divide_up(level.width, kKeptSide) * divide_up(level.height, kKeptSide)};
       for (int round = 1; round <= stage.refinements; ++round) {
         const bool last = &stage == &schedule_.stages.back() && round == stage.refinements;

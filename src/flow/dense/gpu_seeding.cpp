@@ -32,11 +32,10 @@ void GpuSeeding::record_interpolation(Plan& plan, int backward,
   const Shape nodes = one_item_each(node_count(grid), kMinGroupSize);
   plan.launch(SACCADE_KERNEL(kFlowProgram, weigh_matches), nodes, params_,
               {grid.level, schedule_.pyramid_size, backward}, grid, pyramids_, roots_, motions_,
-              weights_);
+              descriptors_, field, weights_);
   std::array moments{&moments_, &other_moments_};
   for (int fit = 0; fit < kAffineFits; ++fit) {
-    plan.launch(SACCADE_KERNEL(kFlowProgram, start_moments), nodes, grid, backward, fit, motions_,
-                weights_, moments_);
+    plan.launch(SACCADE_KERNEL(kFlowProgram, start_moments), nodes, grid, fit, weights_, moments_);
     for (int pass = 0; pass < kSpreadingPasses; ++pass) {
       plan.launch(
           SACCADE_KERNEL(kFlowProgram, spread_moments),
@@ -46,7 +45,7 @@ void GpuSeeding::record_interpolation(Plan& plan, int backward,
     }
   }
   plan.launch(SACCADE_KERNEL(kFlowProgram, seed_field), one_item_each(area_of(grid.level)), grid,
-              backward, motions_, weights_, moments_, field);
+              weights_, moments_, field);
 }
 
 }  // namespace saccade::detail

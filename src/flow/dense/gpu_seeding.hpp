@@ -20,7 +20,7 @@ class GpuSeeding {
       : stream_(stream), schedule_(schedule), params_(params), pyramids_(pyramids) {}
 
   void record_matching(Plan& plan) const;
-  /// It fills a field of the first stage's level.
+  /// It replaces the search's field on the matches' level.
   void record_interpolation(Plan& plan, int backward, const Buffer<PixelMotion>& field) const;
 
  private:

@@ -82,13 +82,13 @@ FlowSchedule::FlowSchedule(FlowPreset preset, int width, int height) : frame{wid
   }
 
   if (preset == FlowPreset::fine) match_passes = schedule_matches(pyramid);
-  const int seeded = match_passes.empty() ? top + 1 : match_grid().level.shift;
+  const int seeded = match_passes.empty() ? -1 : match_grid().level.shift;
   FlowLevel coarser{};
   for (auto step = pyramid.rbegin(); step != pyramid.rend() && step->to.shift >= bottom; ++step) {
-    if (step->to.shift > seeded) continue;
     const bool is_finest = step->to.shift == bottom;
     FlowStage stage{.level = step->to,
                     .passes = {{step->to, coarser, 0}},
+                    .is_seeded = step->to.shift == seeded,
                     .refinements = is_finest ? work.finest_refinements : work.coarse_refinements,
                     .refine_params = work.refine_params};
     stage.refine_params.smoothness *=
@@ -96,7 +96,6 @@ FlowSchedule::FlowSchedule(FlowPreset preset, int width, int height) : frame{wid
     for (int reach = work.neighbour_passes + (is_finest ? 0 : 1); reach > 0; --reach) {
       stage.passes.push_back({step->to, coarser, reach});
     }
-    if (step->to.shift == seeded) stage.passes.clear();
     stages.push_back(stage);
     coarser = step->to;
   }

@@ -13,8 +13,8 @@ namespace saccade::detail {
 /// The work on one level: the search's passes, densification, and the variational refinements.
 struct FlowStage {
   FlowLevel level{};
-  /// It is empty on the level whose field comes from matches.
   std::vector<SearchPassParams> passes;
+  bool is_seeded = false;  ///< Whether matches replace the search's field, which vets them.
   int refinements = 0;
   FlowRefineParams refine_params{};
 };

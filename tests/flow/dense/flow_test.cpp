@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <hwy/targets.h>
 
+#include <numbers>
 #include <thread>
 #include <vector>
 
@@ -91,6 +92,25 @@ TEST_P(Flows, ThatAreFineFindAnObjectThatLeapsFurtherThanItsOwnSize) {
   check(DenseFlow(device(), options).compute(a.view(), b.view()));
   check(DenseFlow(device(), options)
             .compute(scaled<float>(a, 0.01, 300).view(), scaled<float>(b, 0.01, 300).view()));
+}
+
+TEST_P(Flows, ThatAreFineAreNotMisledByMatchesOnAChessboard) {
+  for (const double side : {12.9, 17.3}) {
+    const auto board = [&](FlowVector shift) {
+      const double rate = std::numbers::pi / side;
+      Grey image(320, 240);
+      for (int y = 0; y < 240; ++y) {
+        for (int x = 0; x < 320; ++x) {
+          const double wave = std::sin(rate * (x - shift.u)) * std::sin(rate * (y - shift.v));
+          image(x, y) = static_cast<std::uint8_t>(128 + 80 * std::tanh(4 * wave));
+        }
+      }
+      return image;
+    };
+    const FlowVector shift{2.6F, -1.3F};
+    EXPECT_LT(mean_error(flow_of(device(), {FlowPreset::fine}, board({}), board(shift)), shift),
+              0.1);
+  }
 }
 
 TEST_P(Flows, TakeAnyPixelTypeInAnyRange) {

@@ -29,11 +29,19 @@ CONSTANT float kMaxSureResidual = 2.0f;
 // A match of full weight makes the decay this many times as fast again, so that its word counts
 // near it.
 CONSTANT float kDecayAtMatch = 5.0f;
-// Every match has this weight, so that no sum is 0.
+// Every node has this weight, so that no sum is 0.
 CONSTANT float kLeastMatchWeight = 1e-20f;
 
+// The search's motion is a rival if it is this many pixels from the match. It fits as well if its
+// distance is within the second of the match's, plus what rounding it by half a pixel could add.
+CONSTANT float kMinRivalGap = 2.0f;
+INT_CONSTANT(kRivalSlack, 100);
+// A rival then has this weight, which counts only where no match is near.
+CONSTANT float kRivalWeight = 0.001f;
+
 typedef struct {
-  float weight;             // It is how far the node's match is trusted.
+  PixelMotion motion;       // It is the node's match, or else what the search found there.
+  float weight;             // It is how far that is trusted.
   float to_left, to_above;  // They are the shares of weight that pass to and from those nodes.
 } NodeWeights;
 
@@ -46,6 +54,28 @@ DEVICE bool is_mutual(MatchGrid grid, const GLOBAL NodeMotion* forward,
   const NodeMotion back = backward[y / grid.step * grid.columns + x / grid.step];
   return square((float)(ahead.u + back.u)) + square((float)(ahead.v + back.v)) < 3.0f && x > 0 &&
          y > 0 && x < grid.level.width - 1 && y < grid.level.height - 1;
+}
+
+// Whether the coarse-to-fine search found another motion that fits about as well as the match. On
+// stripes and grids many do, and noise chooses among them, but the search saw the pattern's
+// outline.
+DEVICE bool is_ambiguous(FlowLevel level, const GLOBAL FlowDescriptor* from,
+                         const GLOBAL FlowDescriptor* to, NodeMotion match, PixelMotion searched,
+                         int x, int y) {
+  if (fmaxf(fabsf(searched.u - (float)match.u), fabsf(searched.v - (float)match.v)) < kMinRivalGap)
+    return false;
+  const FlowDescriptor own = from[y * level.width + x];
+  const int left = x + (int)floorf(searched.u);
+  const int top = y + (int)floorf(searched.v);
+  int least = 1 << 30;
+  UNROLL for (int corner = 0; corner < 4; ++corner) {
+    const int at = clamp_index(top + corner / 2, level.height) * level.width +
+                   clamp_index(left + corner % 2, level.width);
+    least = min_int(least, descriptor_distance(&own, to + at));
+  }
+  const int next = min_int(y + 1, level.height - 1) * level.width + min_int(x + 1, level.width - 1);
+  return least < descriptor_distance(&own, to + (y + match.v) * level.width + x + match.u) +
+                     kRivalSlack + descriptor_distance(&own, from + next) / 2;
 }
 
 // A node's grey, blurred. Its square root makes edges in shadow count.
@@ -68,13 +98,23 @@ DEVICE float share_across(float guide, float other) {
 // A mutual match is trusted as far as it has texture, and as the 5x5 around it agree.
 DEVICE NodeWeights weigh_node(MatchGrid grid, const GLOBAL float* image, float gain, float darkest,
                               const GLOBAL Orientations* roots, const GLOBAL NodeMotion* forward,
-                              const GLOBAL NodeMotion* backward, int column, int row) {
+                              const GLOBAL NodeMotion* backward, const GLOBAL FlowDescriptor* from,
+                              const GLOBAL FlowDescriptor* to, const GLOBAL PixelMotion* searched,
+                              int column, int row) {
   const float guide = guide_at(grid, image, gain, darkest, column, row);
+  const int own_x = node_pixel(column, grid.step, grid.level.width);
+  const int own_y = node_pixel(row, grid.step, grid.level.height);
   NodeWeights weights = {
-      0.0f, share_across(guide, guide_at(grid, image, gain, darkest, max_int(column - 1, 0), row)),
+      searched[own_y * grid.level.width + own_x], 0.0f,
+      share_across(guide, guide_at(grid, image, gain, darkest, max_int(column - 1, 0), row)),
       share_across(guide, guide_at(grid, image, gain, darkest, column, max_int(row - 1, 0)))};
   if (!is_mutual(grid, forward, backward, column, row)) return weights;
   const NodeMotion own = forward[row * grid.columns + column];
+  if (is_ambiguous(grid.level, from, to, own, weights.motion, own_x, own_y)) {
+    weights.weight = kRivalWeight;
+    return weights;
+  }
+  weights.motion = pixel_motion((float)own.u, (float)own.v);
   float support = 0.0f;
   for (int y = max_int(row - 2, 0); y <= min_int(row + 2, grid.rows - 1); ++y) {
     for (int x = max_int(column - 2, 0); x <= min_int(column + 2, grid.columns - 1); ++x) {
@@ -86,9 +126,7 @@ DEVICE NodeWeights weigh_node(MatchGrid grid, const GLOBAL float* image, float g
     }
   }
   float parts[64];
-  const float gradient =
-      gather_roots(roots, grid.level, node_pixel(column, grid.step, grid.level.width),
-                   node_pixel(row, grid.step, grid.level.height), parts);
+  const float gradient = gather_roots(roots, grid.level, own_x, own_y, parts);
   weights.weight = support * square(support) * gradient / (gradient + kHalfWeightGradient);
   const float share = expf(-kDecayAtMatch * kDecayPerNode * weights.weight);
   weights.to_left *= share;
@@ -121,14 +159,13 @@ DEVICE PixelMotion fitted_motion(const GLOBAL float* sums, FlowLevel level, int 
 
 // Writes a node's own terms over its sums. With `has_fit`, those give the residual that reweighs
 // it.
-DEVICE void set_moments(MatchGrid grid, const GLOBAL NodeMotion* forward,
-                        const GLOBAL NodeWeights* weights, int has_fit, int node,
+DEVICE void set_moments(MatchGrid grid, const GLOBAL NodeWeights* weights, int has_fit, int node,
                         GLOBAL float* moments) {
   GLOBAL float* sums = moments + node * kMoments;
   const int column = node_pixel(node % grid.columns, grid.step, grid.level.width);
   const int row = node_pixel(node / grid.columns, grid.step, grid.level.height);
-  const float u = (float)forward[node].u;
-  const float v = (float)forward[node].v;
+  const float u = weights[node].motion.u;
+  const float v = weights[node].motion.v;
   float weight = weights[node].weight;
   if (has_fit) {
     const PixelMotion fit = fitted_motion(sums, grid.level, column, row);
@@ -172,12 +209,11 @@ DEVICE void spread_moment(MatchGrid grid, const GLOBAL NodeWeights* weights, int
 }
 
 // A pixel takes its own node's fit, or its match.
-DEVICE PixelMotion seeded_motion(MatchGrid grid, const GLOBAL NodeMotion* forward,
-                                 const GLOBAL NodeWeights* weights, const GLOBAL float* moments,
-                                 int x, int y) {
+DEVICE PixelMotion seeded_motion(MatchGrid grid, const GLOBAL NodeWeights* weights,
+                                 const GLOBAL float* moments, int x, int y) {
   const int node = y / grid.step * grid.columns + x / grid.step;
   const PixelMotion fit = fitted_motion(moments + node * kMoments, grid.level, x, y);
-  const PixelMotion match = pixel_motion((float)forward[node].u, (float)forward[node].v);
+  const PixelMotion match = weights[node].motion;
   const float residual = fmaxf(fabsf(fit.u - match.u), fabsf(fit.v - match.v));
   return weights[node].weight > kSureMatchWeight && residual > kMaxSureResidual ? match : fit;
 }

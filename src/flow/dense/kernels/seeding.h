@@ -55,24 +55,25 @@ KERNEL improve_matches(MatchPassParams pass, const GLOBAL FlowDescriptor* descri
 // In this and the next, a work-item owns a node of the frame that the flow starts from.
 KERNEL weigh_matches(const GLOBAL FlowParams* params, FlowLevelParams level_params, MatchGrid grid,
                      const GLOBAL float* pyramids, const GLOBAL Orientations* roots,
-                     const GLOBAL NodeMotion* motions, GLOBAL NodeWeights* weights) {
+                     const GLOBAL NodeMotion* motions, const GLOBAL FlowDescriptor* descriptors,
+                     const GLOBAL PixelMotion* searched, GLOBAL NodeWeights* weights) {
   await_earlier_launches();
   const LevelPair pair = pair_of(params, level_params, pyramids);
   const int nodes = grid.columns * grid.rows;
   const int part = level_params.backward;
+  const int area = pair.width * pair.height;
   if (global_id() >= nodes) return;
-  weights[global_id()] =
-      weigh_node(grid, pair.a, pair.gain, params->darkest, roots + part * pair.width * pair.height,
-                 motions + part * nodes, motions + (1 - part) * nodes, global_id() % grid.columns,
-                 global_id() / grid.columns);
+  weights[global_id()] = weigh_node(
+      grid, pair.a, pair.gain, params->darkest, roots + part * area, motions + part * nodes,
+      motions + (1 - part) * nodes, descriptors + part * area, descriptors + (1 - part) * area,
+      searched, global_id() % grid.columns, global_id() / grid.columns);
 }
 
-KERNEL start_moments(MatchGrid grid, int part, int has_fit, const GLOBAL NodeMotion* motions,
-                     const GLOBAL NodeWeights* weights, GLOBAL float* moments) {
+KERNEL start_moments(MatchGrid grid, int has_fit, const GLOBAL NodeWeights* weights,
+                     GLOBAL float* moments) {
   await_earlier_launches();
   const int nodes = grid.columns * grid.rows;
-  if (global_id() < nodes)
-    set_moments(grid, motions + part * nodes, weights, has_fit, global_id(), moments);
+  if (global_id() < nodes) set_moments(grid, weights, has_fit, global_id(), moments);
 }
 
 // A work-item owns one moment of a row or a column.
@@ -85,14 +86,12 @@ KERNEL spread_moments(MatchGrid grid, int is_column, const GLOBAL NodeWeights* w
 }
 
 // A work-item owns a pixel.
-KERNEL seed_field(MatchGrid grid, int part, const GLOBAL NodeMotion* motions,
-                  const GLOBAL NodeWeights* weights, const GLOBAL float* moments,
+KERNEL seed_field(MatchGrid grid, const GLOBAL NodeWeights* weights, const GLOBAL float* moments,
                   GLOBAL PixelMotion* field) {
   await_earlier_launches();
   if (global_id() < grid.level.width * grid.level.height)
-    field[global_id()] =
-        seeded_motion(grid, motions + part * grid.columns * grid.rows, weights, moments,
-                      global_id() % grid.level.width, global_id() / grid.level.width);
+    field[global_id()] = seeded_motion(grid, weights, moments, global_id() % grid.level.width,
+                                       global_id() / grid.level.width);
 }
 
 END_SHARED_CODE
