@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "robust/kernels/validation.h"
-
 namespace saccade::detail {
 namespace {
 
@@ -18,7 +16,6 @@ FitReport CpuHomography::fit(const FitParams& params, std::span<const PointPair>
                              std::span<const float> distances, InterruptWatch* watch) {
   params_ = params;
   select_subset(matches, distances);
-  draw_null_pairs();
   best_ = no_hypothesis();
   FitReport report = report_after(
       lo_ransac(*this, {kFirstRoundSize, kMaxCpuRoundSize, params.max_iterations}, watch));
@@ -64,31 +61,24 @@ void CpuHomography::select_subset(std::span<const PointPair> matches,
   ordered_.assign(subset_, 1);
 }
 
-void CpuHomography::draw_null_pairs() {
-  null_pairs_.resize(null_pair_count(subset_count()));
-  null_gaps_.resize(null_pairs_.size());
-  for (int number = 0; number < std::ssize(null_gaps_); ++number) {
-    const NullPair null_pair = draw_null_pair(subset_.data(), subset_count(), number);
-    null_pairs_[number] = null_pair.pair;
-    null_gaps_[number] = null_pair.gap;
-  }
-  null_blocks_.assign(null_pairs_, 1);
-}
-
 std::array<Hypothesis, 1> CpuHomography::draw(int first, int end, float score_to_beat) {
   Hypothesis best = no_hypothesis();
   Hypothesis sample{};
-  for (int number = first; number < end; ++number) {
-    if (!solve_sample(&params_, subset_.data(), subset_count(), number, &sample)) continue;
-    if (params_.method == kMethodLmeds) {
-      score_lmeds(sample, score_to_beat);
-    } else {
-      sample.score = score_map(sample.map, blocks_, params_.threshold,
-                               params_.method == kMethodMsac, score_to_beat);
-    }
-    if (sample.score > score_to_beat) {
-      best = sample;
-      score_to_beat = sample.score;
+  std::array<Sample, kSampleRun> room;
+  for (; first < end; first += kSampleRun) {
+    for (const Sample& drawn :
+         draw_unfolded_samples(params_, subset_, first, std::min(first + kSampleRun, end), room)) {
+      if (!solve_sample(&params_, subset_.data(), subset_count(), drawn, &sample)) continue;
+      if (params_.method == kMethodLmeds) {
+        score_lmeds(sample, score_to_beat);
+      } else {
+        sample.score = score_map(sample.map, blocks_, params_.threshold,
+                                 params_.method == kMethodMsac, score_to_beat);
+      }
+      if (sample.score > score_to_beat) {
+        best = sample;
+        score_to_beat = sample.score;
+      }
     }
   }
   return {best};
@@ -108,7 +98,7 @@ void CpuHomography::score_lmeds(Hypothesis& sample, float score_to_beat) {
 
 void CpuHomography::optimize_locally(const Hypothesis& sample) {
   IrlsState state = start_lo(sample);
-  for (int pass = 0; pass < kLoPasses; ++pass) {
+  for (int pass = 0; state.is_done == 0; ++pass) {
     advance_lo(&params_, pass, sum_blocks(state, blocks_).data(), &state);
   }
   if (best_.rejection == kFitAccepted && best_.score >= state.best.score) return;
@@ -133,10 +123,11 @@ int CpuHomography::validate_model(const IrlsState& state) {
   }
   stats.is_collinear = is_support_collinear(&params_, &state.best, inlier_sample.data(), stats,
                                             subset_count(), radius);
-  find_squared_errors(state.best.map, null_blocks_, errors_);
-  for (std::size_t number = 0; number < null_gaps_.size(); ++number) {
-    stats.chance_hits += packed_hits(errors_[number], null_gaps_[number], radius);
-  }
+  // Most models are so weak or so strong that no count of chance hits would change the verdict.
+  const int at_best = rejection_reason(&params_, stats, subset_count(), radius);
+  stats.chance_hits = null_pair_count(subset_count()) * (kNearHitUnit + 1);
+  if (rejection_reason(&params_, stats, subset_count(), radius) == at_best) return at_best;
+  stats.chance_hits = count_chance_hits(state.best.map, subset_, radius);
   return rejection_reason(&params_, stats, subset_count(), radius);
 }
 

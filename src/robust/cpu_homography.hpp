@@ -23,7 +23,6 @@ class CpuHomography {
 
   [[nodiscard]] int subset_count() const { return static_cast<int>(subset_.size()); }
   void select_subset(std::span<const PointPair> matches, std::span<const float> distances);
-  void draw_null_pairs();
   [[nodiscard]] FitReport report_after(int samples_drawn) const;
   [[nodiscard]] bool is_confident(int samples_drawn) const;
   std::array<Hypothesis, 1> draw(int first, int end, float score_to_beat);
@@ -38,9 +37,6 @@ class CpuHomography {
   std::vector<PointPair> subset_;
   PairBlocks blocks_;   ///< The subset, shuffled so that scoring can bail out early.
   PairBlocks ordered_;  ///< The subset in its own order.
-  std::vector<PointPair> null_pairs_;
-  PairBlocks null_blocks_;
-  std::vector<float> null_gaps_;
   std::vector<float> errors_;
   std::vector<int> inliers_;
 };

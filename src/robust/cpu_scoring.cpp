@@ -67,6 +67,76 @@ void store_errors(const PlanarTransform& shared_map, std::span<const PairBlocks:
   }
 }
 
+/// Whether the sample's four triangles all keep their orientation, or all reverse it.
+HWY_INLINE bool may_be_unfolded(const PointPair& a, const PointPair& b, const PointPair& c,
+                                const PointPair& d) {
+  const QuadAreas before =
+      quad_areas({b.x1 - a.x1, b.y1 - a.y1, c.x1 - a.x1, c.y1 - a.y1, d.x1 - a.x1, d.y1 - a.y1});
+  const QuadAreas after =
+      quad_areas({b.x2 - a.x2, b.y2 - a.y2, c.x2 - a.x2, c.y2 - a.y2, d.x2 - a.x2, d.y2 - a.y2});
+  const auto flips = [](float one, float other) {
+    return float_to_bits(one) ^ float_to_bits(other);
+  };
+  const uint whole = flips(before.whole, after.whole);
+  const uint differs = (whole ^ flips(before.parts.x, after.parts.x)) |
+                       (whole ^ flips(before.parts.y, after.parts.y)) |
+                       (whole ^ flips(before.parts.z, after.parts.z));
+  return differs >> 31U == 0;
+}
+
+// The compiler vectorises these plain loops, and only the loads between them are scalar.
+HWY_FLATTEN int draw_run(const FitParams& params, std::span<const PointPair> subset, int first,
+                         int count, Sample* HWY_RESTRICT samples) {
+  const int size = static_cast<int>(subset.size());
+  const int doublings = prosac_doublings(size);
+  const uint seed = params.seed;
+  for (int at = 0; at < count; ++at) samples[at] = draw_sample(seed, first + at, size, doublings);
+  if (params.sample_size != kHomographySample) return count;
+  PointPair points[kHomographySample][kSampleRun];
+  for (int at = 0; at < count; ++at) {
+    for (int point = 0; point < kHomographySample; ++point)
+      points[point][at] = subset[samples[at].index[point]];
+  }
+  int is_kept[kSampleRun];
+  for (int at = 0; at < count; ++at)
+    is_kept[at] =
+        may_be_unfolded(points[0][at], points[1][at], points[2][at], points[3][at]) ? 1 : 0;
+  int kept = 0;
+  for (int at = 0; at < count; ++at) {
+    samples[kept] = samples[at];
+    kept += is_kept[at];
+  }
+  return kept;
+}
+
+HWY_FLATTEN int sum_chance_hits(const PlanarTransform& shared_map,
+                                std::span<const PointPair> subset, float radius) {
+  const PlanarTransform map = shared_map;
+  const int size = static_cast<int>(subset.size());
+  int hits = 0;
+  for (int first = 0; first < null_pair_count(size); first += kSampleRun) {
+    const int count = std::min(kSampleRun, null_pair_count(size) - first);
+    int owns[kSampleRun];
+    int others[kSampleRun];
+    for (int at = 0; at < count; ++at) {
+      const uint bits = null_pair_bits(first + at);
+      owns[at] = random_below(bits, size);
+      others[at] = random_below(bits >> 16U, size);
+    }
+    PointPair own[kSampleRun];
+    PointPair other[kSampleRun];
+    for (int at = 0; at < count; ++at) {
+      own[at] = subset[owns[at]];
+      other[at] = subset[others[at]];
+    }
+    for (int at = 0; at < count; ++at) {
+      hits += packed_hits(squared_error(map, {own[at].x1, own[at].y1, other[at].x2, other[at].y2}),
+                          squared_gap(own[at], other[at]), radius);
+    }
+  }
+  return hits;
+}
+
 /// The matches within the gate, compacted. They are few, and accumulating them costs far more than
 /// finding them.
 struct GatedMatches {
@@ -139,6 +209,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace saccade::detail {
 
+HWY_EXPORT(draw_run);
+HWY_EXPORT(sum_chance_hits);
 HWY_EXPORT(score_blocks);
 HWY_EXPORT(store_errors);
 HWY_EXPORT(sum_matches);
@@ -157,6 +229,17 @@ void PairBlocks::assign(std::span<const PointPair> matches, std::size_t step) {
     from += step;
     if (from >= matches.size()) from -= matches.size();
   }
+}
+
+std::span<const Sample> draw_unfolded_samples(const FitParams& params,
+                                              std::span<const PointPair> subset, int first, int end,
+                                              std::array<Sample, kSampleRun>& room) {
+  return std::span(room).first(
+      HWY_DYNAMIC_DISPATCH(draw_run)(params, subset, first, end - first, room.data()));
+}
+
+int count_chance_hits(const PlanarTransform& map, std::span<const PointPair> subset, float radius) {
+  return HWY_DYNAMIC_DISPATCH(sum_chance_hits)(map, subset, radius);
 }
 
 float score_map(const PlanarTransform& map, const PairBlocks& pairs, float radius, bool is_msac,

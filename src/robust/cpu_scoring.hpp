@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "robust/kernels/refinement.h"
+#include "robust/kernels/validation.h"
 
 namespace saccade::detail {
 
@@ -27,6 +27,18 @@ class PairBlocks {
 };
 
 using FitSums = std::array<float, kFitSumCount>;
+
+/// The most samples that draw_unfolded_samples takes at a time.
+inline constexpr int kSampleRun = 128;
+
+/// Draws samples `first` to `end`, and keeps in order those that solve_sample may accept. Most
+/// random samples of a homography would fold the plane, and that test is cheap without a branch.
+std::span<const Sample> draw_unfolded_samples(const FitParams& params,
+                                              std::span<const PointPair> subset, int first, int end,
+                                              std::array<Sample, kSampleRun>& room);
+
+/// The sum of packed_hits over the null pairs.
+int count_chance_hits(const PlanarTransform& map, std::span<const PointPair> subset, float radius);
 
 /// Returns the MSAC score or the inlier count. It bails out and returns 0 as soon as the blocks so
 /// far, taken as a random sample, make `score_to_beat` unlikely.

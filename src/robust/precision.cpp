@@ -102,14 +102,23 @@ void polish(const FitParams& params, const FitReport& report, const Corresponden
 template <class Real>
 Centring centre_matches(const FitProblem<Real>& problem, PointPair* pairs, float* distances) {
   Centring centring = estimate_centring(problem.matches);
-  const Correspondence<double> origin = centring.origin;
-  int count = 0;
-  for (std::size_t index = 0; index < problem.matches.size(); ++index) {
+  // The origin's coordinates are some of the matches' own, so they lose nothing as a Real.
+  const Correspondence<Real> origin{
+      static_cast<Real>(centring.origin.x1), static_cast<Real>(centring.origin.y1),
+      static_cast<Real>(centring.origin.x2), static_cast<Real>(centring.origin.y2)};
+  // All rows are usually finite, and a loop that assumes so is vectorised.
+  int are_finite = 1;
+  for (PointPair* pair = pairs; const auto [x1, y1, x2, y2] : problem.matches) {
+    *pair++ = {static_cast<float>(x1 - origin.x1), static_cast<float>(y1 - origin.y1),
+               static_cast<float>(x2 - origin.x2), static_cast<float>(y2 - origin.y2)};
+    are_finite &= x1 * 0 + y1 * 0 + x2 * 0 + y2 * 0 == 0 ? 1 : 0;
+  }
+  std::ranges::copy(problem.distances, distances);
+  int count = are_finite != 0 ? static_cast<int>(problem.matches.size()) : 0;
+  for (std::size_t index = 0; are_finite == 0 && index < problem.matches.size(); ++index) {
     if (!is_finite(problem.matches[index])) continue;
-    const Correspondence<double> match = relative(problem.matches[index], origin);
-    if (!problem.distances.empty()) distances[count] = problem.distances[index];
-    pairs[count++] = {static_cast<float>(match.x1), static_cast<float>(match.y1),
-                      static_cast<float>(match.x2), static_cast<float>(match.y2)};
+    if (!problem.distances.empty()) distances[count] = distances[index];
+    pairs[count++] = pairs[index];
   }
   centring.count = count;
   return centring;
@@ -136,36 +145,11 @@ Matrix3 final_matrix(const FitParams& params, const FitReport& report,
   return h;
 }
 
-template <class Real>
-Support mark_inliers(const Matrix3& matrix, double threshold,
-                     std::span<const Correspondence<Real>> matches, std::uint8_t* mask) {
-  const Matrix3 h = matrix;  // A byte may alias the original.
-  const double limit = threshold * threshold;
-  int inliers = 0;
-  double sum = 0;
-  for (const Correspondence<Real>& match : matches) {
-    const TransferredPoint transferred = transfer(h, match.x1, match.y1);
-    const double x = match.x2 - transferred.x;
-    const double y = match.y2 - transferred.y;
-    const double squares = x * x + y * y;
-    // Inliers come in no order, so a branch would be mispredicted.
-    const int is_inlier = squares < limit ? 1 : 0;
-    *mask++ = is_inlier;
-    inliers += is_inlier;
-    sum += std::bit_cast<double>(std::bit_cast<std::int64_t>(squares) & -std::int64_t{is_inlier});
-  }
-  return {inliers, std::sqrt(sum / std::max(inliers, 1))};
-}
-
 template Centring centre_matches(const FitProblem<float>&, PointPair*, float*);
 template Centring centre_matches(const FitProblem<double>&, PointPair*, float*);
 template Matrix3 final_matrix(const FitParams&, const FitReport&, const Correspondence<double>&,
                               std::span<const Correspondence<float>>);
 template Matrix3 final_matrix(const FitParams&, const FitReport&, const Correspondence<double>&,
                               std::span<const Correspondence<double>>);
-template Support mark_inliers(const Matrix3&, double, std::span<const Correspondence<float>>,
-                              std::uint8_t*);
-template Support mark_inliers(const Matrix3&, double, std::span<const Correspondence<double>>,
-                              std::uint8_t*);
 
 }  // namespace saccade::detail

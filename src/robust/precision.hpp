@@ -36,8 +36,9 @@ struct Support {
 };
 
 /// Fills `mask`, and returns the number of inliers and their RMS error in pixels.
-template <class Real>
 Support mark_inliers(const Matrix3& matrix, double threshold,
-                     std::span<const Correspondence<Real>> matches, std::uint8_t* mask);
+                     std::span<const Correspondence<float>> matches, std::uint8_t* mask);
+Support mark_inliers(const Matrix3& matrix, double threshold,
+                     std::span<const Correspondence<double>> matches, std::uint8_t* mask);
 
 }  // namespace saccade::detail

@@ -154,8 +154,9 @@ KERNEL optimize_locally(const GLOBAL FitParams* all_params, const GLOBAL PointPa
     group_barrier();
     if (shared.best.score == 0.0f) continue;
 
-    for (int pass = 0; pass < kLoPasses; ++pass) {
+    for (int pass = 0; pass < kMaxLoPasses; ++pass) {
       IrlsState state = shared;
+      if (state.is_done) break;
       sum_pairs(&state, subset, size, scratch, totals);
       // Any one work-item will do. PoCL 3.1 loses the branch if it is the same one in every pass.
       if (item_id() == pass) {
@@ -172,6 +173,12 @@ KERNEL optimize_locally(const GLOBAL FitParams* all_params, const GLOBAL PointPa
     if (item_id() == 0) lo_results[task] = state.best;
     group_barrier();
   }
+}
+
+// It orders hypotheses as is_better does. A score is never negative, so its bits are in order.
+DEVICE int rank_of(const LOCAL Hypothesis* hypothesis) {
+  return (int)(float_to_bits(hypothesis->score) |
+               (hypothesis->rejection == kFitAccepted ? 0U : 1U << 31));
 }
 
 // A group owns a problem. It keeps the best model of all rounds so far, and refines it on every
@@ -191,10 +198,15 @@ KERNEL finish_fits(const GLOBAL FitParams* all_params, const GLOBAL PointPair* m
     if (item_id() < kLoRuns) contenders[item_id()] = lo_results[problem * kLoRuns + item_id()];
     group_barrier();
     if (item_id() == 0) {
-      Hypothesis best = params.samples_drawn > 0 ? reports[problem].best : no_hypothesis();
-      for (int contender = 0; contender < kLoRuns; ++contender) {
-        if (is_better(contenders[contender], best)) best = contenders[contender];
+      int winner = 0;
+      int top_rank = rank_of(&contenders[0]);
+      UNROLL for (int contender = 1; contender < kLoRuns; ++contender) {
+        const int rank = rank_of(&contenders[contender]);
+        winner = rank > top_rank ? contender : winner;
+        top_rank = max_int(rank, top_rank);
       }
+      Hypothesis best = params.samples_drawn > 0 ? reports[problem].best : no_hypothesis();
+      if (is_better(contenders[winner], best)) best = contenders[winner];
       IrlsState start;
       start_final(&params, &best, &start);
       shared = start;

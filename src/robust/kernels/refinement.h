@@ -8,8 +8,8 @@
 
 BEGIN_SHARED_CODE
 
-// The number of IRLS passes in a local optimisation.
-INT_CONSTANT(kLoPasses, 8);
+// The most IRLS passes in a local optimisation.
+INT_CONSTANT(kMaxLoPasses, 8);
 // The most IRLS passes in the final fit.
 INT_CONSTANT(kMaxFinalPasses, 8);
 
@@ -21,6 +21,10 @@ CONSTANT float kMaxCutoffRadii = 3.0f;
 // The final fit has converged when the cutoff changes by less than this fraction, and the step is
 // less than this fraction of the estimate's standard error.
 CONSTANT float kConvergenceRatio = 0.01f;
+// A local optimisation has settled when its next step is under this many standard errors. It then
+// goes straight to its last cutoff, or ends. It is strict, because a model that straddles two
+// planes drifts to one of them in small steps.
+CONSTANT float kLoConvergenceRatio = 0.1f;
 
 typedef struct {
   Hypothesis current;
@@ -28,8 +32,24 @@ typedef struct {
   Hypothesis best;  // The best model of the local optimisation so far.
   float best_score;
   float best_squares;  // The sum of its inliers' squared errors.
-  int is_done;         // Whether the final fit has ended.
+  int is_done;         // Whether the optimisation or the final fit has ended.
 } IrlsState;
+
+// Whether the next step, judged by the gradient, would be under `ratio` times the estimate's
+// standard error.
+DEVICE bool has_converged(const Hypothesis* hypothesis, int sample_size, const float* sums,
+                          float ratio) {
+  float squared_gradient = square(sums[kX]) + square(sums[kY]);
+  if (sample_size >= kSimilaritySample) {
+    squared_gradient += square(sums[kXU] + sums[kYV]) + square(sums[kYU] - sums[kXV]);
+  }
+  if (sample_size >= kAffineSample) {
+    squared_gradient += square(sums[kXU] - sums[kYV]) + square(sums[kYU] + sums[kXV]);
+  }
+  if (sample_size == kHomographySample)
+    squared_gradient += square(sums[kRadialU]) + square(sums[kRadialV]);
+  return squared_gradient < square(ratio * hypothesis->scale) * sums[kWeightedSquares];
+}
 
 // The cutoff of local optimisation (Lebeda et al. 2012) starts wide and shrinks, because a model
 // from a noisy minimal sample is accurate only near that sample.
@@ -55,15 +75,27 @@ DEVICE void advance_lo(const FitParams* params, int pass, const float* sums, Irl
     state->best_score = score;
     state->best_squares = sums[kInlierSquares];
   }
+  const bool is_settled =
+      has_converged(&state->current, params->sample_size, sums, kLoConvergenceRatio);
+  const float last_cutoff = lo_cutoff(state->current.radius, kMaxLoPasses);
+  state->is_done = pass == kMaxLoPasses - 1 || (is_settled && state->gate.cutoff <= last_cutoff);
+  if (state->is_done) return;
   apply_gauss_newton_step(&state->current, params->sample_size, sums);
-  state->gate.cutoff = lo_cutoff(state->current.radius, pass + 1);
+  state->gate.cutoff = is_settled
+                           ? last_cutoff
+                           : fminf(lo_cutoff(state->current.radius, pass + 1), state->gate.cutoff);
 }
 
 DEVICE void start_final(const FitParams* params, const Hypothesis* best, IrlsState* state) {
   state->current = *best;
   state->best = *best;
   state->is_done = 0;
-  state->gate = final_gate(params, best, best->radius);
+  // An MSAC score tells the inliers' noise, so the first pass can have about the last one's cutoff.
+  const float mean_square =
+      fmaxf((float)best->inliers - best->score, 0.0f) / (float)max_int(best->inliers, 1);
+  const float radii =
+      params->method == kMethodMsac ? kCutoffSigmas * sqrtf(0.5f * mean_square) : 1.0f;
+  state->gate = final_gate(params, best, best->radius * fminf(fmaxf(radii, 1.0f), kMaxCutoffRadii));
 }
 
 // The final fit takes its cutoff from the estimated noise, so the threshold hardly matters.
@@ -80,27 +112,12 @@ DEVICE float final_cutoff(const FitParams* params, const float* sums, const Irls
                params->min_radius);
 }
 
-// Whether the next step, judged by the gradient, would be under kConvergenceRatio of the estimate's
-// standard error.
-DEVICE bool has_converged(const Hypothesis* hypothesis, int sample_size, const float* sums) {
-  float squared_gradient = square(sums[kX]) + square(sums[kY]);
-  if (sample_size >= kSimilaritySample) {
-    squared_gradient += square(sums[kXU] + sums[kYV]) + square(sums[kYU] - sums[kXV]);
-  }
-  if (sample_size >= kAffineSample) {
-    squared_gradient += square(sums[kXU] - sums[kYV]) + square(sums[kYU] + sums[kXV]);
-  }
-  if (sample_size == kHomographySample)
-    squared_gradient += square(sums[kRadialU]) + square(sums[kRadialV]);
-  return squared_gradient < square(kConvergenceRatio * hypothesis->scale) * sums[kWeightedSquares];
-}
-
 // The last pass leaves the model unchanged, so that its sums describe the result.
 DEVICE void advance_final(const FitParams* params, int pass, const float* sums, IrlsState* state) {
   const float cutoff = final_cutoff(params, sums, state);
   state->is_done = pass == kMaxFinalPasses - 1 ||
                    (fabsf(cutoff - state->gate.cutoff) < kConvergenceRatio * cutoff &&
-                    has_converged(&state->current, params->sample_size, sums));
+                    has_converged(&state->current, params->sample_size, sums, kConvergenceRatio));
   if (state->is_done) return;
   apply_gauss_newton_step(&state->current, params->sample_size, sums);
   state->gate.cutoff = cutoff;

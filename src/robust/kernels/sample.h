@@ -20,22 +20,27 @@ typedef struct {
   int index[4];
 } Sample;
 
-// Chooses how many of the best matches to draw from. This is PROSAC (Chum and Matas 2005) without
-// its growth schedule: each doubling of the prefix gets an equal share of the samples.
-DEVICE int prosac_prefix(uint bits, int subset_count) {
+// The number of times that the least prefix must double to cover the subset, and at least 1.
+DEVICE int prosac_doublings(int subset_count) {
   int doublings = 1;
   while (kMinProsacPrefix << doublings < subset_count) ++doublings;
+  return doublings;
+}
+
+// Chooses how many of the best matches to draw from. This is PROSAC (Chum and Matas 2005) without
+// its growth schedule: each doubling of the prefix gets an equal share of the samples.
+DEVICE int prosac_prefix(uint bits, int subset_count, int doublings) {
   const int least = kMinProsacPrefix << random_below(bits, doublings);
   return min_int(least + random_below(bits >> 16, least), subset_count);
 }
 
-// Draws distinct indices into the subset. A model with a smaller sample ignores the last ones.
-DEVICE Sample draw_sample(uint seed, int number, int subset_count) {
+// Draws distinct indices into the subset. A model with a smaller sample ignores the last ones. It
+// has no branch, so that the CPU can draw a vector of samples.
+DEVICE Sample draw_sample(uint seed, int number, int subset_count, int doublings) {
   const uint low = hash32(hash32(seed + 0x9e3779b9U) + (uint)number);
   const uint high = hash32(low + 0x85ebca6bU);
-  const int prefix = number % kProsacPeriod == kProsacPeriod - 1
-                         ? prosac_prefix(hash32(high), subset_count)
-                         : subset_count;
+  const int guided = prosac_prefix(hash32(high), subset_count, doublings);
+  const int prefix = (uint)number % kProsacPeriod == kProsacPeriod - 1 ? guided : subset_count;
   // To sample without replacement, each index is drawn among those left, and then stepped over
   // those already taken, in ascending order.
   const int a = random_below(low, prefix);
@@ -129,8 +134,7 @@ DEVICE Hypothesis translation_through(PointPair pair, float threshold) {
 // degenerate sample: one that would fold the plane, or has three collinear points. A reflection of
 // the whole plane passes.
 DEVICE bool solve_sample(const FitParams* params, const GLOBAL PointPair* subset, int subset_count,
-                         int number, Hypothesis* solved) {
-  const Sample sample = draw_sample(params->seed, number, subset_count);
+                         Sample sample, Hypothesis* solved) {
   const PointPair a = subset[sample.index[0]];
   if (params->sample_size == kTranslationSample) {
     *solved = translation_through(a, params->threshold);

@@ -105,9 +105,11 @@ KERNEL score_hypotheses(const GLOBAL FitParams* all_params, const GLOBAL PointPa
     for (int role = 0; role < kRoles && role * kGroupSize < chunk_size(&params); ++role) {
       const int number = chunk * chunk_size(&params) + role_id(role);
       Hypothesis own = no_hypothesis();
-      const bool is_solved =
-          role_id(role) < chunk_size(&params) && number < params.round_size &&
-          solve_sample(&params, subset, size, params.samples_drawn + number, &own);
+      const bool is_solved = role_id(role) < chunk_size(&params) && number < params.round_size &&
+                             solve_sample(&params, subset, size,
+                                          draw_sample(params.seed, params.samples_drawn + number,
+                                                      size, prosac_doublings(size)),
+                                          &own);
       int models = 0;
       const int slot = group_exclusive_scan(is_solved ? 1 : 0, scratch, &models);
       if (is_solved) maps[slot] = own.map;

@@ -153,8 +153,11 @@ typedef struct {
   float gap;  // The squared distance between the true partner and the swapped one.
 } NullPair;
 
+// Each half picks one of a null pair's two matches.
+DEVICE uint null_pair_bits(int number) { return hash32(number + 1); }
+
 DEVICE NullPair draw_null_pair(const GLOBAL PointPair* subset, int subset_count, int number) {
-  const uint bits = hash32(number + 1);
+  const uint bits = null_pair_bits(number);
   const PointPair own = subset[random_below(bits, subset_count)];
   const PointPair other = subset[random_below(bits >> 16, subset_count)];
   const NullPair null_pair = {{own.x1, own.y1, other.x2, other.y2}, squared_gap(own, other)};
