@@ -37,7 +37,7 @@ function(saccade_tune_sanitized_targets)
   # oneTBB's library is not instrumented, so its half that is in headers must not be either.
   if(SACCADE_SANITIZERS MATCHES thread)
     set_source_files_properties(
-      src/runtime/cpu/thread_pool.cpp TARGET_DIRECTORY saccade_core
+      src/runtime/cpu/standby_crew.cpp src/runtime/cpu/thread_pool.cpp TARGET_DIRECTORY saccade_core
       PROPERTIES COMPILE_OPTIONS "-fno-sanitize=thread;-DSACCADE_THREAD_SANITIZER"
                  SKIP_PRECOMPILE_HEADERS ON)
   endif()

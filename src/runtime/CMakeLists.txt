@@ -6,6 +6,7 @@ target_sources(
           plan.cpp
           cpu/large_vector.cpp
           cpu/processor.cpp
+          cpu/standby_crew.cpp
           cpu/thread_pool.cpp
           opencl/opencl_gpu.cpp
           opencl/opencl_programs.cpp

@@ -32,8 +32,12 @@ void integrate_cells(const CpuView& view, std::span<const Block> cells);
 void integrate_cell_colors(const CpuView& view, const CpuColor& color, std::span<const Block> cells,
                            PackedColor* packed_colors);
 
-/// Casts the rows `first` up to `end`, at most kBandRows. If the view has a frame, each ray starts
-/// just in front of its reading.
-void cast_ray_rows(const CpuView& view, const RayBounds* bounds, int first, int end, Plane& depths);
+/// The columns of one batch of rays, which with their blocks stay in the first caches.
+inline constexpr int kRayBatchColumns = 64;
+
+/// Casts the batch that starts at the column `left`, in the rows `first` up to `end`, at most
+/// kBandRows. If the view has a frame, each ray starts just in front of its reading.
+void cast_ray_batch(const CpuView& view, const RayBounds* bounds, int left, int first, int end,
+                    Plane& depths);
 
 }  // namespace saccade::detail

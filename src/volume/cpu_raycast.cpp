@@ -19,9 +19,7 @@ HWY_BEFORE_NAMESPACE();
 namespace saccade::detail::HWY_NAMESPACE {
 namespace {
 
-// The columns of a task's rows that make one batch, whose rays and blocks stay in the first caches.
-constexpr int kBatchColumns = 64;
-constexpr int kBatchRays = kBatchColumns * kBandRows;
+constexpr int kBatchRays = kRayBatchColumns * kBandRows;
 
 /// Rays as a structure of arrays, compacted at the front. A vector can be stored or loaded at any
 /// of them.
@@ -77,7 +75,7 @@ void start_rays(const CpuView& view, const RayBounds* bounds, int left, int firs
   const Pinhole& camera = params.ray_camera;
   const float voxels_per_metre = 1 / params.voxel_size;
   const int ratio = static_cast<int>(std::rint(params.camera.fx * camera.inverse_fx));
-  const int right = std::min(left + kBatchColumns, camera.width);
+  const int right = std::min(left + kRayBatchColumns, camera.width);
   list.count = 0;
   for (int y = first; y < end; ++y) {
     const int* tiles = &bounds[y / kBoundsTile * divide_up(camera.width, kBoundsTile)].nearest;
@@ -266,18 +264,17 @@ HWY_NOINLINE void refine_hits(const CpuView& view, RayList& hits, Plane& depths)
   }
 }
 
-void cast_rows(const CpuView view, const RayBounds* bounds, int first, int end, Plane& depths) {
-  for (int y = first; y < end; ++y) std::fill_n(depths.row(y), depths.width(), 0.0F);
-  std::array<RayList, 2> lists{};
-  RayList hits{};
-  for (int left = 0; left < depths.width(); left += kBatchColumns) {
-    start_rays(view, bounds, left, first, end, lists[0]);
-    hits.count = 0;
-    for (int now = 0; lists[now].count > 0; now = 1 - now) {
-      step_rays(view, lists[now], lists[1 - now], hits);
-    }
-    refine_hits(view, hits, depths);
+void cast_batch(const CpuView view, const RayBounds* bounds, int left, int first, int end,
+                Plane& depths) {
+  for (int y = first; y < end; ++y)
+    std::fill_n(depths.row(y) + left, std::min(kRayBatchColumns, depths.width() - left), 0.0F);
+  std::array<RayList, 2> lists;
+  RayList hits;
+  start_rays(view, bounds, left, first, end, lists[0]);
+  for (int now = 0; lists[now].count > 0; now = 1 - now) {
+    step_rays(view, lists[now], lists[1 - now], hits);
   }
+  refine_hits(view, hits, depths);
 }
 
 }  // namespace
@@ -287,11 +284,11 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace saccade::detail {
 
-HWY_EXPORT(cast_rows);
+HWY_EXPORT(cast_batch);
 
-void cast_ray_rows(const CpuView& view, const RayBounds* bounds, int first, int end,
-                   Plane& depths) {
-  HWY_DYNAMIC_DISPATCH(cast_rows)(view, bounds, first, end, depths);
+void cast_ray_batch(const CpuView& view, const RayBounds* bounds, int left, int first, int end,
+                    Plane& depths) {
+  HWY_DYNAMIC_DISPATCH(cast_batch)(view, bounds, left, first, end, depths);
 }
 
 }  // namespace saccade::detail

@@ -42,8 +42,12 @@ void CpuRaycaster::raycast_open_view(std::span<Surfel> surface) {
   find_ray_bounds(view);
   const Pinhole& camera = view.params.ray_camera;
   depths_.resize(camera.width, camera.height);
-  for_each_band(pool_.threads(), camera.height, [&](int first, int end) {
-    cast_ray_rows(view, bounds_.data(), first, end, depths_);
+  // Whole bands are too few, and too unequal in cost, to keep 16 threads busy.
+  const int batches = divide_up(camera.width, kRayBatchColumns);
+  pool_.threads().for_each(band_count(camera.height) * batches, [&](int task) {
+    const int first = task / batches * kBandRows;
+    cast_ray_batch(view, bounds_.data(), task % batches * kRayBatchColumns, first,
+                   std::min(first + kBandRows, camera.height), depths_);
   });
   compute_surfels(pool_.threads(), depths_, camera, surface);
 }
@@ -61,15 +65,22 @@ void CpuRaycaster::find_ray_bounds(const CpuView& view) {
   const Pinhole& camera = view.params.ray_camera;
   bounds_.assign(tile_count(camera), {kInfiniteDepth, 0});
   const int tiles_across = divide_up(camera.width, kBoundsTile);
-  for (const Footprint footprint : footprints_) {
-    for (int y = footprint.first_y; y <= footprint.last_y; ++y) {
-      for (int x = footprint.first_x; x <= footprint.last_x; ++x) {
-        RayBounds& tile = bounds_[y * tiles_across + x];
-        tile = {std::min(tile.nearest, footprint.nearest),
-                std::max(tile.farthest, footprint.farthest)};
-      }
-    }
-  }
+  // Every strip of tiles looks at all footprints, so there are only a few.
+  constexpr int kStrips = 6;
+  const int tiles_down = divide_up(camera.height, kBoundsTile);
+  pool_.threads().for_each_run(tiles_down, divide_up(tiles_down, kStrips),
+                               [&](int top, int bottom) {
+                                 for (const Footprint footprint : footprints_) {
+                                   for (int y = std::max<int>(footprint.first_y, top);
+                                        y <= std::min<int>(footprint.last_y, bottom - 1); ++y) {
+                                     for (int x = footprint.first_x; x <= footprint.last_x; ++x) {
+                                       RayBounds& tile = bounds_[y * tiles_across + x];
+                                       tile = {std::min(tile.nearest, footprint.nearest),
+                                               std::max(tile.farthest, footprint.farthest)};
+                                     }
+                                   }
+                                 }
+                               });
 }
 
 GpuRaycaster::GpuRaycaster(const GpuVoxelPool& pool, GpuViewIndex& index)

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <random>
 #include <thread>
 
 #include "platform/gpu_makers.hpp"
@@ -122,6 +123,34 @@ TEST(ThreadPool, RunsEachTaskOnce) {
     ThreadPool(threads).for_each(1000, [&](int index) { ++runs[index]; });
     EXPECT_EQ(std::count(runs.begin(), runs.end(), 1), 1000);
   }
+}
+
+TEST(ThreadPool, LoopsRunWholeInAnyMixOfCallersPausesNestingAndFailures) {
+  ThreadPool shared(0);
+  const auto call = [&](unsigned seed) {
+    ThreadPool own(0);
+    std::mt19937 random(seed);
+    for (int round = 0; round < 1500; ++round) {
+      ThreadPool& pool = random() % 8 == 0 ? own : shared;
+      const int count = static_cast<int>(random() % 40);
+      const int inner = random() % 16 == 0 ? 3 : 1;
+      std::vector<int> runs(count * inner);
+      pool.for_each(count, [&](int outer) {
+        pool.for_each(inner, [&](int index) { ++runs[outer * inner + index]; });
+      });
+      EXPECT_EQ(std::ranges::count(runs, 1), count * inner);
+      if (random() % 32 == 0) {
+        EXPECT_THROW(pool.for_each(9, [](int) { throw DeviceFailure("no memory"); }),
+                     DeviceFailure);
+      }
+      // Helpers give up at about these times.
+      if (random() % 16 == 0)
+        std::this_thread::sleep_for(std::chrono::microseconds(random() % 300));
+    }
+  };
+  call(1);
+  const std::jthread other(call, 2);
+  call(3);
 }
 
 TEST(ThreadPool, ALoopThatReturnsHasRunWholeThoughAnOuterTaskHasThrown) {

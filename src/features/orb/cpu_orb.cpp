@@ -13,7 +13,7 @@ namespace {
 // The rows or features in one task of the thread pool.
 constexpr int kResizeTaskRows = 16;
 constexpr int kSearchTaskRows = 48;
-constexpr int kTaskFeatures = 32;
+constexpr int kTaskFeatures = 16;
 
 /// Never shrinks, so that the elements keep their own memory.
 template <class T>
@@ -119,6 +119,9 @@ void CpuOrb::detect(std::span<Keypoint> keypoints, std::span<uchar> descriptors,
   grow_to(bands_, runs_.size());
   pool_.for_each(static_cast<int>(runs_.size()),
                  [&](int run) { find_corners(runs_[run], bands_[run]); });
+  if (params.spread) pool_.for_each(level_count, [&](int index) { fill_quadrants(index); });
+  pool_.for_each(static_cast<int>(runs_.size()),
+                 [&](int run) { rank_corners(runs_[run].level, bands_[run]); });
   pool_.for_each(level_count, [&](int index) { choose_corners(index); });
 
   runs_.clear();
@@ -168,34 +171,44 @@ void CpuOrb::find_corners(const Run& rows, Band& band) {
   }
 }
 
-void CpuOrb::choose_corners(int index) {
+std::span<CpuOrb::Band> CpuOrb::bands_of(int level) {
+  return {bands_.begin() + searches_[level].first_band, bands_.begin() + searches_[level].end_band};
+}
+
+void CpuOrb::fill_quadrants(int index) {
+  const int border = layout_.params().border;
+  const OrbLevel& level = layout_.levels()[index];
+  for (const Band& band : bands_of(index)) {
+    for (const OrbCorner corner : band.corners) {
+      int& best = quadrants_[quadrant_index(&level, border, corner)];
+      best = std::max(best, quadrant_key(&level, border, corner));
+    }
+  }
+}
+
+void CpuOrb::rank_corners(int index, Band& band) {
   const OrbParams& params = layout_.params();
   const OrbLevel& level = layout_.levels()[index];
-  Search& search = searches_[index];
-  const std::span bands(bands_.begin() + search.first_band, bands_.begin() + search.end_band);
-  if (params.spread) {
-    for (const Band& band : bands) {
-      for (const OrbCorner corner : band.corners) {
-        int& best = quadrants_[quadrant_index(&level, params.border, corner)];
-        best = std::max(best, quadrant_key(&level, params.border, corner));
-      }
-    }
-  }
   const uint least = min_fast_score(index);
-  std::vector<OrbCorner>& chosen = search.chosen;
-  chosen.clear();
-  for (const Band& band : bands) {
-    for (const OrbCorner corner : band.corners) {
-      const int tier =
-          params.spread ? spread_tier(quadrants_.data(), &level, params.border, corner) : 0;
-      if (tier == 0 && corner.rank < least) continue;
-      const float response =
-          params.harris
-              ? harris_response_simd(pyramid_.data(), level, corner_x(corner), corner_y(corner))
-              : static_cast<float>(corner.rank);
-      chosen.push_back({corner.position, corner_rank(tier, response)});
-    }
+  std::size_t kept = 0;
+  for (const OrbCorner corner : band.corners) {
+    const int tier =
+        params.spread ? spread_tier(quadrants_.data(), &level, params.border, corner) : 0;
+    if (tier == 0 && corner.rank < least) continue;
+    const float response = params.harris ? harris_response_simd(pyramid_.data(), level,
+                                                                corner_x(corner), corner_y(corner))
+                                         : static_cast<float>(corner.rank);
+    band.corners[kept++] = {corner.position, corner_rank(tier, response)};
   }
+  band.corners.resize(kept);
+}
+
+void CpuOrb::choose_corners(int index) {
+  const OrbLevel& level = layout_.levels()[index];
+  std::vector<OrbCorner>& chosen = searches_[index].chosen;
+  chosen.clear();
+  for (const Band& band : bands_of(index))
+    chosen.insert(chosen.end(), band.corners.begin(), band.corners.end());
   const auto is_better = [](OrbCorner a, OrbCorner b) { return corner_key(a) > corner_key(b); };
   if (std::ssize(chosen) > level.quota) {
     std::ranges::nth_element(chosen, chosen.begin() + level.quota, is_better);

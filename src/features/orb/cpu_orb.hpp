@@ -43,6 +43,10 @@ class CpuOrb {
   void import_rows(const Run& rows, const GreyView& image, const GreyView* mask);
   void resize_level_rows(const Run& rows);
   void find_corners(const Run& rows, Band& band);
+  std::span<Band> bands_of(int level);
+  void fill_quadrants(int index);
+  /// Keeps the band's corners that are preselected, each with its final rank.
+  void rank_corners(int index, Band& band);
   void choose_corners(int index);
   void describe_corners(const Run& run, std::span<Keypoint> keypoints,
                         std::span<uchar> descriptors);

@@ -5,7 +5,10 @@
 #include <tbb/task_group.h>
 
 #include <algorithm>
+#include <array>
 #include <exception>
+
+#include "runtime/cpu/standby_crew.hpp"
 
 #ifdef SACCADE_THREAD_SANITIZER
 #include <sanitizer/tsan_interface.h>
@@ -36,7 +39,9 @@ class HappensBefore {
 }  // namespace
 
 struct ThreadPool::Arena : tbb::task_arena {
-  using tbb::task_arena::task_arena;
+  explicit Arena(int threads) : tbb::task_arena(threads), crew(*this, threads) {}
+
+  StandbyCrew crew;
 };
 
 ThreadPool::ThreadPool(int threads)
@@ -50,6 +55,8 @@ void ThreadPool::run_beside(const std::function<void()>& own, const std::functio
     own();
     return;
   }
+  // Two things run at once, so any helpers must leave the side a worker.
+  const std::array<StandbyCrew::Turn, 2> turns;
   HappensBefore fork;
   HappensBefore join;
   tbb::task_group group;
@@ -80,16 +87,20 @@ void ThreadPool::run(int count, void (*call)(const void*, int), const void* task
   HappensBefore fork;
   HappensBefore join;
   fork.release();
-  arena_->execute([&] {
-    // Otherwise an exception in an outer loop's other task would cut this loop short, unseen.
-    tbb::task_group_context context(tbb::task_group_context::isolated);
-    const auto body = [&](int index) {
-      fork.acquire();
-      call(task, index);
-      join.release();
-    };
-    tbb::parallel_for(0, count, body, context);
-  });
+  const auto body = [&](int index) {
+    fork.acquire();
+    call(task, index);
+    join.release();
+  };
+  if (const StandbyCrew::Turn turn; turn.is_alone()) {
+    arena_->crew.run(count, std::cref(body));
+  } else {
+    arena_->execute([&] {
+      // Otherwise an exception in an outer loop's other task would cut this loop short, unseen.
+      tbb::task_group_context context(tbb::task_group_context::isolated);
+      tbb::parallel_for(0, count, body, context);
+    });
+  }
   join.acquire();
 }
 
