@@ -1,6 +1,7 @@
 """Batches on a local Ray, and on a cluster of two nodes that listen only on loopback."""
 
 import concurrent.futures
+import json
 import multiprocessing
 import os
 import shutil
@@ -8,10 +9,12 @@ import subprocess
 import sys
 import time
 
+import flows
 import numpy as np
 import pytest
 import ray
 import recordings
+import rigs
 import stills
 from ray.cluster_utils import Cluster
 
@@ -88,6 +91,10 @@ def test_wrong_inputs_are_refused_before_ray_starts(photos, tmp_path):
         saccade.batch.features(photos[0], tmp_path)
     with pytest.raises(TypeError, match="give two paths"):
         saccade.batch.register(photos, tmp_path)
+    with pytest.raises(TypeError, match="give two paths or more"):
+        saccade.batch.stitch(photos, tmp_path)
+    with pytest.raises(saccade.InvalidArgument, match="camera has no size"):
+        saccade.batch.pose([photos], tmp_path, saccade.Camera(250, 250, 160, 120))
 
 
 @pytest.fixture(scope="class")
@@ -131,6 +138,58 @@ class TestOnACluster:
         (outcome,) = saccade.batch.stereo([pair], tmp_path, backend="cpu")
         assert outcome.load() == saccade.StereoMatcher(cpu).match(*views)
         assert np.median(outcome.load().pixels) == pytest.approx(5, abs=0.1)
+
+    def test_corners_are_followed(self, shifted, photos, tmp_path):
+        pair = [stills.save(tmp_path / f"{i}.png", frame) for i, frame in enumerate(shifted)]
+        good, unequal = saccade.batch.track([pair, photos], tmp_path)
+        tracks = good.load()
+        steps = (tracks.second - tracks.first)[tracks.tracked]
+        assert np.median(steps, axis=0) == pytest.approx((3, -2), abs=0.05)
+        assert "420x310" in unequal.error
+
+    def test_a_pose_is_the_commands(self, command, photos, tmp_path):
+        pair = [stills.save(tmp_path / f"{i}.png", rigs.pair_at(i)[0]) for i in (0, 6)]
+        camera = saccade.Camera(250, 250, 159.5, 119.5, *rigs.SIZE)
+        good, other = saccade.batch.pose([pair, photos], tmp_path, camera)
+        done = command("pose", *pair, "--camera", "250,250,159.5,119.5", "--json")
+        expected = json.loads(done.stdout)
+        fit = good.load()
+        assert (bool(fit), fit.inliers) == (True, expected["inliers"])
+        assert fit.pose[:3, 3] == pytest.approx(expected["translation"], abs=1e-5)
+        assert "400x300, but the camera is for 320x240" in other.error
+
+    def test_sets_are_stitched_and_name_what_they_leave_out(self, tmp_path):
+        scene = stills.texture(520, 260)
+        parts = scene[:, :340], scene[:, 180:], np.zeros_like(scene)
+        tiles = [stills.save(tmp_path / f"{i}.png", part) for i, part in enumerate(parts)]
+        good, apart = saccade.batch.stitch([tiles, tiles[1:]], tmp_path)
+        assert (
+            np.abs(
+                good.load().astype(int)
+                - saccade.read_color(stills.save(tmp_path / "all.png", scene))
+            ).mean()
+            < 0.5
+        )
+        (warning,) = good.warnings
+        assert warning.startswith(f"{tiles[2]} is left out")
+        assert "no two images" in apart.error
+
+    def test_videos_are_steadied(self, tmp_path):
+        video = flows.save_video(tmp_path / "clip.mkv", flows.frames(6, 160, 120))
+        cut = tmp_path / "cut.mkv"
+        cut.write_bytes(video.read_bytes()[:50])
+        good, bad = saccade.batch.stabilize([video, cut], tmp_path / "out")
+        reader = saccade.VideoReader(good.load())
+        assert [reader.read_grey() is None for _ in range(7)] == [False] * 6 + [True]
+        assert "cut.mkv" in bad.error
+        assert list((tmp_path / "out").iterdir()) == [good.path]
+
+    def test_drives_are_followed(self, tmp_path):
+        drive = rigs.write_kitti(tmp_path / "drive")
+        good, bad = saccade.batch.odometry([drive, drive / "image_0"], tmp_path / "out")
+        truth = np.linalg.inv(rigs.pose_at(0)) @ rigs.pose_at(rigs.FRAMES - 1)
+        assert good.load().world_from_camera[-1] == pytest.approx(truth, abs=0.01)
+        assert "image_0" in bad.error
 
     def test_recordings_are_scanned(self, room, tmp_path):
         options = saccade.SlamOptions(voxel_size=0.02)

@@ -20,7 +20,20 @@ from saccade.batch._run import Outcome, Settings, run
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-__all__ = ["Outcome", "Settings", "features", "flow", "register", "slam", "stereo"]
+__all__ = [
+    "Outcome",
+    "Settings",
+    "features",
+    "flow",
+    "odometry",
+    "pose",
+    "register",
+    "slam",
+    "stabilize",
+    "stereo",
+    "stitch",
+    "track",
+]
 
 
 def features(
@@ -61,6 +74,67 @@ def stereo(
 ) -> list[Outcome]:
     """Writes each rectified pair's Disparity to an .npz file."""
     return run(_jobs.Stereo(options or saccade.StereoOptions()), pairs, output, **settings)
+
+
+def track(
+    pairs: Iterable[tuple[PathLike, PathLike]],
+    output: PathLike,
+    options: saccade.PointTrackerOptions | None = None,
+    **settings: Unpack[Settings],
+) -> list[Outcome]:
+    """Follows the corners of each pair's first image, and writes the Tracks to an .npz file."""
+    return run(_jobs.Track(options or saccade.PointTrackerOptions()), pairs, output, **settings)
+
+
+def pose(
+    pairs: Iterable[tuple[PathLike, PathLike]],
+    output: PathLike,
+    camera: saccade.Camera,
+    options: saccade.PoseOptions | None = None,
+    **settings: Unpack[Settings],
+) -> list[Outcome]:
+    """Writes the PoseFit between each pair of one camera's images to an .npz file.
+
+    Finding no pose is a result, not a failure.
+    """
+    if camera.width <= 0 or camera.height <= 0:
+        raise saccade.InvalidArgument("the camera has no size; give its width and height")
+    return run(_jobs.Pose(options or saccade.PoseOptions(), camera), pairs, output, **settings)
+
+
+def stitch(
+    sets: Iterable[Iterable[PathLike]],
+    output: PathLike,
+    options: saccade.StitchOptions | None = None,
+    **settings: Unpack[Settings],
+) -> list[Outcome]:
+    """Stitches each set of images, into a folder with mosaic.png."""
+    return run(_jobs.Stitch(options or saccade.StitchOptions()), sets, output, **settings)
+
+
+def stabilize(
+    videos: Iterable[PathLike],
+    output: PathLike,
+    options: saccade.StabilizeOptions | None = None,
+    **settings: Unpack[Settings],
+) -> list[Outcome]:
+    """Steadies each video, into a folder with steady.mp4."""
+    return run(_jobs.Stabilize(options or saccade.StabilizeOptions()), videos, output, **settings)
+
+
+def odometry(
+    recordings: Iterable[PathLike],
+    output: PathLike,
+    options: saccade.StereoOdometryOptions | None = None,
+    sequence_options: saccade.SequenceOptions | None = None,
+    **settings: Unpack[Settings],
+) -> list[Outcome]:
+    """Follows each stereo recording, into a folder with trajectory.txt and frames.csv."""
+    run_options = saccade.OdometryRunOptions(
+        odometry=options or saccade.StereoOdometryOptions(),
+        sequence=sequence_options or saccade.SequenceOptions(),
+    )
+    return run(_jobs.Odometry(run_options), recordings, output, **settings)
 
 
 def slam(

@@ -1,10 +1,11 @@
 """What a batch does with one input. A job is its options: it travels to each worker as a pickle."""
 
+import contextlib
 import dataclasses
 import json
 import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, ClassVar, TypeAlias
 
@@ -23,10 +24,12 @@ class Job:
 
     options: Any
 
-    paths: ClassVar = 1  # How many make one input.
+    paths: ClassVar[int | None] = 1  # How many make one input. None allows any number.
     suffix: ClassVar = ".npz"
     # Whether a worker takes several inputs at once, to decode some while it computes another.
     overlaps: ClassVar = True
+    # Whether the job's function makes the result itself, at the path in its keyword `output`.
+    writes: ClassVar = False
     result: ClassVar[Any]
     # It is part of each result's name. Changing it retires the results that a fault has spoiled.
     revision: ClassVar = ""
@@ -53,6 +56,27 @@ class Job:
         return []
 
 
+class FolderJob(Job):
+    """The result is a folder of files that other programs open, and of warnings."""
+
+    suffix = ""
+    overlaps = False  # Each input is large, and is decoded ahead or on several threads.
+
+    def save(self, result: Any, path: Path) -> None:
+        (path / _WARNINGS).write_text(json.dumps(result.warnings, indent=2) + "\n")
+
+    def read_warnings(self, path: Path) -> list[str]:
+        return list(json.loads((path / _WARNINGS).read_text()))
+
+
+@contextlib.contextmanager
+def _quietly() -> Iterator[None]:
+    """The warnings are kept with the result instead."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)
+        yield
+
+
 class Features(Job):
     result = saccade.Features
 
@@ -68,11 +92,11 @@ class Register(Job):
     result = saccade.Alignment
 
     def start(self, device: saccade.Device) -> Callable[..., Any]:
-        align = saccade.Registration(device, self.options).align
+        submit = saccade.Registration(device, self.options).submit
 
         def register(*paths: Path) -> Any:
             pair = saccade.read_grey_pair(*paths)
-            return align(pair.a, pair.b)
+            return submit(pair.a, pair.b).wait()
 
         return register
 
@@ -83,13 +107,13 @@ class Flow(Job):
     revision = "full depth, seeded"
 
     def start(self, device: saccade.Device) -> Callable[..., Any]:
-        compute = saccade.DenseFlow(device, self.options).compute
+        submit = saccade.DenseFlow(device, self.options).submit
 
         def flow(*paths: Path) -> Any:
             a, b = map(saccade.read_grey_full_depth, paths)
             if a.dtype != b.dtype:  # Frames of two depths share no scale, but both fit 8 bits.
                 a, b = map(saccade.read_grey, paths)
-            return compute(a, b)
+            return submit(a, b).wait()
 
         return flow
 
@@ -108,13 +132,124 @@ class Stereo(Job):
         return stereo
 
 
+class Track(Job):
+    paths = 2
+    result = saccade.Tracks
+
+    def start(self, device: saccade.Device) -> Callable[..., Any]:
+        tracker = saccade.PointTracker(device, self.options)
+
+        def track(*paths: Path) -> Any:
+            pair = saccade.read_grey_pair(*paths)
+            return tracker.track(pair.a, pair.b, tracker.detect(pair.a))
+
+        return track
+
+
 @dataclasses.dataclass
-class Slam(Job):
+class Pose(Job):
+    camera: saccade.Camera
+
+    paths = 2
+    result = saccade.PoseFit
+
+    def start(self, device: saccade.Device) -> Callable[..., Any]:
+        # The features and matches are those of `saccade pose`.
+        sift = saccade.Sift(
+            device,
+            max_features=8000,
+            contrast_threshold=0.02,
+            precise_upscale=True,
+            root=True,
+            keep_on_device=True,
+        )
+        matcher = saccade.Matcher(device, ratio=0.85, mutual=True)
+        estimator = saccade.PoseEstimator(device, self.options)
+        size = self.camera.width, self.camera.height
+
+        def pose(*paths: Path) -> Any:
+            pair = saccade.read_grey_pair(*paths)
+            for path, (height, width) in zip(paths, (pair.a.shape, pair.b.shape), strict=True):
+                if (width, height) != size:
+                    raise saccade.BadFile(
+                        f"{path}: the image is {width}x{height}, but the camera is for "
+                        f"{size[0]}x{size[1]}"
+                    )
+            a, b = sift.detect_batch([pair.a, pair.b])
+            matches = matcher.submit(a, b).wait()
+            points = np.hstack([a.points[matches.query], b.points[matches.train]])
+            return estimator.relative(points, self.camera)
+
+        return pose
+
+
+@dataclasses.dataclass
+class _Panorama:
+    image: Any
+    warnings: list[str]
+
+
+class Stitch(FolderJob):
+    paths = None
+
+    def start(self, device: saccade.Device) -> Callable[..., Any]:
+        stitcher = saccade.Stitcher(device, self.options)
+
+        def stitch(*paths: Path) -> Any:
+            mosaic = stitcher.stitch(saccade.read_color_set(list(paths)))
+            if len(mosaic.placed) == 0:
+                raise saccade.BadFile(f"{paths[0]}: no two images of its set overlap")
+            left_out = [
+                f"{paths[each.index]} is left out: {each.reason}" for each in mosaic.left_out
+            ]
+            return _Panorama(mosaic.image, left_out)
+
+        return stitch
+
+    def save(self, result: Any, path: Path) -> None:
+        path.mkdir()
+        saccade.write_png(path / "mosaic.png", result.image)
+        super().save(result, path)
+
+    def load(self, path: Path) -> Any:
+        return saccade.read_color(path / "mosaic.png")
+
+
+class Stabilize(FolderJob):
+    writes = True
+
+    def start(self, device: saccade.Device) -> Callable[..., Any]:
+        def stabilize(video: Path, output: Path) -> Any:
+            output.mkdir()
+            return saccade.stabilize(device, video, output / "steady.mp4", self.options)
+
+        return stabilize
+
+    def load(self, path: Path) -> Any:
+        return path / "steady.mp4"
+
+
+class Odometry(FolderJob):
+    writes = True
+
+    def start(self, device: saccade.Device) -> Callable[..., Any]:
+        def odometry(recording: Path, output: Path) -> Any:
+            with _quietly():
+                run = saccade.run_odometry(device, recording, self.options, output=output)
+            if run.tracked == 0:
+                raise saccade.BadFile(f"{recording}: no frame was tracked")
+            return run
+
+        return odometry
+
+    def load(self, path: Path) -> Any:
+        return saccade.read_trajectory(path / "trajectory.txt")
+
+
+@dataclasses.dataclass
+class Slam(FolderJob):
     sequence_options: saccade.SequenceOptions
     color: bool = True
-
-    suffix = ""
-    overlaps = False  # A sequence decodes ahead by itself, and a map is large.
 
     def start(self, device: saccade.Device) -> Callable[..., Any]:
         # Wrong options stop the run here, where they would otherwise fail every recording.
@@ -136,9 +271,7 @@ class Slam(Job):
                         "memory_budget or voxel_size"
                     )
 
-            # The warnings are kept with the result instead.
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", UserWarning)
+            with _quietly():
                 result = saccade.scan(recording, device=device, on_frame=check, options=options)
             if result.tracked == 0:
                 raise saccade.BadFile(f"{recording}: no frame was tracked: {reason}")
@@ -155,10 +288,7 @@ class Slam(Job):
             folder.mkdir()
             saccade.write_trajectory(folder / "trajectory.txt", segment.trajectory)
             saccade.write_ply(folder / "mesh.ply", segment.mesh)
-        (path / _WARNINGS).write_text(json.dumps(result.warnings, indent=2) + "\n")
-
-    def read_warnings(self, path: Path) -> list[str]:
-        return list(json.loads((path / _WARNINGS).read_text()))
+        super().save(result, path)
 
     def load(self, path: Path) -> Any:
         return saccade.read_trajectory(path / "trajectory.txt")

@@ -51,11 +51,11 @@ class Outcome:
 
     @property
     def warnings(self) -> list[str]:
-        """What a scan found doubtful or left out, such as frames that it lost."""
+        """What the job found doubtful or left out, such as frames that a scan lost."""
         return [] if self.path is None else self._job.read_warnings(self.path)
 
     def load(self) -> Any:
-        """Reads the Features, Alignment, FlowField, Disparity or Trajectory."""
+        """Reads the result. That of stabilize is its video's path."""
         if self.path is None:
             raise saccade.BadFile(self.error)
         return self._job.load(self.path)
@@ -63,10 +63,10 @@ class Outcome:
 
 def _paths(job: Job, given: Any) -> tuple[Path, ...]:
     parts = [given] if isinstance(given, str | os.PathLike) else list(given)
-    if len(parts) != job.paths:
-        raise TypeError(
-            f"an input is {given!r}; give {'a path' if job.paths == 1 else 'two paths'}"
-        )
+    is_right = len(parts) >= 2 if job.paths is None else len(parts) == job.paths
+    if not is_right:
+        wanted = {1: "a path", 2: "two paths", None: "two paths or more"}[job.paths]
+        raise TypeError(f"an input is {given!r}; give {wanted}")
     return tuple(Path(part).absolute() for part in parts)
 
 
@@ -79,7 +79,7 @@ def _result_name(job: Job, paths: tuple[Path, ...]) -> str:
             status = file.stat()
             digest.update(ascii((file, status.st_size, status.st_mtime_ns)).encode())
     # Short enough for any file system, at four bytes a letter.
-    stems = "-".join(path.stem[:24] for path in paths)
+    stems = "-".join(path.stem[:24] for path in paths[:2])
     return f"{stems}-{digest.hexdigest()[:16]}{job.suffix}"
 
 

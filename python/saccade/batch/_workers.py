@@ -47,13 +47,13 @@ class Worker:
 
     def run(self, task: Task) -> str | None:
         """Returns why the input failed. A failure to write raises, and ends the run."""
+        partial = self._scratch / uuid.uuid4().hex
         try:
-            result = self._compute(*task.paths)
+            result = self._compute(*task.paths, **({"output": partial} if self._job.writes else {}))
         except saccade.DeviceFailure as failure:
             raise SpoiledDeviceError(str(failure)) from None
         except (saccade.Error, MemoryError) as failure:
             return str(failure)
-        partial = self._scratch / uuid.uuid4().hex
         self._job.save(result, partial)
         # A worker that was given up for lost may have finished after all.
         if not task.result.exists():
