@@ -75,6 +75,25 @@ Job homography(const Inputs& inputs) {
   };
 }
 
+Job corners(const Inputs& inputs) {
+  return [image = read_tiled(inputs.first_image, inputs.tenfold)](const Device& device) {
+    return cli::corner_workload(device, kPageable, image);
+  };
+}
+
+Job tracks(const Inputs& inputs) {
+  return [pair = cli::with_small_motion({.a = read_tiled(inputs.first_image, inputs.tenfold)})](
+             const Device& device) { return cli::track_workload(device, kPageable, pair); };
+}
+
+template <bool kIsAbsolute>
+Job pose(const Inputs& inputs) {
+  const scene::ViewRecipe recipe{.count = inputs.tenfold ? 20'000 : 2'000, .inlier_share = 0.25};
+  return [views = scene::plant_views(recipe), camera = recipe.camera](const Device& device) {
+    return cli::pose_workload(device, views, camera, kIsAbsolute);
+  };
+}
+
 // Tiles would match each other, so these images are enlarged.
 Job registration(const Inputs& inputs) {
   const auto read = [&](const std::filesystem::path& path) {
@@ -132,6 +151,10 @@ const std::map<std::string, Job (*)(const Inputs&)>& jobs() {
       {"hamming", match<Metric::hamming, 32>},
       {"l2", match<Metric::l2, 64>},
       {"homography", homography},
+      {"corners", corners},
+      {"track", tracks},
+      {"pose", pose<false>},
+      {"pnp", pose<true>},
       {"register", registration},
       {"fast", flow<FlowPreset::fast>},
       {"balanced", flow<FlowPreset::balanced>},

@@ -10,21 +10,6 @@
 namespace saccade::cli {
 namespace {
 
-Json measure_pose(const Device& device, const scene::PlantedViews& views, const Camera& camera,
-                  bool is_absolute) {
-  PoseEstimator estimator(device);
-  PoseFit fit;
-  Json row = time_job([&] {
-    fit = is_absolute ? estimator.absolute(views.sightings, camera)
-                      : estimator.relative(views.matches, camera, camera);
-  });
-  row.update({{"matches", views.matches.size()},
-              {"inliers", fit.inliers},
-              {"iterations", fit.iterations}});
-  if (fit) row["rotation_error"] = scene::rotation_error(fit.pose, views.second_from_first);
-  return row;
-}
-
 Json save(const std::filesystem::path& folder, const scene::PlantedViews& views,
           const Camera& camera, bool is_absolute) {
   std::string text = is_absolute ? "x,y,X,Y,Z\n" : "x1,y1,x2,y2\n";
@@ -43,6 +28,24 @@ Json save(const std::filesystem::path& folder, const scene::PlantedViews& views,
 
 }  // namespace
 
+Workload pose_workload(const Device& device, const scene::PlantedViews& views, const Camera& camera,
+                       bool is_absolute) {
+  const auto fit = std::make_shared<PoseFit>();
+  return {[estimator = std::make_shared<PoseEstimator>(device), &views, camera, is_absolute, fit] {
+            *fit = is_absolute ? estimator->absolute(views.sightings, camera)
+                               : estimator->relative(views.matches, camera, camera);
+            return static_cast<std::size_t>(fit->inliers);
+          },
+          [&views, fit] {
+            Json row{{"matches", views.matches.size()},
+                     {"inliers", fit->inliers},
+                     {"iterations", fit->iterations}};
+            if (*fit)
+              row["rotation_error"] = scene::rotation_error(fit->pose, views.second_from_first);
+            return row;
+          }};
+}
+
 void bench_pose(const AddCase& add, BenchImages /*images*/) {
   for (const bool is_absolute : {false, true}) {
     for (const int percent : {70, 25}) {
@@ -51,7 +54,11 @@ void bench_pose(const AddCase& add, BenchImages /*images*/) {
       add({fmt::format("{}, {} matches, {}% inliers", is_absolute ? "PnP" : "relative",
                        recipe.count, percent),
            [&](const Device& device) {
-             return measure_pose(device, views, recipe.camera, is_absolute);
+             return measure(device,
+                            [&](Placement) {
+                              return pose_workload(device, views, recipe.camera, is_absolute);
+                            },
+                            {Placement::pageable});
            },
            [&](const std::filesystem::path& folder) {
              return save(folder, views, recipe.camera, is_absolute);

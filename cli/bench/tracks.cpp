@@ -24,7 +24,21 @@ Json save(const std::filesystem::path& folder, const ImagePair& pair) {
           {"spacing", options.spacing}};
 }
 
-/// The pair's first image, and the same after the camera has turned and zoomed by about 4 pixels.
+Json score(const Tracks& tracks, const Matrix3& truth) {
+  double errors = 0;
+  for (std::size_t index = 0; index < tracks.ids.size(); ++index) {
+    const auto [x, y] = scene::transform(truth, tracks.first[index].x, tracks.first[index].y);
+    if (tracks.tracked[index] != 0)
+      errors += std::hypot(x - tracks.second[index].x, y - tracks.second[index].y);
+  }
+  const auto tracked = std::ranges::count(tracks.tracked, 1);
+  return {{"features", tracks.ids.size()},
+          {"tracked", tracked},
+          {"endpoint_error", errors / std::max<double>(tracked, 1)}};
+}
+
+}  // namespace
+
 ImagePair with_small_motion(const ImagePair& pair) {
   const double turn = 3.0 / pair.a.width();
   const Matrix3 a_from_b{1 - 3 * turn, -turn, 4.3, turn, 1 - 3 * turn, 0.6, 0, 0, 1};
@@ -45,19 +59,6 @@ Workload corner_workload(const Device& device, Placement placement,
           }};
 }
 
-Json score(const Tracks& tracks, const Matrix3& truth) {
-  double errors = 0;
-  for (std::size_t index = 0; index < tracks.ids.size(); ++index) {
-    const auto [x, y] = scene::transform(truth, tracks.first[index].x, tracks.first[index].y);
-    if (tracks.tracked[index] != 0)
-      errors += std::hypot(x - tracks.second[index].x, y - tracks.second[index].y);
-  }
-  const auto tracked = std::ranges::count(tracks.tracked, 1);
-  return {{"features", tracks.ids.size()},
-          {"tracked", tracked},
-          {"endpoint_error", errors / std::max<double>(tracked, 1)}};
-}
-
 Workload track_workload(const Device& device, Placement placement, const ImagePair& pair) {
   const PlacedBytes a(device, placement, pair.a);
   const PlacedBytes b(device, placement, pair.b);
@@ -69,8 +70,6 @@ Workload track_workload(const Device& device, Placement placement, const ImagePa
           },
           [tracks, &pair] { return score(*tracks, pair.b_from_a.value_or(Matrix3{})); }};
 }
-
-}  // namespace
 
 void bench_corners(const AddCase& add, BenchImages images) {
   for (const ImagePair& pair : images) {

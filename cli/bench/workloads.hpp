@@ -14,6 +14,7 @@
 #include "common/json.hpp"
 #include "saccade/flow.hpp"
 #include "scene/planted_matches.hpp"
+#include "scene/planted_views.hpp"
 
 namespace saccade::cli {
 
@@ -63,6 +64,17 @@ Workload fit_workload(const Device& device, std::span<const scene::PlantedMatche
 
 Workload registration_workload(const Device& device, Placement placement, const ImagePair& pair,
                                bool keeps_reference = false);
+
+Workload corner_workload(const Device& device, Placement placement,
+                         const Image<std::uint8_t>& image);
+
+/// The pair's first image, and the same after the camera has turned and zoomed by about 4 pixels.
+ImagePair with_small_motion(const ImagePair& pair);
+Workload track_workload(const Device& device, Placement placement, const ImagePair& pair);
+
+/// `is_absolute` chooses PnP over the relative pose.
+Workload pose_workload(const Device& device, const scene::PlantedViews& views, const Camera& camera,
+                       bool is_absolute);
 
 Workload flow_workload(const Device& device, Placement placement, const ImagePair& pair,
                        FlowPreset preset);
