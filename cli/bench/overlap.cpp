@@ -1,10 +1,12 @@
-// Throughput: calls that are submitted ahead, and scans side by side.
+// Throughput: calls that are submitted ahead, features that stay on the device, and scans side by
+// side.
 #include <algorithm>
 #include <deque>
 #include <future>
 
 #include "bench/slam.hpp"
 #include "common/timing.hpp"
+#include "saccade/matching.hpp"
 #include "saccade/registration.hpp"
 
 namespace saccade::cli {
@@ -26,6 +28,21 @@ Json measure_in_flight(std::size_t depth, const Submit& submit) {
   return {{"milliseconds", milliseconds}, {"per_second", 1000 / milliseconds}};
 }
 
+template <bool kKeepOnDevice>
+Json measure_matched_sift(const Device& device, const ImageView<std::uint8_t>& a,
+                          const ImageView<std::uint8_t>& b) {
+  Sift sift(device, {.keep_on_device = kKeepOnDevice});
+  Matcher matcher(device, {.ratio = 0.8F});
+  std::size_t matches = 0;
+  Json row = time_job([&] {
+    const std::vector<Features> features = sift.detect_batch(std::array{a, b});
+    matches =
+        matcher.match(features[0].device_descriptors(), features[1].device_descriptors()).size();
+  });
+  row["matches"] = matches;
+  return row;
+}
+
 }  // namespace
 
 void bench_overlap(const AddCase& add, BenchImages images) {
@@ -41,6 +58,8 @@ void bench_overlap(const AddCase& add, BenchImages images) {
       Registration registration(device);
       return measure_in_flight(16, [&] { return registration.submit(a, b); });
     });
+    add_job("SIFT and L2 through the host", measure_matched_sift</*kKeepOnDevice=*/false>);
+    add_job("SIFT and L2 on the device", measure_matched_sift</*kKeepOnDevice=*/true>);
     if (pair.a.width() != pair.b.width() || pair.a.height() != pair.b.height()) continue;
     add_job("fast flow", [](const Device& device, const auto& a, const auto& b) {
       DenseFlow flow(device, {.preset = FlowPreset::fast});

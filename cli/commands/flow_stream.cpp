@@ -219,16 +219,22 @@ Report flow_of_stream(const Device& device, const FlowRequest& request) {
 
   Report report;
   std::vector<double> times;
+  // A GPU leaves the cores free to write one field while the next is decoded and computed.
+  const auto launch = device.backend() == Backend::cpu ? std::launch::deferred : std::launch::async;
+  std::future<void> writing;
   for (ProgressBar progress; frame; frame = next_frame(source, report.failure)) {
     FlowField field;
     times.push_back(time_of([&] {
       field = flow.next(view_of(*frame));
       static_cast<void>(field.view());  // The time includes its way to the host.
     }));
-    writer.add(field, *last);
+    if (writing.valid()) writing.get();
+    writing =
+        std::async(launch, [&writer, field, from = std::move(*last)] { writer.add(field, from); });
     last = std::move(frame);
     progress.update(times.size() + 1, source.expected_frames());
   }
+  writing.get();
   writer.finish();
 
   report.milliseconds = median(times);

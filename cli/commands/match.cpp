@@ -19,13 +19,15 @@ Report match_images(const Device& device, const MatchRequest& request) {
   const Image<std::uint8_t>& a = images.a;
   const Image<std::uint8_t>& b = images.b;
 
-  Detector detector(device, request.detector);
+  DetectorOptions options = request.detector;
+  options.orb.keep_on_device = options.surf.keep_on_device = options.sift.keep_on_device = true;
+  Detector detector(device, options);
   Matcher matcher(device, request.matcher);
   std::vector<Features> features;
   Matches matches;
   const double milliseconds = median_time(request.repeat, [&] {
     features = detector.detect_batch(std::array{a.view(), b.view()});
-    matches = matcher.match(features[0].descriptors(), features[1].descriptors());
+    matches = matcher.match(features[0].device_descriptors(), features[1].device_descriptors());
   });
 
   const PointMatches pairs = to_points(features[0], features[1], matches);

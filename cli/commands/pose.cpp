@@ -18,8 +18,11 @@ namespace {
 
 using PointPairs = std::vector<Correspondence<double>>;
 
-constexpr SiftOptions kFeatures{
-    .max_features = 8000, .contrast_threshold = 0.02F, .precise_upscale = true, .root = true};
+constexpr SiftOptions kFeatures{.max_features = 8000,
+                                .contrast_threshold = 0.02F,
+                                .precise_upscale = true,
+                                .root = true,
+                                .keep_on_device = true};
 constexpr MatcherOptions kMatching{.ratio = 0.85F, .mutual = true};
 // A camera that names no size is for another if its principal point is this share of a side from
 // the image's centre.
@@ -67,8 +70,9 @@ void warn_if_off_centre(const std::vector<Row>& rows, double Row::*x, const Came
 PointPairs match_views(Sift& sift, Matcher& matcher, const GreyPair& images) {
   const std::vector<Features> features =
       sift.detect_batch(std::array{images.a.view(), images.b.view()});
-  return to_points(features[0], features[1],
-                   matcher.match(features[0].descriptors(), features[1].descriptors()))
+  return to_points(
+             features[0], features[1],
+             matcher.match(features[0].device_descriptors(), features[1].device_descriptors()))
       .points;
 }
 

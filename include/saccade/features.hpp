@@ -13,6 +13,7 @@
 namespace saccade {
 
 namespace detail {
+class DeviceDescriptors;
 class FeaturePool;
 class OrbBackend;
 class SiftBackend;
@@ -42,16 +43,20 @@ struct Keypoint {
   friend bool operator==(const Keypoint&, const Keypoint&) = default;
 };
 
-/// A reference-counted handle to one image's features, in host memory. What it returns stays valid
-/// as long as any copy of it, whatever becomes of the object that made it.
+/// A reference-counted handle to one image's features. What it returns stays valid as long as any
+/// copy of it, whatever becomes of the object that made it.
 class Features {
  public:
   [[nodiscard]] int size() const { return descriptors_.count; }
   [[nodiscard]] bool empty() const { return size() == 0; }
   [[nodiscard]] std::span<const Keypoint> keypoints() const { return keypoints_; }
-  /// A row for each keypoint, with no padding. ORB's are 32 bytes long. SURF's are 64 or 128
-  /// floats, with their signs. SIFT's are 128 floats, each a whole number from 0 to 255.
-  [[nodiscard]] DescriptorView descriptors() const { return descriptors_; }
+  /// A row for each keypoint, in host memory and with no padding. ORB's are 32 bytes long. SURF's
+  /// are 64 or 128 floats, with their signs. SIFT's are 128 floats, each a whole number from 0 to
+  /// 255.
+  [[nodiscard]] DescriptorView descriptors() const;
+  /// If the detector has `keep_on_device` and runs on CUDA, the same rows as Memory::cuda, which a
+  /// Matcher reads in place. Otherwise it is descriptors().
+  [[nodiscard]] DescriptorView device_descriptors() const;
   /// The indices, in ascending order, of the keypoints that describe() was given but could not
   /// describe. Their descriptors are zero.
   [[nodiscard]] std::span<const int> undescribed() const { return undescribed_; }
@@ -62,13 +67,14 @@ class Features {
   std::span<const Keypoint> keypoints_;
   DescriptorView descriptors_;
   std::span<const int> undescribed_;
+  std::shared_ptr<detail::DeviceDescriptors> on_device_;
 };
 
 /// The score that ranks ORB's corners and is reported as their response: the Harris measure, or
 /// FAST's own score, which is quicker to compute and less stable.
 enum class OrbScore { harris, fast };
 
-/// All but the last two are cv::ORB's parameters, with its defaults.
+/// All but the last three are cv::ORB's parameters, with its defaults.
 struct OrbOptions {
   /// The most keypoints to keep, from 1 to 1,048,576. More give more matches, and take longer to
   /// describe and match. The cap is hard: ties at the cut are settled by position.
@@ -104,6 +110,9 @@ struct OrbOptions {
   /// Refines positions to a fraction of a pixel, and removes the shift that OpenCV's have on coarse
   /// levels. Use it for geometry, but not where positions must equal OpenCV's.
   bool subpixel = false;
+  /// On CUDA, leaves the descriptors in the GPU's memory for Features::device_descriptors(), and
+  /// copies them to the host only if it asks. Each Features then holds that memory while it lasts.
+  bool keep_on_device = false;
 };
 
 /// ORB (Rublee et al. 2011), interchangeable with OpenCV's. Every back end gives the same bits.
@@ -136,7 +145,7 @@ class Orb {
   std::unique_ptr<detail::OrbBackend> backend_;
 };
 
-/// All but the last are cv::xfeatures2d::SURF's parameters, with its defaults.
+/// All but the last two are cv::xfeatures2d::SURF's parameters, with its defaults.
 struct SurfOptions {
   /// The determinant of the Hessian that a blob must exceed, on the scale of 8-bit grey: any finite
   /// number from 0. Raising it keeps fewer and stronger blobs, and is faster.
@@ -156,6 +165,8 @@ struct SurfOptions {
   /// The most keypoints to keep, strongest first, from 1 to 1,048,576; 0 keeps all. A cap bounds
   /// the time that describing and matching take.
   int max_features = 0;
+  /// As OrbOptions::keep_on_device. It saves the most here, where descriptors are large.
+  bool keep_on_device = false;
 };
 
 /// SURF (Bay et al. 2008), interchangeable with OpenCV's CPU version. It takes images and masks as
@@ -187,7 +198,7 @@ class Surf {
   std::unique_ptr<detail::SurfBackend> backend_;
 };
 
-/// All but the last two are cv::SIFT's parameters, with its defaults.
+/// All but the last three are cv::SIFT's parameters, with its defaults.
 struct SiftOptions {
   /// The most keypoints to keep, strongest first, from 1 to 1,048,576; 0 keeps all. The cap is
   /// hard, and counts only keypoints that the mask allows.
@@ -213,6 +224,8 @@ struct SiftOptions {
   /// Searches the doubled image too. Without it, detection is about four times as fast, and misses
   /// the finest keypoints, which are most of them.
   bool upscale = true;
+  /// As OrbOptions::keep_on_device. It saves the most here, where descriptors are large.
+  bool keep_on_device = false;
 };
 
 /// SIFT (Lowe 2004), interchangeable with OpenCV's. It takes images and masks as Orb does.

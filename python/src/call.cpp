@@ -56,15 +56,16 @@ nb::object Owned::capsule(const Owned& owned) {
                      [](void* copy) noexcept { delete static_cast<Owned*>(copy); });
 }
 
-nb::object Call::adopt(nb::handle type, std::shared_ptr<void> object) {
+nb::object Call::adopt(nb::handle type, std::shared_ptr<void> object, Lock lock) {
   const bool constructs = target.is_valid() && self == nullptr;
   const nb::object made = constructs ? nb::borrow(target) : nb::inst_alloc(type);
   // Other threads may be using what the first __init__ made.
   if (nb::inst_ready(made)) {
     raise(PyExc_TypeError, fmt::format("this {}'s __init__ has already run", class_name(type)));
   }
-  const auto family = self != nullptr ? self->shared_family() : std::make_shared<Family>();
-  if (self == nullptr) family->device = device;
+  const bool is_part = self != nullptr && lock == Lock::shared;
+  const auto family = is_part ? self->shared_family() : std::make_shared<Family>();
+  if (!is_part) family->device = device;
   new (nb::inst_ptr<Instance>(made)) Instance{Held(std::move(object)), Held(family)};
   nb::inst_mark_ready(made);
   return constructs ? nb::none() : made;

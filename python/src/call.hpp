@@ -72,8 +72,10 @@ class Call {
     return work();
   }
 
+  /// Whether an object that a method makes is part of its maker, or may be used beside it.
+  enum class Lock { shared, own };
   /// Gives `object` to the Python object under construction, or else to a new one of `type`.
-  nb::object adopt(nb::handle type, std::shared_ptr<void> object);
+  nb::object adopt(nb::handle type, std::shared_ptr<void> object, Lock lock = Lock::shared);
 
   nb::handle target;               ///< The object of a method or a constructor.
   const Instance* self = nullptr;  ///< Its C++ side, which a constructor's lacks.

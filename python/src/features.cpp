@@ -33,7 +33,7 @@ struct Descriptors {
         throw InvalidArgument(name + " has " + std::to_string(view.count) + " rows and " +
                               std::to_string(chosen->size()) + " signs; give one for each");
       }
-      if (view.memory != Memory::host) {
+      if (view.memory != Memory::host && given_signs) {
         throw InvalidArgument(name + " is on the GPU; signs need descriptors in host memory");
       }
       view.signs = chosen->data();
@@ -50,7 +50,12 @@ struct Convert<Descriptors> {
   static Descriptors load(const Given& given, Call& call) {
     Descriptors set;
     if (record_of<Features>->is_instance(given.object)) {
-      load_attribute(set.rows, given, "descriptors", call);
+      // Once the host has had the rows it may have changed them, and so its copy counts.
+      const nb::object on_host =
+          nb::steal(PyObject_GenericGetAttr(given.object.ptr(), nb::str("descriptors").ptr()));
+      PyErr_Clear();
+      const bool stays = !on_host.is_valid() && call.device->backend() == Backend::cuda;
+      load_attribute(set.rows, given, stays ? "device_descriptors" : "descriptors", call);
       load_attribute(set.metric, given, "metric", call);
       load_attribute(set.signs, given, "signs", call);
     } else {
@@ -62,6 +67,17 @@ struct Convert<Descriptors> {
 
 namespace {
 
+ImageOf<std::uint8_t, float> rows_of(const DescriptorView& set) {
+  if (set.metric == Metric::l2)
+    return ImageView<float>{static_cast<const float*>(set.data), set.length, set.count, 0,
+                            set.memory};
+  return GreyView{static_cast<const std::uint8_t*>(set.data), set.length, set.count, 0, set.memory};
+}
+
+constexpr const char* kKeepOnDevice =
+    "On the cuda back end, leaves the descriptors on the GPU, where a Matcher reads them, until "
+    "they are first used on the host.";
+
 void define_feature_records(nb::module_& module) {
   define_enum<Metric>(
       module, "Metric",
@@ -71,16 +87,16 @@ void define_feature_records(nb::module_& module) {
   const auto points = [](const Features& features) {
     return column_as<std::array<float, 2>>(features.keypoints(), &Keypoint::x);
   };
-  const auto descriptors = [](const Features& features) -> ImageOf<std::uint8_t, float> {
-    const DescriptorView set = features.descriptors();
-    if (set.metric == Metric::l2) {
-      return ImageView<float>{static_cast<const float*>(set.data), set.length, set.count};
-    }
-    return GreyView{static_cast<const std::uint8_t*>(set.data), set.length, set.count};
+  const auto descriptors = [](const Features& features) { return rows_of(features.descriptors()); };
+  const auto on_device = [](const Features& features) {
+    return rows_of(features.device_descriptors());
   };
-  const auto metric = [](const Features& features) { return features.descriptors().metric; };
+  const auto is_on_host = [](const Features& features) {
+    return features.device_descriptors().memory == Memory::host;
+  };
+  const auto metric = [](const Features& features) { return features.device_descriptors().metric; };
   const auto signs = [](const Features& features) {
-    const DescriptorView set = features.descriptors();
+    const DescriptorView set = features.device_descriptors();
     return set.signs != nullptr ? Signs({set.signs, features.keypoints().size()}) : std::nullopt;
   };
   define_record<Features>(
@@ -89,9 +105,16 @@ void define_feature_records(nb::module_& module) {
         "Each keypoint is a row of keypoint_dtype, as in OpenCV: x, y and size in pixels, angle in "
         "degrees, response, octave and sign."},
        {"points", points, "The keypoints' x and y in pixels, as a view of shape (count, 2)."},
-       {"descriptors", descriptors,
-        "Each keypoint has a row: 32 bytes from ORB, 64 or 128 floats from SURF, or 128 from "
-        "SIFT."},
+       Field<Features>(
+           "descriptors", descriptors,
+           "Each keypoint has a row: 32 bytes from ORB, 64 or 128 floats from SURF, or 128 from "
+           "SIFT.",
+           Fetch::on_first_use)
+           .unless(is_on_host),
+       {"device_descriptors", on_device,
+        "With keep_on_device on the cuda back end, this is the CudaArray that descriptors copies. "
+        "Otherwise it is descriptors.",
+        Fetch::device_view},
        {"metric", metric, "How the descriptors are to be compared."},
        {"signs", signs,
         "SURF's Laplacian signs, +1 or -1; opposite ones never match. Others give None."},
@@ -131,7 +154,7 @@ void define_orb(nb::module_& module) {
                         {{"harris", OrbScore::harris}, {"fast", OrbScore::fast}});
   using Options = OrbOptions;
   define_record<Options>(
-      module, "OrbOptions", "All but the last two are OpenCV's, with its defaults.",
+      module, "OrbOptions", "All but the last three are OpenCV's, with its defaults.",
       {{"max_features", &Options::max_features,
         "The most keypoints to keep, 1 to 1,048,576. More take longer to describe and match."},
        {"scale_factor", &Options::scale_factor,
@@ -157,7 +180,8 @@ void define_orb(nb::module_& module) {
        {"spread", &Options::spread,
         "Spreads keypoints over the image, at the cost of some stronger ones."},
        {"subpixel", &Options::subpixel,
-        "Refines positions to a fraction of a pixel, unlike OpenCV. Use it for geometry."}});
+        "Refines positions to a fraction of a pixel, unlike OpenCV. Use it for geometry."},
+       {"keep_on_device", &Options::keep_on_device, kKeepOnDevice}});
   define_detector<Orb, Options>(
       module, "Orb", "ORB, interchangeable with OpenCV's. Every back end gives the same bits.");
 }
@@ -165,7 +189,7 @@ void define_orb(nb::module_& module) {
 void define_surf(nb::module_& module) {
   using Options = SurfOptions;
   define_record<Options>(
-      module, "SurfOptions", "All but the last are OpenCV's, with its defaults.",
+      module, "SurfOptions", "All but the last two are OpenCV's, with its defaults.",
       {{"hessian_threshold", &Options::hessian_threshold,
         "The determinant of the Hessian that a blob must exceed, from 0. Raising it keeps fewer "
         "and stronger blobs, and is faster."},
@@ -178,7 +202,8 @@ void define_surf(nb::module_& module) {
        {"upright", &Options::upright,
         "Skips the orientation, which is faster but suits only a camera that does not roll."},
        {"max_features", &Options::max_features,
-        "The most keypoints to keep, strongest first, up to 1,048,576; 0 keeps all."}});
+        "The most keypoints to keep, strongest first, up to 1,048,576; 0 keeps all."},
+       {"keep_on_device", &Options::keep_on_device, kKeepOnDevice}});
   define_detector<Surf, Options>(
       module, "Surf", "SURF, interchangeable with OpenCV's. It is patented: see docs/features.md.");
 }
@@ -186,7 +211,7 @@ void define_surf(nb::module_& module) {
 void define_sift(nb::module_& module) {
   using Options = SiftOptions;
   define_record<Options>(
-      module, "SiftOptions", "All but the last two are OpenCV's, with its defaults.",
+      module, "SiftOptions", "All but the last three are OpenCV's, with its defaults.",
       {{"max_features", &Options::max_features,
         "The most keypoints to keep, strongest first, up to 1,048,576; 0 keeps all."},
        {"layers", &Options::layers,
@@ -204,7 +229,8 @@ void define_sift(nb::module_& module) {
         "Removes the quarter of a pixel by which OpenCV's positions are off. Use it for geometry."},
        {"root", &Options::root, "Gives RootSIFT, scaled to a length of 512 and rounded."},
        {"upscale", &Options::upscale,
-        "Searches the doubled image too, which finds most keypoints and takes most of the time."}});
+        "Searches the doubled image too, which finds most keypoints and takes most of the time."},
+       {"keep_on_device", &Options::keep_on_device, kKeepOnDevice}});
   define_detector<Sift, Options>(module, "Sift", "SIFT, interchangeable with OpenCV's.");
 }
 

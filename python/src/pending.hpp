@@ -17,17 +17,19 @@ struct Return<Pending<Result>> : Return<Made<PendingCall<Result>>> {
   static nb::object from(Call& call, const auto& work) {
     return call.adopt(
         class_of<PendingCall<Result>>,
-        std::make_shared<PendingCall<Result>>(PendingCall<Result>{call.held(), call.run(work)}));
+        std::make_shared<PendingCall<Result>>(PendingCall<Result>{call.held(), call.run(work)}),
+        Call::Lock::own);
   }
 };
 
-/// Each field needs an owner of its own, from which its vectors are fetched at first use.
-template <>
-struct Return<std::vector<FlowField>> {
-  static std::string type() { return Convert<std::vector<FlowField>>::type(Role::result); }
+/// Each of a batch's results needs an owner of its own, from which it is fetched at first use.
+template <class Result>
+requires std::same_as<Result, FlowField> || std::same_as<Result, Features>
+struct Return<std::vector<Result>> {
+  static std::string type() { return Convert<std::vector<Result>>::type(Role::result); }
   static nb::object from(Call& call, const auto& work) {
     nb::list list;
-    for (FlowField& result : call.run(work)) list.append(give(std::move(result), call.device));
+    for (Result& result : call.run(work)) list.append(give(std::move(result), call.device));
     return list;
   }
 };

@@ -51,7 +51,8 @@ nb::object RecordType::store(const void* record, nb::handle owner) const {
   nb::object object =
       checked(PyType_GenericAlloc(reinterpret_cast<PyTypeObject*>(class_.ptr()), 0));
   for (const AnyField& field : fields_) {
-    if (field.fetch == Fetch::at_once) nb::setattr(object, field.key, field.store(record, owner));
+    if (field.fetch == Fetch::at_once || (field.is_at_hand && field.is_at_hand(record)))
+      nb::setattr(object, field.key, field.store(record, owner));
   }
   if (has_source_) nb::setattr(object, kSource, owner);
   return object;

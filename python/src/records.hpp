@@ -33,6 +33,8 @@ struct AnyField {
   nb::handle key;                                               ///< The name, interned.
   const RecordType* record = nullptr;  ///< Set if the field is itself a record.
   bool has_default = false;
+  /// If it is set, it says when a field that is fetched on first use needs no fetching.
+  std::function<bool(const void* record)> is_at_hand;
 };
 
 /// `get` is a data member, a member function or a function of the record.
@@ -69,6 +71,15 @@ struct Field : AnyField {
   /// programs can still make one without it.
   Field with_default() && {
     has_default = true;
+    return std::move(*this);
+  }
+
+  /// For a field that is on the GPU only at times. Otherwise it is stored at once, so that a forked
+  /// process has it too.
+  Field unless(bool (*at_hand)(const Record&)) && {
+    is_at_hand = [at_hand](const void* source) {
+      return at_hand(*static_cast<const Record*>(source));
+    };
     return std::move(*this);
   }
 };

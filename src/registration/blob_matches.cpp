@@ -13,6 +13,7 @@ std::variant<Surf, Sift> make_detector(const Device& device, const RegistrationO
     if (own.max_features == 0 || own.max_features > options.max_features) {
       own.max_features = options.max_features;
     }
+    own.keep_on_device = true;
     return own;
   };
   if (options.surf) return Surf(device, capped(*options.surf));
@@ -35,7 +36,8 @@ const KeypointMatches& BlobMatches::match(const GreyView* first, const GreyView&
   const Features& features = found.back();
   matches_.pairs.clear();
   matches_.distances.clear();
-  for (const Match& match : matcher_.match(first_.descriptors(), features.descriptors())) {
+  for (const Match& match :
+       matcher_.match(first_.device_descriptors(), features.device_descriptors())) {
     const Keypoint& from = first_.keypoints()[match.query];
     const Keypoint& to = features.keypoints()[match.train];
     matches_.pairs.push_back({from.x, from.y, to.x, to.y});

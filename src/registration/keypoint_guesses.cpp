@@ -19,7 +19,8 @@ constexpr int kMaxModels = 2;
 CopyMatches match_copies(Matcher& matcher, const Features& first, double first_step,
                          const Features& second, double second_step) {
   CopyMatches matches{.first_step = first_step, .second_step = second_step};
-  for (const Match& match : matcher.match(first.descriptors(), second.descriptors())) {
+  for (const Match& match :
+       matcher.match(first.device_descriptors(), second.device_descriptors())) {
     const Keypoint& from = first.keypoints()[match.query];
     const Keypoint& to = second.keypoints()[match.train];
     matches.points.push_back({from.x, from.y, to.x, to.y});

@@ -1,5 +1,5 @@
 # What must hold for every job alike.
 saccade_add_test(
   jobs
-  SOURCES overlap_test.cpp short_lives_test.cpp side_by_side_test.cpp
+  SOURCES kept_features_test.cpp overlap_test.cpp short_lives_test.cpp side_by_side_test.cpp
   LIBRARIES saccade_io saccade_scene)

@@ -1,6 +1,7 @@
 """Calls that are submitted ahead, and batches."""
 
 import gc
+import pickle
 
 import cv2
 import numpy as np
@@ -45,3 +46,20 @@ def test_an_error_comes_from_wait(device, frames):
     pending = saccade.DenseFlow(device).submit(frames[0], frames[1][:50])
     with pytest.raises(saccade.InvalidArgument, match="of one size"):
         pending.wait()
+
+
+@pytest.mark.parametrize("kind", [saccade.Orb, saccade.Surf, saccade.Sift])
+def test_features_that_stay_on_the_device_act_as_others_do(device, cpu, frames, kind):
+    plain = kind(device).detect_batch(frames[:2])
+    detector = kind(device, keep_on_device=True)
+    a, b = detector.detect_batch(frames[:2])
+    assert isinstance(a.device_descriptors, saccade.CudaArray) == (device.backend == "cuda")
+    matcher = saccade.Matcher(device)
+    assert matcher.match(a, b) == matcher.match(*plain)
+    assert saccade.Matcher(cpu).match(a, b) == saccade.Matcher(cpu).match(*plain)
+    assert pickle.loads(pickle.dumps(detector.detect(frames[1]))) == plain[1]
+
+    # A change on the host must not be passed over for the device's copy.
+    a.descriptors[0] = b.descriptors[7]
+    a.signs = None
+    assert matcher.match(a, b).train[0] == 7

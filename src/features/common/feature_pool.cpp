@@ -1,6 +1,9 @@
 #include "features/common/feature_pool.hpp"
 
-namespace saccade::detail {
+#include "runtime/device_context.hpp"
+
+namespace saccade {
+namespace detail {
 namespace {
 
 // A batch holds a block for each of its parts, so the pool keeps up to this many for reuse.
@@ -15,10 +18,12 @@ std::size_t row_bytes(const DescriptorView& shape) {
 
 }  // namespace
 
-FeaturePool::FeaturePool(Device device, int length, Metric metric, Signs signs)
-    : memory_(std::move(device), kMaxSpareBlocks),
-      shape_{.length = length, .metric = metric},
-      signs_(signs) {}
+FeaturePool::FeaturePool(const Device& device, int length, Metric metric, bool keep_on_device,
+                         Signs signs)
+    : memory_(device, kMaxSpareBlocks), shape_{.length = length, .metric = metric}, signs_(signs) {
+  if (keep_on_device && device.backend() == Backend::cuda)
+    stream_.emplace(DeviceContext::of(device)->gpu());
+}
 
 FeatureBlock FeaturePool::acquire(std::size_t rows, std::size_t counts_or_indices) {
   const std::size_t descriptor_bytes = rows * row_bytes(shape_);
@@ -37,6 +42,19 @@ FeatureBlock FeaturePool::acquire(std::size_t rows, std::size_t counts_or_indice
           {reinterpret_cast<int*>(bytes + indices_at), counts_or_indices}};
 }
 
+FeatureBlock FeaturePool::acquire_for_plan(std::size_t rows, std::size_t counts_or_indices) {
+  FeatureBlock block = acquire(rows, counts_or_indices);
+  block.on_device = mirror_of(block);
+  return block;
+}
+
+std::shared_ptr<DeviceDescriptors> FeaturePool::mirror_of(const FeatureBlock& block) {
+  if (!stream_) return nullptr;
+  std::shared_ptr<DeviceDescriptors> store = device_memory_.acquire(*stream_).store;
+  store->mirror(block.descriptors);
+  return store;
+}
+
 Features FeaturePool::publish(const FeatureBlock& block, std::size_t first_row, int count,
                               std::span<const int> undescribed) {
   Features features;
@@ -47,7 +65,26 @@ Features FeaturePool::publish(const FeatureBlock& block, std::size_t first_row, 
   features.descriptors_.count = count;
   if (!block.signs.empty()) features.descriptors_.signs = block.signs.data() + first_row;
   features.undescribed_ = undescribed;
+  features.on_device_ = block.on_device ? block.on_device : mirror_of(block);
+  if (features.on_device_ != block.on_device) features.on_device_->upload();
   return features;
 }
 
-}  // namespace saccade::detail
+}  // namespace detail
+
+DescriptorView Features::descriptors() const {
+  if (on_device_) on_device_->fetch();
+  return descriptors_;
+}
+
+DescriptorView Features::device_descriptors() const {
+  DescriptorView view = descriptors_;
+  if (on_device_) {
+    // The signs are pinned, so the GPU reads them at the address that they have.
+    view.data = on_device_->address_of(view.data);
+    view.memory = Memory::cuda;
+  }
+  return view;
+}
+
+}  // namespace saccade

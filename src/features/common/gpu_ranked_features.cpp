@@ -75,7 +75,7 @@ void GpuRankedFeatures::prepare(int images, std::int64_t pixels) {
 void GpuRankedFeatures::detect(Plan& plan, FeaturePool& pool, std::span<Features> features) {
   // A download's length is fixed before the run, so it is a guess from the runs before.
   const auto guess = static_cast<std::size_t>(density_ * pixels_ * 1.03) + 64;
-  FeatureBlock block = download_into(pool.acquire(std::min(guess, signs_.size()), 0));
+  FeatureBlock block = download_into(pool.acquire_for_plan(std::min(guess, signs_.size()), 0));
   std::size_t rows = 0;
   for (;;) {
     plan.run();
@@ -85,14 +85,14 @@ void GpuRankedFeatures::detect(Plan& plan, FeaturePool& pool, std::span<Features
     reserve(host_params_.images, host_counts_.found + host_counts_.found / 4);
   }
   if (rows > block.keypoints.size()) {
-    block = download_into(pool.acquire(rows, 0), false);
+    block = download_into(pool.acquire_for_plan(rows, 0), false);
     fetch_plan_.run();
   }
   density_ = std::max(static_cast<double>(rows) / pixels_, density_ * 0.95);
 
   std::size_t first_row = 0;
   for (int image = 0; image < host_params_.images; ++image) {
-    features[image] = FeaturePool::publish(block, first_row, count(image));
+    features[image] = pool.publish(block, first_row, count(image));
     first_row += count(image);
   }
 }
@@ -135,15 +135,14 @@ int GpuRankedFeatures::count(int image) const {
 FeatureBlock GpuRankedFeatures::download_into(FeatureBlock block, bool runs_kernels) {
   keypoints_to_ = std::as_writable_bytes(block.keypoints);
   // A block is pinned, which makes it as visible to CUDA as its own memory is.
+  const std::span<std::byte> target = block.descriptor_target();
   const std::uint64_t address =
       writes_to_host_ && runs_kernels
-          ? gpu_->address_in_place(
-                {block.descriptors.data(), block.descriptors.size(), 1, 0, Memory::cuda})
+          ? gpu_->address_in_place({target.data(), target.size(), 1, 0, Memory::cuda})
           : 0;
   host_rows_ = {static_cast<uint>(address), static_cast<uint>(address >> 32U),
                 address != 0 ? static_cast<int>(block.keypoints.size()) : 0};
-  descriptors_to_ =
-      std::as_writable_bytes(block.descriptors.first(address != 0 ? 0 : block.descriptors.size()));
+  descriptors_to_ = target.first(address != 0 ? 0 : target.size());
   signs_to_ = std::as_writable_bytes(block.signs);
   return block;
 }

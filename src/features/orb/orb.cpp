@@ -15,7 +15,7 @@ constexpr std::size_t kPartBytes = std::size_t{256} << 20;
 class OrbBackend {
  public:
   OrbBackend(const Device& device, const OrbOptions& options)
-      : device_(device), results_(device, kOrbBytes, orb_metric(options)) {}
+      : device_(device), results_(device, kOrbBytes, orb_metric(options), options.keep_on_device) {}
   OrbBackend(const OrbBackend&) = delete;
   OrbBackend& operator=(const OrbBackend&) = delete;
   virtual ~OrbBackend() = default;
@@ -31,12 +31,11 @@ class OrbBackend {
     }
     for (std::size_t first = 0; first < images.size();) {
       const std::size_t count = part_size(std::span(costs_).subspan(first));
-      const FeatureBlock block = results_.acquire(count * rows, count);
+      const FeatureBlock block = results_.acquire_for_plan(count * rows, count);
       load(images.subspan(first, count), masks.empty() ? masks : masks.subspan(first, count));
       detect_loaded(block);
       for (std::size_t index = 0; index < count; ++index) {
-        results[first++] =
-            FeaturePool::publish(block, index * rows, block.counts_or_indices[index]);
+        results[first++] = results_.publish(block, index * rows, block.counts_or_indices[index]);
       }
     }
   }
@@ -56,8 +55,8 @@ class OrbBackend {
       poses_.push_back(pose);
     }
     describe_loaded(poses_, block.descriptors);
-    return FeaturePool::publish(block, 0, static_cast<int>(keypoints.size()),
-                                block.counts_or_indices.first(undescribed));
+    return results_.publish(block, 0, static_cast<int>(keypoints.size()),
+                            block.counts_or_indices.first(undescribed));
   }
 
   GreyView narrow(const ImageView<std::uint16_t>& image) { return narrowing_.narrow(image); }
@@ -125,7 +124,7 @@ class OrbOnGpu final : public OrbBackend {
 
   void detect_loaded(const FeatureBlock& into) override {
     keypoints_to_ = std::as_writable_bytes(into.keypoints);
-    descriptors_to_ = std::as_writable_bytes(into.descriptors);
+    descriptors_to_ = into.descriptor_target();
     counts_to_ = std::as_writable_bytes(into.counts_or_indices);
     detect_plan_.run();
   }

@@ -40,7 +40,7 @@ class CpuSift final : public SiftEngine {
     const FeatureBlock block = pool.acquire(count, 0);
     std::copy_n(found_.begin(), count, block.keypoints.begin());
     describe_built(pass, block);
-    features[0] = FeaturePool::publish(block, 0, count);
+    features[0] = pool.publish(block, 0, count);
   }
 
   void describe(const SiftPass& pass, const FeatureBlock& block) override {

@@ -10,7 +10,9 @@ namespace saccade {
 namespace detail {
 
 SiftBackend::SiftBackend(const Device& device, const SiftOptions& options, std::int64_t pass_floats)
-    : device_(device), layout_(options, pass_floats), results_(device, kSiftLength, Metric::l2) {
+    : device_(device),
+      layout_(options, pass_floats),
+      results_(device, kSiftLength, Metric::l2, options.keep_on_device) {
   DeviceContext& context = *DeviceContext::of(device);
   engine_ = device.backend() == Backend::cpu ? make_cpu_sift(context.pool(), layout_)
                                              : make_gpu_sift(context.gpu(), layout_);
@@ -58,7 +60,7 @@ Features SiftBackend::detect_in_strips(std::span<const SiftPass> passes) {
     block.keypoints[row] = rows[row].keypoint;
     std::copy_n(&bytes[rows[row].first_byte], kSiftLength, &block.floats()[row * kSiftLength]);
   }
-  return FeaturePool::publish(block, 0, count);
+  return results_.publish(block, 0, count);
 }
 
 Features SiftBackend::describe(const GreyView& image, std::span<const Keypoint> keypoints) {
@@ -94,7 +96,7 @@ Features SiftBackend::describe(const GreyView& image, std::span<const Keypoint> 
                   &block.floats()[rows[index] * kSiftLength]);
     }
   }
-  return FeaturePool::publish(block, 0, count, block.counts_or_indices.first(skipped));
+  return results_.publish(block, 0, count, block.counts_or_indices.first(skipped));
 }
 
 }  // namespace detail

@@ -16,7 +16,8 @@ class SurfBackend {
  public:
   SurfBackend(const Device& device, const SurfOptions& options)
       : device_(device),
-        results_(device, surf_descriptor_length(options), Metric::l2, Signs::kept) {}
+        results_(device, surf_descriptor_length(options), Metric::l2, options.keep_on_device,
+                 Signs::kept) {}
   SurfBackend(const SurfBackend&) = delete;
   SurfBackend& operator=(const SurfBackend&) = delete;
   virtual ~SurfBackend() = default;
@@ -46,7 +47,7 @@ class SurfBackend {
     for (const int index : undescribed) {
       std::ranges::fill(block.floats().subspan(index * length, length), 0.0F);
     }
-    return FeaturePool::publish(block, 0, count, undescribed);
+    return results().publish(block, 0, count, undescribed);
   }
 
   GreyView narrow(const ImageView<std::uint16_t>& image) { return narrowing_.narrow(image); }
@@ -134,7 +135,7 @@ class SurfOnCpu final : public SurfBackend {
     surf_.load(images[0], mask_of(masks, 0));
     const FeatureBlock block = block_with(surf_.find());
     describe_loaded(block, {});
-    features[0] = FeaturePool::publish(block, 0, static_cast<int>(block.keypoints.size()));
+    features[0] = results().publish(block, 0, static_cast<int>(block.keypoints.size()));
     return 1;
   }
 
