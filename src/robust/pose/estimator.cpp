@@ -74,9 +74,9 @@ class PoseBackend {
       motion = choose_motion(task, fitted.model, fitted.errors);
       const Triangulator triangulator(motion);
       for (const int row : inliers) {
-        const auto [place, parallax, is_in_front] = triangulator.meet(task.matches, row);
-        if (is_in_front && parallax > task.threshold)
-          points[problem_.rows[row]] = {place.x, place.y, place.z};
+        const Triangulator::Meeting meeting = triangulator.meet(task.matches, row);
+        if (meeting.is_in_front && meeting.parallax > task.threshold)
+          points[problem_.rows[row]] = {meeting.place.x, meeting.place.y, meeting.place.z};
       }
     }
     PoseFit fit = make_fit(fitted, inliers, matches.size());

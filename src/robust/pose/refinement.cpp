@@ -1,6 +1,7 @@
 #include "robust/pose/refinement.hpp"
 
 #include <Eigen/Cholesky>
+#include <Eigen/Eigenvalues>
 #include <Eigen/Geometry>
 #include <Eigen/SVD>
 
@@ -22,6 +23,29 @@ using Svd = Eigen::JacobiSVD<RowMatrix3>;
 Svd svd_of(const RowMatrix3& matrix) {
   return Svd(matrix.allFinite() ? matrix : RowMatrix3::Zero().eval(),
              Eigen::ComputeFullU | Eigen::ComputeFullV);
+}
+
+/// The singular vectors of a matrix whose third singular value is taken for 0, and the other two.
+struct RankTwo {
+  Eigen::Matrix3d left;
+  Eigen::Matrix3d right;
+  Eigen::Vector2d values;
+};
+
+/// A fit takes a hundred of these, and this closed form is several times as fast as Jacobi's
+/// method.
+RankTwo rank_two_of(const RowMatrix3& given) {
+  const RowMatrix3 matrix = given.allFinite() ? given : RowMatrix3::Zero().eval();
+  Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d> solver;
+  solver.computeDirect(matrix.transpose() * matrix);
+  RankTwo parts{.right = solver.eigenvectors().rowwise().reverse()};
+  const Eigen::Vector3d first = matrix * parts.right.col(0);
+  const Eigen::Vector3d second = matrix * parts.right.col(1);
+  parts.values = {first.norm(), second.norm()};
+  parts.left.col(0) = first.normalized();
+  parts.left.col(2) = first.cross(second).normalized();
+  parts.left.col(1) = parts.left.col(2).cross(parts.left.col(0));
+  return parts;
 }
 
 std::array<double, 9> entries_of(const RowMatrix3& matrix) {
@@ -47,21 +71,19 @@ Solution solve(const PoseNormalEquations& equations) {
 }
 
 /// The nearest matrix of that kind, of unit norm.
-RowMatrix3 projected(int kind, const Svd& svd) {
-  const Eigen::Vector3d values =
-      kind == kEssentialModel
-          ? Eigen::Vector3d(1, 1, 0)
-          : Eigen::Vector3d(svd.singularValues()[0], svd.singularValues()[1], 0);
-  return svd.matrixU() * values.normalized().asDiagonal() * svd.matrixV().transpose();
+RowMatrix3 projected(int kind, const RankTwo& parts) {
+  const Eigen::Vector2d values = kind == kEssentialModel ? Eigen::Vector2d(1, 1) : parts.values;
+  return parts.left.leftCols<2>() * values.normalized().asDiagonal() *
+         parts.right.leftCols<2>().transpose();
 }
 
 double refine_epipolar(const PoseTask& task, RobustLoss loss, PoseModel& model) {
   auto matrix = RowMatrix3::Map(model.data());
-  const Svd svd = svd_of(matrix);
-  matrix = projected(task.kind, svd);
+  const RankTwo parts = rank_two_of(matrix);
+  matrix = projected(task.kind, parts);
   // These span the tangent space: the third singular value stays 0, and the first gives the scale.
   const auto outer = [&](int left, int right) -> RowMatrix3 {
-    return svd.matrixU().col(left) * svd.matrixV().col(right).transpose();
+    return parts.left.col(left) * parts.right.col(right).transpose();
   };
   const std::array directions{entries_of(outer(0, 2)),
                               entries_of(outer(1, 2)),
@@ -74,7 +96,7 @@ double refine_epipolar(const PoseTask& task, RobustLoss loss, PoseModel& model) 
   step *= kMaxStep / std::max(step.norm(), kMaxStep);
   for (int index = 0; index < kMaxFreedoms; ++index)
     matrix += step[index] * RowMatrix3::Map(directions[index].data());
-  matrix = projected(task.kind, svd_of(matrix));
+  matrix = projected(task.kind, rank_two_of(matrix));
   return gain;
 }
 
@@ -99,16 +121,16 @@ double refine_once(const PoseTask& task, RobustLoss loss, PoseModel& model) {
 }
 
 std::array<Pose, 4> motions_of(const PoseModel& essential) {
-  const Svd svd = svd_of(RowMatrix3::Map(essential.data()));
+  const RankTwo parts = rank_two_of(RowMatrix3::Map(essential.data()));
   RowMatrix3 quarter_turn;
   quarter_turn << 0, -1, 0, 1, 0, 0, 0, 0, 1;
   std::array<Pose, 4> motions;
   for (int index = 0; index < 4; ++index) {
     const RowMatrix3 turn = index < 2 ? quarter_turn : RowMatrix3(quarter_turn.transpose());
-    const RowMatrix3 rotation = svd.matrixU() * turn * svd.matrixV().transpose();
+    const RowMatrix3 rotation = parts.left * turn * parts.right.transpose();
     motions[index].rotation = entries_of(rotation * (rotation.determinant() < 0 ? -1 : 1));
     Eigen::Vector3d::Map(motions[index].translation.data()) =
-        svd.matrixU().col(2) * (index % 2 == 0 ? 1 : -1);
+        parts.left.col(2) * (index % 2 == 0 ? 1 : -1);
   }
   return motions;
 }

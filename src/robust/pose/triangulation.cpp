@@ -33,23 +33,24 @@ Triangulator::Meeting Triangulator::meet(const MatchColumns& matches, int row) c
   return {
       scaled(plus(plus(scaled(first, first_depth), scaled(second, second_depth)), centre_), 0.5F),
       std::sqrt(area / (dot_product(first, first) * matches.at(row, 5))),
-      first_depth > 0 && second_depth > 0};
+      first_depth > 0 && second_depth > 0, first_depth < 0 && second_depth < 0};
 }
 
 Pose choose_motion(const PoseTask& task, const PoseModel& essential,
                    const std::vector<float>& errors) {
   const std::array<Pose, 4> motions = motions_of(essential);
   std::array<float, 4> votes{};
-  const std::array triangulators{Triangulator(motions[0]), Triangulator(motions[1]),
-                                 Triangulator(motions[2]), Triangulator(motions[3])};
+  // The motions come in pairs with opposite translations, whose depths are opposite too.
+  const std::array triangulators{Triangulator(motions[0]), Triangulator(motions[2])};
   for (int row = 0, voters = 0; row < task.matches.count && voters < kMaxVoters; ++row) {
     const bool is_inlier = errors[row] < square(task.threshold);
     if (!is_inlier) continue;
     ++voters;
-    for (int index = 0; index < 4; ++index) {
-      const Triangulator::Meeting meeting = triangulators[index].meet(task.matches, row);
-      votes[index] +=
-          meeting.is_in_front ? std::min(meeting.parallax / min_parallax(task), kMaxVote) : 0;
+    for (int pair = 0; pair < 2; ++pair) {
+      const Triangulator::Meeting meeting = triangulators[pair].meet(task.matches, row);
+      const float vote = std::min(meeting.parallax / min_parallax(task), kMaxVote);
+      votes[2 * pair] += meeting.is_in_front ? vote : 0;
+      votes[2 * pair + 1] += meeting.is_behind ? vote : 0;
     }
   }
   return motions[std::ranges::max_element(votes) - votes.begin()];

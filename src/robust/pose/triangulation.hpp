@@ -11,9 +11,10 @@ namespace saccade::detail {
 class Triangulator {
  public:
   struct Meeting {
-    Point place;     ///< It is midway between the rays, in the first camera's frame.
-    float parallax;  ///< Their angle, in pixels.
-    bool is_in_front;
+    Point place;       ///< It is midway between the rays, in the first camera's frame.
+    float parallax;    ///< Their angle, in pixels.
+    bool is_in_front;  ///< It and the next are for both cameras.
+    bool is_behind;
   };
 
   explicit Triangulator(const Pose& second_from_first);
