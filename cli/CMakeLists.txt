@@ -77,6 +77,7 @@ add_library(
   demo/stereo.cpp
   demo/stills.cpp)
 saccade_configure_command(saccade_commands)
+saccade_join_sources_by_folder(saccade_commands)
 saccade_precompile_headers(saccade_commands <saccade/saccade.hpp>)
 target_link_libraries(saccade_commands PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(common/flags.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -39,6 +39,8 @@ if(SACCADE_FUSION)
   add_subdirectory(scan)
 endif()
 add_subdirectory(scene)
+saccade_join_sources_by_folder(saccade_core)
+saccade_join_sources_by_folder(saccade_io)
 
 add_library(saccade INTERFACE)
 add_library(saccade::saccade ALIAS saccade)

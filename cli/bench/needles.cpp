@@ -6,7 +6,7 @@
 namespace saccade::cli {
 namespace {
 
-Json measure_pair(const Device& device, const ImagePair& pair) {
+Json measure_needles(const Device& device, const ImagePair& pair) {
   const FlowField field =
       DenseFlow(device, {.preset = FlowPreset::fast}).compute(pair.a.view(), pair.b.view());
   Json row = measure(device, [&](Placement) { return needles_workload(device, field.view()); },
@@ -31,7 +31,7 @@ void bench_needles(const AddCase& add, BenchImages images) {
   for (const ImagePair& pair : images) {
     if (pair.a.width() == pair.b.width() && pair.a.height() == pair.b.height()) {
       add({.input = pair.name,
-           .measure = [&](const Device& device) { return measure_pair(device, pair); }});
+           .measure = [&](const Device& device) { return measure_needles(device, pair); }});
     }
   }
 }

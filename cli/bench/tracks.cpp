@@ -15,7 +15,7 @@ PointTrackerOptions options_for(const Image<std::uint8_t>& image) {
   return {.max_points = image.width() > 1000 ? 2000 : 1000};
 }
 
-Json save(const std::filesystem::path& folder, const ImagePair& pair) {
+Json save_tracked_pair(const std::filesystem::path& folder, const ImagePair& pair) {
   write_png(folder / "a.png", pair.a.view());
   write_png(folder / "b.png", pair.b.view());
   const PointTrackerOptions options = options_for(pair.a);
@@ -79,7 +79,7 @@ void bench_corners(const AddCase& add, BenchImages images) {
           {Placement::pinned, Placement::pageable});
     };
     add({pair.name, measure_image,
-         [&](const std::filesystem::path& folder) { return save(folder, pair); }});
+         [&](const std::filesystem::path& folder) { return save_tracked_pair(folder, pair); }});
   }
 }
 
@@ -92,7 +92,7 @@ void bench_tracks(const AddCase& add, BenchImages images) {
                      {Placement::pinned, Placement::pageable});
     };
     add({pair.name, measure_pair,
-         [&](const std::filesystem::path& folder) { return save(folder, pair); }});
+         [&](const std::filesystem::path& folder) { return save_tracked_pair(folder, pair); }});
   }
 }
 

@@ -14,13 +14,13 @@
 namespace saccade::cli {
 namespace {
 
-constexpr int kFrames = 100;
+constexpr int kPeopleFrames = 100;
 
 void record(const Device& device, const Camera& camera, const std::filesystem::path& folder) {
   make_output_folder(folder / "depth");
   make_output_folder(folder / "color");
-  Trajectory truth(kFrames);
-  detail::DeviceContext::of(device)->pool().for_each(kFrames, [&](int frame) {
+  Trajectory truth(kPeopleFrames);
+  detail::DeviceContext::of(device)->pool().for_each(kPeopleFrames, [&](int frame) {
     const scene::Scene room = scene::with_walkers(scene::furnished_room(), frame);
     const Pose pose = scene::hand_held_pose(frame);
     truth[frame] = {static_cast<double>(frame), pose};
@@ -48,7 +48,7 @@ Report show_people(const Demo& demo) {
   options = {.slam = {.moving_objects = true, .localize = true},
              .sequence = options.sequence,
              .load_map = options.save_map};
-  options.sequence.frames.first = kFrames / 2;
+  options.sequence.frames.first = kPeopleFrames / 2;
   const ScanResult localized = scan(demo.device, recording, options);
 
   const double error = mapped.ate ? mapped.ate->rmse : NAN;

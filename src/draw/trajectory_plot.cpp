@@ -17,9 +17,9 @@ namespace saccade {
 namespace detail {
 namespace {
 
-constexpr int kWidth = 1000;
+constexpr int kPlotWidth = 1000;
 constexpr double kLeft = 90;
-constexpr double kRight = kWidth - 40;
+constexpr double kRight = kPlotWidth - 40;
 constexpr double kTextHeight = 11;
 
 constexpr Rgb kPaper{255, 255, 255};
@@ -29,7 +29,7 @@ constexpr Pen kTruthPen{{110, 116, 126}, 2};
 constexpr Pen kEstimatePen{{0, 104, 204}, 2};
 constexpr Pen kErrorPen{{226, 92, 32}, 1.5};
 
-struct Range {
+struct AxisRange {
   double low = HUGE_VAL;
   double high = -HUGE_VAL;
 
@@ -38,7 +38,7 @@ struct Range {
     high = std::max(high, value);
   }
   [[nodiscard]] double length() const { return high - low; }
-  [[nodiscard]] Range with_length(double wanted) const {
+  [[nodiscard]] AxisRange with_length(double wanted) const {
     return {(low + high - wanted) / 2, (low + high + wanted) / 2};
   }
 };
@@ -64,8 +64,8 @@ void write(Drawing& drawing, Spot at, double share, const std::string& text) {
 struct Chart {
   double top = 0;
   double bottom = 0;
-  Range x;
-  Range y;
+  AxisRange x;
+  AxisRange y;
 
   [[nodiscard]] Spot place(Spot value) const {
     return {kLeft + (value.x - x.low) / x.length() * (kRight - kLeft),
@@ -94,7 +94,7 @@ struct Chart {
   }
 
   template <class Visit>
-  static void for_each_tick(const Range& range, double pixels, const Visit& visit) {
+  static void for_each_tick(const AxisRange& range, double pixels, const Visit& visit) {
     constexpr double kLeastPixels = 50;
     const double step = round_step(range.length() * kLeastPixels / pixels);
     const double first = std::ceil(range.low / step);
@@ -115,7 +115,7 @@ struct Sample {
 /// Draws the paths at one scale across and up.
 void draw_paths(Drawing& drawing, const std::vector<Position>& estimate,
                 const std::vector<Sample>& samples, Chart chart) {
-  std::array<Range, 3> ranges;
+  std::array<AxisRange, 3> ranges;
   for (int axis = 0; axis < 3; ++axis) {
     for (const Position& position : estimate) {
       ranges[axis].include(position[axis]);
@@ -182,7 +182,7 @@ Drawing plot_trajectory(const Trajectory& estimate, const Trajectory& truth) {
     }
   }
 
-  Drawing drawing{Image<Rgb>(kWidth, error ? 1000 : 740, kPaper)};
+  Drawing drawing{Image<Rgb>(kPlotWidth, error ? 1000 : 740, kPaper)};
   draw_paths(drawing, positions, samples, {.top = 80, .bottom = 670});
   double key_left = kLeft;
   const auto add_key = [&](const Pen& pen, const std::string& text) {

@@ -85,7 +85,11 @@ if(SACCADE_FUSION)
   target_sources(saccade_io PRIVATE maps/map_file.cpp maps/map_version1.cpp maps/map_version2.cpp maps/map_writer.cpp)
 endif()
 
-# These have no loop over pixels, and take half as long again to compile at -O3.
+# These have no loop over pixels, and take half as long again to compile at -O3. A file with flags of
+# its own cannot be joined with others, which saves more.
+if(SACCADE_JOINS_SOURCES)
+  return()
+endif()
 get_target_property(sources saccade_io SOURCES)
 list(FILTER sources INCLUDE REGEX
      "layouts/|kitti|stereo_folder|synchron|rig_file|bags/|bag_|camera_file|document|pose_columns|_recording|sequence|frame_queue|_decoder")

@@ -11,7 +11,7 @@ using namespace vec3;
 
 // A seam costs as much as one octave of Quality over a strip that is this many voxels wide.
 constexpr float kSeamWidth = 4;
-constexpr int kRounds = 5;
+constexpr int kLabellingRounds = 5;
 
 class Labelling {
  public:
@@ -121,7 +121,7 @@ class Labelling {
 std::vector<Chart> choose_charts(const Mesh& mesh, std::span<const std::vector<Quality>> qualities,
                                  float voxel_size) {
   Labelling labelling(mesh, qualities, voxel_size);
-  for (int round = 0; round < kRounds; ++round) labelling.improve();
+  for (int round = 0; round < kLabellingRounds; ++round) labelling.improve();
   return labelling.charts();
 }
 

@@ -36,7 +36,7 @@ constexpr int kMinPatches = 12;  // The inlier patches that make a model.
 // The first try needs no further test if this many of the grid's patches are inliers, and this
 // share of those that have texture.
 constexpr int kSureGridPatches = 60;
-constexpr double kSureCoverage = 0.7;
+constexpr double kSureFirstTryCoverage = 0.7;
 // So many keypoints must be inliers too, and one in so many of the cap. On a repeated pattern, few
 // matches pass the ratio test.
 constexpr int kSureMatches = 30;
@@ -168,7 +168,7 @@ Alignment Aligner::align(const AnyImageView* first, const AnyImageView& second,
       hints.guess || hints.second_mask.data != nullptr || reference_mask_.size() > 0;
   const int confirming = has_model(tracked) ? grid_inliers(tracked, options_.threshold) : 0;
   const double coverage = confirming / std::max<double>(tracked.usable_on_grid, 1);
-  if (!has_hints && confirming >= kSureGridPatches && coverage >= kSureCoverage &&
+  if (!has_hints && confirming >= kSureGridPatches && coverage >= kSureFirstTryCoverage &&
       keypoint_fit.inliers >=
           std::max(kSureMatches, options_.max_features / kFeaturesPerSureMatch)) {
     matches_.clear();

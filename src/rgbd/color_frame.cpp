@@ -11,7 +11,7 @@ extern const Program kFrameProgram;
 
 namespace {
 
-constexpr Shape kOverPixels{600, 128};
+constexpr Shape kOverColorPixels{600, 128};
 
 }  // namespace
 
@@ -37,8 +37,8 @@ ColorParams make_color_params(const ColorView& color, const Camera& camera, int 
 void GpuColor::record_upload(Plan& plan, const GpuDepth& depth) const {
   plan.upload(params_buffer_, &params_);
   plan.lend_rows(bytes_, &rows_);
-  plan.launch_looping(SACCADE_KERNEL(kFrameProgram, register_color), kOverPixels, params_buffer_,
-                      bytes_, depth.bytes(), packed_colors_, depths_);
+  plan.launch_looping(SACCADE_KERNEL(kFrameProgram, register_color), kOverColorPixels,
+                      params_buffer_, bytes_, depth.bytes(), packed_colors_, depths_);
 }
 
 void GpuColor::set(const ColorView& color, const ColorParams& params) {

@@ -13,6 +13,9 @@ target_sources(
           scan_tracker.cpp)
 
 # These have no loop over pixels, and take half as long again to compile at -O3.
+if(SACCADE_JOINS_SOURCES)
+  return()
+endif()
 set_source_files_properties(
   final_pass.cpp known_poses.cpp odometry.cpp pose_check.cpp scan.cpp
   scan_exports.cpp scan_files.cpp scan_log.cpp scan_tracker.cpp

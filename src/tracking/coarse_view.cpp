@@ -8,7 +8,7 @@ namespace {
 
 constexpr int kMaxPixels = 6000;
 // Readings of one block that differ from its median by more than this share are another surface.
-constexpr float kMaxSpread = 0.06F;
+constexpr float kMaxCoarseSpread = 0.06F;
 
 /// The mean of the readings around the block's median, or 0 if under half of the block has any.
 float block_depth(std::span<float> readings, int block_pixels) {
@@ -21,11 +21,12 @@ float block_depth(std::span<float> readings, int block_pixels) {
     least = std::min(least, depth);
     most = std::max(most, depth);
   }
-  if (most - least > kMaxSpread * least) std::nth_element(readings.begin(), middle, readings.end());
+  if (most - least > kMaxCoarseSpread * least)
+    std::nth_element(readings.begin(), middle, readings.end());
   float sum = 0;
   int count = 0;
   for (const float depth : readings) {
-    if (std::abs(depth - *middle) > kMaxSpread * *middle) continue;
+    if (std::abs(depth - *middle) > kMaxCoarseSpread * *middle) continue;
     sum += depth;
     ++count;
   }

@@ -13,7 +13,7 @@ extern const Program kVolumeProgram;
 
 namespace {
 
-constexpr Shape kOverBlocks{1024, kMaxGroupSize};
+constexpr Shape kOverMeshedBlocks{1024, kMaxGroupSize};
 // The most vertices and triangles in a chunk. The GPU writes the mesh a chunk at a time, so that a
 // map that nearly fills it can still be saved, and so that little memory has to be pinned. Any one
 // block fits.
@@ -121,13 +121,13 @@ GpuMesher::GpuMesher(const GpuVoxelPool& pool)
                                                  sizeof(Triangle) * kTrianglesInChunk)) {
   cases_.write(cube_cases());
   counting_.upload(chunk_buffer_, &chunk_);
-  counting_.launch_looping(SACCADE_KERNEL(kVolumeProgram, find_block_neighbours), kOverBlocks,
+  counting_.launch_looping(SACCADE_KERNEL(kVolumeProgram, find_block_neighbours), kOverMeshedBlocks,
                            chunk_buffer_, sorted_, links_);
-  counting_.launch_looping(SACCADE_KERNEL(kVolumeProgram, count_mesh), kOverBlocks, chunk_buffer_,
-                           links_, pool.voxels(), cases_, edges_, counts_);
+  counting_.launch_looping(SACCADE_KERNEL(kVolumeProgram, count_mesh), kOverMeshedBlocks,
+                           chunk_buffer_, links_, pool.voxels(), cases_, edges_, counts_);
   emitting_.upload(chunk_buffer_, &chunk_);
-  emitting_.launch_looping(SACCADE_KERNEL(kVolumeProgram, emit_mesh), kOverBlocks, chunk_buffer_,
-                           links_, pool.voxels(), cases_, edges_, counts_,
+  emitting_.launch_looping(SACCADE_KERNEL(kVolumeProgram, emit_mesh), kOverMeshedBlocks,
+                           chunk_buffer_, links_, pool.voxels(), cases_, edges_, counts_,
                            pool.options().voxel_size, positions_, normals_, triangles_);
   emitting_.download_bytes(&position_bytes_, positions_);
   emitting_.download_bytes(&normal_bytes_, normals_);

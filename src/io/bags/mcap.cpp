@@ -8,7 +8,7 @@
 namespace saccade::detail {
 namespace {
 
-constexpr std::string_view kMagic = "\x89MCAP0\r\n";
+constexpr std::string_view kMcapMagic = "\x89MCAP0\r\n";
 constexpr std::uint64_t kRecordHeaderBytes = 9;
 // A message's channel, sequence number, log time and publish time come before its payload.
 constexpr std::uint64_t kMessageHeaderBytes = 22;
@@ -27,7 +27,7 @@ enum Code : std::uint8_t {
   kChunkIndex = 8,
 };
 
-struct Record {
+struct McapRecord {
   std::uint8_t code = kInvalid;
   std::uint64_t start = 0;
   std::uint64_t length = 0;  ///< It is the body's.
@@ -45,8 +45,9 @@ class McapFile final : public ChunkedFile {
       : ChunkedFile(path, name, cache) {}
 
   BagIndex index() override {
-    index_.is_cut_off = file_size() < 2 * kMagic.size() + kFooterBytes ||
-                        from_file(file_size() - kMagic.size(), kMagic.size()).view != kMagic;
+    index_.is_cut_off =
+        file_size() < 2 * kMcapMagic.size() + kFooterBytes ||
+        from_file(file_size() - kMcapMagic.size(), kMcapMagic.size()).view != kMcapMagic;
     if (!index_.is_cut_off) prefetch_by_summary();
     walk();
     find_definitions(
@@ -62,7 +63,7 @@ class McapFile final : public ChunkedFile {
   }
 
   [[nodiscard]] Bytes read(const MessagePlace& place, std::size_t most) const override {
-    const Record record = record_at(place.chunk, place.offset);
+    const McapRecord record = record_at(place.chunk, place.offset);
     if (record.code != kMessage || record.length < kMessageHeaderBytes ||
         !record.fits(chunk_size(place.chunk))) {
       refuse_length(chunks()[place.chunk].offset);
@@ -72,14 +73,14 @@ class McapFile final : public ChunkedFile {
   }
 
  private:
-  [[nodiscard]] Record record_at(std::uint32_t chunk, std::uint64_t offset) const {
+  [[nodiscard]] McapRecord record_at(std::uint32_t chunk, std::uint64_t offset) const {
     const Bytes bytes = from_chunk(chunk, offset, kRecordHeaderBytes);
     if (bytes.view.size() < kRecordHeaderBytes) return {};
     ByteReader fields = reader(bytes);
     return {fields.read<std::uint8_t>(), offset, fields.read<std::uint64_t>()};
   }
 
-  [[nodiscard]] Bytes fields_of(std::uint32_t chunk, const Record& record) const {
+  [[nodiscard]] Bytes fields_of(std::uint32_t chunk, const McapRecord& record) const {
     return from_chunk(chunk, record.body(), std::min(record.length, kMostFieldBytes));
   }
 
@@ -88,10 +89,10 @@ class McapFile final : public ChunkedFile {
   }
 
   void prefetch_by_summary() const {
-    const std::uint64_t footer = file_size() - kMagic.size() - kFooterBytes;
+    const std::uint64_t footer = file_size() - kMcapMagic.size() - kFooterBytes;
     const auto start = reader(from_file(footer + kRecordHeaderBytes, 8)).read<std::uint64_t>();
     if (start == 0) return;
-    for (Record record = record_at(kWholeFile, start); record.fits(file_size());
+    for (McapRecord record = record_at(kWholeFile, start); record.fits(file_size());
          record = record_at(kWholeFile, record.end())) {
       // The chunk's offset follows its first and last times.
       if (record.code == kChunkIndex && record.length >= 24)
@@ -100,7 +101,7 @@ class McapFile final : public ChunkedFile {
   }
 
   void walk() {
-    for (Record record = record_at(kWholeFile, kMagic.size()); record.code != kFooter;) {
+    for (McapRecord record = record_at(kWholeFile, kMcapMagic.size()); record.code != kFooter;) {
       if (!record.fits(file_size()) && !index_.is_cut_off) refuse_length(record.start);
       if (record.code == kChunk) {
         record = add_chunk_and_index(record);
@@ -114,7 +115,7 @@ class McapFile final : public ChunkedFile {
   }
 
   /// Returns the record that follows them.
-  Record add_chunk_and_index(const Record& record) {
+  McapRecord add_chunk_and_index(const McapRecord& record) {
     constexpr std::uint64_t kLongestHeader = 64;
     const bool is_cut = !record.fits(file_size());
     // Reading further would leave the pages that were prefetched.
@@ -131,8 +132,8 @@ class McapFile final : public ChunkedFile {
     if (!is_cut && chunk.packed_size > record.end() - chunk.offset) refuse_length(record.start);
     const std::uint32_t number = add_chunk(chunk);
 
-    std::vector<Record> indexes;
-    Record next = is_cut ? Record{} : record_at(kWholeFile, record.end());
+    std::vector<McapRecord> indexes;
+    McapRecord next = is_cut ? McapRecord{} : record_at(kWholeFile, record.end());
     for (; next.code == kMessageIndex && next.fits(file_size());
          next = record_at(kWholeFile, next.end())) {
       indexes.push_back(next);
@@ -141,12 +142,12 @@ class McapFile final : public ChunkedFile {
     if (indexes.empty() || next.code == kInvalid || next.code == kMessageIndex) {
       scan_chunk(number, true);
     } else {
-      for (const Record& each : indexes) add_indexed_messages(number, each);
+      for (const McapRecord& each : indexes) add_indexed_messages(number, each);
     }
     return next;
   }
 
-  void add_indexed_messages(std::uint32_t chunk, const Record& record) {
+  void add_indexed_messages(std::uint32_t chunk, const McapRecord& record) {
     const Bytes bytes = from_file(record.body(), record.length);
     ByteReader fields = reader(bytes);
     Topic& topic = index_.topics[fields.read<std::uint16_t>()];
@@ -159,7 +160,7 @@ class McapFile final : public ChunkedFile {
   void scan_chunk(std::uint32_t chunk, bool with_messages) {
     const std::uint64_t size = chunk_size(chunk);
     for (std::uint64_t offset = 0; offset < size;) {
-      const Record record = record_at(chunk, offset);
+      const McapRecord record = record_at(chunk, offset);
       if (!record.fits(size)) {
         if (chunks()[chunk].is_cut) return;
         refuse_length(chunks()[chunk].offset);
@@ -169,7 +170,7 @@ class McapFile final : public ChunkedFile {
     }
   }
 
-  void take(std::uint32_t chunk, const Record& record, bool with_messages) {
+  void take(std::uint32_t chunk, const McapRecord& record, bool with_messages) {
     if (record.code != kSchema && record.code != kChannel &&
         !(record.code == kMessage && with_messages)) {
       return;

@@ -12,24 +12,26 @@ constexpr std::uint64_t kLengthBytes = 4;
 // A header has a few short fields.
 constexpr std::uint32_t kMostHeaderBytes = 65536;
 
-enum Code : std::uint8_t {
-  kInvalid = 0,
-  kMessage = 2,
+enum BagCode : std::uint8_t {
+  kInvalidCode = 0,
+  kBagMessage = 2,
   kIndex = 4,
-  kChunk = 5,
+  kBagChunk = 5,
   kChunkInfo = 6,
   kConnection = 7,
 };
 
 struct Record {
-  std::uint8_t code = kInvalid;
+  std::uint8_t code = kInvalidCode;
   std::uint64_t start = 0;
   Bytes header;
   std::uint64_t data = 0;  ///< It is the data's offset.
   std::uint32_t length = 0;
 
   [[nodiscard]] std::uint64_t end() const { return data + length; }
-  [[nodiscard]] bool fits(std::uint64_t size) const { return code != kInvalid && end() <= size; }
+  [[nodiscard]] bool fits(std::uint64_t size) const {
+    return code != kInvalidCode && end() <= size;
+  }
 };
 
 std::int64_t read_time(ByteReader& fields) {
@@ -63,7 +65,7 @@ class Ros1Bag final : public ChunkedFile {
 
   [[nodiscard]] Bytes read(const MessagePlace& place, std::size_t most) const override {
     const Record record = record_at(place.chunk, place.offset);
-    if (record.code != kMessage || !record.fits(chunk_size(place.chunk)))
+    if (record.code != kBagMessage || !record.fits(chunk_size(place.chunk)))
       refuse_length(chunks()[place.chunk].offset);
     return from_chunk(place.chunk, record.data, std::min<std::size_t>(record.length, most));
   }
@@ -124,8 +126,8 @@ class Ros1Bag final : public ChunkedFile {
     while (offset < end) {
       const Record record = record_at(kWholeFile, offset);
       if (!record.fits(end) && !index_.is_cut_off) refuse_length(offset);
-      if (record.code == kInvalid) return;
-      offset = record.code == kChunk ? add_chunk_and_index(record, end) : record.end();
+      if (record.code == kInvalidCode) return;
+      offset = record.code == kBagChunk ? add_chunk_and_index(record, end) : record.end();
     }
   }
 
@@ -146,7 +148,7 @@ class Ros1Bag final : public ChunkedFile {
     for (; next.code == kIndex && next.fits(end); next = record_at(kWholeFile, next.end()))
       indexes.push_back(next);
     // Where the file ends among the indexes, a connection's may be missing.
-    const bool is_last = next.code == kInvalid || next.code == kIndex;
+    const bool is_last = next.code == kInvalidCode || next.code == kIndex;
     if (indexes.empty() || (index_.is_cut_off && is_last)) {
       scan_chunk(number, true);
     } else {
@@ -171,7 +173,7 @@ class Ros1Bag final : public ChunkedFile {
         refuse_length(chunks()[chunk].offset);
       }
       if (record.code == kConnection) define_topic(chunk, record);
-      if (record.code == kMessage && with_messages) {
+      if (record.code == kBagMessage && with_messages) {
         ByteReader time = field(record, "time");
         topic_of(record).messages.push_back({read_time(time), offset, chunk});
       }

@@ -18,7 +18,7 @@ namespace saccade::detail {
 namespace {
 
 /// In the order of trying: a comma may also be a decimal mark, and a space may follow any.
-constexpr std::string_view kSeparators = "\t;|, ";
+constexpr std::string_view kCellSeparators = "\t;|, ";
 
 struct Layout {
   char separator = ',';
@@ -43,7 +43,9 @@ std::optional<std::size_t> find_column(const Cells& header, std::string_view nam
   return found == header.end() ? std::nullopt : std::optional(found - header.begin());
 }
 
-bool is_number(std::string_view cell) { return parse_cell(cell, '.') || parse_cell(cell, ','); }
+bool is_numeric_cell(std::string_view cell) {
+  return parse_cell(cell, '.') || parse_cell(cell, ',');
+}
 
 std::ptrdiff_t count_filled(const Cells& cells) {
   return std::ssize(cells) - std::ranges::count(cells, "");
@@ -132,7 +134,7 @@ class TableReader {
     for (; !body_.at_end(); body_.skip_line()) {
       const CellReader line = body_;
       const bool is_comment = body_.take_comment_mark();  // NumPy writes its header as one.
-      for (const char separator : kSeparators) {
+      for (const char separator : kCellSeparators) {
         CellReader next = body_;
         const Cells cells = next.take_row(separator);
         if (const auto layout = layout_by_name(columns_, cells, separator)) {
@@ -143,7 +145,7 @@ class TableReader {
           return *layout;
         }
         // A damaged first row is still data, so that it is reported and not taken for a title.
-        const auto numbers = std::ranges::count_if(cells, is_number);
+        const auto numbers = std::ranges::count_if(cells, is_numeric_cell);
         const bool is_damaged =
             (numbers >= 2 && 2 * numbers > count_filled(cells)) ||
             (2 * numbers >= wanted && count_filled(cells) == wanted && separator != ' ');
@@ -235,7 +237,8 @@ class TableReader {
       const std::optional<double> value = parse_cell(cell, decimal_mark);
       if (!value) {
         throw file_error(path_, "line {}: {} is '{:.40}', which is not a number{}", line, name,
-                         cell, is_number(cell) ? " with the decimal mark of those before it" : "");
+                         cell,
+                         is_numeric_cell(cell) ? " with the decimal mark of those before it" : "");
       }
       if (reading.first_comma.empty() && cell.find(',') != std::string_view::npos) {
         reading.first_comma = fmt::format("'{:.40}' on line {}", cell, line);
@@ -252,7 +255,7 @@ class TableReader {
   /// Refuses a row whose cells have slipped out of their columns.
   void check_columns(const Cells& cells, std::size_t line) const {
     const std::size_t headed = layout_.header.size();
-    if (headed > 0 && cells.size() > headed && is_number(cells[headed])) {
+    if (headed > 0 && cells.size() > headed && is_numeric_cell(cells[headed])) {
       throw file_error(path_,
                        "line {}: it has {} cells and the header {}; look for a decimal comma or a "
                        "column with no name",

@@ -9,7 +9,7 @@ namespace {
 
 using Eigen::Matrix3d;
 using Eigen::Vector3d;
-using Rotation = Eigen::Matrix<double, 3, 3, Eigen::RowMajor>;
+using RowMatrix3 = Eigen::Matrix<double, 3, 3, Eigen::RowMajor>;
 
 // A landmark starts at its first observation, and these reweighted steps take it to the others.
 constexpr int kFitIterations = 3;
@@ -28,7 +28,7 @@ struct LandmarkTerms::Linearized {
 LandmarkTerms::Linearized LandmarkTerms::linearize(const Observation& seen,
                                                    const Vector3d& landmark) const {
   const Pose& pose = camera_from_world_[seen.keyframe];
-  const Rotation rotation(pose.rotation.data());
+  const RowMatrix3 rotation(pose.rotation.data());
   const Vector3d at = rotation * landmark + Vector3d(pose.translation.data());
   const Vec3& measured = seen.point;
   // A false match can put the landmark behind the camera, where the projection means nothing.
@@ -63,7 +63,7 @@ void LandmarkTerms::fit_landmarks(std::span<const Pose> poses, double focal_fact
   landmarks_.resize(tracks_.size());
   const auto fit = [&](const Track& track) {
     const auto& [keyframe, point] = track.front();
-    Vector3d landmark = Rotation(poses[keyframe].rotation.data()) *
+    Vector3d landmark = RowMatrix3(poses[keyframe].rotation.data()) *
                             Vector3d(point.x / focal_factor, point.y / focal_factor, point.z) +
                         Vector3d(poses[keyframe].translation.data());
     for (int iteration = 0; iteration < kFitIterations; ++iteration) {

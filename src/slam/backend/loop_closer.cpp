@@ -13,7 +13,7 @@ namespace {
 constexpr double kMaxLoopDistance = 0.8;
 
 // The RANSAC inliers that a loop needs.
-constexpr std::size_t kMinInliers = 30;
+constexpr std::size_t kMinClosingInliers = 30;
 // This share of them must still be inliers at the pose that ICP gives.
 constexpr double kMinInlierShareAfterIcp = 0.7;
 
@@ -80,7 +80,7 @@ void LoopCloser::detect_loop(KeyframeGraph& graph, PlaceRecognizer& places, bool
 std::optional<PoseEdge> LoopCloser::verify(const KeyframeGraph& graph, const Place& place) {
   const Keyframe& newest = graph.keyframes.back();
   const auto& [guess, inliers] = place.fit;
-  if (inliers.size() < kMinInliers || view_distance(guess, newest.range) > kMaxLoopDistance)
+  if (inliers.size() < kMinClosingInliers || view_distance(guess, newest.range) > kMaxLoopDistance)
     return {};
   const SurfaceMap old = tracker_.surface(graph.keyframes[place.keyframe].view.depth_view(), {});
   // Where the geometry leaves a motion unconstrained, the tracker keeps the landmarks' guess.

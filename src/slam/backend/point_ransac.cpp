@@ -14,7 +14,7 @@ namespace {
 using namespace vec3;
 
 // The last is enough for one inlier in six. Most samples are rejected early, by preserves_length().
-constexpr Rounds kRounds{.first_size = 8, .max_size = 64, .max_iterations = 1500};
+constexpr Rounds kRansacRounds{.first_size = 8, .max_size = 64, .max_iterations = 1500};
 constexpr int kSampleSize = 3;
 // Sampling stops once this many of the samples drawn are expected to have held only inliers.
 constexpr double kExpectedInlierSamples = 10;
@@ -105,7 +105,7 @@ std::vector<PointMatch> inliers_of(std::span<const PointMatch> matches,
 
 Consensus ransac_rigid(std::span<const PointMatch> matches) {
   RigidModel model{matches};
-  if (matches.size() >= kSampleSize) lo_ransac(model, kRounds);
+  if (matches.size() >= kSampleSize) lo_ransac(model, kRansacRounds);
   return std::move(model.best);
 }
 

@@ -8,8 +8,8 @@
 namespace saccade::detail {
 namespace {
 
-constexpr Camera kCamera{600, 600, 599.5F, 339.5F, 1200, 680};
-constexpr float kDepthScale = 6553.5F;
+constexpr Camera kReplicaCamera{600, 600, 599.5F, 339.5F, 1200, 680};
+constexpr float kReplicaDepthScale = 6553.5F;
 
 }  // namespace
 
@@ -27,13 +27,13 @@ std::optional<Recording> read_replica(const std::filesystem::path& folder) {
     }
     // The download has one for all its scenes.
     const std::filesystem::path json = first_file(scene, {"cam_params.json", "../cam_params.json"});
-    return ImpliedCamera{json.empty() ? kCamera : saccade::read_camera(json).camera};
+    return ImpliedCamera{json.empty() ? kReplicaCamera : saccade::read_camera(json).camera};
   };
   const auto read_poses = [path = scene / "traj.txt"](const auto&) {
     return is_file(path) ? read_pose_table(path) : PoseTable{};
   };
   return Recording{.frames = number_frames(files),
-                   .depth_scale = kDepthScale,
+                   .depth_scale = kReplicaDepthScale,
                    .read_camera = read_camera,
                    .read_ground_truth = read_poses,
                    .find_color = [results](const auto& frames) {

@@ -10,7 +10,7 @@
 namespace saccade::detail {
 namespace {
 
-constexpr float kDepthScale = 5000;
+constexpr float kTumDepthScale = 5000;
 
 struct NamedCamera {
   std::string_view long_name;
@@ -58,7 +58,7 @@ std::optional<ImpliedCamera> read_camera(const std::filesystem::path& folder, Fr
 std::optional<Recording> read_tum(const std::filesystem::path& folder) {
   std::optional<Recording> recording = read_frame_lists(folder);
   if (recording) {
-    recording->depth_scale = kDepthScale;
+    recording->depth_scale = kTumDepthScale;
     recording->read_camera = [folder](FrameSize size) { return read_camera(folder, size); };
     recording->read_ground_truth = [folder](const auto&) { return read_groundtruth_txt(folder); };
   }
