@@ -22,6 +22,7 @@ constexpr int kSpareCells = 2 * kGridMargin + 2;
 // Differences between block coordinates must fit 32 bits.
 constexpr double kMaxBlockCoordinate = 1e9;
 
+constexpr int kBlocksInTask = 512;
 constexpr Shape kOverBlocks{64, 256};
 constexpr BlockCounts kNoBlocks{};
 
@@ -135,18 +136,32 @@ float range_covering_map(const VoxelPool& pool, const Camera& camera,
 
 void CpuViewIndex::open(const Plane* metres, const ViewParams& view, const Motion& motion) {
   const VolumeParams params = make_volume_params(pool_, {}, view);
-  for (const Block& cell : visible_) grid_[cell_index(cell, view_.params.grid_side)] = kEmptySlot;
+  ThreadPool& threads = pool_.threads();
+  threads.for_each_run(static_cast<int>(visible_.size()), kBlocksInTask, [&](int first, int end) {
+    for (const Block& cell : std::span(visible_).subspan(first, end - first)) {
+      // An open() that failed may have left cells that are not in the grid.
+      if (cell.slot != kEmptySlot) grid_[cell_index(cell, view_.params.grid_side)] = kEmptySlot;
+    }
+  });
   visible_.clear();
   visible_.reserve(pool_.capacity());
   grid_.resize(std::max(grid_.size(), cell_count(params)), kEmptySlot);
 
   const auto [corner, grid_from_camera] = place_grid(&params, motion.base_from_camera);
   view_ = {params, corner, grid_from_camera, motion.readout, grid_.data(), nullptr, metres};
-  const Block* blocks = pool_.blocks();
-  for (int slot = kFirstSlot; slot < params.block_count; ++slot) {
-    const Block cell = in_grid(corner, blocks[slot]);
-    if (is_in_frustum(&params, grid_from_camera, cell)) insert(cell);
-  }
+  const Block* blocks = pool_.blocks() + kFirstSlot;
+  visible_.resize(params.block_count - kFirstSlot);
+  threads.for_each_run(static_cast<int>(visible_.size()), kBlocksInTask, [&](int first, int end) {
+    for (int index = first; index < end; ++index) {
+      Block& cell = visible_[index] = in_grid(view_.corner, blocks[index]);
+      if (is_in_frustum(&params, view_.grid_from_camera, cell)) {
+        grid_[cell_index(cell, params.grid_side)] = cell.slot;
+      } else {
+        cell.slot = kEmptySlot;
+      }
+    }
+  });
+  std::erase_if(visible_, [](const Block& cell) { return cell.slot == kEmptySlot; });
 }
 
 void CpuViewIndex::release() {

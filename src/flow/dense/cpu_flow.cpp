@@ -16,12 +16,14 @@
 namespace saccade::detail {
 namespace {
 
-/// A small level has too few whole tiles to keep many threads busy. It is cheap, so the borders of
-/// lower tiles cost one thread little.
-int coarse_tile_height(const FlowLevel& level) {
-  constexpr int kFewTiles = 8;
-  return area_of(level) < kFewTiles * kCpuTileWidth * kCpuTileHeight ? divide_up(kCpuTileHeight, 3)
-                                                                     : kCpuTileHeight;
+/// The greatest tile of a level. A coarse one has too few whole tiles to keep many threads busy. It
+/// is cheap, so the borders of smaller tiles cost one thread little.
+FlowTile greatest_tile(const FlowLevel& level, bool is_finest) {
+  const int whole_tiles = area_of(level) / (kCpuTileWidth * kCpuTileHeight);
+  if (is_finest || whole_tiles >= 8) return {0, 0, kCpuTileWidth, kCpuTileHeight};
+  // With its border, the narrower one is half as wide.
+  return {0, 0, whole_tiles >= 2 ? kCpuTileWidth : kCpuTileWidth / 2 - kTileBorder,
+          divide_up(kCpuTileHeight, 3)};
 }
 
 class CpuFlow final : public FlowEngine {
@@ -140,10 +142,9 @@ class CpuFlow final : public FlowEngine {
         densify_cell_row(pair, fits_[0].data(), row, fields_[0].data());
       });
       if (stage.is_seeded) seeding_->interpolate(from == newer_ ? 1 : 0, fields_[0].data());
-      const int tile_height =
-          &stage == &schedule_.stages.back() ? kCpuTileHeight : coarse_tile_height(level);
+      const FlowTile greatest = greatest_tile(level, &stage == &schedule_.stages.back());
       for (int round = 0; round < stage.refinements; ++round)
-        refine(pair, stage.refine_params, tile_height);
+        refine(pair, stage.refine_params, greatest);
     }
     std::swap(fields_[0], result);
   }
@@ -155,13 +156,14 @@ class CpuFlow final : public FlowEngine {
     std::swap(fits_[0], fits_[1]);
   }
 
-  void refine(const LevelPair& pair, const FlowRefineParams& refine_params, int tile_height) {
-    const int columns = divide_up(pair.width, kCpuTileWidth);
-    const int rows = divide_up(pair.height, tile_height);
+  void refine(const LevelPair& pair, const FlowRefineParams& refine_params,
+              const FlowTile& greatest) {
+    const int columns = divide_up(pair.width, greatest.width);
+    const int rows = divide_up(pair.height, greatest.height);
     with_scratch(columns * rows, [&](int index, float* scratch) {
-      const int left = index % columns * kCpuTileWidth;
+      const int left = index % columns * greatest.width;
       const int top = index / columns * pair.height / rows;
-      const FlowTile tile{left, top, std::min(kCpuTileWidth, pair.width - left),
+      const FlowTile tile{left, top, std::min(greatest.width, pair.width - left),
                           (index / columns + 1) * pair.height / rows - top};
       refine_tile(pair, refine_params, tile, fields_[0].data(), scratch, fields_[1].data());
     });

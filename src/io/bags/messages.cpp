@@ -147,7 +147,11 @@ CameraInfo read_camera_info(const Bag& bag, const Topic& topic, std::size_t inde
 std::vector<StampedTransform> read_transforms(const Bag& bag, const Topic& topic,
                                               std::size_t index) {
   Fields fields(bag, topic, index);
-  if (topic.type == "geometry_msgs/Transform") return {{{}, "", fields.pose()}};
+  if (topic.type == "geometry_msgs/Transform") {
+    std::vector<StampedTransform> bare(1);
+    bare[0].parent_from_child = fields.pose();
+    return bare;
+  }
   if (contains(topic.type, "/Pose")) return {{fields.header(), "", fields.pose()}};
   std::vector<StampedTransform> transforms;
   for (auto count = topic.type.starts_with("tf") ? fields.read<std::uint32_t>() : 1; count > 0;
