@@ -168,8 +168,8 @@ void find_blobs_in_tile(const SurfLayout& layout, const uint* integral,
 }
 
 void sum_along_rows(const GreyView& view, int first, int end, int pitch, uint* integral,
-                    uint* quads) {
-  HWY_DYNAMIC_DISPATCH(integrate_row_range)(view, first, end, pitch, integral, quads);
+                    uint* stacks) {
+  HWY_DYNAMIC_DISPATCH(integrate_row_range)(view, first, end, pitch, integral, stacks);
 }
 
 void sum_down_columns(const SurfImage& image, int first, int end, uint* integral) {

@@ -1,6 +1,4 @@
 // A keypoint's orientation, patch and descriptor, in SIMD.
-#include <hwy/cache_control.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -13,15 +11,12 @@
 #define HWY_TARGET_INCLUDE "features/surf/cpu_patches.cpp"
 #include <hwy/foreach_target.h>
 
+#include "features/surf/window_strip-inl.hpp"
 #include "runtime/cpu/simd-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace saccade::detail::HWY_NAMESPACE {
 namespace {
-
-// A window's side is 2.8 times its keypoint's size. The extra 80 keeps the arrays from lying a
-// multiple of 4 kB apart, where they would contend for the same cache sets.
-constexpr int kMaxColumns = 3 * kSurfMaxSize + 80;
 
 // The padding lets a vector overrun the last pixel.
 using Patch = std::array<float, kSurfPatchPixels + 2 * kLanes>;
@@ -54,183 +49,94 @@ float orient(const SurfTables& tables, const SurfImage& image, const uint* integ
     bins[offsets[i]][0] += xs[i];
     bins[offsets[i]][1] += ys[i];
   }
-  std::array<int, 2> sum{};
-  const auto add = [&](int bin, int sign) {
-    const std::array<int, 2>& votes = bins[(bin + kSurfAngleBins) % kSurfAngleBins];
-    sum = {sum[0] + sign * votes[0], sum[1] + sign * votes[1]};
+  // A sector's sum is the difference of two prefix sums, which may wrap. They go on past a turn.
+  constexpr int kWidth = 2 * kSurfSectorRadius + 1;
+  std::array<std::array<uint, 2>, kSurfAngleBins + kWidth> before;
+  std::array<uint, 2> total{};
+  int count = 0;
+  const auto add = [&](int first, int end) {
+    for (int bin = first; bin < end; ++bin) {
+      before[count++] = total;
+      total = {total[0] + bins[bin][0], total[1] + bins[bin][1]};
+    }
   };
-  for (int bin = -kSurfSectorRadius; bin <= kSurfSectorRadius; ++bin) add(bin, 1);
-  std::array<int, 2> best{};
-  float strongest = 0;
-  for (int centre = 0; centre < kSurfAngleBins; centre += 2) {
-    if (const float strength = vote_strength(sum[0], sum[1]); strength > strongest) {
-      strongest = strength;
-      best = sum;
-    }
-    for (const int shift : {0, 1}) {
-      add(centre + shift - kSurfSectorRadius, -1);
-      add(centre + shift + kSurfSectorRadius + 1, 1);
-    }
+  add(kSurfAngleBins - kSurfSectorRadius, kSurfAngleBins);
+  add(0, kSurfAngleBins);
+  add(0, kWidth - kSurfSectorRadius);
+  const auto sum = [&](int sector, int axis) {
+    return static_cast<int>(before[2 * sector + kWidth][axis] - before[2 * sector][axis]);
+  };
+  std::array<float, kSurfSectors> strengths;
+  for (int sector = 0; sector < kSurfSectors; ++sector) {
+    strengths[sector] = vote_strength(sum(sector, 0), sum(sector, 1));
   }
-  return direction_of(best[0], -best[1]);
+  const int best = static_cast<int>(std::ranges::max_element(strengths) - strengths.begin());
+  return direction_of(sum(best, 0), -sum(best, 1));
 }
 
-/// Samples a window row by row, from the top. Its arrays have room for a vector to overrun.
-class WindowRows {
- public:
-  WindowRows(const uint* quads, const SurfImage& image, const SurfWindow& window)
-      : quads_(reinterpret_cast<const int*>(quads)), image_(image), window_(window) {
-    const Floats last_column = all(static_cast<float>(window.side - 1));
-    for (int column = 0; column < window.side; column += kLanes) {
-      const Floats across = hn::Min(to_floats(counting_from(column)), last_column);
-      store(hn::MulAdd(across, all(window.across_x), all(window.x)), &first_x_[column]);
-      store(hn::MulAdd(across, all(window.across_y), all(window.y)), &first_y_[column]);
-      store(all(0), &totals_[column]);
-      store(all(0), &carried_[column]);
-    }
-  }
+/// A value for each of a block's four lanes.
+using BlockLanes = std::array<uint, 4>;
 
-  /// Sets each column's sum over one row of the patch, in 1/21 of a sample and shifted right by
-  /// patch_sum_shift. Rows must be asked for in order.
-  void sum_patch_row(int patch_row, int* HWY_RESTRICT sums) {
-    const int side = window_.side;
-    const int top = patch_row * side;
-    const int bottom = top + side;
-    const bool inside =
-        rows_are_inside(window_, image_, top / kSurfPatchSide, bottom / kSurfPatchSide, side);
-    for (int row = patch_row == 0 ? 0 : top / kSurfPatchSide + 1; row <= bottom / kSurfPatchSide;
-         ++row) {
-      for (int first = 0; first < side; first += kRun) {
-        const int count = std::min(kRun, side - first);
-        inside ? locate<true>(row, first, count) : locate<false>(row, first, count);
-        fetch(count);
-        interpolate(first, count);
-      }
-    }
-    // The last row of samples is shared with the patch's next row.
-    const Floats left_over = all(static_cast<float>(kSurfPatchSide - bottom % kSurfPatchSide));
-    for (int column = 0; column < side; column += kLanes) {
-      const Floats part = load(&latest_[column]) * left_over;
-      const Floats sum =
-          hn::MulAdd(load(&totals_[column]), all(kSurfPatchSide), load(&carried_[column]) - part);
-      store(part, &carried_[column]);
-      store(all(0), &totals_[column]);
-      hn::StoreU(hn::ShiftRightSame(round_to_int(sum), patch_sum_shift(side)), kInts,
-                 sums + column);
-    }
-  }
-
- private:
-  // locate, fetch and interpolate each take a run of this many samples. As one loop they would
-  // overflow a core's reorder buffer, and so wait for every load.
-  static constexpr int kRun = 256;
-  static constexpr float kRowsAhead = 8;
-
-  /// The nearest integer, from 0 to 2^23, in fewer steps than a conversion.
-  static HWY_INLINE Ints round_to_int(Floats value) {
-    return hn::BitCast(kInts, value + all(kSurfRoundingBias)) -
-           hn::BitCast(kInts, all(kSurfRoundingBias));
-  }
-
-  /// Together with fetch and interpolate, this does the same arithmetic as window_sample.
-  template <bool kInside>
-  HWY_INLINE void locate(int row, int first, int count) {
-    const Floats down = all(static_cast<float>(row));
-    const Floats down_x = all(window_.down_x);
-    const Floats down_y = all(window_.down_y);
-    const Floats right = all(static_cast<float>(image_.width - 1));
-    const Floats bottom = all(static_cast<float>(image_.height - 1));
-    const Ints pitch = all_ints(image_.pitch);
-    for (int at = 0; at < count; at += kLanes) {
-      Floats x = hn::MulAdd(down, down_x, load(&first_x_[first + at]));
-      Floats y = hn::MulAdd(down, down_y, load(&first_y_[first + at]));
-      if constexpr (!kInside) {
-        const Mask inside = all_of(hn::Min(x, y) >= all(0), x < right, y < bottom);
-        x = hn::IfThenElse(inside, x, hn::Round(hn::Min(hn::Max(x, all(0)), right)));
-        y = hn::IfThenElse(inside, y, hn::Round(hn::Min(hn::Max(y, all(0)), bottom)));
-      }
-      const Floats left = hn::Floor(x);
-      const Floats top = hn::Floor(y);
-      store(x - left, &across_[at]);
-      store(y - top, &down_[at]);
-      hn::StoreU(round_to_int(top) * pitch + round_to_int(left), kInts, &offsets_[at]);
-    }
-  }
-
-  HWY_INLINE void fetch(int count) {
-    const int* quads = quads_;
-    const int* ahead = quads + ahead_;
-    for (int at = 0; at < count; at += kLanes) {
-      hwy::Prefetch(ahead + offsets_[at]);
-      // Below AVX-512 plain loads beat a gather, if the compiler is kept from building one.
-      if constexpr (kLanes > 8) {
-        const Ints offsets = hn::LoadU(kInts, &offsets_[at]);
-        hn::StoreU(hn::GatherIndex(kInts, quads, offsets), kInts, &fetched_[at]);
-      } else {
-        volatile int* to = &fetched_[at];
-        for (int lane = 0; lane < kLanes; ++lane) to[lane] = quads[offsets_[at + lane]];
-      }
-    }
-  }
-
-  HWY_INLINE void interpolate(int first, int count) {
-    const auto low_byte = [](Ints bits) HWY_ATTR { return to_floats(bits & all_ints(255)); };
-    const auto between = [](Floats from, Floats to, Floats fraction)
-                             HWY_ATTR { return hn::MulAdd(to - from, fraction, from); };
-    for (int at = 0; at < count; at += kLanes) {
-      const Ints quad = hn::LoadU(kInts, &fetched_[at]);
-      const Floats across = load(&across_[at]);
-      const Floats upper = between(low_byte(quad), low_byte(hn::ShiftRight<8>(quad)), across);
-      const Floats lower =
-          between(low_byte(hn::ShiftRight<16>(quad)), low_byte(hn::ShiftRight<24>(quad)), across);
-      const Floats value = hn::Round(between(upper, lower, load(&down_[at])));
-      store(load(&totals_[first + at]) + value, &totals_[first + at]);
-      store(value, &latest_[first + at]);
-    }
-  }
-
-  const int* quads_;
-  SurfImage image_;
-  SurfWindow window_;
-  /// The prefetch distance: from a sample's quad to that of the sample kRowsAhead rows on.
-  int ahead_ = static_cast<int>(kRowsAhead * window_.down_y) * image_.pitch +
-               static_cast<int>(kRowsAhead * window_.down_x);
-  HWY_ALIGN_MAX std::array<int, kRun> offsets_;
-  std::array<int, kRun> fetched_;
-  std::array<float, kRun> across_;
-  std::array<float, kRun> down_;
-  /// The positions of the window's first row.
-  HWY_ALIGN_MAX std::array<float, kMaxColumns> first_x_;
-  std::array<float, kMaxColumns> first_y_;
-  std::array<float, kMaxColumns> latest_;   ///< The last row sampled.
-  std::array<float, kMaxColumns> totals_;   ///< Each column's sum for this row of the patch.
-  std::array<float, kMaxColumns> carried_;  ///< The shared row's part in the next row of the patch.
+/// An edge between two of the patch's pixels: its block, and how much of each lane is before it.
+struct PixelEdge {
+  int block;
+  BlockLanes shares;
 };
 
-Patch reduce_window(const uint* quads, const SurfImage& image, const SurfWindow& window) {
+PixelEdge edge_after(int pixel, int side) {
+  const int position = (pixel + 1) * side;
+  const int block = (position - 1) / (2 * kSurfPatchSide);
+  const uint within = position - block * 2 * kSurfPatchSide;
+  const uint left = std::min<uint>(within, kSurfPatchSide);
+  return {block, {left, within - left, left, within - left}};
+}
+
+Patch reduce_window(const uint* stacks, const SurfImage& image, const SurfWindow& window) {
+  const hn::CappedTag<uint, 4> tag;
+  constexpr int kStep = hn::MaxLanes(tag);
   const int side = window.side;
-  std::array<int, kSurfPatchSide> last_columns;
-  std::array<int, kSurfPatchSide> last_shares;
-  for (int pixel = 0; pixel < kSurfPatchSide; ++pixel) {
-    last_columns[pixel] = (pixel + 1) * side / kSurfPatchSide;
-    last_shares[pixel] = (pixel + 1) * side % kSurfPatchSide;
-  }
-  WindowRows rows(quads, image, window);
-  std::array<int, kMaxColumns> column_sums;
-  std::array<uint, kMaxColumns> before;
-  std::array<int, kSurfPatchPixels> sums;
-  column_sums[side] = 0;
-  for (int row = 0; row < kSurfPatchSide; ++row) {
-    rows.sum_patch_row(row, column_sums.data());
-    // The prefix sums may wrap, but no pixel's sum does.
-    uint total = before[0] = 0;
-    for (int column = 0; column < side; ++column) {
-      before[column + 1] = total += column_sums[column];
+  std::array<PixelEdge, kSurfPatchSide> edges;
+  for (int pixel = 0; pixel < kSurfPatchSide; ++pixel) edges[pixel] = edge_after(pixel, side);
+  // Each row's prefix sums, in 1/21 of a column. They may wrap, but no pixel's sum does.
+  std::array<BlockLanes, kSurfPatchSide> totals{};
+  std::array<BlockLanes, kSurfPatchPixels> at_edges;
+  for (int first = 0, first_edge = 0; first < side; first += WindowStrip::kMaxColumns) {
+    const int columns = std::min(WindowStrip::kMaxColumns, side - first);
+    const int blocks = divide_up(columns, 2);
+    int end_edge = first_edge;
+    while (end_edge < kSurfPatchSide && edges[end_edge].block < first / 2 + blocks) ++end_edge;
+    WindowStrip strip(stacks, image, window, first, columns);
+    HWY_ALIGN_MAX std::array<uint, 2 * WindowStrip::kMaxColumns> sums;
+    std::array<uint, 2 * WindowStrip::kMaxColumns> before;
+    for (int row = 0; row < kSurfPatchSide; ++row) {
+      strip.sum_patch_row(row, reinterpret_cast<int*>(sums.data()));
+      for (int lane = 0; lane < 4; lane += kStep) {
+        auto total = hn::LoadU(tag, &totals[row][lane]);
+        for (int at = lane; at < 4 * blocks; at += 4) {
+          hn::StoreU(total, tag, &before[at]);
+          total = total + hn::LoadU(tag, &sums[at]);
+        }
+        hn::StoreU(total, tag, &totals[row][lane]);
+        for (int edge = first_edge; edge < end_edge; ++edge) {
+          const int at = 4 * edges[edge].block - 2 * first + lane;
+          hn::StoreU(hn::LoadU(tag, &before[at]) * hn::Set(tag, kSurfPatchSide) +
+                         hn::LoadU(tag, &sums[at]) * hn::LoadU(tag, &edges[edge].shares[lane]),
+                     tag, &at_edges[row * kSurfPatchSide + edge][lane]);
+        }
+      }
     }
+    first_edge = end_edge;
+  }
+  std::array<uint, kSurfPatchPixels> prefixes;
+  for (int pixel = 0; pixel < kSurfPatchPixels; ++pixel) {
+    const BlockLanes& lanes = at_edges[pixel];
+    prefixes[pixel] = lanes[0] + lanes[1] + lanes[2] + lanes[3];
+  }
+  std::array<int, kSurfPatchPixels> sums;
+  for (int row = 0; row < kSurfPatchSide; ++row) {
     uint left = 0;
     for (int pixel = 0; pixel < kSurfPatchSide; ++pixel) {
-      const int column = last_columns[pixel];
-      const uint right = before[column] * kSurfPatchSide + column_sums[column] * last_shares[pixel];
+      const uint right = prefixes[row * kSurfPatchSide + pixel];
       sums[row * window.patch_down + pixel * window.patch_across] = static_cast<int>(right - left);
       left = right;
     }
@@ -249,8 +155,9 @@ void describe_cell_row(const Patch& patch, const SurfTables& tables, int top, fl
   constexpr int kColumns = kSurfPatchSide - 1;
   std::array<float, kColumns + kLanes> column_weights{};
   std::ranges::copy(tables.patch_weight, column_weights.begin());
-  std::array<std::array<float, kColumns + kLanes>, kPerCell> column_sums{};
+  std::array<std::array<float, kColumns + kLanes>, kPerCell> column_sums;
   for (int column = 0; column < kColumns; column += kLanes) {
+    for (auto& sums : column_sums) store(all(0), &sums[column]);
     const auto add = [&](int value, Floats term) HWY_ATTR {
       store(load(&column_sums[value][column]) + term, &column_sums[value][column]);
     };
@@ -289,13 +196,13 @@ void describe_cell_row(const Patch& patch, const SurfTables& tables, int top, fl
 }  // namespace
 
 HWY_FLATTEN void describe_one_blob(const SurfLayout& layout, const uint* integral,
-                                   const uint* quads, Keypoint& keypoint, float* descriptor) {
+                                   const uint* stacks, Keypoint& keypoint, float* descriptor) {
   const SurfParams& params = layout.params();
   const SurfImage& image = layout.images()[0];
   auto blob = std::bit_cast<KernelKeypoint>(keypoint);
   keypoint.angle = blob.angle =
       params.upright != 0 ? kSurfUprightAngle : orient(layout.tables(), image, integral, blob);
-  const Patch patch = reduce_window(quads, image, window_of(blob, params.upright));
+  const Patch patch = reduce_window(stacks, image, window_of(blob, params.upright));
   const std::span values(descriptor, surf_descriptor_length(layout.options()));
   for (int cell_row = 0; cell_row < 4; ++cell_row) {
     float* to = &values[cell_row * values.size() / 4];
@@ -315,9 +222,9 @@ namespace saccade::detail {
 
 HWY_EXPORT(describe_one_blob);
 
-void describe_blob(const SurfLayout& layout, const uint* integral, const uint* quads,
+void describe_blob(const SurfLayout& layout, const uint* integral, const uint* stacks,
                    Keypoint& keypoint, float* descriptor) {
-  HWY_DYNAMIC_DISPATCH(describe_one_blob)(layout, integral, quads, keypoint, descriptor);
+  HWY_DYNAMIC_DISPATCH(describe_one_blob)(layout, integral, stacks, keypoint, descriptor);
 }
 
 }  // namespace saccade::detail

@@ -24,7 +24,7 @@ void CpuSurf::load(const GreyView& image, const GreyView* mask) {
   layout_.arrange(
       std::array{BatchImage{image.width, image.height, 0, mask != nullptr ? 0 : kNoMask}});
   grow(integral_, layout_.integral_words());
-  grow(quads_, layout_.quad_words());
+  grow(stacks_, layout_.quad_words());
   integrate(image, false);
   if (mask != nullptr) integrate(*mask, true);
 }
@@ -33,7 +33,7 @@ void CpuSurf::integrate(const GreyView& view, bool is_mask) {
   const SurfImage& image = layout_.images()[0];
   uint* integral = integral_.data() + (is_mask ? image.mask_integral : image.integral);
   pool_.for_each_run(image.height, kBandRows, [&](int first, int end) {
-    sum_along_rows(view, first, end, image.pitch, integral, is_mask ? nullptr : quads_.data());
+    sum_along_rows(view, first, end, image.pitch, integral, is_mask ? nullptr : stacks_.data());
   });
   pool_.for_each_run(image.width + 1, kStripColumns,
                      [&](int first, int end) { sum_down_columns(image, first, end, integral); });
@@ -92,7 +92,7 @@ void CpuSurf::describe(std::span<Keypoint> keypoints, std::span<float> descripto
   const std::size_t length = surf_descriptor_length(layout_.options());
   pool_.for_each_run(static_cast<int>(order_.size()), kRunKeypoints, [&](int first, int end) {
     for (const int index : std::span(order_).subspan(first, end - first)) {
-      describe_blob(layout_, integral_.data(), quads_.data(), keypoints[index],
+      describe_blob(layout_, integral_.data(), stacks_.data(), keypoints[index],
                     &descriptors[index * length]);
     }
   });

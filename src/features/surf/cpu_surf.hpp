@@ -11,7 +11,7 @@ class CpuSurf {
  public:
   CpuSurf(ThreadPool& pool, const SurfOptions& options) : pool_(pool), layout_(options) {}
 
-  /// Builds the integral images of the image and its mask, and the image's quads.
+  /// Builds the integral images of the image and its mask, and the image's stacks.
   void load(const GreyView& image, const GreyView* mask = nullptr);
   /// Returns the keypoints that are kept, strongest first, with no angles yet. They are valid until
   /// the next call.
@@ -29,7 +29,7 @@ class CpuSurf {
   ThreadPool& pool_;
   SurfLayout layout_;
   std::vector<uint> integral_;
-  std::vector<uint> quads_;
+  std::vector<uint> stacks_;
   std::vector<uint> deinterleaved_;
   std::vector<SurfTile> tiles_;
   std::vector<std::vector<Keypoint>> found_by_tile_;
