@@ -343,6 +343,15 @@ void define_arrays(nb::module_& module) {
 
   nb::class_<CudaArray>(module, "CudaArray",
                         "A result in the GPU's memory, for torch.from_dlpack or cupy.from_dlpack.")
+      .def_prop_ro(
+          "shape",
+          [](const CudaArray& array) {
+            nb::list lengths;
+            for (int axis = 0; axis < array.axes.count; ++axis)
+              lengths.append(array.axes.lengths[axis]);
+            return nb::tuple(lengths);
+          },
+          nb::sig("def shape(self) -> tuple[int, ...]"))
       .def("__dlpack__", lend, nb::sig("def __dlpack__(self, **keywords: Any) -> Any"))
       .def(
           "__dlpack_device__",
