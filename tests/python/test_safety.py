@@ -187,7 +187,8 @@ def test_ctrl_c_ends_a_long_fit(run_python, device, count):
         search = lambda: estimator.estimate_batch([noise[:3]] * (int(sys.argv[2]) - 1) + [noise])
         timer.start()
         try:
-            search()
+            while True:  # A large GPU gets through one search before the signal.
+                search()
         except KeyboardInterrupt:
             print(bool(estimator.estimate(np.tile(noise[:, :2], 2))))
         """
