@@ -56,4 +56,5 @@ def test_the_readme_has_no_figure_of_its_own():
         (CHECKOUT / "README.md").read_text().split("\n## Figures")[1].split("\n#")[0]
     )
     assert headlines
-    assert headlines <= figures((CHECKOUT / "docs/performance.md").read_text())
+    pages = CHECKOUT.glob("docs/figures-*.md")
+    assert headlines <= figures("".join(page.read_text() for page in pages))

@@ -48,7 +48,7 @@ class Accuracy : public BackendTest {
 };
 SACCADE_TEST_ON_ALL(Accuracy);
 
-// The limits, with colour too, leave a tenth over docs/performance.md, so that they pin no tuning.
+// The limits, with colour too, leave a tenth over docs/figures-scans.md, to pin no tuning.
 TEST_P(Accuracy, RealFr1Xyz) { expect_ate("rgbd_dataset_freiburg1_xyz", 0.0163); }
 TEST_P(Accuracy, RealFr3Teddy) { expect_ate("rgbd_dataset_freiburg3_teddy", 0.0069); }
 TEST_P(Accuracy, RealRedKitchen) { expect_ate("redkitchen", 0.0204); }
