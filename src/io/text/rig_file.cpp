@@ -40,8 +40,11 @@ StereoRig read_middlebury_rig(const std::filesystem::path& path, NamedRows rows)
 }
 
 Document read_document(const std::filesystem::path& path) {
-  if (ends_with_in_any_case(path.native(), ".json")) return read_json(path);
-  return ends_with_in_any_case(path.native(), ".xml") ? read_xml(path) : read_yaml(path);
+  Document document = ends_with_in_any_case(path.native(), ".json")  ? read_json(path)
+                      : ends_with_in_any_case(path.native(), ".xml") ? read_xml(path)
+                                                                     : read_yaml(path);
+  if (document.empty()) throw file_error(path, "there is no calibration here");
+  return document;
 }
 
 /// OpenCV's programs keep both cameras in one object, under names such as M1 and distCoeffsR. This
@@ -115,6 +118,8 @@ class RigReader {
     if (const Numbers m = find({"tcncnm1"}, 16, &right_); !m.empty()) return rigid(m);
     if (const Numbers m = find({"tc1c2"}, 16); !m.empty()) return inverse(rigid(m));
     const Numbers left_in_body = find({"tbs"}, 16, &left_);
+    if (left_ == right_ && !left_in_body.empty())
+      throw file_error(path_, "this is one camera of a rig; give the other's file too");
     if (const Numbers m = find({"tbs"}, 16, &right_); !m.empty() && !left_in_body.empty())
       return inverse(rigid(m)) * rigid(left_in_body);
     if (const Numbers t = find({"t", "translation", "translationvector"}, 3); !t.empty()) {

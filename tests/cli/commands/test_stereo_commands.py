@@ -175,6 +175,14 @@ def test_a_baseline_in_the_wrong_units_is_named(saccade, tmp_path):
     assert re.search(r"3\.[23]\d* times the size of the true one", odometry(saccade, folder).stderr)
 
 
+def test_half_of_a_rig_is_named(saccade, tmp_path):
+    mav = write_euroc(tmp_path / "flight") / "mav0"
+    (mav / "cam1/sensor.yaml").write_text("")
+    assert "cam1/sensor.yaml: there is no calibration" in odometry(saccade, mav.parent).stderr
+    alone = odometry(saccade, mav.parent, "--rig", mav / "cam0/sensor.yaml")
+    assert "give the other's file too" in alone.stderr
+
+
 def test_frames_that_are_late_or_missing_are_named(saccade, tmp_path):
     late = odometry(saccade, write_bag(tmp_path / "late.mcap", right_delay=12_000_000))
     assert "not synchronised: their frames are 12 ms apart" in late.stderr
