@@ -38,28 +38,37 @@ void SiftBackend::detect(std::span<const GreyView> images, std::span<const GreyV
 Features SiftBackend::detect_in_strips(std::span<const SiftPass> passes) {
   struct Row {
     Keypoint keypoint;
-    std::size_t first_byte;
+    const std::uint8_t* descriptor;
   };
+  constexpr int kRowsInTask = 1024;
+  ThreadPool& pool = DeviceContext::of(device_)->pool();
   // Descriptors wait as bytes, so that the result is the only large block.
   std::vector<Row> rows;
-  std::vector<std::uint8_t> bytes;
+  std::vector<std::vector<std::uint8_t>> strips;
   FeaturePool parts(device_, kSiftLength, Metric::l2);
   for (const SiftPass& pass : passes) {
     Features part;
     engine_->detect(pass, parts, {&part, 1});
     const auto* values = static_cast<const float*>(part.descriptors().data);
+    std::uint8_t* bytes = strips.emplace_back(part.keypoints().size() * kSiftLength).data();
+    pool.for_each_run(part.size(), kRowsInTask, [&](std::size_t first, std::size_t end) {
+      std::copy(values + first * kSiftLength, values + end * kSiftLength,
+                bytes + first * kSiftLength);
+    });
     for (const Keypoint& keypoint : part.keypoints()) {
-      rows.push_back({keypoint, rows.size() * kSiftLength});
+      rows.push_back({keypoint, bytes});
+      bytes += kSiftLength;
     }
-    bytes.insert(bytes.end(), values, values + part.keypoints().size() * kSiftLength);
   }
   std::ranges::sort(rows, precedes, &Row::keypoint);
   const int count = kept_count(rows.size(), layout_.options().max_features);
   const FeatureBlock block = results_.acquire(count, 0);
-  for (std::size_t row = 0; row < block.keypoints.size(); ++row) {
-    block.keypoints[row] = rows[row].keypoint;
-    std::copy_n(&bytes[rows[row].first_byte], kSiftLength, &block.floats()[row * kSiftLength]);
-  }
+  pool.for_each_run(count, kRowsInTask, [&](std::size_t first, std::size_t end) {
+    for (std::size_t row = first; row < end; ++row) {
+      block.keypoints[row] = rows[row].keypoint;
+      std::copy_n(rows[row].descriptor, kSiftLength, &block.floats()[row * kSiftLength]);
+    }
+  });
   return results_.publish(block, 0, count);
 }
 
