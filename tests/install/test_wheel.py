@@ -107,7 +107,11 @@ def test_pip_installs_from_git(from_git, tmp_path):
     run_jobs(from_git, tmp_path)
 
 
-def test_the_wheel_is_self_contained(wheel, tmp_path):
+def test_the_wheel_is_self_contained(wheel, tmp_path, monkeypatch):
+    # A wheel leaves the C++ runtime to the system, whose own may be older than conda's compiler.
+    compiler = os.environ.get("CXX", "c++")
+    runtime = run(compiler, "-print-file-name=libstdc++.so.6", cwd=tmp_path).strip()
+    monkeypatch.setenv("LD_PRELOAD", runtime)
     programs = make_venv(tmp_path / "venv")
     run(programs / "pip", "install", wheel, cwd=tmp_path)
     libraries = run_jobs(programs, tmp_path)
