@@ -9,6 +9,9 @@ source:
 build:
   number: 0
   script:
+    # conda-forge's nanobind is too old. It is only needed to build, so it stays out of the prefix.
+    - env -u PIP_NO_INDEX $PYTHON -m pip install --target tools "nanobind>=3.1,<4"
+    - export PYTHONPATH=$PWD/tools
     - cmake -S . -B build -G Ninja $CMAKE_ARGS -DSACCADE_TESTS=OFF -DSACCADE_PYTHON=ON -DPython_EXECUTABLE=$PYTHON
     - cmake --build build
     - cmake --install build --prefix $PREFIX
@@ -33,11 +36,11 @@ requirements:
     - libsqlite
     - libtiff
     - lz4-c
-    - nanobind 3.*
+    - meshoptimizer
     - nlohmann_json
     - numpy
     - opencl-headers
-    - meshoptimizer
+    - pip
     - pugixml
     - python
     - tbb-devel
@@ -45,6 +48,7 @@ requirements:
     - zlib
     - zstd
   run:
+    - ${{ pin_compatible("meshoptimizer", upper_bound="x.x") }}
     - python
   # The drivers are opened at run time, so no CUDA library is linked.
   ignore_run_exports:
