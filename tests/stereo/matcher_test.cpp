@@ -210,5 +210,15 @@ TEST(StereoMatcher, RefusesBadInput) {
   EXPECT_THROW(StereoMatcher(cpu, {.min_confidence = -1}), InvalidArgument);
 }
 
+using TinyStereo = BackendTest;
+SACCADE_TEST_ON_ALL(TinyStereo);
+
+TEST_P(TinyStereo, MatchesAndFills) {
+  const StereoOptions options{.max_disparity = 16, .fill_holes = true, .check_images = false};
+  const StereoImages images = dots(45, 19, 9);
+  expect_same_bits(match(device(), images, options),
+                   match(Device({.backend = Backend::cpu}), images, options));
+}
+
 }  // namespace
 }  // namespace saccade::test
