@@ -20,7 +20,8 @@ Report match_images(const Device& device, const MatchRequest& request) {
   const Image<std::uint8_t>& b = images.b;
 
   DetectorOptions options = request.detector;
-  options.orb.keep_on_device = options.surf.keep_on_device = options.sift.keep_on_device = true;
+  // ORB's descriptors are too short to gain from it.
+  options.surf.keep_on_device = options.sift.keep_on_device = true;
   Detector detector(device, options);
   Matcher matcher(device, request.matcher);
   std::vector<Features> features;
