@@ -114,8 +114,10 @@ Centring centre_matches(const FitProblem<Real>& problem, PointPair* pairs, float
     are_finite &= x1 * 0 + y1 * 0 + x2 * 0 + y2 * 0 == 0 ? 1 : 0;
   }
   std::ranges::copy(problem.distances, distances);
-  int count = are_finite != 0 ? static_cast<int>(problem.matches.size()) : 0;
-  for (std::size_t index = 0; are_finite == 0 && index < problem.matches.size(); ++index) {
+  centring.count = static_cast<int>(problem.matches.size());
+  if (are_finite != 0) return centring;
+  int count = 0;
+  for (std::size_t index = 0; index < problem.matches.size(); ++index) {
     if (!is_finite(problem.matches[index])) continue;
     if (!problem.distances.empty()) distances[count] = distances[index];
     pairs[count++] = pairs[index];

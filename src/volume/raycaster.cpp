@@ -65,22 +65,22 @@ void CpuRaycaster::find_ray_bounds(const CpuView& view) {
   const Pinhole& camera = view.params.ray_camera;
   bounds_.assign(tile_count(camera), {kInfiniteDepth, 0});
   const int tiles_across = divide_up(camera.width, kBoundsTile);
+  const auto bound_strip = [&](int top, int bottom) {
+    for (const Footprint footprint : footprints_) {
+      const int last_y = std::min<int>(footprint.last_y, bottom - 1);
+      for (int y = std::max<int>(footprint.first_y, top); y <= last_y; ++y) {
+        for (int x = footprint.first_x; x <= footprint.last_x; ++x) {
+          RayBounds& tile = bounds_[y * tiles_across + x];
+          tile = {std::min(tile.nearest, footprint.nearest),
+                  std::max(tile.farthest, footprint.farthest)};
+        }
+      }
+    }
+  };
   // Every strip of tiles looks at all footprints, so there are only a few.
   constexpr int kStrips = 6;
   const int tiles_down = divide_up(camera.height, kBoundsTile);
-  pool_.threads().for_each_run(tiles_down, divide_up(tiles_down, kStrips),
-                               [&](int top, int bottom) {
-                                 for (const Footprint footprint : footprints_) {
-                                   for (int y = std::max<int>(footprint.first_y, top);
-                                        y <= std::min<int>(footprint.last_y, bottom - 1); ++y) {
-                                     for (int x = footprint.first_x; x <= footprint.last_x; ++x) {
-                                       RayBounds& tile = bounds_[y * tiles_across + x];
-                                       tile = {std::min(tile.nearest, footprint.nearest),
-                                               std::max(tile.farthest, footprint.farthest)};
-                                     }
-                                   }
-                                 }
-                               });
+  pool_.threads().for_each_run(tiles_down, divide_up(tiles_down, kStrips), bound_strip);
 }
 
 GpuRaycaster::GpuRaycaster(const GpuVoxelPool& pool, GpuViewIndex& index)
